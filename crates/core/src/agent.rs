@@ -1,0 +1,149 @@
+//! Builders for what an agent publishes, and the gate that it waits behind.
+//!
+//! Content is passed as JSON text, so that numbers keep their digits. Each builder gives a [`Draft`]: add
+//! tags with [`Draft::tag`], sign it with [`Draft::sign`], and send `["EVENT", <event.raw>]` to a relay.
+//!
+//! ```
+//! use countersign_core::{Keys, agent};
+//!
+//! let keys = Keys::parse(&"01".repeat(32))?;
+//! let request = agent::request("deploy-42", "Ship 2.1?", r#"{"service":"api"}"#, "Checks pass", 1_790_000_000)?
+//!     .tag(&["priority", "high"])
+//!     .sign(&keys);
+//! assert_eq!(agent::problem(&request, 1_790_000_000), None);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+use std::fmt;
+
+use crate::json::Json;
+use crate::protocol::kind;
+use crate::record::Record;
+use crate::registry::{Registry, State};
+use crate::settings::{Trust, Trusted};
+use crate::{Draft, Event, EventId, PublicKey, Seconds, receipt};
+
+/// Text that should be JSON is not.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct NotJson(String);
+
+impl fmt::Display for NotJson {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "not valid JSON: {}", self.0)
+    }
+}
+
+impl std::error::Error for NotJson {}
+
+/// Asks for a decision. Publishing the same `case` again replaces the request, and needs a new decision.
+pub fn request(case: &str, title: &str, fields: &str, reasoning: &str, now: Seconds) -> Result<Draft, NotJson> {
+    let fields = Json::parse_file(fields).map_err(|error| NotJson(error.to_string()))?;
+    let content = Json::object([("fields", fields), ("reasoning", reasoning.into()), ("context_url", Json::Null)]);
+    Ok(Draft::new(kind::REQUEST, now, content).tag(&["d", case]).tag(&["title", title]))
+}
+
+/// Takes a request back.
+pub fn withdrawal(request: EventId, now: Seconds) -> Draft {
+    Draft::new(kind::DELETION, now, "").tag(&["e", &request.to_hex()]).tag(&["k", &kind::REQUEST.to_string()])
+}
+
+/// Declares a panel.
+pub fn definition(panel: &str, json: &str, now: Seconds) -> Draft {
+    Draft::new(kind::DEFINITION, now, json).tag(&["d", panel])
+}
+
+/// Sets a panel's whole state.
+pub fn snapshot(panel: &str, json: &str, now: Seconds) -> Draft {
+    Draft::new(kind::SNAPSHOT, now, json).tag(&["d", panel])
+}
+
+/// Changes some keys of a panel's state.
+///
+/// A relay keeps only the last diff. So include every key changed since the snapshot, and date each diff
+/// later than the one before.
+pub fn diff(panel: &str, json: &str, now: Seconds) -> Draft {
+    Draft::new(kind::DIFF, now, json).tag(&["d", panel])
+}
+
+/// Removes a panel and its state.
+pub fn retirement(panel: &str, now: Seconds) -> Draft {
+    Draft::new(kind::RETIREMENT, now, "").tag(&["d", panel])
+}
+
+/// Reports that `agent` has `started`, `stopped` or `crashed`. The agent signs it, or its proven owner does.
+pub fn report(what: &str, agent: &PublicKey, owner: &PublicKey, channel: &str, now: Seconds) -> Draft {
+    let (agent, owner) = (agent.to_hex(), owner.to_hex());
+    let content =
+        Json::object([("type", what.into()), ("agent", agent.as_str().into()), ("actor", owner.as_str().into())]);
+    Draft::new(kind::LIFECYCLE, now, content).tag(&["h", channel]).tag(&["p", &owner]).tag(&["agent", &agent])
+}
+
+/// Gives the signer a name.
+pub fn profile(name: &str, now: Seconds) -> Draft {
+    Draft::new(kind::PROFILE, now, Json::object([("name", name.into())]))
+}
+
+/// The problem that the page would list for this event even if it trusted the author, in the page's words.
+pub fn problem(event: &Event, now: Seconds) -> Option<String> {
+    let agents = [Some(event.author), event.tag("agent").and_then(crate::keys::from_hex)];
+    let mut trust = Trust::new(Trusted::Relay, Trusted::Keys(agents.into_iter().flatten().collect()));
+    trust.owners.extend(agents[1].map(|agent| (agent, event.author)));
+    let mut registry = Registry::new(trust, now);
+    registry.apply(&Record { event: event.clone(), arrival: 0, owner: None });
+    registry.problems().first().map(|problem| problem.message())
+}
+
+/// The decision that closed a request.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// True only for `approve`, and only if no other decision seen so far conflicts with it.
+    pub approved: bool,
+    /// `approve`, `reject`, `amend` and so on.
+    pub action: String,
+    pub reason: String,
+    pub admin: PublicKey,
+    /// The signed request and decisions, as `countersign verify` and the page read them.
+    pub receipt: String,
+}
+
+/// Waits for a pinned admin to decide one exact request. It trusts nothing that a relay says.
+pub struct Gate {
+    registry: Registry,
+    request: EventId,
+}
+
+impl Gate {
+    pub fn new(request: &Event, admins: &[PublicKey]) -> Self {
+        let trust = Trust::new(Trusted::Keys(admins.to_vec()), Trusted::Keys(vec![request.author]));
+        let mut registry = Registry::new(trust, request.created_at);
+        registry.apply(&Record { event: request.clone(), arrival: 0, owner: None });
+        Self { registry, request: request.id }
+    }
+
+    /// The NIP-01 filter to subscribe with.
+    pub fn filter(&self) -> String {
+        format!(r##"{{"kinds":[{}],"#e":["{}"]}}"##, kind::DECISION, self.request)
+    }
+
+    /// Takes any event from a relay. It counts only if it is a genuine decision by a pinned admin.
+    pub fn hear(&mut self, event: Event, now: Seconds) {
+        self.registry.advance(now);
+        if let Some(record) = (event.kind == kind::DECISION).then(|| Record::verify(event, 0)).flatten() {
+            self.registry.apply(&record);
+        }
+    }
+
+    pub fn outcome(&self) -> Option<Outcome> {
+        let request = self.registry.request(&self.request)?;
+        let State::Decided(decision) = self.registry.state(request) else { return None };
+        let statement = decision.statement();
+        Some(Outcome {
+            approved: decision.approves() && !self.registry.verdict(request).has_conflict(),
+            action: statement.action,
+            reason: statement.reason,
+            admin: decision.signer,
+            receipt: receipt::write(&self.registry, request),
+        })
+    }
+}

@@ -1,0 +1,65 @@
+//! An event before it is signed.
+
+use secp256k1::Secp256k1;
+use serde::Serialize;
+
+use crate::event::id_of;
+use crate::{Event, Keys, PublicKey, Seconds, json};
+
+/// Remote signers stamp an event with their own time, after the person has approved it.
+const SIGNER_DRIFT: Seconds = 600;
+
+/// An event that has no author yet. It serializes as the template that NIP-07's `signEvent` takes.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Draft {
+    pub kind: u16,
+    pub created_at: Seconds,
+    pub tags: Vec<Vec<String>>,
+    pub content: String,
+}
+
+impl Draft {
+    pub fn new(kind: u16, created_at: Seconds, content: impl ToString) -> Self {
+        Self { kind, created_at, tags: Vec::new(), content: content.to_string() }
+    }
+
+    /// Appends a tag, such as `["priority", "high"]`.
+    pub fn tag(mut self, parts: &[&str]) -> Self {
+        self.tags.push(parts.iter().map(|&part| part.to_owned()).collect());
+        self
+    }
+
+    /// Signs the draft. The same draft and keys always give the same event.
+    pub fn sign(&self, keys: &Keys) -> Event {
+        let author = keys.public_key();
+        let id = id_of(&author, self.created_at, self.kind, &self.tags, &self.content);
+        let raw = format!(
+            r#"{{"id":"{id}","pubkey":"{author}","created_at":{},"kind":{},"tags":{},"content":{},"sig":"{}"}}"#,
+            self.created_at,
+            self.kind,
+            json::serialize(&self.tags),
+            json::quote(&self.content),
+            sign_digest(keys, id.as_bytes()),
+        );
+        Event::parse(&raw).expect("a draft dated before the year 285,000,000 makes an event")
+    }
+
+    /// What is wrong with an event that a signer returned for this draft. The signature is checked apart.
+    #[doc(hidden)]
+    pub fn mismatch(&self, signed: &Event, author: &PublicKey) -> Option<&'static str> {
+        [
+            (signed.author != *author, "signed with another account"),
+            (signed.kind != self.kind, "changed the event's kind"),
+            (signed.tags != self.tags, "changed the event's tags"),
+            (signed.content != self.content, "changed the event's content"),
+            (signed.created_at.abs_diff(self.created_at) > SIGNER_DRIFT, "changed the event's date"),
+        ]
+        .into_iter()
+        .find_map(|(differs, cause)| differs.then_some(cause))
+    }
+}
+
+pub(crate) fn sign_digest(keys: &Keys, digest: &[u8; 32]) -> String {
+    keys.sign_schnorr_with_aux_rand(&Secp256k1::signing_only(), digest, &[0; 32]).to_string()
+}

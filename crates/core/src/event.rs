@@ -1,0 +1,115 @@
+//! A signed event, with the very bytes that it came in.
+
+use std::fmt;
+use std::sync::{Arc, LazyLock};
+
+use bitcoin_hashes::Sha256;
+use secp256k1::{Secp256k1, VerifyOnly, schnorr::Signature};
+use serde::Deserialize;
+
+use crate::{EventId, PublicKey, Seconds, json, keys};
+
+/// JavaScript counts exactly up to here, and so no honest event is dated later.
+const LAST_SECOND: Seconds = 1 << 53;
+
+/// A Nostr event that has the right shape. Only [`Event::is_genuine`] says that its author signed it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Event {
+    pub id: EventId,
+    pub author: PublicKey,
+    pub created_at: Seconds,
+    pub kind: u16,
+    pub tags: Vec<Vec<String>>,
+    pub content: String,
+    /// The event's JSON, byte for byte as it was read.
+    pub raw: Arc<str>,
+    signature: String,
+}
+
+/// The text is not a Nostr event.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Malformed(String);
+
+impl fmt::Display for Malformed {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "not a Nostr event: {}", self.0)
+    }
+}
+
+impl std::error::Error for Malformed {}
+
+#[derive(Deserialize)]
+struct Wire<'a> {
+    id: &'a str,
+    pubkey: &'a str,
+    created_at: Seconds,
+    kind: u16,
+    tags: Vec<Vec<String>>,
+    content: String,
+    sig: String,
+}
+
+impl Event {
+    /// Reads an event's JSON, without verifying it.
+    pub fn parse(raw: &str) -> Result<Self, Malformed> {
+        let bad = |part: &str| Malformed(format!("bad {part}"));
+        let wire: Wire = serde_json::from_str(raw).map_err(|error| Malformed(error.to_string()))?;
+        if !raw.trim_start().starts_with('{') {
+            return Err(bad("shape"));
+        }
+        Ok(Self {
+            id: keys::event_id(wire.id).ok_or_else(|| bad("id"))?,
+            author: keys::from_hex(wire.pubkey).ok_or_else(|| bad("pubkey"))?,
+            created_at: Some(wire.created_at).filter(|&at| at < LAST_SECOND).ok_or_else(|| bad("created_at"))?,
+            kind: wire.kind,
+            tags: wire.tags,
+            content: wire.content,
+            raw: raw.into(),
+            signature: wire.sig,
+        })
+    }
+
+    /// Whether the id is the hash of the event, and the signature is its author's.
+    pub fn is_genuine(&self) -> bool {
+        let id = id_of(&self.author, self.created_at, self.kind, &self.tags, &self.content);
+        // Other readers refuse upper-case hex, so a copy that has it must not shadow the real event.
+        let spelled_right = || self.raw.contains(&self.id.to_hex()) && self.raw.contains(&self.author.to_hex());
+        id == self.id && spelled_right() && is_signed_by(&self.author, id.as_bytes(), &self.signature)
+    }
+
+    /// The value of the first tag with this name.
+    pub fn tag(&self, name: &str) -> Option<&str> {
+        self.tags_named(name).next()?.get(1).map(String::as_str)
+    }
+
+    pub(crate) fn tags_named(&self, name: &str) -> impl Iterator<Item = &[String]> {
+        self.tags.iter().map(Vec::as_slice).filter(move |tag| tag.first().is_some_and(|first| first == name))
+    }
+
+    pub(crate) fn d(&self) -> Option<&str> {
+        self.tag("d").filter(|d| !d.is_empty())
+    }
+}
+
+pub(crate) fn id_of(
+    author: &PublicKey,
+    created_at: Seconds,
+    kind: u16,
+    tags: &[Vec<String>],
+    content: &str,
+) -> EventId {
+    EventId::from_byte_array(sha256(&json::serialize(&(0, author.to_hex(), created_at, kind, tags, content))))
+}
+
+pub(crate) fn sha256(text: &str) -> [u8; 32] {
+    Sha256::hash(text.as_bytes()).to_byte_array()
+}
+
+/// Checks a BIP-340 signature, written in lower-case hex.
+pub(crate) fn is_signed_by(key: &PublicKey, digest: &[u8; 32], signature: &str) -> bool {
+    static CURVE: LazyLock<Secp256k1<VerifyOnly>> = LazyLock::new(Secp256k1::verification_only);
+    let (Ok(key), Some(bytes)) = (key.xonly(), keys::hex_bytes(signature)) else { return false };
+    !signature.contains(|c: char| c.is_ascii_uppercase())
+        && CURVE.verify_schnorr(&Signature::from_byte_array(bytes), digest, &key).is_ok()
+}

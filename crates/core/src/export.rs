@@ -1,0 +1,88 @@
+//! History and tables as files.
+
+use std::sync::Arc;
+
+use crate::json::Json;
+use crate::protocol::request::Request;
+use crate::registry::{Registry, State};
+use crate::{Seconds, keys, text};
+
+pub const HISTORY_COLUMNS: [&str; 14] = [
+    "request_id",
+    "case",
+    "title",
+    "agent",
+    "agent_npub",
+    "priority",
+    "category",
+    "requested_at",
+    "fields",
+    "state",
+    "closed_at",
+    "decided_by",
+    "decided_by_npub",
+    "reason",
+];
+
+/// A spreadsheet keeps 15 digits of a number.
+const EXACT_DIGITS: usize = 15;
+
+/// One line of CSV, in which a spreadsheet finds no formula and changes no digit.
+pub fn csv_line<S: AsRef<str>>(cells: &[S]) -> String {
+    let mut writer = csv::WriterBuilder::new()
+        .quote_style(csv::QuoteStyle::Always)
+        .terminator(csv::Terminator::CRLF)
+        .from_writer(Vec::new());
+    let _ = writer.write_record(cells.iter().map(|cell| inert(cell.as_ref())));
+    String::from_utf8(writer.into_inner().unwrap_or_default()).unwrap_or_default()
+}
+
+/// A leading apostrophe makes a spreadsheet take a cell as text.
+fn inert(cell: &str) -> String {
+    let is_number = matches!(Json::parse(cell), Ok(Json::Number(_)));
+    let would_change = if is_number {
+        cell.bytes().filter(u8::is_ascii_digit).count() > EXACT_DIGITS
+            || cell.contains(['e', 'E'])
+            || (cell.contains('.') && cell.ends_with('0'))
+    } else {
+        cell.starts_with(['\t', '\r', '\n'])
+            || keys::trim_pasted(cell).starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠'])
+    };
+    if would_change { format!("'{cell}") } else { cell.to_owned() }
+}
+
+/// The cells under [`HISTORY_COLUMNS`].
+pub fn history_line(registry: &Registry, request: &Request, date: &dyn Fn(Seconds) -> String) -> String {
+    let (body, state) = (request.body(), registry.state(request));
+    let decision = if let State::Decided(decision) = &state { Some(decision) } else { None };
+    csv_line(&[
+        request.id.to_hex(),
+        request.case.d.clone(),
+        text::spelled_out(&body.title),
+        text::spelled_out(&registry.name(&request.case.author).text),
+        keys::npub(&request.case.author),
+        body.odd_priority.unwrap_or_else(|| request.priority.word().into()),
+        request.category.clone(),
+        date(request.created_at),
+        body.fields.map(|fields| fields.to_string()).or(body.raw_text).unwrap_or_default(),
+        state.outcome().unwrap_or(state.word()).to_owned(),
+        state.closed_at().map(date).unwrap_or_default(),
+        decision.map(|decision| text::spelled_out(&registry.name(&decision.signer).text)).unwrap_or_default(),
+        decision.map(|decision| keys::npub(&decision.signer)).unwrap_or_default(),
+        decision.map(|decision| decision.statement().reason).unwrap_or_default(),
+    ])
+}
+
+/// A case's signed events, one on each line. In JSON, a raw line break can only be spacing.
+pub fn signed_lines(registry: &Registry, request: &Request) -> String {
+    let with_decisions = |version: &Arc<Request>| {
+        let decisions = registry.verdict(version).history.into_iter().map(|(decision, _)| decision.raw.clone());
+        [version.raw.clone()].into_iter().chain(decisions)
+    };
+    registry
+        .versions(&request.case)
+        .iter()
+        .flat_map(with_decisions)
+        .map(|raw| raw.replace(['\n', '\r'], "") + "\n")
+        .collect()
+}

@@ -1,0 +1,92 @@
+//! What the page and its worker say to each other, as JSON. Events travel apart, as batches of records.
+
+use serde::{Deserialize, Serialize};
+
+use crate::relay::{Reply, Status};
+
+/// From the page. Keys and ids are hex, and events are their JSON.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Command {
+    /// The text of the settings.
+    Start(String),
+    /// The agents on the relay's public list.
+    Listed(Vec<String>),
+    /// The key with which a relay signs its channels' names.
+    RelayKey(String),
+    Publish {
+        event: String,
+        relays: Vec<String>,
+    },
+    /// The signed AUTH event for a relay, or why there is none.
+    Authenticate {
+        relay: String,
+        signed: Result<String, String>,
+    },
+    Retry {
+        sign_in: bool,
+    },
+    /// Answered with [`Report::Done`], under the same ticket.
+    Job(u32, Job),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Job {
+    /// Gives the records of those of these events that are genuine.
+    Verify(Vec<String>),
+    /// Fetches the latest on a request's case, or on a panel.
+    Refresh {
+        agent: String,
+        d: String,
+        target: String,
+    },
+    /// Writes an outbox entry to disk, or with no text, removes it.
+    Keep {
+        id: String,
+        entry: Option<String>,
+    },
+    ClearCache,
+}
+
+/// From the worker.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Report {
+    Sync(Sync),
+    Published {
+        id: String,
+        relay: String,
+        reply: Reply,
+    },
+    /// A relay wants this draft signed.
+    Sign {
+        relay: String,
+        created_at: u64,
+        tags: Vec<Vec<String>>,
+    },
+    Done(u32, Result<String, String>),
+    /// An outbox entry, from the disk or from another tab.
+    Kept {
+        id: String,
+        entry: Option<String>,
+    },
+    /// Why nothing can be stored.
+    NoStorage(String),
+    Panicked(String),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Sync {
+    pub relays: Vec<Status>,
+    pub refused: Refusals,
+    /// How many signatures this visit has checked.
+    pub verified: usize,
+}
+
+/// What was counted, and not listed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Refusals {
+    pub forged: usize,
+    pub too_large: usize,
+    pub malformed: usize,
+    /// From untrusted keys, past the number that is listed.
+    pub strangers: usize,
+}

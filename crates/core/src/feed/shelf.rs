@@ -1,0 +1,137 @@
+//! What the cache keeps.
+//!
+//! Requests, decisions and reports are kept for good, since relays drop replaced ones. State is not: an
+//! event stays only while it is in the winning second of something that it set. A key's value then survives
+//! on disk, and a stream of diffs takes no more room than the state itself.
+
+use std::collections::{HashMap, HashSet, VecDeque};
+
+use super::cast::{STRANGER_QUOTA, Standing};
+use crate::json::Json;
+use crate::protocol::{self, Address, kind};
+use crate::record::Record;
+use crate::{Event, EventId, Seconds};
+
+/// What has to be written, in one transaction, to bring the disk up to date.
+#[derive(Debug, Default)]
+pub struct Unsaved {
+    /// Records that are kept for good, their ids, and the newest one's date.
+    pub log: String,
+    pub log_ids: Vec<u8>,
+    pub newest: Seconds,
+    /// Records that may be dropped later, by id. No text means that the time has come.
+    pub loose: HashMap<EventId, Option<String>>,
+}
+
+/// The events of one second that set one thing.
+struct Winners {
+    second: Seconds,
+    ids: Vec<EventId>,
+}
+
+#[derive(Default)]
+pub(super) struct Shelf {
+    pub known: HashSet<EventId>,
+    /// For each panel or profile, what each of its parts was last set by.
+    slots: HashMap<Address, HashMap<String, Winners>>,
+    /// How many slots each loose event holds.
+    holds: HashMap<EventId, usize>,
+    /// Strangers' and faulty events. Only the latest are kept.
+    oddments: VecDeque<Record>,
+    pub unsaved: Unsaved,
+}
+
+impl Shelf {
+    pub fn file(&mut self, record: &Record, standing: Standing, on_disk: bool, now: Seconds) {
+        let event = &record.event;
+        self.known.insert(event.id);
+        let lasting = matches!(event.kind, kind::REQUEST | kind::DECISION | kind::DELETION | kind::LIFECYCLE);
+        if standing == Standing::Trusted && lasting {
+            record.write(&mut self.unsaved.log);
+            self.unsaved.log_ids.extend(event.id.as_bytes());
+            self.unsaved.newest = self.unsaved.newest.max(event.created_at);
+            if on_disk {
+                self.unsaved.loose.insert(event.id, None);
+            }
+            return;
+        }
+        if !on_disk {
+            let mut text = String::new();
+            record.write(&mut text);
+            self.unsaved.loose.insert(event.id, Some(text));
+        }
+        match slots_of(event).filter(|_| standing == Standing::Trusted && !protocol::is_early(event, now)) {
+            Some(slots) => self.claim(event, slots),
+            None => self.oddments.push_back(record.clone()),
+        }
+        if self.oddments.len() > STRANGER_QUOTA
+            && let Some(oldest) = self.oddments.pop_front()
+        {
+            self.drop_loose(oldest.event.id);
+        }
+    }
+
+    /// Files anew the strangers' events whose authors have since become trusted.
+    pub fn promote(&mut self, standing: impl Fn(&Event) -> Standing, now: Seconds) {
+        for record in std::mem::take(&mut self.oddments) {
+            self.file(&record, standing(&record.event), true, now);
+        }
+    }
+
+    fn claim(&mut self, event: &Event, names: Vec<String>) {
+        let slots = self.slots.entry(Address::new(event.author, event.d().unwrap_or_default())).or_default();
+        let second = event.created_at;
+        let mut losers = Vec::new();
+        if event.kind == kind::SNAPSHOT {
+            let erased = slots.extract_if(|name, winners| name.starts_with(KEY) && winners.second < second);
+            losers.extend(erased.flat_map(|(_, winners)| winners.ids));
+        }
+        let snapshot = slots.get(&kind::SNAPSHOT.to_string()).map_or(0, |winners| winners.second);
+        let mut held = 1;
+        for name in names.into_iter().filter(|name| !name.starts_with(KEY) || second >= snapshot) {
+            let winners = slots.entry(name).or_insert(Winners { second, ids: Vec::new() });
+            if winners.second < second {
+                winners.second = second;
+                losers.append(&mut winners.ids);
+            }
+            if winners.second == second {
+                winners.ids.push(event.id);
+                held += 1;
+            }
+        }
+        self.holds.insert(event.id, held);
+        for id in losers.into_iter().chain([event.id]) {
+            let holds = self.holds.entry(id).or_insert(1);
+            *holds -= 1;
+            if *holds == 0 {
+                self.holds.remove(&id);
+                self.drop_loose(id);
+            }
+        }
+    }
+
+    fn drop_loose(&mut self, id: EventId) {
+        self.known.remove(&id);
+        self.unsaved.loose.insert(id, None);
+    }
+}
+
+const KEY: &str = "key ";
+
+/// The things that a replaceable event sets. Nothing for a faulty one, which must not displace a sound one.
+fn slots_of(event: &Event) -> Option<Vec<String>> {
+    let whole = vec![event.kind.to_string()];
+    if protocol::oversize(event).is_some() || (event.d().is_none() && event.kind != kind::PROFILE) {
+        return None;
+    }
+    if matches!(event.kind, kind::PROFILE | kind::RETIREMENT | kind::CHANNEL) {
+        return Some(whole);
+    }
+    let content = Json::parse(&event.content).ok().filter(Json::is_object)?;
+    let keys = |prefix, object: &Json| object.entries().iter().map(|(key, _)| format!("{prefix}{key}")).collect();
+    Some(match protocol::definition_patch(&content) {
+        _ if event.kind != kind::DIFF => whole,
+        Some(patch) => keys("patch ", patch),
+        None => keys(KEY, &content),
+    })
+}

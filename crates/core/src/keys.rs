@@ -1,0 +1,71 @@
+//! Public keys as people paste and read them.
+
+use std::fmt;
+
+use nostr::nips::nip19::{FromBech32, ToBech32};
+
+use crate::PublicKey;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum KeyError {
+    Secret,
+    Unreadable,
+}
+
+/// The text is never repeated, since a mistyped secret key is still a secret.
+impl fmt::Display for KeyError {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Self::Secret => "this is a secret key (nsec). Keep it private, and give its public key (npub) instead",
+            Self::Unreadable => "this is not a public key. Give a whole npub, 64 hex digits, or did:nostr:<hex>",
+        })
+    }
+}
+
+impl std::error::Error for KeyError {}
+
+pub fn parse(text: &str) -> Result<PublicKey, KeyError> {
+    let lower = trim_pasted(text).to_ascii_lowercase();
+    let bare = lower.trim_start_matches("did:").trim_start_matches("nostr:").trim();
+    if holds_secret(bare) {
+        return Err(KeyError::Secret);
+    }
+    let key = if bare.starts_with("npub1") { PublicKey::from_bech32(bare).ok() } else { from_hex(bare) };
+    key.ok_or(KeyError::Unreadable)
+}
+
+/// Removes the spaces and invisible marks that come along with a paste.
+pub fn trim_pasted(text: &str) -> &str {
+    text.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{200b}'..='\u{200f}' | '\u{feff}'))
+}
+
+pub fn holds_secret(text: &str) -> bool {
+    text.to_ascii_lowercase().contains("nsec1")
+}
+
+pub fn from_hex(text: &str) -> Option<PublicKey> {
+    hex_bytes(text).map(PublicKey::from_byte_array)
+}
+
+pub fn event_id(text: &str) -> Option<crate::EventId> {
+    hex_bytes(text).map(crate::EventId::from_byte_array)
+}
+
+pub fn hex_bytes<const N: usize>(text: &str) -> Option<[u8; N]> {
+    let mut bytes = [0; N];
+    (text.len() == N * 2 && faster_hex::hex_decode(text.as_bytes(), &mut bytes).is_ok()).then_some(bytes)
+}
+
+pub fn npub(key: &PublicKey) -> String {
+    let Ok(npub) = key.to_bech32();
+    npub
+}
+
+pub fn short_npub(key: &PublicKey) -> String {
+    let npub = npub(key);
+    format!("{}…{}", &npub[..11], &npub[npub.len() - 6..])
+}
+
+pub fn did(key: &PublicKey) -> String {
+    format!("did:nostr:{}", key.to_hex())
+}

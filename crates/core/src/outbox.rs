@@ -1,0 +1,253 @@
+//! Signed decisions on their way to the relays.
+//!
+//! A signature cannot be taken back, so an entry is checked against the fold before every send. If its
+//! request has changed or closed meanwhile, it is parked, and never sent again.
+
+use serde::{Deserialize, Serialize};
+
+use crate::json::{self, Json};
+use crate::protocol::Address;
+use crate::protocol::decision::Decision;
+use crate::registry::{Registry, State};
+use crate::relay::{Phase, Reply, Status, backoff};
+use crate::{Event, EventId, Millis, Seconds, keys};
+
+const FORMAT: u32 = 1;
+/// Relays refuse older events, and by then nobody needs to see which relay took one.
+const KEEP_FOR: Seconds = 7 * 24 * 3600;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Delivery {
+    Sending,
+    /// Sent without an answer, or waiting for a relay. It will be sent again.
+    Unconfirmed(String),
+    /// Every relay said no.
+    Refused(String),
+    Parked(String),
+    Taken,
+}
+
+/// An entry as it is stored.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+struct Stored {
+    version: u32,
+    event: String,
+    /// Each relay's latest reply, by address.
+    replies: Vec<(String, Reply)>,
+    parked: Option<String>,
+}
+
+#[derive(Debug)]
+pub struct Entry {
+    pub decision: Decision,
+    /// The case or panel that it answers.
+    pub address: Address,
+    pub is_press: bool,
+    stored: Stored,
+    in_flight: Vec<String>,
+    sends: u32,
+    next_send: Millis,
+    lookup: Lookup,
+}
+
+/// Unless the page is live, an entry's target is looked up at the relays before each send.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Lookup {
+    Needed,
+    UnderWay,
+    Done,
+}
+
+impl Entry {
+    pub fn new(event: &Event) -> Option<Self> {
+        Self::open(Stored { version: FORMAT, event: event.raw.to_string(), replies: Vec::new(), parked: None })
+    }
+
+    pub fn read(text: &str) -> Option<Self> {
+        let mut entry =
+            Self::open(serde_json::from_str(text).ok().filter(|stored: &Stored| stored.version == FORMAT)?)?;
+        entry.sends = 1;
+        Some(entry)
+    }
+
+    fn open(stored: Stored) -> Option<Self> {
+        let event = Event::parse(&stored.event).ok()?;
+        let content = Json::parse(&event.content).ok()?;
+        Some(Self {
+            decision: Decision::read(&event, &content).ok()?,
+            address: Address::new(keys::from_hex(event.tag("p")?)?, event.d()?),
+            is_press: content.get("outcome").is_none(),
+            stored,
+            in_flight: Vec::new(),
+            sends: 0,
+            next_send: 0,
+            lookup: Lookup::Needed,
+        })
+    }
+
+    pub fn text(&self) -> String {
+        json::serialize(&self.stored)
+    }
+
+    pub fn replies(&self) -> &[(String, Reply)] {
+        &self.stored.replies
+    }
+
+    fn is_settled_at(&self, relay: &str) -> bool {
+        self.replies().iter().any(|(url, reply)| url == relay && !matches!(reply, Reply::Later(_)))
+    }
+
+    fn is_taken(&self, registry: &Registry) -> bool {
+        self.replies().iter().any(|(_, reply)| *reply == Reply::Accepted) || registry.holds_decision(&self.decision)
+    }
+
+    pub fn delivery(&self, registry: &Registry, relays: &[String]) -> Delivery {
+        let words = || {
+            let said = self.replies().iter().filter_map(|(_, reply)| match reply {
+                Reply::Refused(words) | Reply::Later(words) => Some(words.as_str()),
+                Reply::Accepted => None,
+            });
+            said.collect::<Vec<_>>().join("; ")
+        };
+        match &self.stored.parked {
+            _ if self.is_taken(registry) => Delivery::Taken,
+            Some(cause) => Delivery::Parked(cause.clone()),
+            None if relays.iter().all(|relay| self.is_settled_at(relay)) => Delivery::Refused(words()),
+            None if self.sends == 0 || (self.sends == 1 && !self.in_flight.is_empty()) => Delivery::Sending,
+            None => Delivery::Unconfirmed(words()),
+        }
+    }
+
+    /// Why the entry must not be sent.
+    fn obstacle(&self, registry: &Registry) -> Option<&'static str> {
+        let decision = &self.decision;
+        if self.is_press {
+            let stands =
+                registry.panel(&self.address).is_some_and(|panel| panel.definition_id() == Some(decision.target));
+            return (!stands).then_some("The agent changed or removed this panel.");
+        }
+        let Some(request) = registry.request(&decision.target) else {
+            return Some("No relay has this request any more.");
+        };
+        match registry.state(request) {
+            State::Decided(standing) if standing.id == decision.id => None,
+            // One that was signed after the deadline had its warning.
+            State::Expired(deadline) if decision.created_at < deadline && !self.is_taken(registry) => {
+                Some("This request expired before a relay took the decision.")
+            }
+            _ => registry.obstacle(request, decision.supersedes),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Step {
+    Send {
+        event: String,
+        relays: Vec<String>,
+    },
+    /// Look the entry's target up at the relays, and then call [`Outbox::refreshed`].
+    Refresh {
+        entry: EventId,
+        address: Address,
+        target: EventId,
+    },
+    /// Write the entry to disk, or with no text, remove it.
+    Keep {
+        entry: EventId,
+        text: Option<String>,
+    },
+}
+
+#[derive(Default)]
+pub struct Outbox {
+    /// Oldest first.
+    entries: Vec<Entry>,
+}
+
+impl Outbox {
+    pub fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    pub fn entry(&self, id: &EventId) -> Option<&Entry> {
+        self.entries.iter().find(|entry| entry.decision.id == *id)
+    }
+
+    fn entry_mut(&mut self, id: &EventId) -> Option<&mut Entry> {
+        self.entries.iter_mut().find(|entry| entry.decision.id == *id)
+    }
+
+    /// Adds an entry that is on disk. Of one that is held already, it takes what another tab has learned.
+    pub fn insert(&mut self, entry: Entry) {
+        let Some(held) = self.entry_mut(&entry.decision.id) else {
+            let at = self.entries.partition_point(|held| held.decision.created_at <= entry.decision.created_at);
+            return self.entries.insert(at, entry);
+        };
+        held.stored.parked = held.stored.parked.take().or(entry.stored.parked);
+        entry.stored.replies.into_iter().for_each(|(relay, reply)| note(held, relay, reply));
+    }
+
+    pub fn remove(&mut self, id: &EventId) {
+        self.entries.retain(|entry| entry.decision.id != *id);
+    }
+
+    pub fn replied(&mut self, now: Millis, id: &EventId, relay: String, reply: Reply) -> Option<Step> {
+        let entry = self.entry_mut(id)?;
+        entry.in_flight.retain(|awaited| *awaited != relay);
+        entry.next_send = now + backoff(entry.sends + 1);
+        note(entry, relay, reply);
+        Some(Step::Keep { entry: *id, text: Some(entry.text()) })
+    }
+
+    pub fn refreshed(&mut self, now: Millis, id: &EventId, answered: bool) {
+        if let Some(entry) = self.entry_mut(id) {
+            entry.lookup = if answered { Lookup::Done } else { Lookup::Needed };
+            entry.sends = entry.sends.max(u32::from(!answered));
+            entry.next_send = if answered { now } else { now + backoff(entry.sends + 2) };
+        }
+    }
+
+    /// What to do now. Call it when the fold or a status changes, and about once a second.
+    pub fn steps(&mut self, now: Millis, registry: &Registry, relays: &[Status]) -> Vec<Step> {
+        let phases: Vec<Phase> = relays.iter().map(|relay| relay.phase).collect();
+        let overall = Phase::merged(&phases);
+        let old = |entry: &mut Entry| entry.decision.created_at + KEEP_FOR < now / 1000 && entry.is_taken(registry);
+        let mut steps: Vec<Step> =
+            self.entries.extract_if(.., old).map(|old| Step::Keep { entry: old.decision.id, text: None }).collect();
+        for entry in self.entries.iter_mut().filter(|entry| entry.stored.parked.is_none()) {
+            let fresh = entry.sends == 0;
+            let reachable = |relay: &&Status| fresh || !matches!(relay.phase, Phase::Offline | Phase::Connecting);
+            let owed = |relay: &&Status| !entry.is_settled_at(&relay.url) && !entry.in_flight.contains(&relay.url);
+            let targets: Vec<String> =
+                relays.iter().filter(reachable).filter(owed).map(|relay| relay.url.clone()).collect();
+            if targets.is_empty() && entry.lookup == Lookup::Done {
+                entry.lookup = Lookup::Needed;
+            }
+            if targets.is_empty() || now < entry.next_send || entry.lookup == Lookup::UnderWay {
+                continue;
+            }
+            let id = entry.decision.id;
+            if overall != Phase::Live && entry.lookup == Lookup::Needed {
+                entry.lookup = Lookup::UnderWay;
+                steps.push(Step::Refresh { entry: id, address: entry.address.clone(), target: entry.decision.target });
+            } else if let Some(obstacle) = entry.obstacle(registry) {
+                entry.stored.parked = Some(obstacle.to_owned());
+                steps.push(Step::Keep { entry: id, text: Some(entry.text()) });
+            } else {
+                (entry.sends, entry.lookup) = (entry.sends + 1, Lookup::Needed);
+                entry.in_flight.extend(targets.iter().cloned());
+                steps.push(Step::Send { event: entry.stored.event.clone(), relays: targets });
+            }
+        }
+        steps
+    }
+}
+
+/// A final reply is never overwritten by a later doubt.
+fn note(entry: &mut Entry, relay: String, reply: Reply) {
+    if reply == Reply::Accepted || !entry.is_settled_at(&relay) {
+        entry.stored.replies.retain(|(url, _)| *url != relay);
+        entry.stored.replies.push((relay, reply));
+    }
+}

@@ -1,0 +1,197 @@
+//! Kind 31400: what a panel shows, and which buttons it has.
+
+use super::decision::Action;
+use super::flaw::{Flaw, Reader};
+use super::words;
+use crate::Seconds;
+use crate::json::Json;
+
+words!(Schema {
+    ActionInbox = "action-inbox",
+    Dashboard = "dashboard",
+    ConfigForm = "config-form",
+    StatusBoard = "status-board",
+    ChatBridge = "chat-bridge",
+});
+words!(Layout { InboxTable = "inbox-table", Kanban = "kanban", CardGrid = "card-grid", SplitDetail = "split-detail" });
+words!(FieldType {
+    String = "string", Int = "int", Float = "float", Bool = "bool", Json = "json", Enum = "enum", Timestamp = "timestamp",
+});
+words!(Style { Primary = "primary", Secondary = "secondary", Destructive = "destructive" });
+words!(Capability { BulkAction = "bulk-action", Filter = "filter", Search = "search", Sort = "sort", Export = "export" });
+
+const DEFAULT_REFRESH: Seconds = 30;
+const LAST_DATE: f64 = 253_402_300_799.0;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Definition {
+    pub title: String,
+    pub description: String,
+    pub version: String,
+    /// Missing only from a flawed definition, like `layout`.
+    pub schema: Option<Schema>,
+    pub layout: Option<Layout>,
+    pub fields: Vec<Field>,
+    pub actions: Vec<Button>,
+    pub capabilities: Vec<Capability>,
+    pub refresh_secs: Seconds,
+    pub flaws: Vec<Flaw>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Field {
+    pub name: String,
+    pub label: String,
+    pub field_type: Option<FieldType>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Button {
+    pub id: String,
+    pub label: String,
+    pub style: Style,
+}
+
+impl Definition {
+    /// Keeps every part that is sound, and lists the rest as flaws.
+    pub fn read(content: &Json, d: &str) -> Self {
+        let plain =
+            content.get("panel_id").is_none() || content.get("schema").is_some() || content.get("layout").is_some();
+        let mut flaws = Vec::new();
+        let mut reader = Reader::new(content, String::new(), &mut flaws);
+        let title = reader.text("title", true).filter(|title| !title.trim().is_empty()).unwrap_or_else(|| d.to_owned());
+        let description = reader.text("description", plain).unwrap_or_default();
+        let version = reader.text("version", false).unwrap_or_else(|| "1.0.0".into());
+        let (schema, layout) = if plain {
+            let schema = reader.word("schema", Schema::WORDS).and_then(Schema::from_word);
+            (schema, reader.word("layout", Layout::WORDS).and_then(Layout::from_word))
+        } else {
+            (Some(Schema::ActionInbox), Some(Layout::InboxTable))
+        };
+        let fields = reader.each("fields", plain, |field| Field::read(field, plain));
+        let actions = reader.each("actions", plain, |action| Button::read(action, plain));
+        let (capabilities, refresh_secs) = (capabilities(&mut reader), refresh_secs(&mut reader));
+        Self { title, description, version, schema, layout, fields, actions, capabilities, refresh_secs, flaws }
+    }
+
+    pub fn field(&self, name: &str) -> Option<&Field> {
+        self.fields.iter().find(|field| field.name == name)
+    }
+
+    pub fn can(&self, capability: Capability) -> bool {
+        self.capabilities.contains(&capability)
+    }
+
+    /// The actions that are buttons on the panel itself.
+    pub fn buttons(&self) -> impl Iterator<Item = &Button> {
+        self.actions.iter().filter(|button| self.choice(button).is_none())
+    }
+
+    /// The actions that are choices on the panel's requests.
+    pub fn choices(&self) -> impl Iterator<Item = Action> {
+        self.actions.iter().filter_map(|button| self.choice(button))
+    }
+
+    fn choice(&self, button: &Button) -> Option<Action> {
+        Action::from_word(&button.id).filter(|_| self.schema == Some(Schema::ActionInbox))
+    }
+}
+
+impl Field {
+    pub fn undeclared(name: &str) -> Self {
+        Self { name: name.to_owned(), label: name.to_owned(), field_type: None }
+    }
+
+    fn read(reader: &mut Reader, plain: bool) -> Option<Self> {
+        let name = reader.text("name", true);
+        let field_type = if plain {
+            reader.word("field_type", FieldType::WORDS).and_then(FieldType::from_word)
+        } else {
+            match reader.peek("type").and_then(Json::as_str) {
+                Some("text" | "textarea") => Some(FieldType::String),
+                Some("number") => Some(FieldType::Float),
+                Some("boolean") => Some(FieldType::Bool),
+                Some("select") => Some(FieldType::Enum),
+                other => other.and_then(FieldType::from_word),
+            }
+        };
+        let label = reader.text("label", plain).filter(|label| !label.trim().is_empty());
+        name.map(|name| Self { label: label.unwrap_or_else(|| name.clone()), name, field_type })
+    }
+}
+
+impl Button {
+    fn read(reader: &mut Reader, plain: bool) -> Option<Self> {
+        let id = reader.text(if plain { "id" } else { "name" }, true);
+        let label = reader.text("label", plain).filter(|label| !label.trim().is_empty());
+        let written = reader.peek("style").and_then(Json::as_str);
+        let style = if plain { reader.word("style", Style::WORDS) } else { written };
+        // A button that tried to say "danger" asks first, even where that word is a flaw.
+        let style = if written == Some("danger") { Some(Style::Destructive) } else { style.and_then(Style::from_word) };
+        id.map(|id| Self { label: label.unwrap_or_else(|| id.clone()), id, style: style.unwrap_or(Style::Secondary) })
+    }
+}
+
+fn capabilities(reader: &mut Reader) -> Vec<Capability> {
+    let listed = reader.list("capabilities", false).iter().enumerate();
+    listed
+        .filter_map(|(at, word)| reader.check_word(&format!("capabilities[{at}]"), word, Capability::WORDS))
+        .filter_map(Capability::from_word)
+        .collect()
+}
+
+fn refresh_secs(reader: &mut Reader) -> Seconds {
+    const ALLOWED: &str = "a number of seconds";
+    let Some(value) = reader.value("refresh_secs", false, ALLOWED) else { return DEFAULT_REFRESH };
+    let seconds = value.as_f64().filter(|seconds| *seconds >= 0.0);
+    if seconds.is_none() {
+        reader.wrong("refresh_secs", value, ALLOWED);
+    }
+    seconds.map_or(DEFAULT_REFRESH, |seconds| seconds.ceil() as Seconds)
+}
+
+impl FieldType {
+    /// Whether a value is of this type. `null` is of every type.
+    pub fn fits(self, value: &Json) -> bool {
+        match (self, value) {
+            (Self::Json, _) | (_, Json::Null) => true,
+            (Self::String, Json::String(_)) | (Self::Float, Json::Number(_)) | (Self::Bool, Json::Bool(_)) => true,
+            (Self::Enum, value) => value.is_scalar(),
+            (Self::Int, Json::Number(digits)) => !digits.trim_end_matches(".0").contains(['.', 'e', 'E']),
+            (Self::Timestamp, value) => value.as_f64().is_some_and(|seconds| (0.0..=LAST_DATE).contains(&seconds)),
+            _ => false,
+        }
+    }
+
+    pub fn described(self) -> &'static str {
+        match self {
+            Self::String => "text",
+            Self::Int => "a whole number",
+            Self::Float => "a number",
+            Self::Bool => "true or false",
+            Self::Json => "JSON",
+            Self::Enum => "one of its options",
+            Self::Timestamp => "a time in unix seconds",
+        }
+    }
+
+    /// The type under which a value that no panel declares is edited.
+    pub fn of(value: &Json) -> Self {
+        match value {
+            Json::String(_) => Self::String,
+            Json::Number(_) => Self::Float,
+            Json::Bool(_) => Self::Bool,
+            _ => Self::Json,
+        }
+    }
+
+    /// Reads what a person typed into a field of this type.
+    pub fn read_typed(self, typed: &str) -> Result<Json, String> {
+        if matches!(self, Self::String | Self::Enum) {
+            return Ok(typed.into());
+        }
+        let value = Json::parse(typed.trim().trim_start_matches('+')).ok();
+        let value = value.filter(|value| self.fits(value) && (self == Self::Json || *value != Json::Null));
+        value.ok_or_else(|| format!("Enter {}.", self.described()))
+    }
+}

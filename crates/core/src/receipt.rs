@@ -1,0 +1,115 @@
+//! A receipt: a case's signed versions and decisions, byte for byte, in one file.
+//!
+//! The file holds nothing but those events. Whatever it claims is worked out again from their signatures.
+
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use crate::protocol::decision::Decision;
+use crate::protocol::kind;
+use crate::protocol::request::Request;
+use crate::record::Record;
+use crate::registry::{Mark, Registry};
+use crate::settings::{Trust, Trusted};
+use crate::{Event, keys};
+
+const FORMAT: &str = "countersign-receipt";
+const VERSION: u32 = 1;
+pub const MAX_BYTES: usize = 16 << 20;
+const MAX_EVENTS: usize = 2000;
+
+pub const DOES_NOT_PROVE: &str = "It does not prove that a relay took the decision, that the agent acted on it, \
+    that no later version or decision exists, or that the signers' clocks were right.";
+
+pub fn write(registry: &Registry, request: &Request) -> String {
+    let mut events = Vec::new();
+    for version in registry.versions(&request.case).iter().filter(|version| version.recency() <= request.recency()) {
+        events.push(version.raw.clone());
+        let history = registry.verdict(version).history.into_iter();
+        events.extend(
+            history.filter(|(_, mark)| !matches!(mark, Mark::Faulty(_))).map(|(decision, _)| decision.raw.clone()),
+        );
+    }
+    let events = events.join(",\n");
+    format!("{{\"format\":\"{FORMAT}\",\"version\":{VERSION},\"events\":[\n{events}\n]}}\n")
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct File<'a> {
+    format: String,
+    version: u32,
+    #[serde(borrow)]
+    events: Vec<&'a RawValue>,
+}
+
+/// The receipt's events, not yet verified.
+pub fn read(text: &str) -> Result<Vec<Event>, String> {
+    if text.len() > MAX_BYTES {
+        return Err("The file is larger than 16 MiB, so it is no receipt.".into());
+    }
+    let file: File = serde_json::from_str(text.trim_start_matches('\u{feff}'))
+        .map_err(|error| format!("This is not a receipt: {error}."))?;
+    if file.format != FORMAT {
+        return Err(format!("This is not a receipt: its format is not \"{FORMAT}\"."));
+    }
+    if file.version != VERSION {
+        return Err(format!("This receipt has version {}, and only version {VERSION} can be read here.", file.version));
+    }
+    if file.events.len() > MAX_EVENTS {
+        return Err(format!("This receipt has more than {MAX_EVENTS} events."));
+    }
+    let event = |(at, raw): (usize, &&RawValue)| {
+        Event::parse(raw.get()).map_err(|error| format!("Event {} is {error}.", at + 1))
+    };
+    file.events.iter().enumerate().map(event).collect()
+}
+
+/// What a sound receipt shows.
+pub struct Proof {
+    /// The receipt's events, and no others.
+    pub registry: Registry,
+    pub request: Arc<Request>,
+    pub decision: Arc<Decision>,
+}
+
+/// Judges the events of a receipt. `genuine` holds those of them that passed verification.
+pub fn judge(events: &[Event], genuine: &[Record], admins: &Trusted) -> Result<Proof, String> {
+    if let Some(at) = (0..events.len()).find(|&at| genuine.get(at).is_none_or(|record| record.event != events[at])) {
+        return Err(format!("Event {} was altered: its id or signature is wrong.", at + 1));
+    }
+    let latest = events.iter().map(|event| event.created_at).max().unwrap_or(0);
+    let mut registry = Registry::new(Trust::new(admins.clone(), Trusted::Relay), latest);
+    genuine.iter().for_each(|record| registry.apply(record));
+    let first = events.iter().find_map(|event| registry.request(&event.id)).ok_or("The receipt holds no request.")?;
+    let versions = registry.versions(&first.case);
+    let sound = |version: &Arc<Request>| {
+        registry.verdict(version).history.into_iter().filter(|(_, mark)| !matches!(mark, Mark::Faulty(_)))
+    };
+    let decisions: Vec<_> = versions.iter().flat_map(sound).map(|(decision, _)| decision.id).collect();
+    for (at, event) in events.iter().enumerate() {
+        if event.kind == kind::DECISION && !admins.admits(&event.author) {
+            return Err(format!(
+                "Event {} is signed by {}, who is not one of the admins.",
+                at + 1,
+                keys::npub(&event.author)
+            ));
+        }
+        if !decisions.contains(&event.id) && versions.iter().all(|version| version.id != event.id) {
+            return Err(format!("Event {} is neither a version of this request nor a valid decision on one.", at + 1));
+        }
+    }
+    let request = versions.last().unwrap_or(first).clone();
+    let decision =
+        registry.verdict(&request).standing.ok_or("No decision in the receipt closes the request's last version.")?;
+    Ok(Proof { registry, request, decision })
+}
+
+/// Reads, verifies and judges a receipt.
+pub fn check(text: &str, admins: &Trusted) -> Result<Proof, String> {
+    let events = read(text)?;
+    let genuine: Vec<Record> = events.iter().filter_map(|event| Record::verify(event.clone(), 0)).collect();
+    judge(&events, &genuine, admins)
+}

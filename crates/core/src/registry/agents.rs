@@ -1,0 +1,132 @@
+//! Who is an agent, who owns it, and whose word about it counts.
+//!
+//! A proof of ownership may come after the report that needs it. So all reports are kept, and judged when read.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::Registry;
+use crate::PublicKey;
+use crate::protocol::lifecycle::Report;
+use crate::settings::Trusted;
+
+/// An agent on the relay's public list.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Listing {
+    pub agent: PublicKey,
+    pub name: String,
+    pub registered_by: Option<PublicKey>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Owner {
+    pub key: PublicKey,
+    /// False where the proof is the `owners` setting.
+    pub attested: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Log {
+    /// Oldest first.
+    pub reports: Vec<Arc<Report>>,
+    /// Owners attested on the agent's own reports, in key order.
+    owners: Vec<PublicKey>,
+}
+
+#[derive(Default)]
+pub(super) struct Agents {
+    pub logs: HashMap<PublicKey, Log>,
+    pub listings: Option<Vec<Listing>>,
+    /// Every key that has defined a panel, retired or not.
+    pub panel_authors: Vec<PublicKey>,
+}
+
+impl Agents {
+    /// Says whether the report is new.
+    pub fn insert(&mut self, report: Report, owner: Option<PublicKey>) -> bool {
+        let log = self.logs.entry(report.agent).or_default();
+        if let Some(owner) = owner.filter(|_| report.signer == report.agent)
+            && let Err(at) = log.owners.binary_search(&owner)
+        {
+            log.owners.insert(at, owner);
+        }
+        let place = log.reports.binary_search_by_key(&report.order(), |held| held.order());
+        place.map_err(|at| log.reports.insert(at, Arc::new(report))).is_err()
+    }
+}
+
+impl Registry {
+    pub fn set_listings(&mut self, listings: Vec<Listing>) {
+        self.agents.listings = Some(listings);
+        (self.changes.agents, self.changes.names) = (true, true);
+    }
+
+    pub fn listing(&self, agent: &PublicKey) -> Option<&Listing> {
+        self.agents.listings.as_ref()?.iter().find(|listing| listing.agent == *agent)
+    }
+
+    /// The relay has a public list, and this agent is not on it.
+    pub fn is_unregistered(&self, agent: &PublicKey) -> bool {
+        self.agents.listings.is_some() && self.listing(agent).is_none()
+    }
+
+    pub fn owners(&self, agent: &PublicKey) -> Vec<Owner> {
+        let set = self
+            .trust
+            .owners
+            .iter()
+            .filter(|(owned, _)| owned == agent)
+            .map(|&(_, key)| Owner { key, attested: false });
+        let on_reports = self.agents.logs.get(agent).into_iter().flat_map(|log| log.owners.iter().copied());
+        let attested = self.names.attested_owner(agent).into_iter().chain(on_reports);
+        set.chain(attested.map(|key| Owner { key, attested: true })).collect()
+    }
+
+    /// Relays' gates often miss lifecycle events, so `"relay"` alone does not vouch for them.
+    pub(super) fn trusts_lifecycle_of(&self, agent: &PublicKey) -> bool {
+        match (&self.trust.agents, &self.agents.listings) {
+            (Trusted::Keys(keys), _) => keys.contains(agent),
+            (Trusted::Relay, Some(_)) => self.listing(agent).is_some(),
+            (Trusted::Relay, None) => {
+                let has_published = self.cases.tallies.contains_key(agent) || self.agents.panel_authors.contains(agent);
+                has_published || !self.owners(agent).is_empty()
+            }
+        }
+    }
+
+    /// The keys whose reports about this agent count.
+    pub(super) fn reporters(&self, agent: &PublicKey) -> Vec<PublicKey> {
+        let keys = self.owners(agent).into_iter().map(|owner| owner.key).chain([*agent]);
+        if self.trusts_lifecycle_of(agent) { keys.collect() } else { Vec::new() }
+    }
+
+    /// The reports about an agent that count, oldest first.
+    pub fn reports(&self, agent: &PublicKey) -> impl DoubleEndedIterator<Item = &Arc<Report>> + use<'_> {
+        let reporters = self.reporters(agent);
+        let all = self.agents.logs.get(agent).map_or(&[][..], |log| &log.reports);
+        all.iter().filter(move |report| reporters.contains(&report.signer))
+    }
+
+    /// Agents that have a live panel, a standing request or a lifecycle row, in key order.
+    pub fn active_agents(&self) -> Vec<PublicKey> {
+        let reported = self.agents.logs.keys().filter(|agent| self.reports(agent).next().is_some());
+        let with_panels = self.panels().map(|panel| &panel.address.author);
+        in_key_order(self.cases.tallies.keys().chain(reported).chain(with_panels).copied().collect())
+    }
+
+    /// The active agents, and those that are expected but silent.
+    pub fn known_agents(&self) -> Vec<PublicKey> {
+        let listed = self.agents.listings.iter().flatten().map(|listing| listing.agent);
+        let mut all = self.active_agents();
+        all.extend(
+            listed.filter(|agent| self.trust.agents.admits(agent)).chain(self.trust.agents.listed().iter().copied()),
+        );
+        in_key_order(all)
+    }
+}
+
+pub(super) fn in_key_order(mut keys: Vec<PublicKey>) -> Vec<PublicKey> {
+    keys.sort_unstable();
+    keys.dedup();
+    keys
+}

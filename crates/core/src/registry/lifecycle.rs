@@ -1,0 +1,98 @@
+//! An agent's status, its rows, and its day, read from the reports that count.
+
+use std::sync::Arc;
+
+use super::Registry;
+use crate::protocol::lifecycle::{Report, Status};
+use crate::{PublicKey, Seconds};
+
+const FOLD_GAP: Seconds = 5 * 60;
+const DAY: Seconds = 24 * 3600;
+/// An agent that came up this often within the last `LOOP_WINDOW` is looping.
+const LOOP_STARTS: usize = 3;
+const LOOP_WINDOW: Seconds = 15 * 60;
+
+/// One agent's reports in one channel, each within five minutes of the next. Newest first, and never empty.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct LifecycleRow(Vec<Arc<Report>>);
+
+impl LifecycleRow {
+    pub fn reports(&self) -> &[Arc<Report>] {
+        &self.0
+    }
+
+    pub fn newest(&self) -> &Arc<Report> {
+        &self.0[0]
+    }
+
+    pub fn oldest(&self) -> &Arc<Report> {
+        &self.0[self.0.len() - 1]
+    }
+
+    pub fn restarts(&self) -> usize {
+        let restarted = self.0.iter().filter(|report| report.what == "restarted").count();
+        let started = self.0.iter().filter(|report| report.what == "started").count();
+        restarted + started.saturating_sub(1)
+    }
+}
+
+/// A stretch of time with one reported status.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Span {
+    pub status: Status,
+    pub from: Seconds,
+    pub to: Seconds,
+}
+
+impl Registry {
+    /// The status, and when it was reported.
+    pub fn status(&self, agent: &PublicKey) -> (Status, Option<Seconds>) {
+        let newest = self.reports(agent).rev().find_map(|report| Some((report.status()?, Some(report.created_at))));
+        newest.unwrap_or((Status::Unknown, None))
+    }
+
+    pub fn is_looping(&self, agent: &PublicKey) -> bool {
+        let recent = self.reports(agent).rev().take_while(|report| report.created_at + LOOP_WINDOW >= self.now);
+        let mut starts: Vec<_> =
+            recent.filter(|report| matches!(report.what.as_str(), "started" | "restarted")).collect();
+        // One start is reported once in each of the agent's channels.
+        let channel = starts.first().map(|report| &report.channel);
+        starts.retain(|report| Some(&report.channel) == channel);
+        starts.len() >= LOOP_STARTS
+    }
+
+    /// Newest first.
+    pub fn lifecycle_rows(&self) -> Vec<LifecycleRow> {
+        let mut rows = Vec::new();
+        for agent in self.agents.logs.keys() {
+            let mut open: Vec<LifecycleRow> = Vec::new();
+            for report in self.reports(agent).rev() {
+                let fresh = || LifecycleRow(vec![report.clone()]);
+                match open.iter_mut().find(|row| row.newest().channel == report.channel) {
+                    Some(row) if row.oldest().created_at - report.created_at <= FOLD_GAP => row.0.push(report.clone()),
+                    Some(row) => rows.push(std::mem::replace(row, fresh())),
+                    None => open.push(fresh()),
+                }
+            }
+            rows.append(&mut open);
+        }
+        rows.sort_unstable_by_key(|row| std::cmp::Reverse(row.newest().order()));
+        rows
+    }
+
+    /// The last 24 hours, oldest first and without gaps.
+    pub fn day(&self, agent: &PublicKey) -> Vec<Span> {
+        let start = self.now.saturating_sub(DAY);
+        let mut spans = Vec::new();
+        let mut current = Span { status: Status::Unknown, from: start, to: self.now };
+        for (status, at) in self.reports(agent).filter_map(|report| Some((report.status()?, report.created_at))) {
+            let at = at.clamp(start, self.now);
+            if status != current.status {
+                spans.extend((at > current.from).then_some(Span { to: at, ..current }));
+                current = Span { status, from: at, ..current };
+            }
+        }
+        spans.push(current);
+        spans
+    }
+}

@@ -1,0 +1,159 @@
+//! A panel: its newest definition, its state, and its retirement.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use super::Registry;
+use super::state::{Stamp, StampedMap};
+use crate::json::Json;
+use crate::protocol::decision::Decision;
+use crate::protocol::definition::Definition;
+use crate::protocol::request::has_high_stakes;
+use crate::protocol::{Address, definition_patch, kind};
+use crate::record::Record;
+use crate::{Event, EventId, Seconds};
+
+const PRESSES_KEPT: usize = 8;
+
+struct Declared {
+    id: EventId,
+    created_at: Seconds,
+    content: Json,
+    high_stakes: bool,
+}
+
+pub struct Panel {
+    pub address: Address,
+    declared: Option<Declared>,
+    /// The second dialect's updates to the definition.
+    patches: StampedMap,
+    definition: Option<Arc<Definition>>,
+    state: StampedMap,
+    retired_at: Option<Seconds>,
+    /// The newest 31403s that may be presses of its buttons, earliest first.
+    presses: Vec<Arc<Decision>>,
+}
+
+impl Panel {
+    pub(super) fn new(address: Address) -> Self {
+        let (patches, state) = Default::default();
+        Self { address, declared: None, patches, definition: None, state, retired_at: None, presses: Vec::new() }
+    }
+
+    fn outlives_retirement(&self, created_at: Seconds) -> bool {
+        self.retired_at < Some(created_at)
+    }
+
+    /// Says whether the definition changed, as does `update`.
+    pub(super) fn define(&mut self, event: &Event, content: Json) -> bool {
+        let newest = self.declared.as_ref().map(|held| (held.created_at, Reverse(held.id)));
+        let wins = newest < Some((event.created_at, Reverse(event.id))) && self.outlives_retirement(event.created_at);
+        if wins {
+            self.declared = Some(Declared {
+                id: event.id,
+                created_at: event.created_at,
+                content,
+                high_stakes: has_high_stakes(event),
+            });
+            self.redefine();
+        }
+        wins
+    }
+
+    pub(super) fn update(&mut self, record: &Record, content: Json) -> bool {
+        if !self.outlives_retirement(record.event.created_at) {
+            return false;
+        }
+        let Some(patch) = definition_patch(&content).filter(|_| record.event.kind == kind::DIFF) else {
+            self.state.apply(Stamp::of(record), content);
+            return false;
+        };
+        self.patches.apply(Stamp::of(record), patch.clone());
+        self.redefine();
+        true
+    }
+
+    pub(super) fn retire(&mut self, at: Seconds) {
+        self.retired_at = self.retired_at.max(Some(at));
+        self.declared.take_if(|declared| declared.created_at <= at);
+        self.state.forget_through(at);
+        self.patches.forget_through(at);
+        self.redefine();
+    }
+
+    fn redefine(&mut self) {
+        self.definition = self.declared.as_ref().map(|declared| {
+            let mut content = declared.content.clone();
+            self.patches.set_since(declared.created_at).for_each(|(key, value)| content.set(key, value.clone()));
+            Arc::new(Definition::read(&content, &self.address.d))
+        });
+    }
+
+    pub(super) fn note_press(&mut self, press: Arc<Decision>) {
+        if let Err(at) = self.presses.binary_search_by_key(&press.order(), |held| held.order()) {
+            self.presses.insert(at, press);
+            self.presses.drain(..self.presses.len().saturating_sub(PRESSES_KEPT));
+        }
+    }
+
+    pub fn definition(&self) -> Option<&Arc<Definition>> {
+        self.definition.as_ref()
+    }
+
+    pub fn definition_id(&self) -> Option<EventId> {
+        self.declared.as_ref().map(|declared| declared.id)
+    }
+
+    pub fn defined_at(&self) -> Seconds {
+        self.declared.as_ref().map_or(0, |declared| declared.created_at)
+    }
+
+    pub(super) fn has_high_stakes(&self) -> bool {
+        self.declared.as_ref().is_some_and(|declared| declared.high_stakes)
+    }
+
+    pub fn value(&self, key: &str) -> Option<&Arc<Json>> {
+        self.state.get(key)
+    }
+
+    /// The state's keys, declared fields first.
+    pub fn keys(&self) -> Vec<&str> {
+        self.state
+            .keys(self.definition.iter().flat_map(|definition| &definition.fields).map(|field| field.name.as_str()))
+    }
+
+    pub fn state(&self) -> Json {
+        Json::Object(
+            self.keys().into_iter().filter_map(|key| Some((key.to_owned(), Json::clone(self.value(key)?)))).collect(),
+        )
+    }
+
+    pub fn changed_at(&self) -> Seconds {
+        self.state.changed_at().unwrap_or(0).max(self.defined_at())
+    }
+}
+
+impl Registry {
+    /// The live panels, by author and `d`.
+    pub fn panels(&self) -> impl Iterator<Item = &Panel> {
+        self.panels.values().filter(|panel| self.is_live(panel))
+    }
+
+    pub fn panel(&self, address: &Address) -> Option<&Panel> {
+        self.panels.get(address).filter(|panel| self.is_live(panel))
+    }
+
+    /// State may come before its definition, so a publisher looks here.
+    pub fn panel_even_if_undefined(&self, address: &Address) -> Option<&Panel> {
+        self.panels.get(address)
+    }
+
+    fn is_live(&self, panel: &Panel) -> bool {
+        panel.definition_id().is_some_and(|id| !self.is_deleted(panel.address.author, id))
+    }
+
+    pub fn last_press<'a>(&self, panel: &'a Panel) -> Option<&'a Arc<Decision>> {
+        let mut presses = panel.presses.iter().rev();
+        presses.find(|press| self.request(&press.target).is_none() && panel.outlives_retirement(press.created_at))
+    }
+}

@@ -1,0 +1,487 @@
+//! The socket, and every request that waits for an answer on it.
+
+use std::collections::VecDeque;
+
+use super::auth::Auth;
+use super::filter::{Filter, Query};
+use super::frame::{Frame, Hint, Reply, is_rate_limit, wants_auth};
+use super::pace::{Pace, backoff};
+use super::status::{Phase, Status};
+use super::walk::Page;
+use super::watch::{Live, Watch};
+use crate::protocol::kind;
+use crate::{Draft, Event, EventId, Millis, Seconds};
+
+const CONNECT_TIMEOUT: Millis = 8000;
+const ANSWER_TIMEOUT: Millis = 10_000;
+const OK_TIMEOUT: Millis = 5000;
+/// Some relays say only `NOTICE` when they drop a request, so after one we wait no longer than this.
+const TIMEOUT_AFTER_NOTICE: Millis = 1500;
+const PROBE_AFTER: Millis = 20_000;
+/// A relay may drop live events for a reader that lags. After this many, history is checked again.
+const BURST: usize = 500;
+const QUIET_AFTER_BURST: Millis = 1000;
+/// How many stored events a live subscription or a probe asks for.
+const GLANCE: usize = 10;
+const MAX_PAGES_AT_ONCE: usize = 3;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Output {
+    /// Open a new socket, and hear no more from the old one.
+    Open,
+    Close,
+    Send(String),
+    /// Have this signed, and pass the result to [`Connection::authenticate`].
+    Sign(Draft),
+    Published(EventId, Reply),
+    Fetched {
+        ticket: u32,
+        complete: bool,
+    },
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Socket {
+    Closed { retry_at: Millis },
+    Opening { give_up_at: Millis },
+    Open,
+}
+
+enum Purpose {
+    /// By the key of the watch, as is `Page`.
+    Live(String),
+    Page(String),
+    Probe {
+        found_news: bool,
+    },
+    Fetch(u32),
+}
+
+struct Ask {
+    subscription: String,
+    purpose: Purpose,
+    page: Page,
+    deadline: Millis,
+}
+
+pub struct Connection {
+    url: String,
+    socket: Socket,
+    failures: u32,
+    /// Since when, and why.
+    outage: Option<(Seconds, String)>,
+    auth: Auth,
+    pace: Pace,
+    watches: Vec<Watch>,
+    asks: Vec<Ask>,
+    asked: u64,
+    fetches: VecDeque<(u32, Vec<Filter>)>,
+    /// Frames that go before any request, with the id of the event where they carry one.
+    queue: VecDeque<(String, Option<EventId>)>,
+    awaiting_ok: Vec<(EventId, Millis)>,
+    notice: Option<String>,
+    until_is_inclusive: bool,
+    last_frame: Millis,
+    /// When the relay last showed that it delivers.
+    last_proof: Millis,
+    /// How many live events came since history was last checked, and the oldest one's second.
+    burst: (usize, Seconds),
+    outputs: VecDeque<Output>,
+}
+
+impl Connection {
+    pub fn new(url: &str, slow: bool) -> Self {
+        let mut pace = Pace::default();
+        pace.slow = slow;
+        Self {
+            url: url.to_owned(),
+            socket: Socket::Closed { retry_at: 0 },
+            failures: 0,
+            outage: None,
+            auth: Auth::default(),
+            pace,
+            watches: Vec::new(),
+            asks: Vec::new(),
+            asked: 0,
+            fetches: VecDeque::new(),
+            queue: VecDeque::new(),
+            awaiting_ok: Vec::new(),
+            notice: None,
+            until_is_inclusive: false,
+            last_frame: 0,
+            last_proof: 0,
+            burst: (0, Seconds::MAX),
+            outputs: VecDeque::new(),
+        }
+    }
+
+    /// Follows exactly these queries. A new one resumes from the checkpoint for its key.
+    pub fn follow(&mut self, queries: &[Query], checkpoint: &dyn Fn(&str) -> Seconds) {
+        let mut old = std::mem::take(&mut self.watches);
+        for query in queries {
+            let kept = old.iter().position(|watch| watch.query == *query).map(|at| old.swap_remove(at));
+            self.watches.push(kept.unwrap_or_else(|| Watch::new(query.clone(), checkpoint(&query.key()))));
+        }
+        for watch in old {
+            let is_its =
+                |ask: &mut Ask| matches!(&ask.purpose, Purpose::Live(key) | Purpose::Page(key) if *key == watch.key);
+            let mut open: Vec<String> = self.asks.extract_if(.., is_its).map(|ask| ask.subscription).collect();
+            open.extend(if let Live::Open(subscription) = watch.live { Some(subscription) } else { None });
+            open.iter().for_each(|subscription| self.unsubscribe(subscription));
+        }
+    }
+
+    pub fn opened(&mut self, now: Millis) {
+        (self.socket, self.outage, self.last_frame, self.last_proof) = (Socket::Open, None, now, now);
+    }
+
+    pub fn closed(&mut self, now: Millis, cause: &str) {
+        if matches!(self.socket, Socket::Closed { .. }) {
+            return;
+        }
+        self.socket = Socket::Closed { retry_at: now + backoff(self.failures) };
+        self.failures += 1;
+        self.outage = Some((self.outage.as_ref().map_or(now / 1000, |(since, _)| *since), cause.to_owned()));
+        self.auth.socket_closed();
+        self.watches.iter_mut().for_each(Watch::restart);
+        self.outputs.push_back(Output::Close);
+        let unanswered =
+            self.queue.drain(..).filter_map(|(_, id)| id).chain(self.awaiting_ok.drain(..).map(|(id, _)| id));
+        self.outputs.extend(unanswered.map(|id| Output::Published(id, Reply::Later(cause.to_owned()))));
+        let asked = self
+            .asks
+            .drain(..)
+            .filter_map(|ask| if let Purpose::Fetch(ticket) = ask.purpose { Some(ticket) } else { None });
+        let tickets = asked.chain(self.fetches.drain(..).map(|(ticket, _)| ticket));
+        self.outputs.extend(tickets.map(|ticket| Output::Fetched { ticket, complete: false }));
+    }
+
+    /// A person asked, or the network came back: reconnect at once, and with `sign_in`, prompt again.
+    pub fn retry(&mut self, now: Millis, sign_in: bool) {
+        if sign_in && self.auth.failure().is_some() {
+            // Some relays give one try for each socket.
+            self.closed(now, "Signing in again.");
+            self.auth = Auth::default();
+        }
+        if let Socket::Closed { retry_at } = &mut self.socket {
+            *retry_at = now;
+        }
+        self.retry_watches(now);
+    }
+
+    pub fn publish(&mut self, event: &Event) {
+        if self.socket == Socket::Open {
+            self.queue.push_back((format!("[\"EVENT\",{}]", event.raw), Some(event.id)));
+        } else {
+            self.outputs.push_back(Output::Published(event.id, Reply::Later("not connected".into())));
+        }
+    }
+
+    /// Asks once for stored events.
+    pub fn fetch(&mut self, ticket: u32, filters: Vec<Filter>) {
+        if matches!(self.socket, Socket::Closed { .. }) {
+            self.outputs.push_back(Output::Fetched { ticket, complete: false });
+        } else {
+            self.fetches.push_back((ticket, filters));
+        }
+    }
+
+    pub fn authenticate(&mut self, now: Millis, signed: Result<Event, String>) {
+        match signed {
+            _ if !self.auth.is_signing() => {}
+            Ok(event) => {
+                self.auth.sent(event.id, now);
+                self.pace.note(now);
+                self.outputs.push_back(Output::Send(format!("[\"AUTH\",{}]", event.raw)));
+            }
+            Err(cause) => self.auth.fail(cause),
+        }
+    }
+
+    pub fn is_live_subscription(&self, subscription: &str) -> bool {
+        self.watches.iter().any(|watch| matches!(&watch.live, Live::Open(open) if open == subscription))
+    }
+
+    /// `is_news` says of an event that it is genuine and was not known before.
+    pub fn receive(&mut self, now: Millis, frame: &Frame, is_news: bool) {
+        self.last_frame = now;
+        match frame {
+            Frame::Event { subscription, event } => self.heard(now, subscription, event, is_news),
+            Frame::EndOfStored { subscription, hint } => {
+                if let Some(ask) = self.take_ask(subscription) {
+                    self.answered(now, ask, *hint);
+                }
+            }
+            Frame::Closed { subscription, message } => {
+                self.heed(message);
+                let cause = format!("The relay refused to send events: {message}");
+                if let Some(ask) = self.take_ask(subscription) {
+                    self.failed(now, ask.purpose, cause);
+                } else if let Some(watch) =
+                    self.watches.iter().find(|watch| watch.live == Live::Open(subscription.clone()))
+                {
+                    self.failed(now, Purpose::Live(watch.key.clone()), cause);
+                }
+            }
+            Frame::Ok { id, accepted, message } => {
+                if self.auth.answered(*id, *accepted, message) {
+                    return self.retry_watches(now);
+                }
+                self.heed(message);
+                self.awaiting_ok.retain(|(awaited, _)| awaited != id);
+                self.outputs.push_back(Output::Published(*id, Reply::from_ok(*accepted, message.clone())));
+            }
+            Frame::Notice(message) => {
+                self.heed(message);
+                self.notice = Some(message.clone());
+                let deadlines = self
+                    .asks
+                    .iter_mut()
+                    .map(|ask| &mut ask.deadline)
+                    .chain(self.awaiting_ok.iter_mut().map(|(_, at)| at));
+                deadlines.for_each(|deadline| *deadline = (now + TIMEOUT_AFTER_NOTICE).min(*deadline));
+            }
+            Frame::Auth { challenge } => self.auth.challenge = Some(challenge.clone()),
+            Frame::Other => {}
+        }
+    }
+
+    /// The next thing to do. Call it until it gives nothing: after each input, and at [`Connection::deadline`].
+    pub fn poll(&mut self, now: Millis) -> Option<Output> {
+        if self.outputs.is_empty() {
+            self.check_deadlines(now);
+        }
+        if let Some(output) = self.outputs.pop_front() {
+            return Some(output);
+        }
+        if self.socket != Socket::Open {
+            return None;
+        }
+        if let Some(challenge) = self.auth.prompt(now) {
+            let draft =
+                Draft::new(kind::RELAY_AUTH, now / 1000, "").tag(&["relay", &self.url]).tag(&["challenge", &challenge]);
+            return Some(Output::Sign(draft));
+        }
+        let frame = (self.pace.free_at() <= now).then(|| self.next_frame(now))??;
+        self.pace.note(now);
+        Some(Output::Send(frame))
+    }
+
+    /// When [`Connection::poll`] next has something to do, if nothing happens before.
+    pub fn deadline(&self, now: Millis) -> Millis {
+        match self.socket {
+            Socket::Closed { retry_at: at } | Socket::Opening { give_up_at: at } => at,
+            Socket::Open => {
+                let answers =
+                    self.asks.iter().map(|ask| ask.deadline).chain(self.awaiting_ok.iter().map(|(_, at)| *at));
+                let retries = self.watches.iter().filter_map(|watch| Some(watch.failure.as_ref()?.retry_at));
+                let timers =
+                    [self.pace.free_at(), self.last_proof + PROBE_AFTER].into_iter().chain(self.auth.deadline());
+                let quiet = (self.burst.0 >= BURST).then_some(self.last_proof + QUIET_AFTER_BURST);
+                answers
+                    .chain(retries)
+                    .chain(timers)
+                    .chain(quiet)
+                    .filter(|&at| at > now)
+                    .min()
+                    .unwrap_or(now + PROBE_AFTER)
+            }
+        }
+    }
+
+    pub fn status(&self) -> Status {
+        let failure = || self.watches.iter().find_map(|watch| Some(watch.failure.as_ref()?.cause.clone()));
+        let gap = self.watches.iter().any(|watch| watch.gap.is_some());
+        let gap = || {
+            gap.then(|| "One second holds more events than the relay sends at once, so some may be missing.".to_owned())
+        };
+        let (phase, trouble) = match (&self.outage, failure().or_else(gap)) {
+            (Some((_, cause)), _) => (Phase::Offline, Some(cause.clone())),
+            _ if self.socket != Socket::Open => (Phase::Connecting, None),
+            (_, Some(_)) if self.auth.is_under_way() => (Phase::Loading, None),
+            (_, Some(trouble)) => (Phase::Incomplete, Some(trouble)),
+            _ if self.watches.iter().any(Watch::is_loading) => (Phase::Loading, None),
+            _ => (Phase::Live, None),
+        };
+        let (offline_since, auth_failure) =
+            (self.outage.as_ref().map(|(since, _)| *since), self.auth.failure().cloned());
+        Status { url: self.url.clone(), phase, trouble, offline_since, auth_failure }
+    }
+
+    /// Each query's key, and the second up to which it is complete, if it is.
+    pub fn checkpoints(&self) -> impl Iterator<Item = (&str, Option<Seconds>)> {
+        self.watches.iter().map(|watch| (watch.key.as_str(), watch.checkpoint()))
+    }
+
+    fn heed(&mut self, message: &str) {
+        self.pace.slow |= is_rate_limit(message);
+        if wants_auth(message) {
+            self.auth.want();
+        }
+    }
+
+    fn retry_watches(&mut self, now: Millis) {
+        self.watches.iter_mut().filter_map(|watch| watch.failure.as_mut()).for_each(|failure| failure.retry_at = now);
+    }
+
+    fn heard(&mut self, now: Millis, subscription: &str, event: &Event, is_news: bool) {
+        let mut key = None;
+        if let Some(at) = self.asks.iter().position(|ask| ask.subscription == subscription) {
+            // A relay answers in turn, so while one page flows, those asked after it are not late.
+            self.asks[at..].iter_mut().for_each(|ask| ask.deadline = now + ANSWER_TIMEOUT);
+            let ask = &mut self.asks[at];
+            ask.page.add(event);
+            match &mut ask.purpose {
+                Purpose::Page(watched) => key = Some(&*watched),
+                Purpose::Probe { found_news } => *found_news |= is_news,
+                Purpose::Live(_) | Purpose::Fetch(_) => {}
+            }
+        }
+        let is_live = |watch: &Watch| matches!(&watch.live, Live::Open(open) if open == subscription);
+        let Some(watch) = self.watches.iter_mut().find(|watch| Some(&watch.key) == key || is_live(watch)) else {
+            return;
+        };
+        watch.heard(event.created_at, now);
+        if key.is_none() {
+            self.last_proof = now;
+            self.burst = (self.burst.0 + 1, self.burst.1.min(event.created_at));
+        }
+    }
+
+    fn take_ask(&mut self, subscription: &str) -> Option<Ask> {
+        self.asks.iter().position(|ask| ask.subscription == subscription).map(|at| self.asks.remove(at))
+    }
+
+    fn watch(&mut self, key: &str) -> Option<&mut Watch> {
+        self.watches.iter_mut().find(|watch| watch.key == key)
+    }
+
+    fn answered(&mut self, now: Millis, mut ask: Ask, hint: Option<Hint>) {
+        if !matches!(ask.purpose, Purpose::Live(_)) {
+            self.unsubscribe(&ask.subscription);
+        }
+        match ask.purpose {
+            Purpose::Live(key) => {
+                let Some(watch) = self.watch(&key) else { return };
+                (watch.live, watch.failure) = (Live::Open(ask.subscription), None);
+            }
+            Purpose::Page(key) => {
+                // The slack second took up room on this page, so it is asked for again without.
+                let had_slack = ask.page.reached_until && ask.subscription.ends_with('+');
+                self.until_is_inclusive |= ask.page.reached_until;
+                self.failures = 0;
+                ask.page.hint = hint;
+                let Some(watch) = self.watch(&key) else { return };
+                (watch.paging, watch.failure) = (false, None);
+                if !had_slack {
+                    watch.take(&ask.page);
+                }
+            }
+            Purpose::Probe { found_news: true } => self.closed(now, "The relay stopped sending live events."),
+            Purpose::Probe { .. } => self.last_proof = now,
+            Purpose::Fetch(ticket) => self.outputs.push_back(Output::Fetched { ticket, complete: true }),
+        }
+    }
+
+    fn failed(&mut self, now: Millis, purpose: Purpose, cause: String) {
+        match purpose {
+            Purpose::Live(key) => {
+                let Some(watch) = self.watch(&key) else { return };
+                watch.live = Live::Wanted;
+                watch.fail(cause, now);
+                self.watches.iter_mut().for_each(Watch::distrust_recent);
+            }
+            Purpose::Page(key) => {
+                let Some(watch) = self.watch(&key) else { return };
+                watch.paging = false;
+                watch.fail(cause, now);
+            }
+            Purpose::Probe { .. } => self.last_proof = now,
+            Purpose::Fetch(ticket) => self.outputs.push_back(Output::Fetched { ticket, complete: false }),
+        }
+    }
+
+    fn check_deadlines(&mut self, now: Millis) {
+        match self.socket {
+            Socket::Closed { retry_at } if retry_at <= now => {
+                self.socket = Socket::Opening { give_up_at: now + CONNECT_TIMEOUT };
+                self.outputs.push_back(Output::Open);
+            }
+            Socket::Opening { give_up_at } if give_up_at <= now => self.closed(now, "The relay did not answer."),
+            _ => {}
+        }
+        if self.auth.deadline().is_some_and(|deadline| deadline <= now) {
+            self.auth.fail("The relay did not answer the sign-in.".into());
+        }
+        for (id, _) in self.awaiting_ok.extract_if(.., |(_, deadline)| *deadline <= now) {
+            let said = self.notice.clone().unwrap_or_else(|| "no answer".into());
+            self.outputs.push_back(Output::Published(id, Reply::Later(said)));
+        }
+        while let Some(at) = self.asks.iter().position(|ask| ask.deadline <= now) {
+            if self.last_frame + ANSWER_TIMEOUT <= now {
+                return self.closed(now, "The relay stopped answering.");
+            }
+            let ask = self.asks.remove(at);
+            self.unsubscribe(&ask.subscription);
+            let said = self.notice.as_ref().map(|notice| format!("The relay sent no events, and said: {notice}"));
+            self.failed(
+                now,
+                ask.purpose,
+                said.unwrap_or_else(|| "The relay did not answer a request for events.".into()),
+            );
+        }
+        if self.burst.0 >= BURST && self.last_proof + QUIET_AFTER_BURST <= now {
+            let (_, from) = std::mem::replace(&mut self.burst, (0, Seconds::MAX));
+            self.watches.iter_mut().for_each(|watch| watch.recheck(from));
+        }
+    }
+
+    fn unsubscribe(&mut self, subscription: &str) {
+        self.queue.push_back((format!("[\"CLOSE\",\"{subscription}\"]"), None));
+    }
+
+    fn next_frame(&mut self, now: Millis) -> Option<String> {
+        if let Some((frame, id)) = self.queue.pop_front() {
+            self.notice.take_if(|_| id.is_some());
+            self.awaiting_ok.extend(id.map(|id| (id, now + OK_TIMEOUT)));
+            return Some(frame);
+        }
+        let (purpose, filters) = match self.fetches.pop_front() {
+            Some((ticket, filters)) => (Purpose::Fetch(ticket), filters),
+            None if self.auth.is_under_way() => return None,
+            None => self.next_ask(now).map(|(purpose, filter)| (purpose, vec![filter]))?,
+        };
+        self.asked += 1;
+        let has_slack = matches!(purpose, Purpose::Page(_)) && !self.until_is_inclusive;
+        let subscription = format!("c{}{}", self.asked, if has_slack { "+" } else { "" });
+        let frame = filters
+            .iter()
+            .fold(format!("[\"REQ\",\"{subscription}\""), |frame, filter| format!("{frame},{}", filter.json()));
+        let page = Page::new(filters.into_iter().next().unwrap_or_default());
+        self.asks.push(Ask { subscription, purpose, page, deadline: now + ANSWER_TIMEOUT });
+        Some(frame + "]")
+    }
+
+    fn next_ask(&mut self, now: Millis) -> Option<(Purpose, Filter)> {
+        let is_due = |watch: &Watch| watch.failure.as_ref().is_none_or(|failure| failure.retry_at <= now);
+        let glance = |watch: &Watch| Filter { limit: GLANCE, ..watch.query.filter.clone() };
+        if let Some(watch) = self.watches.iter_mut().find(|watch| watch.live == Live::Wanted && is_due(watch)) {
+            watch.live = Live::Asked;
+            return Some((Purpose::Live(watch.key.clone()), glance(watch)));
+        }
+        // A query without a live subscription of its own relies on all the others'.
+        let all_subscribed = self.watches.iter().all(Watch::is_subscribed);
+        let may_walk = |watch: &Watch| if watch.query.live { watch.is_subscribed() } else { all_subscribed };
+        self.watches.iter_mut().filter(|watch| may_walk(watch)).for_each(Watch::begin_catch_up);
+        let room = self.watches.iter().filter(|watch| watch.paging).count() < MAX_PAGES_AT_ONCE;
+        let ready =
+            |watch: &&mut Watch| room && !watch.paging && !watch.walks.is_empty() && may_walk(watch) && is_due(watch);
+        if let Some(watch) = self.watches.iter_mut().find(ready) {
+            watch.paging = true;
+            let filter = watch.walks[0].next_filter(&watch.query, Seconds::from(!self.until_is_inclusive));
+            return Some((Purpose::Page(watch.key.clone()), filter));
+        }
+        let is_idle = self.asks.is_empty() && self.last_proof + PROBE_AFTER <= now;
+        self.watches.first().filter(|_| is_idle).map(|watch| (Purpose::Probe { found_news: false }, glance(watch)))
+    }
+}

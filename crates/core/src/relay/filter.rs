@@ -1,0 +1,68 @@
+//! What we ask a relay for.
+
+use crate::event::sha256;
+use crate::json::Json;
+use crate::{PublicKey, Seconds};
+
+/// A NIP-01 filter. An empty list does not constrain.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Filter {
+    pub kinds: Vec<u16>,
+    pub authors: Vec<PublicKey>,
+    pub tag: Option<(char, Vec<String>)>,
+    pub since: Option<Seconds>,
+    pub until: Option<Seconds>,
+    pub limit: usize,
+}
+
+impl Filter {
+    pub fn kinds(kinds: &[u16]) -> Self {
+        Self { kinds: kinds.to_vec(), ..Self::default() }
+    }
+
+    pub fn by(self, authors: &[PublicKey]) -> Self {
+        Self { authors: authors.to_vec(), ..self }
+    }
+
+    pub fn tagged(self, name: char, values: &[String]) -> Self {
+        Self { tag: Some((name, values.to_vec())), ..self }
+    }
+
+    pub fn json(&self) -> Json {
+        let mut json =
+            Json::object([("kinds", Json::Array(self.kinds.iter().map(|&kind| u64::from(kind).into()).collect()))]);
+        if !self.authors.is_empty() {
+            json.set("authors", Json::Array(self.authors.iter().map(|author| author.to_hex().into()).collect()));
+        }
+        if let Some((name, values)) = &self.tag {
+            json.set(&format!("#{name}"), Json::Array(values.iter().map(|value| value.as_str().into()).collect()));
+        }
+        let limit = (self.limit > 0).then_some(self.limit as u64);
+        for (key, number) in [("since", self.since), ("until", self.until), ("limit", limit)] {
+            number.into_iter().for_each(|number| json.set(key, number.into()));
+        }
+        json
+    }
+}
+
+/// A filter to follow.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Query {
+    pub filter: Filter,
+    pub live: bool,
+    pub history: bool,
+    /// Where the filter names no authors: all those whose events matter, if they are known.
+    pub authors_that_matter: Vec<PublicKey>,
+}
+
+impl Query {
+    pub fn all_of(filter: Filter) -> Self {
+        Self { filter, live: true, history: true, authors_that_matter: Vec::new() }
+    }
+
+    /// Names the query in a checkpoint. It changes with whatever could admit more events.
+    pub fn key(&self) -> String {
+        let mattering = Filter::default().by(&self.authors_that_matter);
+        faster_hex::hex_string(&sha256(&format!("{}{}", self.filter.json(), mattering.json()))[..12])
+    }
+}

@@ -1,0 +1,43 @@
+//! How a connection is doing, in terms that the page can show.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Seconds;
+use crate::protocol::words;
+
+words!(
+    #[derive(Default, Serialize, Deserialize)]
+    Phase {
+        #[default]
+        Connecting = "connecting",
+        Loading = "loading",
+        Live = "live",
+        Incomplete = "incomplete",
+        Offline = "offline",
+    }
+);
+
+impl Phase {
+    /// The phase of several relays together. Any of them may hold a request that the others lack.
+    pub fn merged(phases: &[Self]) -> Self {
+        let any = |phase| phases.contains(&phase);
+        match phases.first() {
+            Some(&first) if phases.iter().all(|&phase| phase == first) => first,
+            _ if !(any(Self::Loading) || any(Self::Live) || any(Self::Incomplete)) => Self::Connecting,
+            _ if any(Self::Incomplete) => Self::Incomplete,
+            _ if any(Self::Loading) || any(Self::Connecting) => Self::Loading,
+            _ => Self::Incomplete,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Status {
+    pub url: String,
+    pub phase: Phase,
+    /// Why it is incomplete or offline.
+    pub trouble: Option<String>,
+    pub offline_since: Option<Seconds>,
+    /// Why signing in to the relay failed. Only a person tries again.
+    pub auth_failure: Option<String>,
+}

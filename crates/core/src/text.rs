@@ -1,0 +1,146 @@
+//! Characters that a reader cannot see.
+//!
+//! A bidi override reverses an account number, tag characters smuggle a sentence, and 300 spaces push the
+//! end of a command out of sight. The page shows each as a chip, and leaves real scripts and emoji alone.
+
+const SPACE_RUN: usize = 24;
+const LINE_BREAK_RUN: usize = 5;
+
+/// The only flags that are spelled with tag characters: England, Scotland and Wales.
+const TAG_FLAGS: [&str; 3] = [
+    "\u{1f3f4}\u{e0067}\u{e0062}\u{e0065}\u{e006e}\u{e0067}\u{e007f}",
+    "\u{1f3f4}\u{e0067}\u{e0062}\u{e0073}\u{e0063}\u{e0074}\u{e007f}",
+    "\u{1f3f4}\u{e0067}\u{e0062}\u{e0077}\u{e006c}\u{e0073}\u{e007f}",
+];
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Piece<'a> {
+    Plain(&'a str),
+    /// The label of what stands here, such as `U+202E` or `300 spaces`.
+    Hidden(String),
+}
+
+pub fn reveal(text: &str) -> Vec<Piece<'_>> {
+    let mut pieces = Vec::new();
+    let (mut plain_from, mut at, mut before) = (0, 0, None);
+    while let Some(current) = text[at..].chars().next() {
+        let (length, label) = next_run(before, current, &text[at..]);
+        if let Some(label) = label {
+            pieces.extend((plain_from < at).then(|| Piece::Plain(&text[plain_from..at])));
+            pieces.push(Piece::Hidden(label));
+            plain_from = at + length;
+        }
+        at += length;
+        before = Some(current);
+    }
+    pieces.extend((plain_from < at).then(|| Piece::Plain(&text[plain_from..])));
+    pieces
+}
+
+pub fn has_hidden(text: &str) -> bool {
+    reveal(text).iter().any(|piece| matches!(piece, Piece::Hidden(_)))
+}
+
+/// For places that cannot draw a chip: a tab's title, a notification, a terminal.
+pub fn spelled_out(text: &str) -> String {
+    reveal(text)
+        .into_iter()
+        .map(|piece| match piece {
+            Piece::Plain(plain) => plain.replace(['\n', '\r', '\t'], " "),
+            Piece::Hidden(label) => format!("[{label}]"),
+        })
+        .collect()
+}
+
+/// Signers disagree on how to hash control characters other than newline and tab.
+pub fn signable(text: &str) -> String {
+    text.chars().filter(|&c| !c.is_control() || c == '\n' || c == '\t').collect()
+}
+
+pub fn shorten(text: &str, max_chars: usize) -> String {
+    match text.char_indices().nth(max_chars) {
+        Some((cut, _)) => format!("{}…", &text[..cut]),
+        None => text.to_owned(),
+    }
+}
+
+/// `1 field`, `2 fields`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(&number.to_string()), if number == 1 { "" } else { "s" })
+}
+
+/// Puts commas into the whole part of a number's source text. No digit changes.
+pub fn grouped(number: &str) -> String {
+    let start = usize::from(number.starts_with('-'));
+    let end = number[start..].find(|c: char| !c.is_ascii_digit()).map_or(number.len(), |length| start + length);
+    let mut grouped = number.to_owned();
+    for at in (start + 1..end).rev().filter(|at| (end - at) % 3 == 0) {
+        grouped.insert(at, ',');
+    }
+    grouped
+}
+
+/// The length in bytes of what starts `rest`, and its label if it is hidden.
+fn next_run(before: Option<char>, current: char, rest: &str) -> (usize, Option<String>) {
+    if is_blank(current) {
+        return blank_run(rest);
+    }
+    if current.is_ascii_graphic() {
+        return (1, None);
+    }
+    if let Some(flag) = TAG_FLAGS.iter().find(|flag| rest.starts_with(**flag)) {
+        return (flag.len(), None);
+    }
+    if !is_invisible(current) || shapes_its_neighbours(before, current, rest.chars().nth(1)) {
+        return (current.len_utf8(), None);
+    }
+    let repeats = rest.chars().take_while(|&c| c == current).count();
+    let times = if repeats > 1 { format!(" ×{repeats}") } else { String::new() };
+    (repeats * current.len_utf8(), Some(format!("U+{:04X}{times}", u32::from(current))))
+}
+
+fn blank_run(rest: &str) -> (usize, Option<String>) {
+    let mut run = &rest[..rest.find(|c| !is_blank(c)).unwrap_or(rest.len())];
+    // A carriage return is ordinary only before a line feed.
+    match run.match_indices('\r').find(|(at, _)| !run[at + 1..].starts_with('\n')) {
+        Some((0, _)) => return (1, Some("U+000D".into())),
+        Some((at, _)) => run = &run[..at],
+        None => {}
+    }
+    let breaks = run.matches('\n').count();
+    let spaces = run.chars().filter(|c| !matches!(c, '\n' | '\r')).count();
+    let label = match (breaks, spaces) {
+        (LINE_BREAK_RUN.., _) => Some(format!("{breaks} line breaks")),
+        // Indentation after a line break may run deeper than a gap inside a line.
+        (0, SPACE_RUN..) | (_, 80..) => Some(format!("{spaces} spaces")),
+        _ => None,
+    };
+    (run.len(), label)
+}
+
+fn is_blank(c: char) -> bool {
+    matches!(c, ' ' | '\t' | '\n' | '\r' | '\u{a0}' | '\u{2000}'..='\u{2009}' | '\u{202f}' | '\u{205f}' | '\u{3000}')
+}
+
+/// Controls, Unicode's default-ignorable code points, and letters that draw as nothing.
+fn is_invisible(c: char) -> bool {
+    c.is_control()
+        || matches!(u32::from(c),
+            0xad | 0x34f | 0x61c | 0x115f | 0x1160 | 0x17b4 | 0x17b5 | 0x180b..=0x180f | 0x200a..=0x200f
+            | 0x2028..=0x202e | 0x2060..=0x206f | 0x2800 | 0x3164 | 0xfe00..=0xfe0f | 0xfeff | 0xffa0
+            | 0xfff0..=0xfffc | 0x1bca0..=0x1bca3 | 0x1d173..=0x1d17a | 0xe0000..=0xe0fff)
+}
+
+/// Joiners and selectors are part of emoji, and of Persian and Indic spelling.
+fn shapes_its_neighbours(before: Option<char>, current: char, after: Option<char>) -> bool {
+    let code = |c: Option<char>| c.map_or(0, u32::from);
+    let emoji =
+        |c| matches!(code(c), 0xa9 | 0xae | 0x203c | 0x2049 | 0x2122..=0x27bf | 0x2934..=0x2b55 | 0x1f000..=0x1faff);
+    let joining_script = |c| matches!(code(c), 0x620..=0xdff);
+    match current {
+        '\u{fe0e}' | '\u{fe0f}' => emoji(before) || after == Some('\u{20e3}'),
+        '\u{200d}' if emoji(after) => emoji(before) || before == Some('\u{fe0f}'),
+        '\u{200c}' | '\u{200d}' => joining_script(before) && joining_script(after),
+        _ => false,
+    }
+}
