@@ -1,0 +1,53 @@
+// Starts the page in index.html, and defines <countersign-page> for a host's own page.
+import init, { mount } from "./countersign-page.js";
+
+const ready = init();
+const roots = new Set();
+
+/** Returns a function that takes the page down again. */
+function start(root, { embedded, settings }) {
+  // The worker loads while the page's WebAssembly does.
+  const worker = new Worker(new URL("./worker-start.js", import.meta.url), { type: "module" });
+  worker.onerror = ({ message }) => showFailure(root, message ?? "The page's worker could not be loaded.");
+  const config = new URL("config.json", import.meta.url).href;
+  const mounted = ready.then(() => mount(root, worker, embedded, settings, config));
+  mounted.catch((error) => showFailure(root, error));
+  roots.add(root);
+  return () => {
+    roots.delete(root);
+    worker.terminate();
+    mounted.then((page) => page.free());
+  };
+}
+
+function showFailure(root, cause) {
+  const element = (tag, textContent) => Object.assign(document.createElement(tag), { textContent });
+  const alert = Object.assign(element("div"), { className: "countersign alone", role: "alert" });
+  const reload = Object.assign(element("button", "Reload"), { onclick: () => location.reload() });
+  const advice = "It no longer shows what is waiting. Decisions that you signed are safe, and are sent after a reload.";
+  alert.append(element("h1", "The page has stopped"), element("p", advice), element("pre", String(cause)), reload);
+  root.replaceChildren(alert);
+}
+
+addEventListener("countersign-panic", ({ detail }) => roots.forEach((root) => showFailure(root, detail)));
+
+class CountersignPage extends HTMLElement {
+  #stop;
+
+  connectedCallback() {
+    const href = new URL("./countersign.css", import.meta.url);
+    const root = Object.assign(document.createElement("div"), { className: "countersign-root" });
+    const shadow = this.shadowRoot ?? this.attachShadow({ mode: "open" });
+    shadow.replaceChildren(Object.assign(document.createElement("link"), { rel: "stylesheet", href }), root);
+    this.#stop = start(root, { embedded: true, settings: this.getAttribute("settings") });
+  }
+
+  disconnectedCallback() {
+    this.#stop();
+  }
+}
+
+customElements.define("countersign-page", CountersignPage);
+
+const ownPage = document.querySelector("body > .countersign-root");
+if (ownPage) start(ownPage, { embedded: false });

@@ -1,0 +1,119 @@
+# shellcheck shell=bash
+# Sourced by the other scripts. Each need_* function installs one thing if it is missing, and puts it on PATH.
+
+cd "$(dirname "${BASH_SOURCE[0]}")/../.." || exit
+tools=${XDG_CACHE_HOME:-$HOME/.cache}/countersign
+mkdir -p "$tools"
+PATH=$tools/bin:$tools/conda/bin:$PATH:$HOME/.cargo/bin
+
+say() { printf '==> %s\n' "$*" >&2; }
+has() { command -v "$1" >/dev/null; }
+
+fail() {
+  printf 'error: %s\n' "$*" >&2
+  exit 1
+}
+
+# system_install WHAT DEBIAN_PACKAGES BREW_ARGUMENTS
+system_install() {
+  local debian brew
+  read -ra debian <<<"$2"
+  read -ra brew <<<"$3"
+  local refrain=${COUNTERSIGN_NO_SYSTEM_INSTALL:-}
+  [ -n "$refrain" ] || say "Installing $1"
+  if [ "$(uname)" = Darwin ]; then
+    [ -z "$refrain" ] && has brew && brew install "${brew[@]}" >&2 && return
+    fail "$1 is missing. Run: brew install $3"
+  fi
+  local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
+  [ "$(id -u)" = 0 ] || apt=(sudo -n "${apt[@]}")
+  [ -z "$refrain" ] && { "${apt[@]}" update && "${apt[@]}" install -y "${debian[@]}"; } >"$tools/apt.log" 2>&1 && return
+  fail "$1 is missing. Run: sudo apt-get install $2"
+}
+
+# cargo_install CRATE VERSION ROOT
+cargo_install() {
+  say "Compiling $1 $2. This takes a few minutes, once"
+  env -u CARGO_TARGET_DIR CARGO_PROFILE_RELEASE_OPT_LEVEL=1 cargo install --quiet --locked "$1" --version "$2" --root "$3"
+}
+
+need_rust() {
+  has cargo || fail "Rust is missing. Install it from https://rustup.rs"
+  has cc || system_install "a C compiler" build-essential llvm
+  [ -d "$(rustc --print sysroot)/lib/rustlib/wasm32-unknown-unknown" ] && return
+  say "Adding Rust's WebAssembly target"
+  rustup target add wasm32-unknown-unknown || fail "Rust's WebAssembly target is missing. Run: rustup target add wasm32-unknown-unknown"
+}
+
+# The signature library is C. Apple's clang cannot compile it to WebAssembly, and Homebrew's can.
+need_clang() {
+  if [ "$(uname)" = Darwin ]; then
+    [ -x "$(brew --prefix llvm 2>/dev/null)/bin/clang" ] || system_install "clang for WebAssembly" "" llvm
+    CC_wasm32_unknown_unknown=$(brew --prefix llvm)/bin/clang
+    AR_wasm32_unknown_unknown=$(brew --prefix llvm)/bin/llvm-ar
+    export CC_wasm32_unknown_unknown AR_wasm32_unknown_unknown
+  elif ! has clang || ! has llvm-ar; then
+    system_install "clang for WebAssembly" "clang llvm" llvm
+  fi
+}
+
+# Debian's wasm-opt 108 exits 0, and its output crashes at start.
+has_wasm_opt() { has wasm-opt && [ "$(wasm-opt --version | grep -oE '[0-9]+' | head -1)" -ge 116 ]; }
+
+need_trunk() {
+  has trunk && has_wasm_opt && return
+  if has micromamba; then
+    say "Installing Trunk and wasm-opt from conda-forge"
+    micromamba create --yes --quiet --prefix "$tools/conda" --override-channels -c conda-forge trunk=0.21.14 binaryen=121 >&2 && return
+  elif [ "$(uname)" = Darwin ]; then
+    system_install "Trunk and wasm-opt" "" "trunk binaryen"
+  fi
+  has trunk || cargo_install trunk 0.21.14 "$tools"
+  has_wasm_opt || cargo_install wasm-opt 0.116.1 "$tools"
+}
+
+# The command must be exactly the version of the crate.
+need_wasm_bindgen() {
+  local version root
+  version=$(grep -A1 '^name = "wasm-bindgen"$' Cargo.lock | grep -oE '[0-9]+\.[0-9]+\.[0-9]+')
+  root=$tools/wasm-bindgen-$version
+  PATH=$root/bin:$PATH
+  [ "$(wasm-bindgen --version 2>/dev/null)" = "wasm-bindgen $version" ] || cargo_install wasm-bindgen-cli "$version" "$root"
+}
+
+need_page_tools() {
+  need_rust
+  need_clang
+  has shasum || system_install Perl perl perl
+  need_trunk
+  need_wasm_bindgen
+}
+
+need_chromium() {
+  if [ "$(uname)" = Darwin ]; then
+    export CHROMIUM=${CHROMIUM:-/Applications/Google Chrome.app/Contents/MacOS/Google Chrome}
+    [ -x "$CHROMIUM" ] || system_install Chrome "" "--cask google-chrome"
+    has chromedriver || system_install chromedriver "" "--cask chromedriver"
+  else
+    { has chromium && has chromedriver; } || system_install Chromium "chromium chromium-driver fonts-inter fonts-noto-color-emoji" ""
+    CHROMIUM=${CHROMIUM:-$(command -v chromium)}
+    export CHROMIUM
+  fi
+}
+
+need_node_modules() {
+  has npm || system_install Node.js "nodejs npm" node
+  [ node_modules/.package-lock.json -nt package-lock.json ] && return
+  say "Installing the test's JavaScript packages"
+  npm ci --silent --no-audit --no-fund
+}
+
+# An independent relay for the browser tests.
+need_nostr_relay() {
+  export NOSTR_RELAY=$tools/nostr-relay-1.14/bin/nostr-relay
+  [ -x "$NOSTR_RELAY" ] && return
+  python3 -c 'import ensurepip' 2>/dev/null || system_install Python "python3 python3-venv" python
+  say "Installing nostr-relay from PyPI"
+  python3 -m venv "$tools/nostr-relay-1.14"
+  "$tools/nostr-relay-1.14/bin/pip" install --quiet nostr-relay==1.14
+}

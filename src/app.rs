@@ -1,0 +1,129 @@
+//! The parts of a running page, and the wiring between them.
+
+use std::time::Duration;
+
+use countersign_core::feed::{Command, Report};
+use countersign_core::settings::Settings;
+use leptos::prelude::*;
+use web_sys::{HtmlElement, Worker};
+
+use crate::api::Api;
+use crate::decide::Attempts;
+use crate::desk::Desk;
+use crate::post::Post;
+use crate::route::Navigator;
+use crate::signer::Signer;
+use crate::store::PanelRegistry;
+use crate::trends::Trends;
+use crate::worker::{Message, WorkerLink};
+use crate::{browser, notify};
+
+/// Where the page is mounted.
+pub struct Host {
+    pub root: HtmlElement,
+    pub worker: Worker,
+    pub embedded: bool,
+    /// The settings are the ones that the set-up screen kept.
+    pub from_setup: bool,
+}
+
+pub struct App {
+    pub settings: Settings,
+    pub embedded: bool,
+    pub from_setup: bool,
+    pub root: StoredValue<HtmlElement, LocalStorage>,
+    pub worker: WorkerLink,
+    pub store: PanelRegistry,
+    pub route: Navigator,
+    pub signer: Signer,
+    pub attempts: Attempts,
+    pub post: Post,
+    pub api: Api,
+    pub desk: Desk,
+    pub trends: Trends,
+}
+
+pub fn app() -> &'static App {
+    expect_context()
+}
+
+impl App {
+    /// Call this outside any view. A signer's prompt may outlast its row, or the whole element, so these signals
+    /// are never disposed.
+    pub fn lasting(host: Host, settings: Settings) -> &'static Self {
+        let owner = Owner::new();
+        let app = owner.with(|| Box::leak(Box::new(Self::new(host, settings))));
+        std::mem::forget(owner);
+        app
+    }
+
+    /// Runs the page, until the current view is taken down.
+    pub fn run(&'static self, settings_text: String) {
+        provide_context(self);
+        self.worker.listen(move |message| self.hear(message));
+        self.worker.send(&Command::Start(settings_text));
+        self.route.follow_history();
+        let tick = set_interval_with_handle(move || self.tick(), Duration::from_secs(1));
+        let online =
+            window_event_listener(leptos::ev::online, move |_| self.worker.send(&Command::Retry { sign_in: false }));
+        on_cleanup(move || {
+            tick.iter().for_each(|tick| tick.clear());
+            online.remove();
+            self.attempts.cancel_all();
+            self.store.empty();
+        });
+        self.load_public_facts();
+    }
+
+    fn new(host: Host, settings: Settings) -> Self {
+        Self {
+            embedded: host.embedded,
+            from_setup: host.from_setup,
+            root: StoredValue::new_local(host.root),
+            worker: WorkerLink::new(host.worker),
+            store: PanelRegistry::new(settings.trust.clone()),
+            route: Navigator::new(),
+            signer: Signer::new(),
+            attempts: Attempts::default(),
+            post: Post::default(),
+            api: Api::default(),
+            desk: Desk::new(),
+            trends: Trends::load(),
+            settings,
+        }
+    }
+
+    fn hear(&'static self, message: Message) {
+        match message {
+            Message::Records(batch) => {
+                self.store.apply(&batch, |registry, record| notify::consider(self, registry, record));
+                self.store.publish_soon(move || self.publish());
+            }
+            Message::Report(Report::Sync(sync)) => {
+                self.publish();
+                self.store.sync.set(sync);
+                self.send_what_is_due();
+            }
+            Message::Report(Report::Published { id, relay, reply }) => self.relay_replied(&id, relay, reply),
+            Message::Report(Report::Kept { id, entry }) => self.post.restore(&id, entry),
+            Message::Report(Report::Sign { relay, created_at, tags }) => self.authenticate(relay, created_at, tags),
+            Message::Report(Report::Done(ticket, outcome)) => self.worker.finish(ticket, outcome),
+            Message::Report(Report::NoStorage(cause)) => self.store.no_storage.set(Some(cause)),
+            Message::Report(Report::Panicked(cause)) => browser::report_failure(&cause),
+        }
+    }
+
+    /// Shows what the fold has taken in.
+    pub fn publish(&self) {
+        let changed_panels = self.store.publish();
+        self.store.peek(|registry| self.trends.note(registry, &changed_panels));
+    }
+
+    fn tick(&'static self) {
+        self.store.advance_clock();
+        self.publish();
+        self.send_what_is_due();
+        self.trends.save_if_due();
+        self.reload_listings_if_due();
+    }
+}

@@ -1,0 +1,123 @@
+//! One agent.
+
+use countersign_core::protocol::lifecycle::Status;
+use countersign_core::registry::Span;
+use countersign_core::relay::Phase;
+use countersign_core::{PublicKey, Seconds, keys, text};
+use leptos::prelude::*;
+
+use crate::app::app;
+use crate::components::bits::{badge, copy_button, fact, link};
+use crate::components::text::{capitalized, name, safe};
+use crate::store::Topic;
+use crate::time;
+
+/// An agent that reported "running" longer ago than this may have died without a word.
+const CURRENT_FOR: Seconds = 3600;
+const PANELS_NAMED: usize = 6;
+
+#[component]
+pub fn AgentCard(agent: PublicKey) -> impl IntoView {
+    let app = app();
+    let status = Memo::new(move |_| app.store.read(&[Topic::Agents], |registry| registry.status(&agent)));
+    let minute = Memo::new(move |_| app.store.now.get() / 60);
+    let marks = move || {
+        minute.track();
+        let (looping, unregistered) = app
+            .store
+            .read(&[Topic::Agents], |registry| (registry.is_looping(&agent), registry.is_unregistered(&agent)));
+        view! { {looping.then(|| badge("danger", "Restart loop"))} {unregistered.then(|| badge("warning", "Not in the registry"))} }
+    };
+    let report = Memo::new(move |_| report(status.get(), app.store.now.get(), app.store.phase.get()));
+    let people = move || {
+        let (owner, registrar) = app.store.read(&[Topic::Agents], |registry| {
+            (
+                registry.owners(&agent).first().copied(),
+                registry.listing(&agent).and_then(|listing| listing.registered_by),
+            )
+        });
+        let proof = |attested| if attested { "by signed attestation" } else { "by the settings" };
+        view! {
+            {fact("Owner", owner.map_or_else(|| "None proven".into_any(), |owner| view! { {name(owner.key)} " " <small>{proof(owner.attested)}</small> }.into_any()))}
+            {registrar.map(|key| fact("Registered by", name(key)))}
+        }
+    };
+    let panels = move || {
+        let own: Vec<_> = app.store.read(&[Topic::Definitions], |registry| {
+            let own = registry.panels().filter(|panel| panel.address.author == agent);
+            own.filter_map(|panel| Some((panel.address.to_string(), text::shorten(&panel.definition()?.title, 40))))
+                .collect()
+        });
+        let more = own.len().checked_sub(PANELS_NAMED + 1).map(|more| format!("and {} more", more + 1));
+        let none = own.is_empty().then_some("None");
+        let links = own
+            .into_iter()
+            .take(PANELS_NAMED)
+            .map(|(address, title)| link("spaced", move |route| route.only("panel", &address), safe(&title)));
+        view! { {links.collect_view()} {more} {none} }
+    };
+    let pending =
+        move || text::count(app.store.read(&[Topic::Requests], |registry| registry.pending_count(&agent)), "request");
+    let day = Memo::new(move |_| minute.with(|_| app.store.read(&[Topic::Agents], |registry| registry.day(&agent))));
+    view! {
+        <section class="card agent" data-agent=agent.to_hex() data-status=move || status.get().0.word()>
+            <h3>{name(agent)}</h3>
+            <p class="heading">{move || badge(report.read().0, &report.read().1)} {marks}</p>
+            <div class="day" role="img" aria-label=move || described(&day.read()) style:background=move || gradient(&day.read()) />
+            <small>{move || described(&day.read())}</small>
+            <dl class="facts">
+                {people}
+                {fact("Pending", link("", move |route| route.only("view", "inbox").with("agent", &agent.to_hex()), pending))}
+                {fact("Panels", panels)}
+                {fact("npub", view! { <code>{keys::npub(&agent)}</code> {copy_button("Copy", keys::npub(&agent))} })}
+                {fact("DID", view! { <code>{keys::did(&agent)}</code> })}
+            </dl>
+        </section>
+    }
+}
+
+/// The tone and words of a status. It reads as current only if the report is fresh and the page is live.
+fn report((status, reported_at): (Status, Option<Seconds>), now: Seconds, phase: Phase) -> (&'static str, String) {
+    let Some(at) = reported_at else { return ("", "Status unknown: no report".into()) };
+    let is_current = phase == Phase::Live && now < at + CURRENT_FOR;
+    let tone = match status {
+        Status::Crashed => "danger",
+        Status::Stopped => "warning",
+        _ if is_current => "good",
+        _ => "",
+    };
+    let (word, ago) = (status.word(), time::ago(at, now));
+    (
+        tone,
+        if is_current {
+            format!("{}, reported {ago}", capitalized(word))
+        } else {
+            format!("Last reported {word}, {ago}")
+        },
+    )
+}
+
+fn gradient(day: &[Span]) -> String {
+    let (start, length) =
+        day.first().zip(day.last()).map_or((0, 1), |(first, last)| (first.from, (last.to - first.from).max(1)));
+    // In thousandths, and never so thin that a short outage vanishes.
+    let stop = |span: &Span| {
+        let (from, to) = (
+            (span.from - start) * 990 / length,
+            (span.to - start) * 990 / length + if span.status == Status::Running { 0 } else { 5 },
+        );
+        format!("var(--day-{}) calc({from}% / 10) calc({to}% / 10)", span.status.word())
+    };
+    format!("linear-gradient(to right, {})", day.iter().map(stop).collect::<Vec<_>>().join(", "))
+}
+
+fn described(day: &[Span]) -> String {
+    let total = |status: &Status| {
+        day.iter().filter(|span| span.status == *status).map(|span| span.to - span.from).sum::<Seconds>()
+    };
+    let parts = Status::ALL
+        .iter()
+        .filter(|status| total(status) > 0)
+        .map(|status| format!("{} {}", status.word(), time::span(total(status))));
+    format!("Last 24 hours: {}", parts.collect::<Vec<_>>().join(", "))
+}

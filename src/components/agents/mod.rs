@@ -1,0 +1,59 @@
+//! Whether each agent is alive, and who answers for it.
+
+mod card;
+mod lifecycle_row;
+mod registry_admin;
+
+use countersign_core::keys;
+use countersign_core::protocol::lifecycle::Status;
+use countersign_core::registry::Registry;
+use leptos::prelude::*;
+
+pub use lifecycle_row::LifecycleRows;
+
+use super::bits::{empty, keyed, link, pages, slice, when};
+use crate::app::app;
+use crate::store::Topic;
+use card::AgentCard;
+use registry_admin::RegistryAdmin;
+
+const PAGE: usize = 20;
+
+/// Those that are down or looping first.
+fn most_troubled_first(registry: &Registry) -> Vec<String> {
+    let agents = registry.known_agents();
+    let rank = |agent| if registry.is_looping(agent) { Status::Crashed } else { registry.status(agent).0 };
+    let ranks: Vec<Status> = agents.iter().map(rank).collect();
+    let with_rank = |wanted: &Status| {
+        agents
+            .iter()
+            .zip(&ranks)
+            .filter(|(_, rank)| *rank == wanted)
+            .map(|(agent, _)| agent.to_hex())
+            .collect::<Vec<_>>()
+    };
+    Status::ALL.iter().flat_map(with_rank).collect()
+}
+
+#[component]
+pub fn Agents() -> impl IntoView {
+    let app = app();
+    let chosen = Memo::new(move |_| keys::parse(&app.route.param("agent")).ok());
+    let agents = Memo::new(move |_| match chosen.get() {
+        Some(agent) => vec![agent.to_hex()],
+        None => app.store.read(&[Topic::Agents, Topic::Definitions], most_troubled_first),
+    });
+    let (range, controls) = pages(PAGE, move || agents.read().len());
+    let card = |agent: String| keys::from_hex(&agent).map(|agent| view! { <AgentCard agent /> }).into_any();
+    view! {
+        <div class="sheet wide">
+            <header><h2>"Agents"</h2> {when(move || chosen.get().is_some(), || link("", |route| route.with("agent", ""), "Show all agents"))}</header>
+            <div class="cards">{keyed(move || slice(&agents.read(), range.get()).to_vec(), card)}</div>
+            {when(move || agents.read().is_empty(), || empty("No agent has published anything."))}
+            {controls}
+            <h2>"Activity"</h2>
+            <LifecycleRows />
+            {when(move || app.settings.api.is_some() && app.admin().is_some(), || view! { <RegistryAdmin /> })}
+        </div>
+    }
+}

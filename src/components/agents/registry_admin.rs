@@ -1,0 +1,202 @@
+//! The relay's registry of agents, for admins. Each button costs one signer prompt.
+
+use std::pin::Pin;
+
+use countersign_core::json::Json;
+use countersign_core::{keys, text};
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+
+use crate::api::{ApiError, rows};
+use crate::app::app;
+use crate::components::bits::{badge, button, note, pages, slice, text_box, when};
+use crate::components::text::safe;
+
+const PAGE: usize = 20;
+
+#[derive(Clone, Copy)]
+struct Admin {
+    /// The registry's rows, once they have been asked for.
+    listed: RwSignal<Vec<Json>>,
+    busy: RwSignal<bool>,
+    outcome: RwSignal<Option<Result<String, String>>>,
+}
+
+#[derive(Clone, Copy)]
+struct Form {
+    key: RwSignal<String>,
+    name: RwSignal<String>,
+    description: RwSignal<String>,
+    rate: RwSignal<String>,
+    cohorts: RwSignal<String>,
+}
+
+#[component]
+pub fn RegistryAdmin() -> impl IntoView {
+    let app = app();
+    let admin = Admin { listed: RwSignal::default(), busy: RwSignal::default(), outcome: RwSignal::default() };
+    let [key, name, description, rate, cohorts] = [(); 5].map(|()| RwSignal::default());
+    let form = Form { key, name, description, rate, cohorts };
+    let offered = move |route: &'static str, label: &'static str, class: &'static str, act: fn(Admin, Form)| {
+        when(move || app.offers(route), move || button(class, label, move || act(admin, form)))
+    };
+    let (range, controls) = pages(PAGE, move || admin.listed.read().len());
+    let outcome = move || {
+        admin
+            .outcome
+            .get()
+            .map(|outcome| outcome.map_or_else(|cause| note("danger", safe(&cause)), |done| note("", safe(&done))))
+    };
+    view! {
+        <h2>"Registry"</h2>
+        <fieldset class="card registry" disabled=move || admin.busy.get()>
+            <div class="form">
+                {text_box("Agent's public key", "npub1…, hex or did:nostr:…", key)}
+                {text_box("Name", "", name)}
+                {text_box("Description", "optional", description)}
+                {text_box("Events a minute", "60", rate)}
+                {when(move || app.offers("agents/provision"), move || text_box("Cohorts", "only to provision; separate with commas", cohorts))}
+            </div>
+            <div class="buttons">
+                {offered("agents/register", "Register", "primary", |admin, form| admin.register("agents/register", form))}
+                {offered("agents/provision", "Provision", "", |admin, form| admin.register("agents/provision", form))}
+                {offered("agents/revoke", "Revoke", "destructive", |admin, form| admin.revoke(&form.key.get()))}
+                {offered("agents", "List the registry", "", |admin, _| admin.list())}
+                {offered("roles", "Load roles", "", |admin, _| admin.load_roles())}
+            </div>
+            {when(move || admin.busy.get(), || note("busy", "Waiting for your signer and the server…"))}
+            {outcome}
+            <ul class="lines">{move || slice(&admin.listed.read(), range.get()).iter().map(|row| admin.row(row)).collect_view()}</ul>
+            {controls}
+        </fieldset>
+    }
+}
+
+fn agent_key(typed: &str) -> Result<Json, String> {
+    keys::parse(typed).map(|key| key.to_hex().into()).map_err(|error| format!("Agent's public key: {error}."))
+}
+
+impl Form {
+    fn body(self, with_cohorts: bool) -> Result<Json, String> {
+        let typed = |value: RwSignal<String>| value.read().trim().to_owned();
+        let name = Some(typed(self.name)).filter(|name| !name.is_empty()).ok_or("Give the agent a name.");
+        let mut body = Json::object([
+            ("pubkey", agent_key(&self.key.get())?),
+            ("name", name?.into()),
+            ("description", typed(self.description).into()),
+        ]);
+        if !typed(self.rate).is_empty() {
+            let rate = typed(self.rate).parse::<u64>().ok().filter(|rate| *rate > 0);
+            body.set("rate_limit_per_min", rate.ok_or("Events a minute must be a whole number above 0.")?.into());
+        }
+        if with_cohorts {
+            let cohorts: Vec<Json> = self
+                .cohorts
+                .read()
+                .split(',')
+                .map(str::trim)
+                .filter(|cohort| !cohort.is_empty())
+                .map(Json::from)
+                .collect();
+            body.set(
+                "cohorts",
+                Json::Array(
+                    Some(cohorts)
+                        .filter(|cohorts| !cohorts.is_empty())
+                        .ok_or("Provisioning needs at least one cohort.")?,
+                ),
+            );
+        }
+        Ok(body)
+    }
+}
+
+impl Admin {
+    fn run(self, work: Pin<Box<dyn Future<Output = Result<String, ApiError>>>>) {
+        let app = app();
+        self.busy.set(true);
+        self.outcome.set(None);
+        spawn_local(async move {
+            let outcome = work.await.map_err(|error| error.message());
+            app.desk.announce(outcome.as_ref().unwrap_or_else(|cause| cause));
+            self.busy.try_set(false);
+            self.outcome.try_set(Some(outcome));
+        });
+    }
+
+    /// Posts a change, and shows it in the list without another prompt.
+    fn change(self, route: &'static str, body: Result<Json, String>, active: bool, done: &'static str) {
+        let app = app();
+        self.run(Box::pin(async move {
+            let body = body.map_err(ApiError::Other)?;
+            app.call(route, "", Some(body.clone())).await?;
+            app.load_listings();
+            self.listed.try_update(|listed| {
+                let at = listed.iter().position(|row| row.get("pubkey") == body.get("pubkey"));
+                let mut row = at.map_or_else(|| body.clone(), |at| listed.remove(at));
+                body.entries().iter().for_each(|(key, value)| row.set(key, value.clone()));
+                row.set("active", Json::Bool(active));
+                listed.insert(at.unwrap_or(0), row);
+            });
+            Ok(done.to_owned())
+        }));
+    }
+
+    fn register(self, route: &'static str, form: Form) {
+        self.change(route, form.body(route == "agents/provision"), true, "The agent is registered.");
+    }
+
+    fn revoke(self, key: &str) {
+        self.change(
+            "agents/revoke",
+            agent_key(key).map(|key| Json::object([("pubkey", key)])),
+            false,
+            "The agent is revoked. Registering it again brings it back.",
+        );
+    }
+
+    fn list(self) {
+        let app = app();
+        self.run(Box::pin(async move {
+            let listed = rows(&app.call("agents", "", None).await?, "agents").to_vec();
+            let count = text::count(listed.len(), "agent");
+            self.listed.try_set(listed);
+            Ok(format!("The registry has {count}."))
+        }));
+    }
+
+    fn load_roles(self) {
+        let app = app();
+        self.run(Box::pin(async move {
+            Ok(format!(
+                "Loaded {}. They now rank who may supersede whom.",
+                text::count(app.load_roles().await?, "role")
+            ))
+        }));
+    }
+
+    fn row(self, row: &Json) -> AnyView {
+        let key = row.text("pubkey").unwrap_or_default().to_owned();
+        let active = row
+            .get("active")
+            .is_some_and(|active| *active == Json::Bool(true) || active.as_f64().is_some_and(|number| number != 0.0));
+        let rate = row
+            .get("rate_limit_per_min")
+            .and_then(Json::as_f64)
+            .map(|rate| format!("{} a minute", text::count(rate as usize, "event")));
+        let npub = keys::parse(&key).map(|key| keys::npub(&key)).unwrap_or_default();
+        view! {
+            <li>
+                <p class="heading">
+                    <strong>{safe(row.text("name").unwrap_or_default())}</strong>
+                    {if active { badge("good", "Active") } else { badge("warning", "Revoked") }}
+                    {rate}
+                    {active.then(|| button("quiet", "Revoke", move || self.revoke(&key)))}
+                </p>
+                <p>{safe(row.text("description").unwrap_or_default())}</p>
+                <code class="muted">{npub}</code>
+            </li>
+        }
+        .into_any()
+    }
+}

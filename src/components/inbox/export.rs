@@ -1,0 +1,40 @@
+//! The listed history, as files.
+
+use countersign_core::export;
+use countersign_core::protocol::request::Request;
+use countersign_core::registry::Registry;
+use countersign_core::search::Found;
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+
+use crate::app::app;
+use crate::components::bits::button;
+use crate::{browser, time};
+
+/// The page stays responsive between this many requests.
+const SLICE: usize = 200;
+
+#[component]
+pub fn Exports(found: Memo<Found>) -> impl IntoView {
+    let app = app();
+    let save = move |name: &'static str, head: String, line: fn(&Registry, &Request) -> String| {
+        let ids = found.read_untracked().ids.clone();
+        spawn_local(async move {
+            let parts = js_sys::Array::of1(&head.into());
+            for ids in ids.chunks(SLICE) {
+                let lines: String = app
+                    .store
+                    .peek(|registry| ids.iter().filter_map(|id| Some(line(registry, registry.request(id)?))).collect());
+                parts.push(&lines.into());
+                time::sleep(0).await;
+            }
+            browser::download(name, &parts);
+        });
+    };
+    // The byte order mark tells a spreadsheet that the file is UTF-8.
+    let columns = || format!("\u{feff}{}", export::csv_line(&export::HISTORY_COLUMNS));
+    view! {
+        {button("quiet", "Export CSV", move || save("decisions.csv", columns(), |registry, request| export::history_line(registry, request, &time::iso)))}
+        {button("quiet", "Export events", move || save("decisions.jsonl", String::new(), export::signed_lines))}
+    }
+}

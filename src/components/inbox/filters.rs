@@ -1,0 +1,65 @@
+//! Search, filters and sorting. The address holds them all.
+
+use countersign_core::protocol::request::Level;
+use countersign_core::search::{Order, Search};
+use countersign_core::{PublicKey, keys};
+use leptos::prelude::*;
+
+use crate::app::app;
+use crate::components::bits::{Make, Options, menu, same_words};
+use crate::route::Route;
+use crate::store::Topic;
+
+const NARROWING: [&str; 6] = ["q", "priority", "agent", "category", "risk", "mine"];
+const MAX_CATEGORIES: usize = 40;
+
+pub fn search(route: &Route, account: Option<PublicKey>) -> Search {
+    Search {
+        text: route.get("q").unwrap_or_default().to_owned(),
+        priority: route.get("priority").and_then(Level::read),
+        agent: route.get("agent").and_then(|agent| keys::parse(agent).ok()),
+        category: route.get("category").map(str::to_owned),
+        risk: route.get("risk").and_then(Level::read),
+        delegated_to: route.get("mine").and(account),
+        order: route.get("sort").and_then(Order::from_word),
+    }
+}
+
+pub fn cleared(route: Route) -> Route {
+    NARROWING.iter().fold(route, |route, key| route.with(key, ""))
+}
+
+/// A menu whose choice lives under `key` in the address.
+pub fn address_menu(name: &str, key: &'static str, options: impl Make<Options>) -> AnyView {
+    let route = &app().route;
+    menu(name, options, move || route.param(key), move |value| route.go(|route| route.with(key, &value)))
+}
+
+pub fn agent_options() -> Options {
+    app().store.read(&[Topic::Agents, Topic::Names, Topic::Definitions], |registry| {
+        registry.active_agents().iter().take(200).map(|agent| (agent.to_hex(), registry.name(agent).text)).collect()
+    })
+}
+
+#[component]
+pub fn Filters(decided: bool) -> impl IntoView {
+    let app = app();
+    let categories = move || {
+        app.store.read(&[Topic::Requests], |registry| {
+            registry.categories().iter().take(MAX_CATEGORIES).map(|name| (name.clone(), name.clone())).collect()
+        })
+    };
+    let typed = move |event| app.route.replace(|route| route.with("q", &event_target_value(&event)));
+    let mine = move || address_menu("For anyone", "mine", || vec![("1".into(), "Delegated to me".into())]);
+    view! {
+        <div class="filters">
+            <input type="search" aria-label="Search requests" placeholder="Search requests" prop:value=move || app.route.param("q") on:input=typed />
+            {address_menu("Priority", "priority", || same_words(Level::WORDS))}
+            {address_menu("Agent", "agent", agent_options)}
+            {address_menu("Category", "category", categories)}
+            {address_menu("Risk", "risk", || same_words(Level::WORDS))}
+            {move || app.signer.account.get().filter(|_| !decided).map(|_| mine())}
+            {address_menu("Sort", "sort", || same_words(Order::WORDS))}
+        </div>
+    }
+}

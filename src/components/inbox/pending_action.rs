@@ -1,0 +1,160 @@
+//! One request, as a row.
+
+use countersign_core::json::Json;
+use countersign_core::protocol::decision::{Action, Answer};
+use countersign_core::registry::{Review, State};
+use countersign_core::relay::Phase;
+use countersign_core::{EventId, text};
+use leptos::html;
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+
+use crate::app::app;
+use crate::components::bits::{age, badge, checkbox, countdown, link, settled, unseen, when};
+use crate::components::json_view::{inline, labelled};
+use crate::components::request::{flag_label, priority_badge, state_badge};
+use crate::components::text::{name, safe};
+use crate::decide::{Progress, Standing};
+use crate::store::Topic;
+
+/// More than this cannot fit on one line of any row.
+const LINE_CHARS: usize = 240;
+const LINE_FIELDS: usize = 6;
+
+#[component]
+pub fn PendingAction(id: EventId, place: Memo<usize>, list_size: RwSignal<(usize, usize)>) -> impl IntoView {
+    let app = app();
+    let request = app.store.peek(|registry| registry.request(&id).cloned())?;
+    let (agent, created_at, deadline) = (request.case.author, request.created_at, request.deadline);
+    let (review, standing) = crate::components::request::watch(request);
+    let lines = NodeRef::<html::Div>::new();
+    let shows_all = RwSignal::new(false);
+    Effect::new(move || {
+        list_size.track();
+        let fits = is_brief(&review.read());
+        // Measured after the browser has drawn the lines.
+        queue_microtask(move || {
+            _ = shows_all
+                .try_set(fits && lines.try_get_untracked().flatten().is_some_and(|lines| nothing_is_cut(&lines)))
+        });
+    });
+    let can_decide = Memo::new(move |_| {
+        app.admin().is_some() && standing.read().state == State::Pending && !standing.read().progress.is_busy()
+    });
+    let select = move || {
+        let label = unseen(format!("Select {}", text::shorten(&text::spelled_out(&review.read().body.title), 80)));
+        checkbox(label, move || app.desk.selected.read().contains(&id), move |_| app.desk.toggle_selected(id))
+    };
+    let delegate = Memo::new(move |_| {
+        app.store.read(&[Topic::Requests], |registry| registry.verdict(&review.read().request).delegate())
+    });
+    let footer = move || {
+        let standing = standing.read();
+        match (
+            standing.progress.message().filter(|_| standing.outcome().is_none()),
+            deadline.filter(|_| standing.state == State::Pending),
+        ) {
+            (Some(message), _) => {
+                view! { <span class="message" title=message.clone()>{safe(&message)}</span> }.into_any()
+            }
+            (None, deadline) => view! {
+                <span>{name(agent)} {delegate.get().map(|person| view! { " → " {name(person)} })}</span>
+                {deadline.map_or_else(|| age(standing.state.closed_at().unwrap_or(created_at)), countdown)}
+            }
+            .into_any(),
+        }
+    };
+    let cancel =
+        move || view! { <button data-action="cancel" on:click=move |_| app.attempts.cancel(&id)>"Cancel"</button> };
+    Some(view! {
+        <li
+            class="row"
+            data-request=id.to_hex()
+            data-state=move || standing.read().word()
+            data-outcome=move || standing.read().outcome()
+            aria-current=move || (app.route.request.get() == Some(id)).then_some("true")
+        >
+            <div class="lines" node_ref=lines>{move || summary(&review.read())}</div>
+            {when(move || can_decide.get() && app.route.screen.get() == crate::route::Screen::Inbox, select)}
+            <footer>
+                <p>{footer}</p>
+                {move || state_badge(&standing.read())}
+                {when(move || standing.read().progress == Progress::Signing, cancel)}
+                {when(move || can_decide.get(), move || buttons(review, standing, shows_all, place))}
+            </footer>
+        </li>
+    })
+}
+
+fn summary(review: &Review) -> AnyView {
+    let (id, body) = (review.request.id, &review.body);
+    let line = |written: &str| safe(&text::shorten(written, LINE_CHARS));
+    let flag = review.flags.first().map(|flag| badge("warning", flag_label(flag)));
+    let fields = match (&body.fields, &body.raw_text) {
+        (Some(object @ Json::Object(entries)), _) if !entries.is_empty() => {
+            let pairs = labelled(object, &review.declared).into_iter().take(LINE_FIELDS);
+            let pairs =
+                pairs.map(|(field, value)| view! { <span>{line(&field.name)} ": " {line(&inline(value))}</span> });
+            view! { {pairs.collect_view()} {(entries.len() > LINE_FIELDS).then_some("…")} }.into_any()
+        }
+        (Some(other), _) => line(&inline(other)),
+        (None, raw) => line(raw.as_deref().unwrap_or_default()),
+    };
+    view! {
+        <p class="title">{priority_badge(review)} {link("", move |route| route.with_request(&id), line(&body.title))}</p>
+        <p class="reasoning">{flag} {line(&body.reasoning)}</p>
+        <p class="pairs">{fields}</p>
+    }
+    .into_any()
+}
+
+/// Whether the row has a place for everything in the request.
+fn is_brief(review: &Review) -> bool {
+    let body = &review.body;
+    let short = |written: &str| written.chars().count() <= LINE_CHARS;
+    let fields_fit =
+        body.fields.as_ref().is_none_or(|fields| fields.entries().len() <= LINE_FIELDS && short(&fields.to_string()));
+    review.flags.is_empty() && body.extra.is_empty() && fields_fit && short(&body.title) && short(&body.reasoning)
+}
+
+fn nothing_is_cut(lines: &web_sys::Element) -> bool {
+    let Ok(parts) = lines.query_selector_all(":scope > p, a") else { return false };
+    js_sys::Array::from(&parts)
+        .iter()
+        .map(web_sys::Element::from)
+        .all(|part| part.scroll_width() <= part.client_width())
+}
+
+fn buttons(review: Memo<Review>, standing: Memo<Standing>, shows_all: RwSignal<bool>, place: Memo<usize>) -> AnyView {
+    let app = app();
+    let ready = settled(move || place.get());
+    let blocked = move || !ready.get() || app.store.phase.get() == Phase::Offline || app.read_only().is_some();
+    let needs_detail = move |action| {
+        review.read().needs_reason() || review.read().is_entangled() || (action == Action::Approve && !shows_all.get())
+    };
+    let press = move |action, event: leptos::ev::MouseEvent| {
+        if blocked() || event.detail() > 1 || standing.read().progress.is_busy() {
+            return;
+        }
+        let request = review.read().request.clone();
+        let reason = app.desk.draft(&request.id);
+        // A draft is signed only while its box is on screen.
+        if needs_detail(action) || (!reason.is_empty() && app.route.request.get() != Some(request.id)) {
+            return app.start_action(request.id, action);
+        }
+        spawn_local(async move { _ = app.decide(request, Answer::new(action, &reason), false).await });
+    };
+    let one = move |action: Action, class: &'static str, label: &'static str| {
+        view! {
+            <button class=class data-action=action.word() aria-disabled=move || blocked().then_some("true") on:click=move |event| press(action, event)>
+                {move || format!("{label}{}", if needs_detail(action) { "…" } else { "" })}
+            </button>
+        }
+        .into_any()
+    };
+    view! {
+        {one(Action::Reject, "", "Reject")}
+        {(!review.read().request.past_limit).then(|| one(Action::Approve, "primary", "Approve"))}
+    }
+    .into_any()
+}

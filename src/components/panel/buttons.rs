@@ -1,0 +1,236 @@
+//! A panel's buttons. A press is signed and sent like a decision.
+
+use countersign_core::EventId;
+use countersign_core::json::Json;
+use countersign_core::outbox::Delivery;
+use countersign_core::protocol::decision::Press;
+use countersign_core::protocol::definition::{Button, Schema, Style};
+use countersign_core::relay::Phase;
+use countersign_core::text;
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+
+use super::Live;
+use crate::app::app;
+use crate::components::bits::{age, button, link, note, progress_note, settled, when};
+use crate::components::text::{name, safe};
+use crate::components::typed_input::TypedInput;
+use crate::decide::Progress;
+use crate::store::Topic;
+
+const MAX_BUTTONS: usize = 12;
+
+/// What the panel's body has ready to go with the next press.
+#[derive(Clone, Copy, Default)]
+pub struct Outgoing {
+    pub inputs: RwSignal<Vec<TypedInput>>,
+    pub rows: RwSignal<Vec<Json>>,
+    pub reply: RwSignal<String>,
+}
+
+impl Outgoing {
+    fn press(self, panel: Live, button: &Button) -> Result<Press, String> {
+        let mut attached = Vec::new();
+        if panel.is(Schema::ConfigForm) {
+            let mut values = Json::object([]);
+            for input in self.inputs.read().iter() {
+                let value = input.value().map_err(|cause| format!("{}: {cause}", input.field.label))?;
+                value.into_iter().for_each(|value| values.set(&input.field.name, value));
+            }
+            attached.push(("values".to_owned(), values));
+        }
+        if !self.rows.read().is_empty() {
+            attached.push(("rows".to_owned(), Json::Array(self.rows.get())));
+        }
+        if panel.is(Schema::ChatBridge) && button.style == Style::Primary && self.reply.read().trim().is_empty() {
+            return Err("Type a reply first.".into());
+        }
+        Ok(Press { action: button.id.clone(), reason: self.reply.get(), attached })
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Buttons {
+    panel: Live,
+    outgoing: Outgoing,
+    definition_id: Memo<Option<EventId>>,
+    /// The definition that was last pressed here. The agent may have published another since.
+    pressed: RwSignal<Option<EventId>>,
+    progress: Memo<Progress>,
+    /// A destructive press, frozen while it waits for a second click.
+    asking: RwSignal<Option<(String, Press)>>,
+    objection: RwSignal<Option<String>>,
+}
+
+pub fn buttons(panel: Live, outgoing: Outgoing) -> AnyView {
+    when(
+        move || panel.definition.read().buttons().next().is_some(),
+        move || {
+            let app = app();
+            let definition_id =
+                Memo::new(move |_| app.store.panel(&panel.address.read_value(), |panel| panel.definition_id()));
+            let pressed = RwSignal::new(None);
+            let progress = Memo::new(move |_| {
+                pressed.get().or(definition_id.get()).map(|target| app.progress(&target)).unwrap_or_default()
+            });
+            Buttons {
+                panel,
+                outgoing,
+                definition_id,
+                pressed,
+                progress,
+                asking: RwSignal::new(None),
+                objection: RwSignal::new(None),
+            }
+            .view()
+        },
+    )
+}
+
+impl Buttons {
+    fn view(self) -> AnyView {
+        let (app, panel) = (app(), self.panel);
+        // A form or a reply is only on the panel's own page, so that is where its buttons are.
+        let elsewhere = move || !panel.in_full && (panel.is(Schema::ConfigForm) || panel.is(Schema::ChatBridge));
+        let version = Memo::new(move |last: Option<&usize>| panel.definition.with(|_| last.map_or(0, |last| last + 1)));
+        let ready = settled(move || version.get());
+        Effect::new(move || version.with(|_| self.asking.set(None)));
+        let row = move || match elsewhere() {
+            true => {
+                link("", move |route| route.only("panel", &panel.address.read_value().to_string()), "Open to answer")
+            }
+            false => panel
+                .definition
+                .read()
+                .buttons()
+                .take(MAX_BUTTONS)
+                .map(|button| self.button(button.clone(), ready))
+                .collect_view()
+                .into_any(),
+        };
+        let selection = move || {
+            Some(self.outgoing.rows.read().len())
+                .filter(|count| *count > 0)
+                .map(|count| format!("Sends {}", text::count(count, "selected row")))
+        };
+        let state = move || {
+            self.progress
+                .read()
+                .word()
+                .or((self.progress.get() == Progress::Signed(Delivery::Taken)).then_some("decided"))
+        };
+        view! {
+            <footer data-state=state>
+                <div class="buttons">{row} {move || selection().map(|words| view! { <small>{words}</small> })}</div>
+                {move || self.asking.get().map(|(label, press)| self.confirmation(&label, press))}
+                {move || self.objection.get().map(|cause| note("danger", safe(&cause)))}
+                {move || progress_note(self.pressed.get().or(self.definition_id.get())?, &self.progress.read())}
+                {move || app.read_only().filter(|_| panel.in_full).map(|why| view! { <small>{why}</small> })}
+                {self.last_press()}
+            </footer>
+        }
+        .into_any()
+    }
+
+    fn button(self, button: Button, ready: ReadSignal<bool>) -> AnyView {
+        let app = app();
+        let blocked = move || {
+            !ready.get()
+                || app.read_only().is_some()
+                || self.progress.read().is_busy()
+                || app.store.phase.get() == Phase::Offline
+        };
+        let (class, label) = (button.style.word(), safe(&text::shorten(&button.label, 60)));
+        let click = move |event: leptos::ev::MouseEvent| {
+            if blocked() || event.detail() > 1 {
+                return;
+            }
+            let press = self.outgoing.press(self.panel, &button);
+            self.objection.set(press.as_ref().err().cloned());
+            match press {
+                Ok(press) if button.style == Style::Destructive || self.rival().is_some() => {
+                    self.asking.set(Some((button.label.clone(), press)))
+                }
+                Ok(press) => self.send(press),
+                Err(_) => {}
+            }
+        };
+        view! { <button class=class aria-disabled=move || blocked().then_some("true") title=move || app.read_only() on:click=click>{label}</button> }.into_any()
+    }
+
+    /// Agents take `d` as global, so a press may release a request that has the panel's.
+    fn rival(self) -> Option<&'static str> {
+        let shared = app().store.peek(|registry| registry.has_pending_under(&self.panel.address.read_value().d));
+        shared.then_some(" A pending request has the same id as this panel, and its agent may take this for an answer.")
+    }
+
+    fn confirmation(self, label: &str, press: Press) -> AnyView {
+        let rows = press
+            .attached
+            .iter()
+            .find(|(key, _)| key == "rows")
+            .map(|(_, rows)| format!(" for {}", text::count(rows.items().len(), "row")));
+        let question = format!(
+            "Sign “{}”{}?{}",
+            text::shorten(label, 60),
+            rows.unwrap_or_default(),
+            self.rival().unwrap_or_default()
+        );
+        let confirm = move |event: leptos::ev::MouseEvent| {
+            if event.detail() < 2 {
+                self.send(press.clone())
+            }
+        };
+        note(
+            "warning",
+            view! { <span>{safe(&question)}</span> {button("", "Cancel", move || self.asking.set(None))} <button class="destructive" on:click=confirm>"Confirm"</button> },
+        )
+    }
+
+    fn send(self, press: Press) {
+        let (app, address, Some(definition)) = (app(), self.panel.address.get_value(), self.definition_id.get()) else {
+            return;
+        };
+        self.asking.set(None);
+        self.pressed.set(Some(definition));
+        let reply = press.reason.clone();
+        spawn_local(async move {
+            let signed = app.press(address, definition, press).await;
+            while signed && untrack(|| app.progress(&definition).is_busy()) {
+                crate::time::sleep(100).await;
+            }
+            if signed && untrack(|| app.progress(&definition)) == Progress::Signed(Delivery::Taken) {
+                self.outgoing.reply.try_update(|typed| {
+                    if *typed == reply {
+                        typed.clear()
+                    }
+                });
+            }
+        });
+    }
+
+    fn last_press(self) -> AnyView {
+        let (app, panel) = (app(), self.panel);
+        let last = Memo::new(move |_| {
+            app.store.track_panel(&panel.address.read_value());
+            app.store.read(&[Topic::Requests], |registry| {
+                registry.last_press(registry.panel(&panel.address.read_value())?).cloned()
+            })
+        });
+        let line = move || {
+            let press = last.get()?;
+            let action = press.statement().action;
+            let label = panel
+                .definition
+                .read()
+                .actions
+                .iter()
+                .find(|button| button.id == action)
+                .map_or(action.clone(), |button| button.label.clone());
+            Some(
+                view! { <small>{name(press.signer)} {safe(&format!(" pressed “{}” ", text::shorten(&label, 60)))} {age(press.created_at)}</small> },
+            )
+        };
+        line.into_any()
+    }
+}

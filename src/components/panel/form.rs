@@ -1,0 +1,61 @@
+//! A `config-form` panel: its fields as a form, filled from the state.
+
+use countersign_core::json::Json;
+use countersign_core::protocol::definition::{Field, FieldType};
+use leptos::prelude::*;
+
+use super::Live;
+use super::buttons::Outgoing;
+use crate::components::bits::{button, keyed, when};
+use crate::components::json_view::typed;
+use crate::components::typed_input::TypedInput;
+
+const MAX_FIELDS: usize = 80;
+
+pub fn fields(panel: Live) -> Vec<Field> {
+    let definition = panel.definition.read();
+    let is_first = |field: &&Field| definition.field(&field.name).is_some_and(|first| std::ptr::eq(first, *field));
+    definition.fields.iter().take(MAX_FIELDS).filter(is_first).cloned().collect()
+}
+
+pub fn form(panel: Live, outgoing: Outgoing) -> AnyView {
+    // A field keeps its control, and what is typed in it, for as long as its name and type stay.
+    let key = |field: &Field| format!("{} {}", field.field_type.map_or("", FieldType::word), field.name);
+    let control = move |wanted: String| {
+        fields(panel)
+            .into_iter()
+            .find(|field| key(field) == wanted)
+            .map(|field| control(panel, field, outgoing))
+            .into_any()
+    };
+    let is_edited =
+        move || outgoing.inputs.read().iter().any(|input| input.typed.try_with(Option::is_some) == Some(true));
+    view! {
+        <div class="form">{keyed(move || fields(panel).iter().map(key).collect(), control)}</div>
+        {when(is_edited, move || button("quiet", "Discard my edits", move || outgoing.inputs.read().iter().for_each(|input| input.typed.set(None))))}
+    }
+    .into_any()
+}
+
+fn control(panel: Live, field: Field, outgoing: Outgoing) -> AnyView {
+    let (name, field_type) = (StoredValue::new(field.name.clone()), field.field_type);
+    let current = Memo::new(move |_| panel.value(&name.read_value()).map(|value| Json::clone(&value)));
+    let options =
+        Memo::new(
+            move |_| if field_type == Some(FieldType::Enum) { panel.options(&name.read_value()) } else { Vec::new() },
+        );
+    let input = TypedInput::new(field, current, options);
+    let edit = input.typed;
+    outgoing.inputs.write().push(input.clone());
+    on_cleanup(move || _ = outgoing.inputs.try_update(|inputs| inputs.retain(|input| input.typed != edit)));
+    // Once the agent has applied an edit, the field follows the state again.
+    let applied = input.clone();
+    Effect::new(move || {
+        current.track();
+        if untrack(|| applied.value() == Ok(current.get())) && crate::app::app().find(".typed :focus").is_none() {
+            edit.set(None);
+        }
+    });
+    let now = move || view! { <small>"Now: " <span data-key=name.get_value()>{move || current.read().as_ref().map(|value| typed(value, field_type, 1))}</span></small> };
+    input.view(when(move || current.read().is_some(), now))
+}

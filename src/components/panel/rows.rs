@@ -1,0 +1,173 @@
+//! A panel's table of rows, and the capabilities that act on it.
+
+use std::sync::Arc;
+
+use countersign_core::json::Json;
+use countersign_core::protocol::definition::{Capability, Field, FieldType};
+use countersign_core::table::{self, Row, Sift};
+use countersign_core::text;
+use leptos::prelude::*;
+
+use super::buttons::Outgoing;
+use super::{Live, layouts};
+use crate::app::app;
+use crate::browser;
+use crate::components::bits::{Options, button, keyed, menu, pages, slice, when};
+
+const PAGE: usize = 25;
+
+/// The state of one table. It outlives every update of the rows.
+#[derive(Clone, Copy)]
+pub struct Table {
+    pub panel: Live,
+    pub columns: Memo<Vec<Field>>,
+    all: Memo<Vec<Row>>,
+    /// The rows that pass the search and filters, sorted, on this page.
+    pub shown: Memo<Vec<Row>>,
+    pub sift: RwSignal<Sift>,
+    /// By their keys.
+    pub selected: RwSignal<Vec<String>>,
+}
+
+/// `rows`, or else the state's only array of objects.
+pub fn key_of_rows(panel: Live, has_chat: bool) -> Option<String> {
+    let holds_rows = |key: &&String| panel.value(key).is_some_and(|value| table::holds_rows(&value, *key == "rows"));
+    let keys = panel.keys.read();
+    let candidates: Vec<&String> =
+        keys.iter().filter(|key| !(has_chat && *key == "messages")).filter(holds_rows).collect();
+    candidates.iter().find(|key| **key == "rows" || candidates.len() == 1).map(|key| (*key).clone())
+}
+
+pub fn rows(panel: Live, key: String, outgoing: Outgoing) -> AnyView {
+    let all = {
+        let key = key.clone();
+        let value = Memo::new(move |_| panel.value(&key));
+        Memo::new(move |_| value.read().as_deref().map(table::rows).unwrap_or_default())
+    };
+    let columns = Memo::new(move |_| table::columns(&all.read(), &panel.definition.read().fields));
+    let (sift, selected) = (RwSignal::new(Sift::default()), RwSignal::new(Vec::<String>::new()));
+    let sifted = Memo::new(move |_| sift.read().apply(&all.read(), &|name| panel.options(name)));
+    let (range, controls) = pages(PAGE, move || sifted.read().len());
+    let table = Table {
+        panel,
+        columns,
+        all,
+        shown: Memo::new(move |_| slice(&sifted.read(), range.get()).to_vec()),
+        sift,
+        selected,
+    };
+    Effect::new(move || {
+        // A selected row that a filter hides is not sent: what is shown is what gets signed.
+        let chosen = sifted
+            .read()
+            .iter()
+            .filter(|row| selected.read().contains(&row.key))
+            .map(|row| Json::clone(&row.value))
+            .collect();
+        outgoing.rows.set(if table.selects() { chosen } else { Vec::new() });
+    });
+    on_cleanup(move || _ = outgoing.rows.try_set(Vec::new()));
+    let count = move || match (all.read().len(), sifted.read().len()) {
+        (all, shown) if shown < all => format!("{} ({} hidden by filters)", text::count(shown, "row"), all - shown),
+        (all, _) => text::count(all, "row"),
+    };
+    let layout = move || vec![panel.definition.read().layout.map_or("", |layout| layout.word()).to_owned()];
+    view! {
+        <div class="filters">{table.tools(sifted)} <small>{count}</small></div>
+        <div data-key=key>{keyed(layout, move |_| layouts::layout(table))}</div>
+        {controls}
+    }
+    .into_any()
+}
+
+impl Table {
+    pub fn can(self, capability: Capability) -> bool {
+        self.panel.definition.read().can(capability)
+    }
+
+    pub fn selects(self) -> bool {
+        self.can(Capability::BulkAction) && app().admin().is_some()
+    }
+
+    pub fn row(self, key: String) -> Memo<Option<Arc<Json>>> {
+        Memo::new(move |_| self.shown.read().iter().find(|row| row.key == key).map(|row| row.value.clone()))
+    }
+
+    /// A column's values: those that the state lists, in its order, and then any others that the rows have.
+    pub fn values_of(self, column: &str) -> Vec<String> {
+        table::values(&self.all.read(), column, &self.panel.options(column))
+    }
+
+    fn tools(self, sifted: Memo<Vec<Row>>) -> AnyView {
+        let sift = self.sift;
+        let search = move || view! { <input type="search" aria-label="Search rows" placeholder="Search rows" on:input=move |event| sift.write().text = event_target_value(&event) /> };
+        let filterable = move || {
+            let columns = self.columns.get().into_iter().filter(|_| self.can(Capability::Filter));
+            let has_few_values = |column: &Field| matches!(column.field_type, Some(FieldType::Enum | FieldType::Bool));
+            let (few, others): (Vec<Field>, Vec<Field>) = columns.partition(has_few_values);
+            if few.is_empty() { others } else { few }.into_iter().take(4).map(|column| column.name).collect()
+        };
+        let orders = move || -> Options {
+            let both = |column: &Field| {
+                [
+                    (format!("+{}", column.name), format!("{} ↑", column.label)),
+                    (format!("-{}", column.name), format!("{} ↓", column.label)),
+                ]
+            };
+            self.columns.read().iter().flat_map(both).collect()
+        };
+        let order = move || {
+            sift.read()
+                .order
+                .as_ref()
+                .map(|(name, descending)| format!("{}{name}", if *descending { '-' } else { '+' }))
+                .unwrap_or_default()
+        };
+        let set_order = move |value: String| {
+            sift.write().order = value.split_at_checked(1).map(|(sign, name)| (name.to_owned(), sign == "-"))
+        };
+        let save = move |extension: &str, text: String| {
+            browser::download_text(&format!("{}.{extension}", self.panel.address.read_value().d), &text)
+        };
+        let exports = move || {
+            view! {
+                {button("quiet", "Export CSV", move || save("csv", table::csv(&sifted.read(), &self.panel.definition.read().fields)))}
+                {button("quiet", "Export JSON", move || save("json", Json::Array(sifted.read().iter().map(|row| Json::clone(&row.value)).collect()).to_string()))}
+            }
+        };
+        view! {
+            {when(move || self.can(Capability::Search), search)}
+            {keyed(filterable, move |column| self.filter(column))}
+            {when(move || self.can(Capability::Sort), move || menu("Sort", orders, order, set_order))}
+            {when(move || self.can(Capability::Export), exports)}
+        }
+        .into_any()
+    }
+
+    fn filter(self, column: String) -> AnyView {
+        let label =
+            self.panel.definition.read().field(&column).map_or_else(|| column.clone(), |field| field.label.clone());
+        let column = StoredValue::new(column);
+        let options = move || {
+            self.values_of(&column.read_value())
+                .into_iter()
+                .map(|value| (value.clone(), text::shorten(&value, 40)))
+                .collect()
+        };
+        let chosen = move || {
+            self.sift
+                .read()
+                .filters
+                .iter()
+                .find(|(name, _)| *name == *column.read_value())
+                .map(|(_, value)| value.clone())
+                .unwrap_or_default()
+        };
+        let choose = move |value: String| {
+            let mut sift = self.sift.write();
+            sift.filters.retain(|(name, _)| *name != *column.read_value());
+            sift.filters.extend((!value.is_empty()).then(|| (column.get_value(), value)));
+        };
+        menu(&label, options, chosen, choose)
+    }
+}

@@ -1,0 +1,95 @@
+//! The relay's own record of a case, set against the signed events.
+
+use countersign_core::json::Json;
+use countersign_core::protocol::request::Request;
+use countersign_core::registry::{Review, State};
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+use leptos_router::location::Url;
+
+use crate::api::{ApiError, rows};
+use crate::app::{App, app};
+use crate::components::bits::{note, when};
+use crate::components::json_view;
+use crate::components::text::safe;
+use crate::store::Topic;
+
+/// The case, and its decisions where the server has that route.
+type Record = (Json, Option<Json>);
+
+#[component]
+pub fn CaseRecord(review: Memo<Review>) -> impl IntoView {
+    let app = app();
+    let (record, busy) = (RwSignal::new(None::<Result<Record, ApiError>>), RwSignal::new(false));
+    let load = move |_| {
+        let case = Url::escape(&review.read().request.case.d);
+        busy.set(true);
+        spawn_local(async move {
+            record.try_set(Some(fetch(app, &case).await));
+            busy.try_set(false);
+        });
+    };
+    let shown = move || {
+        record.read().as_ref().map(|record| match record {
+            Err(ApiError::NotFound) => note("warning", "The relay has no record of this case."),
+            Err(error) => note("danger", safe(&error.message())),
+            Ok(record) => compared(&review.read().request, record),
+        })
+    };
+    when(
+        move || app.offers("cases") && app.signer.account.get().is_some(),
+        move || {
+            view! {
+                <header><h3>"The relay's record"</h3> <button class="quiet" disabled=move || busy.get() on:click=load>"Compare with the events"</button></header>
+                {shown}
+            }
+        },
+    )
+}
+
+async fn fetch(app: &App, case: &str) -> Result<Record, ApiError> {
+    let found = match app.call("cases", &format!("/{case}"), None).await {
+        // The list tells a missing case from a missing route, and hides the feature for the second.
+        Err(ApiError::NotFound) => app.call("cases", "", None).await.and(Err(ApiError::NotFound)),
+        found => found,
+    }?;
+    let decisions = match untrack(|| app.offers("decisions")) {
+        true => app.call("decisions", &format!("?case_id={case}"), None).await.map(Some),
+        false => Ok(None),
+    };
+    let decisions = decisions.or_else(|error| if error == ApiError::NotFound { Ok(None) } else { Err(error) })?;
+    Ok((
+        found.get("case").cloned().unwrap_or_default(),
+        decisions.map(|reply| Json::Array(rows(&reply, "decisions").to_vec())),
+    ))
+}
+
+fn compared(request: &Request, (case, decisions): &Record) -> AnyView {
+    let state = app().store.read(&[Topic::Requests], |registry| registry.state(request));
+    let verdict = match disagreement(request, &state, case, decisions.as_ref()) {
+        Some(words) => note("danger", safe(&format!("The record disagrees with the signed events: {words}"))),
+        None => note("", "The record agrees with the signed events."),
+    };
+    view! { {verdict} {json_view::fields(case, &[])} {decisions.as_ref().map(|decisions| view! { <h3>"Its decisions"</h3> {json_view::fields(decisions, &[])} })} }.into_any()
+}
+
+fn disagreement(request: &Request, state: &State, case: &Json, decisions: Option<&Json>) -> Option<String> {
+    if case.text("nostr_event_id").is_some_and(|id| id != request.id.to_hex()) {
+        return Some("it is of another version of the request, or of another agent's.".into());
+    }
+    let recorded = case.text("state").unwrap_or_default();
+    let recorded_open = matches!(recorded, "open" | "under_review" | "delegated" | "reopened");
+    let differs = Some(format!("it says “{recorded}”, and they say “{}”.", state.outcome().unwrap_or(state.word())));
+    let State::Decided(standing) = state else { return differs.filter(|_| *state == State::Pending && !recorded_open) };
+    if recorded_open || (recorded == "rejected" && standing.approves()) {
+        return differs;
+    }
+    let id = format!("dec-{}", &standing.id.to_hex()[..16]);
+    match decisions?.items().iter().find(|row| row.text("decision_id") == Some(&id)) {
+        None => Some("it lacks the decision that stands.".into()),
+        Some(row) if row.text("outcome") != state.outcome() => {
+            Some("it gives the standing decision another outcome.".into())
+        }
+        Some(row) => row.text("superseded_by").map(|_| "it has the standing decision as superseded.".into()),
+    }
+}

@@ -1,0 +1,248 @@
+//! The reason box and the buttons that sign.
+
+use countersign_core::EventId;
+use countersign_core::outbox::Delivery;
+use countersign_core::protocol::decision::{Action, Answer, reason_shortfall};
+use countersign_core::registry::{Review, Role, State};
+use countersign_core::relay::Phase;
+use countersign_core::text;
+use leptos::ev::MouseEvent;
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+
+use super::argument::{self, Argument};
+use super::past_tense;
+use crate::app::app;
+use crate::components::bits::{button, keyed, menu, note, progress_note, settled, when};
+use crate::components::text::{capitalized, name, safe};
+use crate::decide::{Progress, Standing};
+use crate::keyboard;
+use crate::store::Topic;
+
+const PRESETS: [&str; 5] = [
+    "I checked the details, and they are as expected.",
+    "This is within the agreed policy.",
+    "There is not enough evidence to decide.",
+    "This is outside the agreed policy.",
+    "Not now. Please ask again later.",
+];
+
+/// The state of one request's bar.
+#[derive(Clone, Copy)]
+struct Bar {
+    id: EventId,
+    review: Memo<Review>,
+    reason: RwSignal<String>,
+    argument: RwSignal<Argument>,
+    /// The decision that the admin has chosen to supersede.
+    supersedes: RwSignal<Option<EventId>>,
+    /// Why the last press signed nothing.
+    objection: RwSignal<Option<String>>,
+    /// The rows after this one, once it has been signed by keyboard.
+    then: StoredValue<Option<Vec<EventId>>>,
+    ready: ReadSignal<bool>,
+}
+
+#[component]
+pub fn DecisionBar(review: Memo<Review>, standing: Memo<Standing>) -> impl IntoView {
+    let app = app();
+    let id = review.read_untracked().request.id;
+    let supersedes = RwSignal::new(None);
+    let bar = Bar {
+        id,
+        review,
+        reason: RwSignal::new(app.desk.draft(&id)),
+        argument: RwSignal::new(Ok(String::new())),
+        supersedes,
+        objection: RwSignal::new(None),
+        then: StoredValue::new(None),
+        ready: settled(move || usize::from(supersedes.get().is_some())),
+    };
+    app.desk.set_draft(&id, &bar.reason.read_untracked());
+    let taken = Memo::new(move |_| standing.read().progress == Progress::Signed(Delivery::Taken));
+    Effect::new(move |was_taken: Option<bool>| {
+        if taken.get() && was_taken == Some(false) {
+            untrack(|| bar.finish());
+        }
+        taken.get()
+    });
+    let obstacle = Memo::new(move |_| {
+        app.store.read(&[Topic::Requests], |registry| registry.obstacle(&review.read().request, supersedes.get()))
+    });
+    let is_open = move || obstacle.get().is_none() && app.admin().is_some();
+    let expired = move || matches!(standing.read().state, State::Expired(_)) && is_open();
+    view! {
+        <footer class="bar">
+            {when(expired, || note("warning", "By this computer's clock, the deadline has passed. The agent may have given up, and a decision is labelled late."))}
+            {when(move || is_open() && app.store.phase.get() == Phase::Offline, || note("warning", "The page is offline, so it will not sign. Your draft is kept."))}
+            {move || app.read_only().filter(|_| obstacle.get().is_none()).map(|why| note("", why))}
+            {when(is_open, move || bar.form(standing))}
+            {move || (!is_open()).then(|| bar.result(&standing.read().state, obstacle.get()))}
+            {move || progress_note(id, &standing.read().progress)}
+        </footer>
+    }
+}
+
+impl Bar {
+    fn started(self) -> Option<Action> {
+        let started = app().desk.started.get().filter(|(request, _)| *request == self.id).map(|(_, action)| action);
+        started.filter(|action| self.review.read().actions.contains(action))
+    }
+
+    fn set_reason(self, reason: &str) {
+        let reason = text::signable(reason);
+        app().desk.set_draft(&self.id, &reason);
+        self.reason.set(reason);
+        self.objection.set(None);
+    }
+
+    fn sign(self, action: Action, by_keyboard: bool) {
+        let app = app();
+        let (request, Some(admin)) = (self.review.read().request.clone(), app.admin()) else { return };
+        let argument = if action.extra_keys().is_empty() { Ok(String::new()) } else { self.argument.get() };
+        let answer = argument.and_then(|argument| {
+            let answer = Answer { action, reason: self.reason.get(), argument, supersedes: self.supersedes.get() };
+            app.store.peek(|registry| registry.objection(&request, &admin, &answer)).map_or(Ok(answer), Err)
+        });
+        self.objection.set(answer.as_ref().err().cloned());
+        match answer {
+            Ok(answer) => {
+                let following =
+                    || app.desk.listed.read().iter().skip_while(|id| **id != self.id).take(50).copied().collect();
+                self.then.set_value((by_keyboard && answer.supersedes.is_none()).then(following));
+                spawn_local(async move { _ = app.decide(request, answer, true).await });
+            }
+            Err(cause) => {
+                app.desk.announce(&cause);
+                app.start_action(self.id, action);
+            }
+        }
+    }
+
+    /// A relay has taken the answer.
+    fn finish(self) {
+        let app = app();
+        self.set_reason("");
+        self.supersedes.set(None);
+        app.desk.started.update(|started| _ = started.take_if(|(request, _)| *request == self.id));
+        if let Some(following) = self.then.write_value().take() {
+            keyboard::move_on(app, &following, self.id);
+        }
+    }
+
+    fn form(self, standing: Memo<Standing>) -> AnyView {
+        let app = app();
+        let busy = move || standing.read().progress.is_busy();
+        let demanded = move || self.supersedes.get().is_some() || self.review.read().needs_reason();
+        let hint = move || {
+            match (self.objection.get(), reason_shortfall(&self.reason.read())) {
+            (Some(cause), _) => view! { <small class="error">{safe(&cause)}</small> }.into_any(),
+            (None, short @ 1..) if demanded() => view! { <small>{format!("A reason is needed: {} to go.", text::count(short, "character"))}</small> }.into_any(),
+            _ => view! { <small class="keys">{self.started().map(|action| format!("Ctrl+Enter signs: {}", action.word()))}</small> }.into_any(),
+        }
+        };
+        let special = Memo::new(move |_| self.started().filter(|action| !action.extra_keys().is_empty()));
+        let inputs = move |_| {
+            special.get().map(|action| argument::inputs(action, &self.review.read(), self.argument)).into_any()
+        };
+        let others = move || {
+            let actions =
+                self.review.read().actions.clone().into_iter().filter(|action| !action.extra_keys().is_empty());
+            actions.map(|action| (action.word().to_owned(), capitalized(action.word()) + "…")).collect()
+        };
+        let choose = move |word: String| {
+            Action::from_word(&word)
+                .map_or_else(|| app.desk.started.set(None), |action| app.start_action(self.id, action))
+        };
+        let presets = || PRESETS.iter().map(|preset| ((*preset).to_owned(), (*preset).to_owned())).collect();
+        let buttons = move || match special.get() {
+            Some(action) => {
+                view! { {button("", "Back", move || app.desk.started.set(None))} {self.button(action, standing)} }
+                    .into_any()
+            }
+            None => [Action::Reject, Action::Approve]
+                .into_iter()
+                .filter(|action| self.review.read().actions.contains(action))
+                .map(|action| self.button(action, standing))
+                .collect_view()
+                .into_any(),
+        };
+        view! {
+            {when(move || self.supersedes.get().is_some(), || note("warning", "This supersedes the decision that stands. The agent may already have acted on that one."))}
+            <fieldset disabled=busy>
+                {keyed(move || special.get().map(|action| action.word().to_owned()).into_iter().collect(), inputs)}
+            </fieldset>
+            <textarea
+                data-reason=""
+                aria-label="Reason"
+                rows="2"
+                placeholder=move || if demanded() { "Reason" } else { "Reason (optional)" }
+                readonly=busy
+                prop:value=move || self.reason.get()
+                on:input=move |event| self.set_reason(&event_target_value(&event))
+            />
+            <div class="choices">
+                <fieldset disabled=busy>
+                    {menu("Preset reason", presets, move || Some(self.reason.get()).filter(|reason| PRESETS.contains(&reason.as_str())).unwrap_or_default(), move |preset| self.set_reason(&preset))}
+                    {menu("Other action", others, move || special.get().map_or("", Action::word).to_owned(), choose)}
+                </fieldset>
+                {hint}
+                <div class="buttons">{buttons}</div>
+            </div>
+        }
+        .into_any()
+    }
+
+    fn button(self, action: Action, standing: Memo<Standing>) -> AnyView {
+        let app = app();
+        let blocked = move || {
+            !self.ready.get()
+                || standing.read().progress.is_busy()
+                || app.store.phase.get() == Phase::Offline
+                || app.read_only().is_some()
+        };
+        let sign = move |by_keyboard| {
+            if !blocked() {
+                self.sign(action, by_keyboard)
+            }
+        };
+        // A click that no pointer made, and no script, came from the keyboard.
+        let click = move |event: MouseEvent| {
+            if event.detail() < 2 {
+                sign(event.detail() == 0 && event.is_trusted())
+            }
+        };
+        view! {
+            <button
+                class=if action == Action::Reject { "" } else { "primary" }
+                data-action=action.word()
+                data-started=move || (self.started() == Some(action)).then_some("")
+                aria-disabled=move || blocked().then_some("true")
+                on:click=click
+                on:sign=move |_: web_sys::Event| sign(true)
+            >
+                {capitalized(action.word())}
+            </button>
+        }
+        .into_any()
+    }
+
+    /// What stands in place of the form.
+    fn result(self, state: &State, obstacle: Option<&'static str>) -> AnyView {
+        let app = app();
+        let State::Decided(decision) = state else { return obstacle.map(|why| note("", why)).into_any() };
+        let (earlier, signer) = (decision.id, decision.signer);
+        let may_supersede = app.admin().is_some_and(|admin| {
+            app.store.read(&[Topic::Requests], |registry| Role::may_supersede(registry.roles(), &admin, &signer))
+        });
+        let supersede = move || {
+            self.supersedes.set(Some(earlier));
+            app.focus_soon(&["[data-reason]"]);
+        };
+        let words = view! { <span><strong>{decision.action.map(past_tense)}</strong> " by " {name(signer)} ". A relay has the decision."</span> };
+        note(
+            if decision.approves() { "confirmed" } else { "" },
+            view! { {words} {may_supersede.then(|| button("", "Supersede…", supersede))} },
+        )
+    }
+}

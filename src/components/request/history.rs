@@ -1,0 +1,124 @@
+//! A case's versions, each decision on them, and which one stands.
+
+use std::sync::Arc;
+
+use countersign_core::protocol::decision::{Action, Decision};
+use countersign_core::protocol::request::Request;
+use countersign_core::registry::{Mark, Review};
+use countersign_core::relay::Reply;
+use countersign_core::{EventId, keys, receipt};
+use leptos::prelude::*;
+
+use super::past_tense;
+use crate::app::app;
+use crate::browser;
+use crate::components::bits::{age, badge, button, link, note, pages, signed_text, slice, when};
+use crate::components::text::{long, name, safe};
+use crate::decide::Standing;
+use crate::store::Topic;
+
+const PAGE: usize = 20;
+
+/// A version, by its number, or a decision on that version.
+#[derive(Clone, PartialEq, Eq)]
+struct Line {
+    number: usize,
+    version: Arc<Request>,
+    decision: Option<(Arc<Decision>, Mark)>,
+    is_newest: bool,
+}
+
+#[component]
+pub fn History(review: Memo<Review>, standing: Memo<Standing>) -> impl IntoView {
+    let app = app();
+    let request = StoredValue::new(review.read_untracked().request.clone());
+    let lines = Memo::new(move |_| {
+        app.store.read(&[Topic::Requests], |registry| {
+            let versions = registry.versions(&request.read_value().case);
+            let mut lines = Vec::new();
+            for (at, version) in versions.iter().enumerate().rev() {
+                let decisions = registry.verdict(version).history.into_iter().rev().map(Some).chain([None]);
+                lines.extend(decisions.map(|decision| Line {
+                    number: at + 1,
+                    version: version.clone(),
+                    decision,
+                    is_newest: at + 1 == versions.len(),
+                }));
+            }
+            lines
+        })
+    });
+    let (range, controls) = pages(PAGE, move || lines.read().len());
+    let open = request.read_value().id;
+    let download = move || {
+        let text = app.store.peek(|registry| receipt::write(registry, &request.read_value()));
+        browser::download_text(&format!("receipt-{}.json", &open.to_hex()[..12]), &text);
+    };
+    let conflict = move || {
+        lines.read().iter().any(|line| line.version.id == open && matches!(line.decision, Some((_, Mark::Conflicts))))
+    };
+    view! {
+        <header><h3>"History"</h3> {when(move || standing.read().state.outcome().is_some(), move || button("quiet", "Download receipt", download))}</header>
+        {when(conflict, || note("danger", "Two decisions conflict. The agent may have acted on either."))}
+        <ol class="lines">{move || slice(&lines.read(), range.get()).iter().map(|line| view! { <li>{entry(line, open)}</li> }).collect_view()}</ol>
+        {controls}
+    }
+}
+
+fn entry(line: &Line, open: EventId) -> AnyView {
+    let (id, number) = (line.version.id, line.number);
+    let Some((decision, mark)) = &line.decision else {
+        let label = format!("Version {number}");
+        let title = if id == open {
+            view! { <strong>{label}</strong> }.into_any()
+        } else {
+            link("", move |route| route.with_request(&id), label)
+        };
+        return view! { <p class="heading">{title} {(id == open && (number > 1 || !line.is_newest)).then_some("the one shown")} {age(line.version.created_at)}</p> }.into_any();
+    };
+    let statement = decision.statement();
+    let (tone, label) = match mark {
+        Mark::Stands if line.is_newest => ("confirmed", "Stands"),
+        Mark::Stands => ("", "Does not cover later versions"),
+        Mark::Superseded => ("", "Superseded"),
+        Mark::Conflicts => ("danger", "Conflict"),
+        Mark::Agrees => ("", "Agrees"),
+        Mark::Remark => ("", "Leaves it open"),
+        Mark::Faulty(_) => ("danger", "Does not count"),
+    };
+    let argument = statement.argument.as_deref().map(|argument| {
+        match keys::from_hex(argument).filter(|_| decision.action == Some(Action::Delegate)) {
+            Some(person) => view! { <p>"To " {name(person)}</p> }.into_any(),
+            None => view! { <pre>{long(argument)}</pre> }.into_any(),
+        }
+    });
+    let late = line.version.deadline.is_some_and(|deadline| decision.created_at > deadline);
+    view! {
+        <p class="heading">
+            <span><strong>{safe(decision.action.map(past_tense).unwrap_or(&statement.action))}</strong> " by " {name(decision.signer)} {format!(", for version {number}")}</span>
+            {badge(tone, label)} {late.then(|| badge("warning", "Late"))} {age(decision.created_at)}
+        </p>
+        <p class="whole">{long(&statement.reason)}</p>
+        {argument}
+        {if let Mark::Faulty(cause) = mark { Some(note("danger", cause.clone())) } else { None }}
+        {relay_replies(decision.id)}
+        {signed_text("Signed decision", decision.raw.clone())}
+    }
+    .into_any()
+}
+
+/// Which relays took a decision that was signed in this browser.
+fn relay_replies(decision: EventId) -> AnyView {
+    let app = app();
+    let replies = move || {
+        let outbox = app.post.outbox.read();
+        let entry = outbox.entry(&decision)?;
+        let said = |relay: &String| match entry.replies().iter().find(|(url, _)| url == relay) {
+            Some((_, Reply::Accepted)) => format!("{relay} took it."),
+            Some((_, Reply::Refused(words))) => format!("{relay} refused it: {words}."),
+            _ => format!("{relay} has not confirmed it."),
+        };
+        Some(view! { <p class="muted">{safe(&app.settings.relays.iter().map(said).collect::<Vec<_>>().join(" "))}</p> })
+    };
+    replies.into_any()
+}

@@ -1,0 +1,85 @@
+//! What to know before deciding.
+
+use countersign_core::Seconds;
+use countersign_core::protocol::lifecycle::Status;
+use countersign_core::registry::{Flag, Review, State};
+use leptos::prelude::*;
+
+use crate::app::app;
+use crate::components::bits::{age, link, note};
+use crate::components::text::{name, safe};
+use crate::decide::Standing;
+use crate::store::Topic;
+
+pub fn flag_label(flag: &Flag) -> &'static str {
+    match flag {
+        Flag::PastLimit => "past a limit",
+        Flag::NoObject => "malformed",
+        Flag::HiddenText => "hidden characters",
+        Flag::RepeatedKey(_) => "duplicate key",
+        Flag::SharedCase(_) | Flag::SharedWithPanel(_) => "shared case id",
+        Flag::SharedName => "shared name",
+        Flag::Republished => "changed",
+        Flag::AgentDown(Status::Crashed, _) => "agent crashed",
+        Flag::AgentDown(..) => "agent stopped",
+        Flag::Unregistered => "not in the registry",
+        Flag::OpenToMembers => "from any member",
+    }
+}
+
+pub fn agent_down(status: Status, at: Seconds) -> AnyView {
+    view! { <span>{format!("This agent was last reported {}, ", status.word())} {age(at)} ". It may not act on an answer."</span> }.into_any()
+}
+
+fn explained(flag: &Flag) -> AnyView {
+    let words = match flag {
+        Flag::PastLimit => {
+            "This request is past a limit on size, depth or date, so it can only be rejected. Problems has the details."
+        }
+        Flag::NoObject => "Its content is not a JSON object, so it is shown as raw text.",
+        Flag::HiddenText => "It has hidden characters. Each is shown as a chip, such as U+202E, where it stands.",
+        Flag::RepeatedKey(key) => {
+            return safe(&format!("It has a duplicate key, “{key}”. The agent may act on either value."));
+        }
+        Flag::SharedCase(rival) => {
+            return view! { <span>"It shares its case id with an open request from " {name(*rival)} ". An answer may release that one too, and replaces an earlier answer on the relay."</span> }.into_any();
+        }
+        Flag::SharedWithPanel(title) => {
+            return safe(&format!(
+                "It shares its case id with the panel “{title}”. The agent may take an answer for a press of that panel's button."
+            ));
+        }
+        Flag::SharedName => "Another key uses the same name as this agent. Check the npub.",
+        Flag::Republished => "The agent has published this case before. No earlier decision covers this version.",
+        Flag::AgentDown(status, at) => return agent_down(*status, *at),
+        Flag::Unregistered => "This agent is not in the relay's registry any more.",
+        Flag::OpenToMembers => {
+            "The relay lets any member publish this kind of request, so its author may not be a registered agent."
+        }
+    };
+    words.into_any()
+}
+
+#[component]
+pub fn Warnings(review: Memo<Review>, standing: Memo<Standing>) -> impl IntoView {
+    let app = app();
+    let newest = Memo::new(move |_| {
+        let replaced = standing.read().state == State::Replaced;
+        app.store
+            .read(&[Topic::Requests], |registry| {
+                registry.versions(&review.read().request.case).last().map(|newest| newest.id)
+            })
+            .filter(|_| replaced)
+    });
+    let replaced = |id| {
+        let open = link("", move |route| route.with_request(&id), "Read the new version");
+        note(
+            "danger",
+            view! { <span>"The agent has changed this request, and this version no longer stands. " {open}</span> },
+        )
+    };
+    view! {
+        {move || newest.get().map(replaced)}
+        {move || review.read().flags.iter().map(|flag| note("warning", explained(flag))).collect_view()}
+    }
+}

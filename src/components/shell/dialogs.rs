@@ -1,0 +1,48 @@
+//! The one modal dialog, and what it can hold.
+
+use leptos::html;
+use leptos::prelude::*;
+
+use super::preferences::Preferences;
+use super::receipt::ReceiptCheck;
+use crate::app::app;
+use crate::components::bits::{button, fact, keyed};
+use crate::components::inbox::Bulk;
+use crate::desk::Dialog;
+use crate::keyboard::KEYS;
+
+fn title(dialog: Dialog) -> &'static str {
+    match dialog {
+        Dialog::Help => "Keys",
+        Dialog::Preferences => "Preferences and relays",
+        Dialog::Bulk => "Decide in bulk",
+        Dialog::Receipt => "Receipt check",
+    }
+}
+
+#[component]
+pub fn Dialogs() -> impl IntoView {
+    let open = app().desk.dialog;
+    keyed(
+        move || open.get().map(|dialog| title(dialog).to_owned()).into_iter().collect(),
+        move |_| open.get().map(modal).into_any(),
+    )
+}
+
+fn modal(dialog: Dialog) -> AnyView {
+    let (open, element) = (app().desk.dialog, NodeRef::<html::Dialog>::new());
+    Effect::new(move || _ = element.get().map(|element| element.show_modal()));
+    let content = match dialog {
+        Dialog::Help => view! { <dl class="facts">{KEYS.map(|(keys, does)| fact(view! { <kbd>{keys}</kbd> }, does)).into_iter().collect_view()}</dl> }.into_any(),
+        Dialog::Preferences => view! { <Preferences /> }.into_any(),
+        Dialog::Bulk => view! { <Bulk /> }.into_any(),
+        Dialog::Receipt => view! { <ReceiptCheck /> }.into_any(),
+    };
+    view! {
+        <dialog node_ref=element aria-label=title(dialog) on:close=move |_: web_sys::Event| open.update(|open| _ = open.take_if(|open| *open == dialog))>
+            <header><h2>{title(dialog)}</h2> {button("quiet", "Close", move || _ = element.get().map(|element| element.close()))}</header>
+            {content}
+        </dialog>
+    }
+    .into_any()
+}

@@ -1,0 +1,112 @@
+//! The connection, and whatever else is wrong with the page as a whole.
+
+use countersign_core::feed::Command;
+use countersign_core::outbox::Delivery;
+use countersign_core::relay::{Phase, Status};
+use countersign_core::{EventId, keys};
+use leptos::prelude::*;
+
+use crate::app::app;
+use crate::components::bits::{button, keyed, link, note};
+use crate::components::text::safe;
+use crate::decide::Progress;
+use crate::desk::Dialog;
+use crate::store::Topic;
+use crate::time;
+
+const MAX_UNDELIVERED: usize = 5;
+
+pub fn phase_words(phase: Phase) -> &'static str {
+    match phase {
+        Phase::Connecting => "Connecting",
+        Phase::Loading => "Catching up",
+        Phase::Live => "Live",
+        Phase::Incomplete => "Incomplete",
+        Phase::Offline => "Offline",
+    }
+}
+
+#[component]
+pub fn Connection() -> impl IntoView {
+    let app = app();
+    let class = move || format!("connection quiet {}", app.store.phase.get().word());
+    view! {
+        <button class=class title="Relays" on:click=move |_| app.desk.dialog.set(Some(Dialog::Preferences))>
+            {move || phase_words(app.store.phase.get())}
+        </button>
+    }
+}
+
+#[component]
+pub fn Notices() -> impl IntoView {
+    let app = app();
+    let relays = Memo::new(move |_| app.store.sync.read().relays.clone());
+    let no_storage = |cause| {
+        note(
+            "warning",
+            format!(
+                "This browser is not storing anything ({cause}). The page works from memory, and a reload loses decisions that no relay has taken yet."
+            ),
+        )
+    };
+    let undelivered = move || {
+        let outbox = app.post.outbox.read();
+        let stuck = outbox.entries().iter().rev().filter(|entry| {
+            let delivery =
+                app.store.read(&[Topic::Requests], |registry| entry.delivery(registry, &app.settings.relays));
+            // A later answer to the same request makes this one history.
+            let is_latest = outbox
+                .entries()
+                .iter()
+                .rfind(|other| other.decision.target == entry.decision.target)
+                .is_some_and(|latest| latest.decision.id == entry.decision.id);
+            !matches!(delivery, Delivery::Taken | Delivery::Sending) && is_latest
+        });
+        stuck.take(MAX_UNDELIVERED).map(|entry| entry.decision.id).collect()
+    };
+    view! {
+        <div class="notices">
+            {move || relays.read().iter().filter_map(|relay| trouble(relay, app.settings.relays.len())).collect_view()}
+            {move || app.store.no_storage.get().map(no_storage)}
+            {app.framing_objection().map(|cause| note("warning", cause))}
+            {keyed(undelivered, |entry| (move || undelivered_note(entry)).into_any())}
+        </div>
+    }
+}
+
+fn trouble(relay: &Status, relays: usize) -> Option<AnyView> {
+    let app = app();
+    let retry = move |sign_in| button("", "Retry", move || app.worker.send(&Command::Retry { sign_in }));
+    let (tone, words, retry) = match (relay.phase, &relay.auth_failure, relay.trouble.as_deref().unwrap_or_default()) {
+        (_, Some(cause), _) => ("danger", format!("wants you to sign in to it. {cause}"), Some(retry(true))),
+        (Phase::Offline, _, cause) => (
+            "danger",
+            format!("has been offline since {}. {cause}", time::date(relay.offline_since?)),
+            Some(retry(false)),
+        ),
+        (Phase::Incomplete, _, cause) => ("warning", format!("has not sent all of its history. {cause}"), None),
+        (Phase::Connecting | Phase::Loading, ..) if relays > 1 => ("", "is still loading.".into(), None),
+        _ => return None,
+    };
+    Some(note(tone, view! { <span><strong>{relay.url.clone()}</strong> " " {safe(&words)}</span> {retry} }))
+}
+
+fn undelivered_note(id: EventId) -> Option<AnyView> {
+    let app = app();
+    let outbox = app.post.outbox.read();
+    let entry = outbox.entry(&id)?;
+    let target = entry.decision.target;
+    let (delivery, title) = app.store.read(&[Topic::Requests], |registry| {
+        (entry.delivery(registry, &app.settings.relays), registry.request(&target).map(|request| request.body().title))
+    });
+    let (key, value) = if entry.is_press { ("panel", entry.address.to_string()) } else { ("request", target.to_hex()) };
+    let title = countersign_core::text::shorten(title.as_ref().unwrap_or(&entry.address.d), 60);
+    let progress = Progress::Signed(delivery);
+    let dismiss = (!progress.is_busy()).then(|| button("", "Dismiss", move || app.dismiss(id)));
+    let signer = (app.signer.account.get() != Some(entry.decision.signer))
+        .then(|| format!(" (signed by {})", keys::short_npub(&entry.decision.signer)));
+    Some(note(
+        "warning",
+        view! { <span>{link("", move |route| route.only(key, &value), safe(&title))} {signer} ": " {safe(&progress.message()?)}</span> {dismiss} },
+    ))
+}

@@ -1,0 +1,132 @@
+//! The keys. None of them signs alone.
+
+use countersign_core::EventId;
+use countersign_core::protocol::decision::Action;
+use countersign_core::registry::State;
+use leptos::prelude::*;
+use wasm_bindgen::JsCast;
+use web_sys::{Element, KeyboardEvent};
+
+use crate::app::App;
+use crate::desk::Dialog;
+use crate::route::{Route, Screen};
+
+pub const KEYS: [(&str, &str); 8] = [
+    ("j / k", "Next and previous request"),
+    ("a / r / e", "Start to approve, reject or amend"),
+    ("Ctrl + Enter", "Sign what you started (⌘ + Enter on a Mac)"),
+    ("x", "Select the open request, for deciding in bulk"),
+    ("b", "Review the selected requests"),
+    ("/", "Search"),
+    ("?", "This list"),
+    ("Esc", "Go back"),
+];
+
+const TYPING: &str = "input:not([type=checkbox]), textarea, select";
+const DETAIL_HEADING: &str = "[data-detail] h2";
+
+pub fn is_signing_chord(event: &KeyboardEvent) -> bool {
+    event.key() == "Enter" && (event.ctrl_key() || event.meta_key()) && !event.repeat()
+}
+
+pub fn handle(app: &'static App, event: &KeyboardEvent) {
+    if event.is_composing() || event.default_prevented() || app.desk.dialog.get_untracked().is_some() {
+        return;
+    }
+    let target = event.composed_path().get(0).dyn_into::<Element>().ok();
+    let typing = target.is_some_and(|target| target.matches(TYPING).unwrap_or(false));
+    let plain = !(typing || event.ctrl_key() || event.meta_key() || event.alt_key());
+    let handled = untrack(|| match event.key().as_str() {
+        _ if is_signing_chord(event) => sign_started(app),
+        "Escape" => go_back(app, typing),
+        key if plain && !app.desk.single_keys_off.is_on() => single_key(app, key),
+        _ => None,
+    });
+    handled.inspect(|()| event.prevent_default());
+}
+
+/// Presses the button that the decision bar has marked, so that keys and pointer share every guard.
+fn sign_started(app: &'static App) -> Option<()> {
+    let button = app.find("[data-detail] [data-started]")?;
+    button.dispatch_event(&web_sys::Event::new("sign").ok()?).ok().map(drop)
+}
+
+fn go_back(app: &'static App, typing: bool) -> Option<()> {
+    if typing || app.desk.started.get().is_some_and(|(request, _)| app.route.request.get() == Some(request)) {
+        app.desk.started.set(None);
+    } else if app.route.request.get().is_some() {
+        app.route.go(Route::without_request);
+    } else if app.route.screen.get() == Screen::Panel {
+        app.route.go(|route| route.only("view", "panels"));
+    } else {
+        app.desk.selected.write().pop()?;
+        app.desk.selected.write().clear();
+    }
+    focus_now(app);
+    Some(())
+}
+
+fn single_key(app: &'static App, key: &str) -> Option<()> {
+    let open = || app.admin().and(app.route.request.get());
+    let start = |action| {
+        app.start_action(open()?, action);
+        // At once, since the next letter typed belongs in the box.
+        app.find("[data-reason]")?.focus().ok()
+    };
+    match key {
+        "j" => open_neighbour(app, 1)?,
+        "k" => open_neighbour(app, -1)?,
+        "a" => start(Action::Approve)?,
+        "r" => start(Action::Reject)?,
+        "e" => start(Action::Amend)?,
+        "x" => app.desk.toggle_selected(open()?),
+        "b" if !app.desk.selected.read().is_empty() => app.desk.dialog.set(Some(Dialog::Bulk)),
+        "?" => app.desk.dialog.set(Some(Dialog::Help)),
+        "/" => {
+            if app.find("[type=search]").and_then(|search| search.focus().ok()).is_none() {
+                app.route.go(|route| route.only("view", "inbox"));
+                app.focus_soon(&["[type=search]"]);
+            }
+        }
+        _ => return None,
+    }
+    Some(())
+}
+
+fn open_neighbour(app: &'static App, step: isize) -> Option<()> {
+    let listed = app.desk.listed.get();
+    let at = app.route.request.get().and_then(|open| listed.iter().position(|id| *id == open));
+    show(app, listed.get(at.map_or(Some(0), |at| at.checked_add_signed(step))?)?);
+    Some(())
+}
+
+/// After a decision by keyboard: the first of `following` that still waits, else the top of the list.
+pub fn move_on(app: &'static App, following: &[EventId], decided: EventId) {
+    let waits = |id: &&EventId| {
+        **id != decided
+            && app
+                .store
+                .peek(|registry| registry.request(id).is_some_and(|request| registry.state(request) == State::Pending))
+    };
+    let listed = app.desk.listed.get_untracked();
+    if let Some(next) = following.iter().chain(listed.iter()).find(waits) {
+        show(app, next);
+    } else {
+        focus_now(app);
+    }
+}
+
+fn show(app: &'static App, request: &EventId) {
+    if app.route.request.get_untracked().is_some() {
+        app.route.replace(|route| route.with_request(request));
+    } else {
+        app.route.go(|route| route.with_request(request));
+    }
+    focus_now(app);
+}
+
+/// Takes the focus out of any box, to where keys are heard.
+fn focus_now(app: &'static App) {
+    app.find("main").map(|main| main.focus());
+    app.focus_soon(&["[data-reason]:focus", "[type=search]:focus", ".argument :focus", DETAIL_HEADING, "main"]);
+}

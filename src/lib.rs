@@ -1,0 +1,22 @@
+//! Countersign's page. `docs/architecture.md` follows an event and a decision through it.
+
+mod api;
+mod app;
+mod browser;
+mod components;
+mod decide;
+mod desk;
+mod keyboard;
+mod notify;
+mod post;
+mod route;
+mod saved;
+mod signer;
+mod start;
+mod store;
+mod time;
+mod trends;
+mod worker;
+
+pub use browser::report_failure;
+pub use start::{Mounted, mount};

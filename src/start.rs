@@ -1,0 +1,76 @@
+//! Finding the settings, and mounting the page. The address never supplies settings, or a link could plant an admin.
+
+use countersign_core::json::Json;
+use countersign_core::settings::{Settings, SettingsError};
+use gloo_net::http::Request;
+use leptos::prelude::*;
+use wasm_bindgen::prelude::*;
+use web_sys::{HtmlElement, Worker};
+
+use crate::app::{App, Host};
+use crate::components::{BadSettings, Setup, Shell};
+use crate::{browser, saved};
+
+/// The mounted page. Freeing it takes the page down.
+#[wasm_bindgen]
+pub struct Mounted {
+    _view: Box<dyn std::any::Any>,
+}
+
+/// Mounts the page in `root`. Without `given` settings, it looks for them at `config_url`.
+#[wasm_bindgen]
+pub async fn mount(
+    root: HtmlElement,
+    worker: Worker,
+    embedded: bool,
+    given: Option<String>,
+    config_url: String,
+) -> Mounted {
+    let deployed = match given {
+        Some(text) => Ok(Some(text)),
+        None => fetch_config(&config_url).await.map(|config| config.or_else(from_host_environment)),
+    };
+    let from_setup = deployed == Ok(None);
+    let text = deployed.map(|text| text.or_else(saved::settings));
+    let settings = text.and_then(|text| text.map(|text| Ok((Settings::parse(&text)?, text))).transpose());
+    let host = Host { root: root.clone(), worker, embedded, from_setup };
+    let app = settings.map(|found| found.map(|(settings, text)| (App::lasting(host, settings), text)));
+    let view = leptos::mount::mount_to(root, move || match app {
+        Ok(Some((app, text))) => {
+            app.run(text);
+            view! { <Shell /> }.into_any()
+        }
+        Err(error) if !from_setup => view! { <BadSettings error /> }.into_any(),
+        _ => view! { <Setup /> }.into_any(),
+    });
+    Mounted { _view: Box::new(view) }
+}
+
+async fn fetch_config(url: &str) -> Result<Option<String>, SettingsError> {
+    let failure =
+        |cause: &str| SettingsError { key: "config.json".into(), cause: format!("it could not be loaded ({cause})") };
+    let request = Request::get(url).cache(web_sys::RequestCache::NoCache);
+    let response = request.send().await.map_err(|_| failure("the network failed"))?;
+    // Static hosts answer for a missing file with 403, 404 or their own front page.
+    let is_page = response.headers().get("content-type").is_some_and(|kind| kind.starts_with("text/html"));
+    match response.status() {
+        403 | 404 => Ok(None),
+        200 if is_page => Ok(None),
+        200 => response.text().await.map(Some).map_err(|_| failure("the network failed")),
+        status => Err(failure(&format!("status {status}"))),
+    }
+}
+
+/// A DreamLab page names its relay here, and that relay has its own gates.
+fn from_host_environment() -> Option<String> {
+    let environment = browser::property(&window(), "__ENV__");
+    let read = |key| browser::property(&environment, key).as_string().map_or(Json::Null, Json::from);
+    let settings = Json::object([
+        ("relays", Some(read("VITE_RELAY_URL")).filter(|relay| *relay != Json::Null)?),
+        ("admins", "relay".into()),
+        ("agents", "relay".into()),
+        ("api", read("VITE_AUTH_API_URL")),
+        ("title", read("FORUM_NAME")),
+    ]);
+    Some(settings.to_string())
+}

@@ -1,0 +1,152 @@
+//! `PanelRegistry`: the fold, made reactive.
+//!
+//! The fold itself is plain data. A trigger for each topic, and one for each panel on screen, say when to
+//! read it again, so reactive nodes grow with the window and not with the data.
+
+use std::time::Duration;
+
+use countersign_core::feed::{self, Sync};
+use countersign_core::protocol::Address;
+use countersign_core::record::Record;
+use countersign_core::registry::{Panel, Registry};
+use countersign_core::relay::Phase;
+use countersign_core::settings::Trust;
+use countersign_core::{Millis, Seconds};
+use leptos::prelude::*;
+
+use crate::time;
+
+/// A lone event shows at once. Once `EAGER_UPDATES` have come within `CALM`, they show at that interval.
+const CALM: Millis = 100;
+const EAGER_UPDATES: u32 = 3;
+
+#[derive(Clone, Copy)]
+pub enum Topic {
+    Requests,
+    Definitions,
+    Agents,
+    Names,
+    Problems,
+}
+
+impl Topic {
+    pub const ALL: &[Self] = &[Self::Requests, Self::Definitions, Self::Agents, Self::Names, Self::Problems];
+}
+
+#[derive(Default)]
+struct Rhythm {
+    window_start: Millis,
+    updates: u32,
+    scheduled: bool,
+}
+
+pub struct PanelRegistry {
+    registry: StoredValue<Registry>,
+    topics: [ArcTrigger; Topic::ALL.len()],
+    panels: StoredValue<Vec<(Address, ArcTrigger)>>,
+    rhythm: StoredValue<Rhythm>,
+    /// Ticks once a second.
+    pub now: RwSignal<Seconds>,
+    pub sync: RwSignal<Sync>,
+    pub phase: Memo<Phase>,
+    pub no_storage: RwSignal<Option<String>>,
+}
+
+impl PanelRegistry {
+    pub fn new(trust: Trust) -> Self {
+        let sync = RwSignal::new(Sync::default());
+        Self {
+            registry: StoredValue::new(Registry::new(trust, time::now())),
+            topics: Default::default(),
+            panels: StoredValue::default(),
+            rhythm: StoredValue::default(),
+            now: RwSignal::new(time::now()),
+            sync,
+            phase: Memo::new(move |_| {
+                Phase::merged(&sync.read().relays.iter().map(|relay| relay.phase).collect::<Vec<_>>())
+            }),
+            no_storage: RwSignal::new(None),
+        }
+    }
+
+    /// Reads the fold, and runs the caller again when one of `topics` changes.
+    pub fn read<T>(&self, topics: &[Topic], read: impl FnOnce(&Registry) -> T) -> T {
+        topics.iter().for_each(|topic| self.topics[*topic as usize].track());
+        self.peek(read)
+    }
+
+    /// Reads the fold as it is this instant, without subscribing.
+    pub fn peek<T>(&self, read: impl FnOnce(&Registry) -> T) -> T {
+        read(&self.registry.read_value())
+    }
+
+    /// Reads a live panel, and runs the caller again when that panel changes.
+    pub fn panel<T>(&self, address: &Address, read: impl FnOnce(&Panel) -> Option<T>) -> Option<T> {
+        self.track_panel(address);
+        self.read(&[Topic::Definitions], |registry| read(registry.panel(address)?))
+    }
+
+    pub fn track_panel(&self, address: &Address) {
+        let mut panels = self.panels.write_value();
+        let at = panels.iter().position(|(watched, _)| watched == address).unwrap_or_else(|| {
+            panels.push((address.clone(), ArcTrigger::new()));
+            panels.len() - 1
+        });
+        panels[at].1.track();
+    }
+
+    pub fn apply(&self, batch: &str, mut then: impl FnMut(&Registry, &Record)) {
+        let mut registry = self.registry.write_value();
+        for record in feed::records(batch) {
+            registry.apply(&record);
+            then(&registry, &record);
+        }
+    }
+
+    pub fn change(&self, change: impl FnOnce(&mut Registry)) {
+        change(&mut self.registry.write_value());
+        self.publish();
+    }
+
+    pub fn advance_clock(&self) {
+        self.registry.write_value().advance(time::now());
+        self.now.set(time::now());
+    }
+
+    pub fn empty(&self) {
+        let trust = self.peek(|registry| registry.trust().clone());
+        self.registry.set_value(Registry::new(trust, time::now()));
+    }
+
+    /// Calls `publish` now, or in a burst, a little later.
+    pub fn publish_soon(&'static self, publish: impl FnOnce() + 'static) {
+        let (now, mut rhythm) = (time::millis(), self.rhythm.write_value());
+        if rhythm.scheduled {
+            return;
+        }
+        if now.abs_diff(rhythm.window_start) >= CALM {
+            (rhythm.window_start, rhythm.updates) = (now, 0);
+        }
+        rhythm.updates += 1;
+        if rhythm.updates <= EAGER_UPDATES {
+            drop(rhythm);
+            return publish();
+        }
+        rhythm.scheduled = true;
+        let later = move || {
+            self.rhythm.set_value(Rhythm { window_start: time::millis(), updates: EAGER_UPDATES, scheduled: false });
+            publish();
+        };
+        set_timeout(later, Duration::from_millis(CALM));
+    }
+
+    /// Wakes the readers of what has changed, and gives the panels whose state did.
+    pub fn publish(&self) -> Vec<Address> {
+        let changes = self.registry.write_value().take_changes();
+        let changed = [changes.requests, changes.definitions, changes.agents, changes.names, changes.problems];
+        self.topics.iter().zip(changed).filter(|(_, changed)| *changed).for_each(|(topic, _)| topic.notify());
+        let panels = self.panels.read_value();
+        panels.iter().filter(|(address, _)| changes.states.contains(address)).for_each(|(_, panel)| panel.notify());
+        changes.states
+    }
+}

@@ -1,0 +1,74 @@
+//! The page's end of the line to its worker.
+
+use countersign_core::feed::{self, Command, Job, Report};
+use countersign_core::json;
+use countersign_core::record::Record;
+use futures::channel::oneshot;
+use leptos::prelude::*;
+use wasm_bindgen::prelude::*;
+use web_sys::{MessageEvent, Worker};
+
+use crate::browser;
+
+pub enum Message {
+    Records(String),
+    Report(Report),
+}
+
+type Outcome = Result<String, String>;
+
+pub struct WorkerLink {
+    worker: StoredValue<Worker, LocalStorage>,
+    last_ticket: StoredValue<u32>,
+    waiting: StoredValue<Vec<(u32, oneshot::Sender<Outcome>)>>,
+}
+
+impl WorkerLink {
+    pub fn new(worker: Worker) -> Self {
+        Self {
+            worker: StoredValue::new_local(worker),
+            last_ticket: StoredValue::new(0),
+            waiting: StoredValue::default(),
+        }
+    }
+
+    pub fn listen(&self, hear: impl Fn(Message) + 'static) {
+        let listener = Closure::<dyn Fn(MessageEvent)>::new(move |event: MessageEvent| {
+            let data = event.data();
+            hear(match data.as_string() {
+                Some(report) => Message::Report(serde_json::from_str(&report).expect("the worker sends reports")),
+                None => {
+                    let bytes = data.unchecked_into::<js_sys::Uint8Array>().to_vec();
+                    Message::Records(String::from_utf8(bytes).unwrap_or_default())
+                }
+            });
+        });
+        self.worker.read_value().set_onmessage(Some(listener.into_js_value().unchecked_ref()));
+    }
+
+    pub fn send(&self, command: &Command) {
+        if let Err(error) = self.worker.read_value().post_message(&json::serialize(command).into()) {
+            browser::report_failure(&browser::describe(&error));
+        }
+    }
+
+    /// Hands a job to the worker at once. The outcome need not be awaited.
+    pub fn run(&self, job: Job) -> impl Future<Output = Outcome> + use<> {
+        let (sender, receiver) = oneshot::channel();
+        *self.last_ticket.write_value() += 1;
+        let ticket = self.last_ticket.get_value();
+        self.waiting.write_value().push((ticket, sender));
+        self.send(&Command::Job(ticket, job));
+        async { receiver.await.unwrap_or_else(|_| Err("The page is closing.".into())) }
+    }
+
+    pub fn finish(&self, ticket: u32, outcome: Outcome) {
+        let done: Vec<_> = self.waiting.write_value().extract_if(.., |(waiting, _)| *waiting == ticket).collect();
+        done.into_iter().for_each(|(_, sender)| drop(sender.send(outcome.clone())));
+    }
+
+    /// The records of those events whose id and signature are right.
+    pub async fn verify(&self, events: Vec<String>) -> Vec<Record> {
+        feed::records(&self.run(Job::Verify(events)).await.unwrap_or_default()).collect()
+    }
+}
