@@ -1,0 +1,70 @@
+//! The `countersign` command: a server for the page and its relay, and the tools that an agent needs.
+
+mod client;
+mod clock;
+mod commands;
+mod demo;
+mod input;
+mod server;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use commands::{ask, identity, lifecycle, panel, verify};
+
+/// The exit status of every error. `ask` keeps 1 and 3 for its outcomes.
+const ERROR: u8 = 2;
+
+/// Gate a script on a signed human approval.
+#[derive(Parser)]
+#[command(version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the page, a relay and a few demo agents, on loopback
+    Demo(demo::Options),
+    /// Serve the page, a gated relay and the governance API on one port
+    Serve(server::Options),
+    /// Ask for a decision and wait. Exits 0 if approved, 1 on any other decision, 2 on an error, 3 on timeout
+    Ask(ask::Options),
+    /// Define, fill, update or retire a panel
+    Panel(panel::Options),
+    /// Run a command, and report when it starts, stops or crashes
+    Run(lifecycle::RunOptions),
+    /// Publish one lifecycle report
+    Report(lifecycle::ReportOptions),
+    /// Make a new key
+    Key(identity::KeyOptions),
+    /// As an agent's owner, issue the proof of ownership (NIP-OA)
+    Attest(identity::AttestOptions),
+    /// Check a receipt offline. Exits 0 if it is sound, 1 if not, 2 on an error
+    Verify(verify::Options),
+}
+
+#[tokio::main]
+async fn main() -> ExitCode {
+    run().await.unwrap_or_else(|error| {
+        eprintln!("error: {error:#}");
+        ExitCode::from(ERROR)
+    })
+}
+
+async fn run() -> anyhow::Result<ExitCode> {
+    input::refuse_secret_arguments()?;
+    match Arguments::parse().command {
+        Command::Demo(options) => demo::run(options).await?,
+        Command::Serve(options) => server::run(options).await?,
+        Command::Ask(options) => return ask::run(options).await,
+        Command::Panel(options) => panel::run(options).await?,
+        Command::Run(options) => return lifecycle::run(options).await,
+        Command::Report(options) => lifecycle::report(options).await?,
+        Command::Key(options) => identity::key(options)?,
+        Command::Attest(options) => identity::attest(options)?,
+        Command::Verify(options) => return verify::run(options),
+    }
+    Ok(ExitCode::SUCCESS)
+}
