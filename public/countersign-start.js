@@ -1,16 +1,22 @@
 // Starts the page in index.html, and defines <countersign-page> for a host's own page.
 import init, { mount } from "./countersign-page.js";
 
-const ready = init();
+const compiled = fetch(new URL("./countersign-page_bg.wasm", import.meta.url))
+  .then((response) => response.arrayBuffer())
+  .then(WebAssembly.compile);
+const ready = compiled.then((module) => init({ module_or_path: module }));
 const roots = new Set();
 
 /** Returns a function that takes the page down again. */
 function start(root, { embedded, settings }) {
-  // The worker loads while the page's WebAssembly does.
+  
   const worker = new Worker(new URL("./worker-start.js", import.meta.url), { type: "module" });
   worker.onerror = ({ message }) => showFailure(root, message ?? "The page's worker could not be loaded.");
   const config = new URL("config.json", import.meta.url).href;
-  const mounted = ready.then(() => mount(root, worker, embedded, settings, config));
+  const mounted = ready.then(async () => {
+    worker.postMessage(await compiled);
+    return mount(root, worker, embedded, settings, config);
+  });
   mounted.catch((error) => showFailure(root, error));
   roots.add(root);
   return () => {

@@ -1,10 +1,10 @@
-// Commands can arrive before the worker's WebAssembly is ready, so each waits for it, in order.
-import init, { receive } from "./countersign-worker.js";
+// The first message is the compiled module. Commands may follow before it is ready, so each waits, in order.
+import init, { receive } from "./countersign-page.js";
 
-const ready = init();
-ready.catch(reportError);
+let ready;
 
 addEventListener("message", async ({ data }) => {
+  if (!ready) return void (ready = init({ module_or_path: data })).catch(reportError);
   await ready;
   receive(data);
 });

@@ -18,5 +18,4 @@ mod time;
 mod trends;
 mod worker;
 
-pub use browser::report_failure;
 pub use start::{Mounted, mount};

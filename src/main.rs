@@ -1,3 +1,6 @@
-fn main() {
-    std::panic::set_hook(Box::new(|panic| countersign_page::report_failure(&panic.to_string())));
-}
+//! One WebAssembly module holds the page and its worker, so that the code they share is downloaded once.
+//! Each instance is entered through its own export: `mount`, or `receive`.
+
+use {countersign_page as _, countersign_worker as _};
+
+fn main() {}

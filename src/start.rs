@@ -26,6 +26,7 @@ pub async fn mount(
     given: Option<String>,
     config_url: String,
 ) -> Mounted {
+    std::panic::set_hook(Box::new(|panic| browser::report_failure(&panic.to_string())));
     let deployed = match given {
         Some(text) => Ok(Some(text)),
         None => fetch_config(&config_url).await.map(|config| config.or_else(from_host_environment)),

@@ -23,10 +23,18 @@ const SETTLE: Duration = Duration::from_millis(500);
 pub trait Make<T>: Fn() -> T + Send + Sync + 'static {}
 impl<T, F: Fn() -> T + Send + Sync + 'static> Make<T> for F {}
 
+/// Draws the view again whenever a signal that it reads changes.
+pub fn live<V: IntoAny>(view: impl Make<V>) -> AnyView {
+    fn erased(view: Box<dyn Make<AnyView>>) -> AnyView {
+        (move || view()).into_any()
+    }
+    erased(Box::new(move || view().into_any()))
+}
+
 /// Builds the view when the condition becomes true, and keeps it while it stays so.
 pub fn when<V: IntoAny>(condition: impl Make<bool>, view: impl Make<V>) -> AnyView {
     fn erased(condition: Memo<bool>, view: Box<dyn Make<AnyView>>) -> AnyView {
-        (move || condition.get().then(|| untrack(&view))).into_any()
+        live(move || condition.get().then(|| untrack(&view)))
     }
     erased(Memo::new(move |_| condition()), Box::new(move || view().into_any()))
 }
@@ -101,17 +109,24 @@ pub fn link(
     erased(class, Box::new(to), content.into_any())
 }
 
+/// The second click of a double click may land on whatever has taken the first one's place.
+pub fn is_first_click(event: &MouseEvent) -> bool {
+    event.detail() < 2
+}
+
 /// A click with a modifier is the browser's: it opens a tab or a window.
 pub fn follow(event: &MouseEvent, href: &str) {
     if !(event.ctrl_key() || event.meta_key() || event.shift_key() || event.alt_key()) {
         event.prevent_default();
-        app().route.navigate(href, false);
+        if is_first_click(event) {
+            app().route.navigate(href, false);
+        }
     }
 }
 
 pub fn button(class: &'static str, label: &str, act: impl Fn() + 'static) -> AnyView {
     fn erased(class: &'static str, label: String, act: Box<dyn Fn()>) -> AnyView {
-        view! { <button type="button" class=class on:click=move |_| act()>{label}</button> }.into_any()
+        view! { <button type="button" class=class on:click=move |event| if is_first_click(&event) { act() }>{label}</button> }.into_any()
     }
     erased(class, label.to_owned(), Box::new(act))
 }
@@ -153,7 +168,7 @@ pub fn menu(
             move || [(String::new(), name.clone())].into_iter().chain(options.get()).map(option).collect_view()
         };
         let class = move || if chosen.read().is_empty() { "" } else { "set" };
-        view! { <select aria-label=name class=class on:change=move |event| choose(event_target_value(&event))>{all}</select> }.into_any()
+        view! { <select aria-label=name class=class on:change=move |event| choose(event_target_value(&event))>{live(all)}</select> }.into_any()
     }
     erased(text::spelled_out(name), Memo::new(move |_| options()), Memo::new(move |_| chosen()), Box::new(choose))
 }
@@ -263,12 +278,19 @@ pub fn settled(subject: impl Make<usize>) -> ReadSignal<bool> {
     erased(Memo::new(move |_| subject()))
 }
 
+pub fn cancel_button(target: EventId) -> AnyView {
+    let attempts = &app().attempts;
+    let cancel = move |event| {
+        if is_first_click(&event) {
+            attempts.cancel(&target)
+        }
+    };
+    view! { <button data-action="cancel" on:click=cancel>"Cancel"</button> }.into_any()
+}
+
 /// What has become of this browser's answer to `target`, with Cancel while the signer is asked.
 pub fn progress_note(target: EventId, progress: &Progress) -> Option<AnyView> {
-    let app = app();
-    let cancel = (*progress == Progress::Signing).then(
-        || view! { <button data-action="cancel" on:click=move |_| app.attempts.cancel(&target)>"Cancel"</button> },
-    );
+    let cancel = (*progress == Progress::Signing).then(|| cancel_button(target));
     let tone = if progress.is_busy() { "busy" } else { "danger" };
     Some(note(tone, view! { <span>{safe(&progress.message()?)}</span> {cancel} }))
 }

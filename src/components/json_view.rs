@@ -107,7 +107,8 @@ pub fn any(value: &Json, budget: usize) -> AnyView {
             } else {
                 text::count(value.items().len(), "item")
             };
-            fold(format!("{outline} ({hidden} in all)"), move || any(&value, BUDGET))
+            let is_flat = weight(&value) - 1 == value.entries().len() + value.items().len();
+            fold(if is_flat { outline } else { format!("{outline}, {hidden} in all") }, move || any(&value, BUDGET))
         }
         Json::Array(items) => {
             columns(items).map_or_else(|| list(items, budget), |columns| table(items, &columns, budget))

@@ -8,7 +8,7 @@ use countersign_core::registry::Problem;
 use countersign_core::{Event, PublicKey, keys, text};
 use leptos::prelude::*;
 
-use super::bits::{age, badge, empty, fact, fold, keyed, note, pages, signed_text, slice, when};
+use super::bits::{age, badge, empty, fact, fold, keyed, live, note, pages, signed_text, slice, when};
 use super::text::{capitalized, name, safe};
 use crate::app::app;
 use crate::store::Topic;
@@ -28,7 +28,7 @@ pub fn Problems() -> impl IntoView {
         <div class="sheet">
             <h2>"Problems"</h2>
             <p class="muted">"Events that could not be used as they came, and why."</p>
-            {move || refusals().map(|counted| note("", counted))}
+            {live(move || refusals().map(|counted| note("", counted)))}
             {keyed(authors, move |author: String| keys::from_hex(&author).map(|author| group(author, on_page)).into_any())}
             {when(move || problems.read().is_empty(), || empty("No problems."))}
             {controls}

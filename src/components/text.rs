@@ -39,7 +39,7 @@ pub fn long(written: &str) -> AnyView {
     let offset = |chars| written.char_indices().nth(chars).map_or(0, |(at, _)| at);
     let (head_to, tail_from, written) = (offset(HEAD_CHARS), offset(length - TAIL_CHARS), written.to_owned());
     let warning = if text::has_hidden(&written[head_to..tail_from]) { ", some of them hidden" } else { "" };
-    let label = format!("Show {} more{warning}", text::count(length - HEAD_CHARS - TAIL_CHARS, "character"));
+    let label = format!("Show {}{warning}", text::count(length - HEAD_CHARS - TAIL_CHARS, "more character"));
     let open = RwSignal::new(false);
     let show = move || {
         if open.get() {

@@ -2,9 +2,11 @@
 
 use std::fmt;
 
-use nostr::nips::nip19::{FromBech32, ToBech32};
+use bech32::{Bech32, Hrp};
 
 use crate::PublicKey;
+
+const NPUB: Hrp = Hrp::parse_unchecked("npub");
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum KeyError {
@@ -30,7 +32,7 @@ pub fn parse(text: &str) -> Result<PublicKey, KeyError> {
     if holds_secret(bare) {
         return Err(KeyError::Secret);
     }
-    let key = if bare.starts_with("npub1") { PublicKey::from_bech32(bare).ok() } else { from_hex(bare) };
+    let key = if bare.starts_with("npub1") { from_npub(bare) } else { from_hex(bare) };
     key.ok_or(KeyError::Unreadable)
 }
 
@@ -41,6 +43,12 @@ pub fn trim_pasted(text: &str) -> &str {
 
 pub fn holds_secret(text: &str) -> bool {
     text.to_ascii_lowercase().contains("nsec1")
+}
+
+/// `nostr`'s own decoder reads relay hints too, and would bring a URL parser into the page.
+fn from_npub(text: &str) -> Option<PublicKey> {
+    let (_, bytes) = bech32::decode(text).ok().filter(|(prefix, _)| *prefix == NPUB)?;
+    bytes.try_into().ok().map(PublicKey::from_byte_array)
 }
 
 pub fn from_hex(text: &str) -> Option<PublicKey> {
@@ -57,8 +65,7 @@ pub fn hex_bytes<const N: usize>(text: &str) -> Option<[u8; N]> {
 }
 
 pub fn npub(key: &PublicKey) -> String {
-    let Ok(npub) = key.to_bech32();
-    npub
+    bech32::encode::<Bech32>(NPUB, key.as_bytes()).unwrap_or_default()
 }
 
 pub fn short_npub(key: &PublicKey) -> String {

@@ -7,7 +7,7 @@ use countersign_core::{PublicKey, Seconds, keys, text};
 use leptos::prelude::*;
 
 use crate::app::app;
-use crate::components::bits::{badge, copy_button, fact, link};
+use crate::components::bits::{badge, copy_button, fact, link, live};
 use crate::components::text::{capitalized, name, safe};
 use crate::store::Topic;
 use crate::time;
@@ -62,13 +62,13 @@ pub fn AgentCard(agent: PublicKey) -> impl IntoView {
     view! {
         <section class="card agent" data-agent=agent.to_hex() data-status=move || status.get().0.word()>
             <h3>{name(agent)}</h3>
-            <p class="heading">{move || badge(report.read().0, &report.read().1)} {marks}</p>
+            <p class="heading">{move || badge(report.read().0, &report.read().1)} {live(marks)}</p>
             <div class="day" role="img" aria-label=move || described(&day.read()) style:background=move || gradient(&day.read()) />
             <small>{move || described(&day.read())}</small>
             <dl class="facts">
-                {people}
+                {live(people)}
                 {fact("Pending", link("", move |route| route.only("view", "inbox").with("agent", &agent.to_hex()), pending))}
-                {fact("Panels", panels)}
+                {fact("Panels", live(panels))}
                 {fact("npub", view! { <code>{keys::npub(&agent)}</code> {copy_button("Copy", keys::npub(&agent))} })}
                 {fact("DID", view! { <code>{keys::did(&agent)}</code> })}
             </dl>

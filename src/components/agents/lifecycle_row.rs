@@ -8,7 +8,7 @@ use countersign_core::{EventId, keys, text};
 use leptos::prelude::*;
 
 use crate::app::app;
-use crate::components::bits::{Options, age, empty, fold, keyed, pages, slice, when};
+use crate::components::bits::{Options, age, empty, fold, keyed, live, pages, slice, when};
 use crate::components::inbox::{address_menu, agent_options};
 use crate::components::text::{name, safe};
 use crate::store::Topic;
@@ -93,7 +93,7 @@ fn row(row: Memo<LifecycleRow>) -> AnyView {
     };
     let each = move || {
         let (range, controls) = pages(PAGE, count);
-        view! { <ul>{move || slice(row.read().reports(), range.get()).iter().map(|report| view! { <li>{sentence(report, None)}</li> }).collect_view()}</ul> {controls} }
+        view! { <ul>{live(move || slice(row.read().reports(), range.get()).iter().map(|report| view! { <li>{sentence(report, None)}</li> }).collect_view())}</ul> {controls} }
     };
     view! {
         <li class="lifecycle" data-lifecycle=row.read().newest().agent.to_hex() data-type=move || row.read().newest().what.clone() data-count=count>

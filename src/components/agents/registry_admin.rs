@@ -9,7 +9,7 @@ use leptos::task::spawn_local;
 
 use crate::api::{ApiError, rows};
 use crate::app::app;
-use crate::components::bits::{badge, button, note, pages, slice, text_box, when};
+use crate::components::bits::{badge, button, live, note, pages, slice, text_box, when};
 use crate::components::text::safe;
 
 const PAGE: usize = 20;
@@ -65,8 +65,8 @@ pub fn RegistryAdmin() -> impl IntoView {
                 {offered("roles", "Load roles", "", |admin, _| admin.load_roles())}
             </div>
             {when(move || admin.busy.get(), || note("busy", "Waiting for your signer and the server…"))}
-            {outcome}
-            <ul class="lines">{move || slice(&admin.listed.read(), range.get()).iter().map(|row| admin.row(row)).collect_view()}</ul>
+            {live(outcome)}
+            <ul class="lines">{live(move || slice(&admin.listed.read(), range.get()).iter().map(|row| admin.row(row)).collect_view())}</ul>
             {controls}
         </fieldset>
     }

@@ -6,7 +6,7 @@ use countersign_core::{PublicKey, keys};
 use leptos::prelude::*;
 
 use crate::app::app;
-use crate::components::bits::{Make, Options, menu, same_words};
+use crate::components::bits::{Make, Options, live, menu, same_words};
 use crate::route::Route;
 use crate::store::Topic;
 
@@ -58,7 +58,7 @@ pub fn Filters(decided: bool) -> impl IntoView {
             {address_menu("Agent", "agent", agent_options)}
             {address_menu("Category", "category", categories)}
             {address_menu("Risk", "risk", || same_words(Level::WORDS))}
-            {move || app.signer.account.get().filter(|_| !decided).map(|_| mine())}
+            {live(move || app.signer.account.get().filter(|_| !decided).map(|_| mine()))}
             {address_menu("Sort", "sort", || same_words(Order::WORDS))}
         </div>
     }

@@ -10,7 +10,9 @@ use leptos::prelude::*;
 use leptos::task::spawn_local;
 
 use crate::app::app;
-use crate::components::bits::{age, badge, checkbox, countdown, link, settled, unseen, when};
+use crate::components::bits::{
+    age, badge, cancel_button, checkbox, countdown, is_first_click, link, settled, unseen, when,
+};
 use crate::components::json_view::{inline, labelled};
 use crate::components::request::{flag_label, priority_badge, state_badge};
 use crate::components::text::{name, safe};
@@ -64,8 +66,6 @@ pub fn PendingAction(id: EventId, place: Memo<usize>, list_size: RwSignal<(usize
             .into_any(),
         }
     };
-    let cancel =
-        move || view! { <button data-action="cancel" on:click=move |_| app.attempts.cancel(&id)>"Cancel"</button> };
     Some(view! {
         <li
             class="row"
@@ -79,7 +79,7 @@ pub fn PendingAction(id: EventId, place: Memo<usize>, list_size: RwSignal<(usize
             <footer>
                 <p>{footer}</p>
                 {move || state_badge(&standing.read())}
-                {when(move || standing.read().progress == Progress::Signing, cancel)}
+                {when(move || standing.read().progress == Progress::Signing, move || cancel_button(id))}
                 {when(move || can_decide.get(), move || buttons(review, standing, shows_all, place))}
             </footer>
         </li>
@@ -133,7 +133,7 @@ fn buttons(review: Memo<Review>, standing: Memo<Standing>, shows_all: RwSignal<b
         review.read().needs_reason() || review.read().is_entangled() || (action == Action::Approve && !shows_all.get())
     };
     let press = move |action, event: leptos::ev::MouseEvent| {
-        if blocked() || event.detail() > 1 || standing.read().progress.is_busy() {
+        if blocked() || !is_first_click(&event) || standing.read().progress.is_busy() {
             return;
         }
         let request = review.read().request.clone();

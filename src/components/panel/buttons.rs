@@ -12,7 +12,7 @@ use leptos::task::spawn_local;
 
 use super::Live;
 use crate::app::app;
-use crate::components::bits::{age, button, link, note, progress_note, settled, when};
+use crate::components::bits::{age, button, is_first_click, link, live, note, progress_note, settled, when};
 use crate::components::text::{name, safe};
 use crate::components::typed_input::TypedInput;
 use crate::decide::Progress;
@@ -121,11 +121,11 @@ impl Buttons {
         };
         view! {
             <footer data-state=state>
-                <div class="buttons">{row} {move || selection().map(|words| view! { <small>{words}</small> })}</div>
-                {move || self.asking.get().map(|(label, press)| self.confirmation(&label, press))}
-                {move || self.objection.get().map(|cause| note("danger", safe(&cause)))}
+                <div class="buttons">{row} {live(move || selection().map(|words| view! { <small>{words}</small> }))}</div>
+                {live(move || self.asking.get().map(|(label, press)| self.confirmation(&label, press)))}
+                {live(move || self.objection.get().map(|cause| note("danger", safe(&cause))))}
                 {move || progress_note(self.pressed.get().or(self.definition_id.get())?, &self.progress.read())}
-                {move || app.read_only().filter(|_| panel.in_full).map(|why| view! { <small>{why}</small> })}
+                {live(move || app.read_only().filter(|_| panel.in_full).map(|why| view! { <small>{why}</small> }))}
                 {self.last_press()}
             </footer>
         }
@@ -142,7 +142,7 @@ impl Buttons {
         };
         let (class, label) = (button.style.word(), safe(&text::shorten(&button.label, 60)));
         let click = move |event: leptos::ev::MouseEvent| {
-            if blocked() || event.detail() > 1 {
+            if blocked() || !is_first_click(&event) {
                 return;
             }
             let press = self.outgoing.press(self.panel, &button);
@@ -176,14 +176,9 @@ impl Buttons {
             rows.unwrap_or_default(),
             self.rival().unwrap_or_default()
         );
-        let confirm = move |event: leptos::ev::MouseEvent| {
-            if event.detail() < 2 {
-                self.send(press.clone())
-            }
-        };
         note(
             "warning",
-            view! { <span>{safe(&question)}</span> {button("", "Cancel", move || self.asking.set(None))} <button class="destructive" on:click=confirm>"Confirm"</button> },
+            view! { <span>{safe(&question)}</span> {button("", "Cancel", move || self.asking.set(None))} {button("destructive", "Confirm", move || self.send(press.clone()))} },
         )
     }
 
@@ -231,6 +226,6 @@ impl Buttons {
                 view! { <small>{name(press.signer)} {safe(&format!(" pressed “{}” ", text::shorten(&label, 60)))} {age(press.created_at)}</small> },
             )
         };
-        line.into_any()
+        live(line)
     }
 }

@@ -6,7 +6,7 @@ use leptos::prelude::*;
 
 use super::Live;
 use super::buttons::Outgoing;
-use crate::components::bits::{age, pages};
+use crate::components::bits::{age, live, pages};
 use crate::components::json_view::any;
 use crate::components::text::{long, name, safe};
 
@@ -24,7 +24,7 @@ pub fn transcript(panel: Live) -> AnyView {
     let (range, controls) = pages(PAGE, move || messages.read().items().len());
     let line = move |at: usize| {
         let own = Memo::new(move |_| messages.read().items().get(at).cloned());
-        view! { <li>{move || own.read().as_ref().map(message)}</li> }.into_any()
+        view! { <li>{live(move || own.read().as_ref().map(message))}</li> }.into_any()
     };
     let places = move || {
         let count = messages.read().items().len();

@@ -6,7 +6,7 @@ use leptos::prelude::*;
 
 use super::Live;
 use super::buttons::Outgoing;
-use crate::components::bits::{button, keyed, when};
+use crate::components::bits::{button, keyed, live, when};
 use crate::components::json_view::typed;
 use crate::components::typed_input::TypedInput;
 
@@ -56,6 +56,6 @@ fn control(panel: Live, field: Field, outgoing: Outgoing) -> AnyView {
             edit.set(None);
         }
     });
-    let now = move || view! { <small>"Now: " <span data-key=name.get_value()>{move || current.read().as_ref().map(|value| typed(value, field_type, 1))}</span></small> };
+    let now = move || view! { <small>"Now: " <span data-key=name.get_value()>{live(move || current.read().as_ref().map(|value| typed(value, field_type, 1)))}</span></small> };
     input.view(when(move || current.read().is_some(), now))
 }

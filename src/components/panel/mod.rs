@@ -18,7 +18,7 @@ use countersign_core::search::Search;
 use countersign_core::{Seconds, text};
 use leptos::prelude::*;
 
-use super::bits::{badge, empty, keyed, link, note, pages, slice, when};
+use super::bits::{badge, empty, keyed, link, live, note, pages, slice, when};
 use super::inbox::RequestList;
 use super::request::agent_down;
 use super::text::{long, name, safe};
@@ -93,10 +93,10 @@ pub fn PanelCards(#[prop(optional)] limit: Option<usize>) -> impl IntoView {
         Address::parse(&address).and_then(|address| Live::new(address, false)).map(agent_panel).into_any()
     };
     view! {
-        {move || {
+        {live(move || {
             let (range, controls) = pages(page_size.get(), move || addresses.read().len());
             view! { <div class="cards">{keyed(move || slice(&addresses.read(), range.get()).to_vec(), card)}</div> {controls} }
-        }}
+        })}
         {when(move || addresses.read().is_empty(), || empty("No agent has published a panel."))}
     }
 }
@@ -114,7 +114,7 @@ fn cards_that_fit(registry: &Registry) -> usize {
 #[component]
 pub fn PanelPage() -> impl IntoView {
     let app = app();
-    let live = Memo::new(move |_| {
+    let found = Memo::new(move |_| {
         app.route
             .get()
             .panel()
@@ -127,8 +127,8 @@ pub fn PanelPage() -> impl IntoView {
     view! {
         <div class="sheet wide">
             {link("", |route| route.only("view", "panels"), "← All panels")}
-            {keyed(move || live.get().into_iter().collect(), full)}
-            {when(move || live.read().is_none(), || empty("There is no such panel. Its agent may have retired it."))}
+            {keyed(move || found.get().into_iter().collect(), full)}
+            {when(move || found.read().is_none(), || empty("There is no such panel. Its agent may have retired it."))}
         </div>
     }
 }
@@ -170,7 +170,7 @@ fn agent_panel(panel: Live) -> AnyView {
         <section class=if panel.in_full { "panel full" } else { "panel card" } class:stale=move || stale.get() data-panel=address>
             {move || heading(panel)}
             <small>{name(agent)} {byline}</small>
-            {warning}
+            {live(warning)}
             {body(panel, outgoing)}
             {buttons::buttons(panel, outgoing)}
         </section>

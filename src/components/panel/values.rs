@@ -7,7 +7,7 @@ use leptos::prelude::*;
 
 use super::Live;
 use crate::app::app;
-use crate::components::bits::{keyed, pages, slice, when};
+use crate::components::bits::{keyed, live, pages, slice, when};
 use crate::components::json_view::{tone, typed};
 use crate::components::text::safe;
 
@@ -49,7 +49,7 @@ fn value(panel: Live, key: String) -> AnyView {
         let is_status = panel.is(Schema::StatusBoard)
             && value.as_str().is_some()
             && matches!(field.read().field_type, None | Some(FieldType::String));
-        let budget = if panel.in_full { 12 } else { 1 };
+        let budget = if panel.in_full { 12 } else { 4 };
         Some(typed(&value, if is_status { Some(FieldType::Enum) } else { field.read().field_type }, budget))
     };
     let class =
@@ -70,7 +70,7 @@ fn value(panel: Live, key: String) -> AnyView {
     view! {
         <div class=class>
             <dt>{move || safe(&text::shorten(&field.read().label, 200))}</dt>
-            <dd data-key=key>{shown}</dd>
+            <dd data-key=key>{live(shown)}</dd>
             {when(move || trend.read().is_some(), line)}
         </div>
     }

@@ -9,7 +9,7 @@ use countersign_core::{PublicKey, keys};
 use leptos::prelude::*;
 
 use crate::app::app;
-use crate::components::bits::{menu, note, pages, slice, text_box};
+use crate::components::bits::{live, menu, note, pages, slice, text_box};
 use crate::components::json_view::labelled;
 use crate::components::text::{long, name};
 use crate::components::typed_input::TypedInput;
@@ -62,7 +62,7 @@ fn amendment(review: &Review, argument: RwSignal<Argument>) -> AnyView {
     });
     let (range, controls) = pages(INPUTS_PER_PAGE, move || inputs.read_value().len());
     view! {
-        <div class="form">{move || slice(&inputs.read_value(), range.get()).iter().map(|input| input.view(().into_any())).collect_view()}</div>
+        <div class="form">{live(move || slice(&inputs.read_value(), range.get()).iter().map(|input| input.view(().into_any())).collect_view())}</div>
         {controls}
         <p class="muted">"An amendment is not an approval. The agent gets this difference:"</p>
         <pre>{move || long(argument.read().as_deref().ok().filter(|diff| !diff.is_empty()).unwrap_or("No change yet."))}</pre>
@@ -96,7 +96,7 @@ fn delegate(argument: RwSignal<Argument>) -> AnyView {
             {text_box("Delegate to (a name or a public key)", "npub1…", typed)}
             {menu("Or choose a person", move || people.get(), move || typed.get(), move |npub| typed.set(npub))}
         </div>
-        {move || person.get().ok().map(|key| view! { <p>"To " <strong>{name(key)}</strong></p> })}
+        {live(move || person.get().ok().map(|key| view! { <p>"To " <strong>{name(key)}</strong></p> }))}
         {note("warning", "The request stays pending, assigned to that person. Some agents take any answer but approval as a refusal.")}
     }
     .into_any()

@@ -9,7 +9,7 @@ use leptos_router::location::Url;
 
 use crate::api::{ApiError, rows};
 use crate::app::{App, app};
-use crate::components::bits::{note, when};
+use crate::components::bits::{live, note, when};
 use crate::components::json_view;
 use crate::components::text::safe;
 use crate::store::Topic;
@@ -41,7 +41,7 @@ pub fn CaseRecord(review: Memo<Review>) -> impl IntoView {
         move || {
             view! {
                 <header><h3>"The relay's record"</h3> <button class="quiet" disabled=move || busy.get() on:click=load>"Compare with the events"</button></header>
-                {shown}
+                {live(shown)}
             }
         },
     )

@@ -13,7 +13,7 @@ use leptos::task::spawn_local;
 use super::argument::{self, Argument};
 use super::past_tense;
 use crate::app::app;
-use crate::components::bits::{button, keyed, menu, note, progress_note, settled, when};
+use crate::components::bits::{button, is_first_click, keyed, live, menu, note, progress_note, settled, when};
 use crate::components::text::{capitalized, name, safe};
 use crate::decide::{Progress, Standing};
 use crate::keyboard;
@@ -75,9 +75,9 @@ pub fn DecisionBar(review: Memo<Review>, standing: Memo<Standing>) -> impl IntoV
         <footer class="bar">
             {when(expired, || note("warning", "By this computer's clock, the deadline has passed. The agent may have given up, and a decision is labelled late."))}
             {when(move || is_open() && app.store.phase.get() == Phase::Offline, || note("warning", "The page is offline, so it will not sign. Your draft is kept."))}
-            {move || app.read_only().filter(|_| obstacle.get().is_none()).map(|why| note("", why))}
+            {live(move || app.read_only().filter(|_| obstacle.get().is_none()).map(|why| note("", why)))}
             {when(is_open, move || bar.form(standing))}
-            {move || (!is_open()).then(|| bar.result(&standing.read().state, obstacle.get()))}
+            {live(move || (!is_open()).then(|| bar.result(&standing.read().state, obstacle.get())))}
             {move || progress_note(id, &standing.read().progress)}
         </footer>
     }
@@ -208,7 +208,7 @@ impl Bar {
         };
         // A click that no pointer made, and no script, came from the keyboard.
         let click = move |event: MouseEvent| {
-            if event.detail() < 2 {
+            if is_first_click(&event) {
                 sign(event.detail() == 0 && event.is_trusted())
             }
         };

@@ -10,7 +10,7 @@ use countersign_core::{keys, text};
 use leptos::prelude::*;
 
 use crate::app::app;
-use crate::components::bits::{badge, copy_button, fact, pages, signed_text, slice};
+use crate::components::bits::{badge, copy_button, fact, live, pages, signed_text, slice};
 use crate::components::json_view;
 use crate::components::text::{capitalized, long, safe};
 use crate::decide::Standing;
@@ -43,9 +43,9 @@ pub fn Evidence(review: Memo<Review>, standing: Memo<Standing>) -> impl IntoView
         {(!body.extra.is_empty()).then(|| view! { <h3>"Also in the request"</h3> {json_view::fields(&Json::Object(body.extra.clone()), &[])} })}
         <h3>"Details"</h3>
         <dl class="facts">
-            {move || risk.get().map(|risk| fact("Risk tier", badge(risk.word(), &capitalized(risk.word()))))}
+            {live(move || risk.get().map(|risk| fact("Risk tier", badge(risk.word(), &capitalized(risk.word())))))}
             {details(&request, &body)}
-            {move || probe.as_ref().filter(|_| decided.get()).map(|marker| fact("Calibration probe", safe(marker)))}
+            {live(move || probe.as_ref().filter(|_| decided.get()).map(|marker| fact("Calibration probe", safe(marker))))}
         </dl>
         {signed_text("Signed text", request.raw.clone())}
     }
@@ -94,7 +94,7 @@ fn WhatChanged(request: Arc<Request>) -> impl IntoView {
             let (range, controls) = pages(CHANGES_PER_PAGE, move || count);
             view! {
                 <h3>{format!("What changed since the version before: {}", text::count(count, "value"))}</h3>
-                <dl class="facts changes">{move || slice(&changes, range.get()).iter().map(change).collect_view()}</dl>
+                <dl class="facts changes">{live(move || slice(&changes, range.get()).iter().map(change).collect_view())}</dl>
                 {controls}
             }
         })

@@ -12,7 +12,7 @@ use leptos::prelude::*;
 use super::past_tense;
 use crate::app::app;
 use crate::browser;
-use crate::components::bits::{age, badge, button, link, note, pages, signed_text, slice, when};
+use crate::components::bits::{age, badge, button, link, live, note, pages, signed_text, slice, when};
 use crate::components::text::{long, name, safe};
 use crate::decide::Standing;
 use crate::store::Topic;
@@ -60,7 +60,7 @@ pub fn History(review: Memo<Review>, standing: Memo<Standing>) -> impl IntoView 
     view! {
         <header><h3>"History"</h3> {when(move || standing.read().state.outcome().is_some(), move || button("quiet", "Download receipt", download))}</header>
         {when(conflict, || note("danger", "Two decisions conflict. The agent may have acted on either."))}
-        <ol class="lines">{move || slice(&lines.read(), range.get()).iter().map(|line| view! { <li>{entry(line, open)}</li> }).collect_view()}</ol>
+        <ol class="lines">{live(move || slice(&lines.read(), range.get()).iter().map(|line| view! { <li>{entry(line, open)}</li> }).collect_view())}</ol>
         {controls}
     }
 }
@@ -120,5 +120,5 @@ fn relay_replies(decision: EventId) -> AnyView {
         };
         Some(view! { <p class="muted">{safe(&app.settings.relays.iter().map(said).collect::<Vec<_>>().join(" "))}</p> })
     };
-    replies.into_any()
+    live(replies)
 }

@@ -6,7 +6,7 @@ use countersign_core::registry::{Flag, Review, State};
 use leptos::prelude::*;
 
 use crate::app::app;
-use crate::components::bits::{age, link, note};
+use crate::components::bits::{age, link, live, note};
 use crate::components::text::{name, safe};
 use crate::decide::Standing;
 use crate::store::Topic;
@@ -79,7 +79,7 @@ pub fn Warnings(review: Memo<Review>, standing: Memo<Standing>) -> impl IntoView
         )
     };
     view! {
-        {move || newest.get().map(replaced)}
-        {move || review.read().flags.iter().map(|flag| note("warning", explained(flag))).collect_view()}
+        {live(move || newest.get().map(replaced))}
+        {live(move || review.read().flags.iter().map(|flag| note("warning", explained(flag))).collect_view())}
     }
 }

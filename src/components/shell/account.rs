@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use leptos::task::spawn_local;
 
 use crate::app::app;
-use crate::components::bits::{button, note};
+use crate::components::bits::{button, live, note};
 use crate::components::text::{name, safe};
 
 use futures::future::{AbortHandle, Abortable};
@@ -36,7 +36,7 @@ pub fn Account() -> impl IntoView {
     }
     };
     view! {
-        <div class="account">{state}</div>
-        {move || failure.get().map(|cause| note("danger", safe(&cause)))}
+        <div class="account">{live(state)}</div>
+        {live(move || failure.get().map(|cause| note("danger", safe(&cause))))}
     }
 }

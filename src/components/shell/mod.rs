@@ -16,7 +16,7 @@ pub use receipt::ReceiptPicker;
 pub use setup::{BadSettings, Setup};
 
 use super::agents::Agents;
-use super::bits::{button, follow, keyed, link};
+use super::bits::{button, follow, keyed, link, live};
 use super::inbox::Inbox;
 use super::overview::Overview;
 use super::panel::{PanelCards, PanelPage};
@@ -115,7 +115,7 @@ fn Tabs(figures: Memo<Figures>) -> impl IntoView {
         };
         view! {
             <a href=href aria-current=move || is_current().then_some("page") on:click=move |event| follow(&event, &href())>
-                {label} " " <span class="count">{move || (count() > 0).then(|| text::grouped(&count().to_string()))}</span>
+                {label} " " <span class="count">{live(move || (count() > 0).then(|| text::grouped(&count().to_string())))}</span>
             </a>
         }
     };

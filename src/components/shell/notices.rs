@@ -7,7 +7,7 @@ use countersign_core::{EventId, keys};
 use leptos::prelude::*;
 
 use crate::app::app;
-use crate::components::bits::{button, keyed, link, note};
+use crate::components::bits::{button, keyed, link, live, note};
 use crate::components::text::safe;
 use crate::decide::Progress;
 use crate::desk::Dialog;
@@ -66,8 +66,8 @@ pub fn Notices() -> impl IntoView {
     };
     view! {
         <div class="notices">
-            {move || relays.read().iter().filter_map(|relay| trouble(relay, app.settings.relays.len())).collect_view()}
-            {move || app.store.no_storage.get().map(no_storage)}
+            {live(move || relays.read().iter().filter_map(|relay| trouble(relay, app.settings.relays.len())).collect_view())}
+            {live(move || app.store.no_storage.get().map(no_storage))}
             {app.framing_objection().map(|cause| note("warning", cause))}
             {keyed(undelivered, |entry| (move || undelivered_note(entry)).into_any())}
         </div>

@@ -9,7 +9,7 @@ use leptos::task::spawn_local;
 
 use super::notices::phase_words;
 use crate::app::app;
-use crate::components::bits::{badge, button, checkbox, fact, note};
+use crate::components::bits::{badge, button, checkbox, fact, live, note};
 use crate::components::text::safe;
 use crate::desk::Switch;
 use crate::{browser, notify, saved};
@@ -52,9 +52,9 @@ pub fn Preferences() -> impl IntoView {
         {checkbox("Single-key shortcuts".into_any(), move || !keys_off.is_on(), move |on| keys_off.set(!on))}
         {notification("Notify me of new requests", app.desk.notify_requests)}
         {notification("Notify me of crashes", app.desk.notify_crashes)}
-        {move || failure.get().map(|cause| note("danger", cause))}
+        {live(move || failure.get().map(|cause| note("danger", cause)))}
         <h3>"Relays"</h3>
-        <dl class="facts">{move || app.store.sync.read().relays.iter().map(relay).collect_view()}</dl>
+        <dl class="facts">{live(move || app.store.sync.read().relays.iter().map(relay).collect_view())}</dl>
         {(app.settings.trust.admins == Trusted::Relay).then(|| note("", "The relay decides who is an admin, so this page cannot check the signer of a receipt."))}
         <h3>"Stored in this browser"</h3>
         <p class="muted">

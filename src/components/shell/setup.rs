@@ -4,7 +4,7 @@ use countersign_core::json::Json;
 use countersign_core::settings::{Settings, SettingsError};
 use leptos::prelude::*;
 
-use crate::components::bits::{note, text_box};
+use crate::components::bits::{live, note, text_box};
 use crate::components::text::safe;
 use crate::{browser, saved};
 
@@ -48,7 +48,7 @@ pub fn Setup() -> impl IntoView {
                 {text_box("Admins: the public keys that may decide", "npub1…", admins)}
                 {text_box("Agents: the public keys that may ask", "npub1…", agents)}
                 <p class="muted">"If your one relay has its own gate for admins or agents, enter the word relay in place of their keys."</p>
-                {move || failure.get().map(|cause| note("danger", safe(&cause)))}
+                {live(move || failure.get().map(|cause| note("danger", safe(&cause))))}
                 <button class="primary">"Open the page"</button>
             </form>
         </main>

@@ -228,6 +228,7 @@ impl Connection {
                     return self.retry_watches(now);
                 }
                 self.heed(message);
+                self.failures = 0;
                 self.awaiting_ok.retain(|(awaited, _)| awaited != id);
                 self.outputs.push_back(Output::Published(*id, Reply::from_ok(*accepted, message.clone())));
             }

@@ -13,16 +13,13 @@ use countersign_core::feed::{Command, Report};
 use countersign_core::settings::Settings;
 use wasm_bindgen::prelude::*;
 
-fn main() {
-    std::panic::set_hook(Box::new(|panic| page::report(&Report::Panicked(panic.to_string()))));
-}
-
 /// Takes a [`Command`] from the page.
 #[wasm_bindgen]
 pub fn receive(message: &str) {
     match serde_json::from_str(message).expect("the page sends commands") {
         Command::Start(settings) => {
-            host::start(&Settings::parse(&settings).expect("the page has checked the settings"))
+            std::panic::set_hook(Box::new(|panic| page::report(&Report::Panicked(panic.to_string()))));
+            host::start(&Settings::parse(&settings).expect("the page has checked the settings"));
         }
         command => host::command(command),
     }
