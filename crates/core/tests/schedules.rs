@@ -1,0 +1,113 @@
+//! The feed and the outbox against a relay that drops, repeats, shuffles, caps and refuses.
+
+mod support;
+
+use countersign_core::outbox::{Delivery, Entry};
+use countersign_core::record::Record;
+use countersign_core::registry::Registry;
+use countersign_core::relay::Phase;
+use countersign_core::{Event, agent};
+use serde_json::json;
+use support::relay::{Faults, URL, World, settings};
+use support::*;
+
+fn requests(count: u64, second: impl Fn(u64) -> u64) -> Vec<Event> {
+    (0..count)
+        .map(|n| request(&format!("r{n}"), second(n)).sign(if n % 2 == 0 { &DEPLOYER } else { &BILLER }))
+        .collect()
+}
+
+#[test]
+fn after_any_schedule_the_view_is_whole_or_says_it_is_not_and_no_decision_is_lost() {
+    // Crowded seconds, recent ones, and some that are days old.
+    let mut pool = requests(36, |n| [T0, NOW - n, T0 - n * 9000][n as usize % 3]);
+    pool.extend(
+        pool.clone().iter().step_by(4).map(|asked| decision(asked, "reject", asked.created_at + 1).sign(&ADMIN2)),
+    );
+    let asked = request("ours", NOW).sign(&DEPLOYER);
+    let (answer, settings) = (decision(&asked, "approve", NOW).sign(&ADMIN), settings(json!({})));
+    let mut whole = 0;
+    for seed in 0..2000 {
+        let mut world = World::new(seed, &settings, vec![asked.clone()]);
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let (stored, mut later): (Vec<Event>, Vec<Event>) = pool
+            .iter()
+            .filter(|_| rng.u8(..3) > 0)
+            .cloned()
+            .partition(|event| event.id.as_bytes()[seed as usize % 32] < 160);
+        world.stored.extend(stored);
+        (world.cap, world.until_is_exclusive) = ([10, 11, 16, usize::MAX][rng.usize(..4)], rng.bool());
+        world.faults = Faults {
+            ignores: rng.u8(..20),
+            refuses: rng.u8(..20),
+            hangs_up: rng.u8(..10),
+            repeats: rng.u8(..30),
+            shuffles: rng.bool(),
+        };
+        while let Some(event) = later.pop() {
+            world.run(rng.u64(..3000));
+            if rng.u8(..6) == 0 {
+                world.hang_up();
+            }
+            world.publish(&event);
+            if world.registry.request(&asked.id).is_some() {
+                world.outbox.insert(Entry::new(&answer).unwrap());
+            }
+        }
+        world.faults = Faults::default();
+        world.run(90_000);
+        for entry in world.outbox.entries() {
+            assert_eq!(entry.delivery(&world.registry, &[URL.into()]), Delivery::Taken, "seed {seed}");
+            assert!(world.stored.contains(&answer), "seed {seed}");
+        }
+        if world.phase() != Phase::Incomplete {
+            let mut served = Registry::new(trust(), NOW);
+            world
+                .stored
+                .iter()
+                .for_each(|event| served.apply(&Record { event: event.clone(), arrival: 0, owner: None }));
+            assert_eq!((world.phase(), view(&world.registry)), (Phase::Live, view(&served)), "seed {seed}");
+            whole += 1;
+        }
+    }
+    assert!(whole > 1900, "only {whole} schedules ended whole");
+}
+
+#[test]
+fn a_crowded_second_is_split_by_author() {
+    for (count, phase, loaded) in [(80, Phase::Live, 80), (120, Phase::Incomplete, 100)] {
+        let mut world = World::new(0, &settings(json!({})), requests(count, |_| T0));
+        world.cap = 50;
+        world.run(10_000);
+        assert_eq!((world.phase(), world.registry.figures().pending), (phase, loaded));
+    }
+}
+
+#[test]
+fn a_crowded_second_on_a_relay_with_no_cap_is_not_called_incomplete() {
+    let mut world = World::new(0, &settings(json!({})), requests(700, |_| T0));
+    world.run(10_000);
+    assert_eq!((world.phase(), world.registry.figures().pending), (Phase::Live, 700));
+}
+
+#[test]
+fn live_events_that_a_relay_drops_in_a_burst_are_fetched() {
+    let mut world = World::new(0, &settings(json!({})), Vec::new());
+    world.run(1000);
+    for (n, event) in requests(600, |n| NOW - 300 + n / 2).into_iter().enumerate() {
+        if (100..150).contains(&n) { world.stored.push(event) } else { world.publish(&event) }
+    }
+    world.run(5000);
+    assert_eq!(world.registry.figures().pending, 600);
+}
+
+#[test]
+fn sixty_channels_stay_under_fifty_frames_in_five_seconds() {
+    let channels: Vec<String> = (0..60).map(|n| format!("channel-{n}")).collect();
+    let report =
+        agent::report("started", &DEPLOYER.public_key(), &OWNER.public_key(), "channel-59", T0).sign(&DEPLOYER);
+    let mut world = World::new(0, &settings(json!({ "channels": channels })), vec![report]);
+    world.run(15_000);
+    assert_eq!((world.phase(), world.registry.lifecycle_rows().len()), (Phase::Live, 1));
+    assert!(world.heard.len() > 60 && world.heard.windows(51).all(|frames| frames[50].0 - frames[0].0 > 5000));
+}

@@ -1,0 +1,74 @@
+//! A fixed cast, and the events that it publishes.
+#![allow(dead_code, reason = "each test file uses a part")]
+
+pub mod relay;
+
+use std::sync::LazyLock;
+
+use bitcoin_hashes::Sha256;
+use countersign_core::json::Json;
+use countersign_core::protocol::kind;
+use countersign_core::record::Record;
+use countersign_core::registry::Registry;
+use countersign_core::settings::{Trust, Trusted};
+use countersign_core::{Draft, Event, Keys, Seconds, agent};
+
+pub const T0: Seconds = 1_790_000_000;
+pub const NOW: Seconds = T0 + 3600;
+
+pub fn person(name: &str) -> Keys {
+    Keys::parse(&Sha256::hash(format!("countersign test key: {name}").as_bytes()).to_string()).unwrap()
+}
+
+pub static ADMIN: LazyLock<Keys> = LazyLock::new(|| person("admin"));
+pub static ADMIN2: LazyLock<Keys> = LazyLock::new(|| person("admin2"));
+pub static OWNER: LazyLock<Keys> = LazyLock::new(|| person("owner"));
+pub static STRANGER: LazyLock<Keys> = LazyLock::new(|| person("stranger"));
+pub static DEPLOYER: LazyLock<Keys> = LazyLock::new(|| person("deployer"));
+pub static BILLER: LazyLock<Keys> = LazyLock::new(|| person("biller"));
+
+pub fn trust() -> Trust {
+    let keys = |people: [&Keys; 2]| Trusted::Keys(people.map(Keys::public_key).into());
+    Trust::new(keys([&ADMIN, &ADMIN2]), keys([&DEPLOYER, &BILLER]))
+}
+
+pub fn request(d: &str, at: Seconds) -> Draft {
+    agent::request(d, "Ship it?", r#"{"service":"api"}"#, "Checks pass", at).unwrap()
+}
+
+pub fn decision(request: &Event, action: &str, at: Seconds) -> Draft {
+    let content = Json::object([
+        ("action", action.into()),
+        ("outcome", action.into()),
+        ("reasoning", "Checked against the plan".into()),
+    ]);
+    Draft::new(kind::DECISION, at, content)
+        .tag(&["d", request.tag("d").unwrap()])
+        .tag(&["e", &request.id.to_hex()])
+        .tag(&["p", &request.author.to_hex()])
+}
+
+pub fn fold_under<'a>(trust: Trust, events: impl IntoIterator<Item = &'a Event>) -> Registry {
+    let mut registry = Registry::new(trust, NOW);
+    events.into_iter().filter_map(|event| Record::verify(event.clone(), 0)).for_each(|record| registry.apply(&record));
+    registry
+}
+
+pub fn fold<'a>(events: impl IntoIterator<Item = &'a Event>) -> Registry {
+    fold_under(trust(), events)
+}
+
+/// Every standing request and live panel, as sorted lines.
+pub fn view(registry: &Registry) -> Vec<String> {
+    let requests = registry.pending().chain(registry.closed()).map(|request| {
+        let state = registry.state(request);
+        format!("request {} {}", request.id, state.outcome().unwrap_or(state.word()))
+    });
+    let panels = registry.panels().map(|panel| {
+        let state: serde_json::Value = serde_json::from_str(&panel.state().to_string()).unwrap();
+        format!("panel {} {} {state}", panel.address, panel.definition().unwrap().title)
+    });
+    let mut lines: Vec<String> = requests.chain(panels).collect();
+    lines.sort();
+    lines
+}

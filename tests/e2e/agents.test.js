@@ -1,0 +1,139 @@
+// Whether an agent is alive, and who answers for it.
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { startApi } from "./support/api-server.js";
+import { admin, admin2, attestation, biller, decision, definition, deployer, many, now, owner, person, profile, report, request, stranger } from "./support/cast.js";
+import { detail, press, row, sees, stage, synced, until } from "./support/stage.js";
+
+const card = (page, agent) => page.locator(`[data-agent="${agent.key}"]`);
+const publicly = (answers) => (request, response) => {
+  const answer = answers[request.url];
+  response.writeHead(answer ? 200 : 404, { "Access-Control-Allow-Origin": "*" }).end(JSON.stringify(answer));
+};
+
+test("an agent that loops comes first, and no old or offline status poses as current", async (t) => {
+  const loop = many(24, (index) => report(index % 2 ? "crashed" : "restarted", { agent: biller, at: now() - 300 + index * 11 }));
+  const asked = request("a", { by: biller });
+  const events = [report("started", { at: now() - 3 * 86_400 - 9 }), ...loop, asked, definition("ops", { by: biller })];
+  const { page, relay } = await stage(t, { events, query: "?view=agents" });
+  assert.deepEqual(await page.locator("[data-agent]").evaluateAll((all) => all.map((each) => each.dataset.status)), ["crashed", "running"]);
+  assert.match(await card(page, biller).innerText(), new RegExp(`Restart loop[^]*1 request[^]*ops[^]*${biller.npub}[^]*did:nostr:${biller.key}`));
+  await sees(card(page, deployer), "Last reported running, 3 days ago");
+  assert.match(await card(page, biller).locator(".day").evaluate((strip) => getComputedStyle(strip).backgroundImage), /^linear-gradient/);
+  const folded = page.locator('[data-lifecycle][data-count="24"]');
+  await folded.getByText("restarted 12 times in 4 minutes; last: crashed").click();
+  await until(async () => (await folded.locator("li").count()) === 24);
+  relay.add(report("restarted"));
+  await sees(card(page, deployer), "Running, reported just now");
+  relay.goDown();
+  await sees(card(page, deployer), "Last reported running, just now");
+  await page.getByRole("link", { name: "Overview" }).click();
+  await sees(row(page, asked), "agent crashed");
+  await sees(page.locator("[data-panel]"), "last reported crashed");
+});
+
+test("each type has its own sentence, and rows filter by agent, channel and type", async (t) => {
+  const types = ["started", "restarted", "stopped", "shutdown", "crashed", "turn_cancelled", "turn_cancel_noop", "session_rotated", "session_rotate_noop", "session_rotated_in_flight", "hibernated"];
+  const events = [...types.map((type, index) => report(type, { at: now() - 9000 + index * 400 })), report("started", { agent: biller, channel: "other" })];
+  const { page, site } = await stage(t, { events, query: `?view=agents&agent=${deployer.key}`, as: null });
+  const sentences = await page.locator("[data-lifecycle] .dot").allInnerTexts();
+  assert.equal(new Set(sentences).size, 11);
+  assert.match(sentences.join("\n"), /reported “hibernated”[^]*was reported crashed/);
+  for (const [menu, value] of [["Channel", "other"], ["Type", "shutdown"], ["Agent", biller.key]]) {
+    await page.goto(`${site.url}?view=agents`);
+    await page.getByLabel(menu, { exact: true }).selectOption(value);
+    await sees(page, "11 rows hidden by filters");
+  }
+});
+
+test("an owner's crash report is a problem until the proof arrives, and then a row", async (t) => {
+  const crash = report("crashed", { by: owner });
+  const { page, relay } = await stage(t, { events: [crash, profile(owner, "Platform team")], query: "?view=problems", as: null });
+  await page.locator(`[data-problem="${crash.id}"]`).waitFor();
+  relay.add(profile(deployer, "Deployer", [attestation()]));
+  await sees(page, "No problems.");
+  await page.getByRole("link", { name: "Agents", exact: true }).click();
+  await sees(card(page, deployer), "Platform team");
+  await sees(page.locator("[data-lifecycle][data-type=crashed]"), /reported by its owner, Platform team/);
+});
+
+test("60 channels on a Buzz-like relay deliver live, under its rate limit, with its names", async (t) => {
+  const [channels, self, times] = [many(60, (index) => `c${index}`), person("relay"), []];
+  const named = (who, name, at) => who.sign(39000, [["d", "c59"], ["name", name]], "", at);
+  const prepare = (relay) => {
+    relay.http = publicly({ "/": { self: self.key } });
+    relay.deliversLive = (filter) => filter["#h"]?.length === 1 && !filter.since;
+    relay.intercept = () => void times.push(Date.now());
+  };
+  const { page, relay } = await stage(t, { events: [named(self, "Operations", now() - 9), named(stranger, "Forged", now())], config: { channels }, prepare, as: null, sync: null });
+  await synced(page, "live", 40_000);
+  relay.add(report("started", { channel: "c59" }));
+  await sees(page.locator("[data-lifecycle]"), "Operations");
+  assert.ok(times.slice(50).every((time, index) => time - times[index] > 5000));
+});
+
+test("names come from the public list with no prompt, and an agent that left it is marked", async (t) => {
+  const asked = request("a", { by: biller });
+  const prepare = (relay) => void (relay.http = publicly({ "/api/agents/disclosure": { agents: [{ pubkey: deployer.key, name: "Listed name", registered_by: admin.key }] } }));
+  const { page, signer } = await stage(t, { events: [asked, profile(admin, "First admin")], config: { api: "http://127.0.0.1:9" }, prepare, query: "?view=agents" });
+  await sees(card(page, deployer), "Listed name");
+  await sees(card(page, deployer), "First admin");
+  await sees(card(page, biller), "Not in the registry");
+  await page.getByRole("link", { name: "Inbox" }).click();
+  await sees(row(page, asked), "not in the registry");
+  assert.equal(signer.prompts.length, 0);
+});
+
+test("an admin lists, registers, provisions and revokes, and each failure is explained", async (t) => {
+  const listed = `{"agents":[{"pubkey":"${deployer.key}","name":"Déployer","rate_limit_per_min":60.0,"active":1.0}]}`;
+  const done = () => [201, "{}"];
+  const api = await startApi(t, { "GET agents": () => [200, listed], "POST agents/register": done, "POST agents/provision": done, "POST agents/revoke": done });
+  const { page } = await stage(t, { config: { api: `${api.url}/` }, query: "?view=agents" });
+  const registry = page.locator(".registry");
+  const call = async (button, outcome) => {
+    await press(registry.locator(".buttons"), button);
+    await sees(registry, outcome);
+  };
+  await call("List the registry", "60 events a minute");
+  await call("List the registry", "The registry has 1 agent");
+  await page.getByLabel("public key").fill(` nostr:${biller.npub} `);
+  await page.getByLabel("Name").fill("Büro");
+  await call("Register", "The agent is registered");
+  await call("Provision", "at least one cohort");
+  await page.getByLabel("Cohorts").fill("a, b");
+  await call("Provision", "The agent is registered");
+  await call("Revoke", "The agent is revoked");
+  const body = { pubkey: biller.key, name: "Büro", description: "" };
+  assert.deepEqual(api.calls.slice(2), [["POST agents/register", body], ["POST agents/provision", { ...body, cohorts: ["a", "b"] }], ["POST agents/revoke", { pubkey: biller.key }]]);
+  for (const [status, words] of [[400, "did not accept the input"], [401, "Check your clock"], [403, "does not allow"], [429, "Wait a minute"], [500, "status 500"]]) {
+    api.routes["GET agents"] = () => [status, '{"error":"its own words"}'];
+    await call("List the registry", new RegExp(`${words}.*its own words`));
+  }
+  await call("Load roles", "does not offer this");
+  assert.equal(await page.getByText("Load roles").count(), 0);
+  api.cors = false;
+  await call("Register", "CORS");
+});
+
+test("a case's record is compared with the events, and roles rank who may supersede", async (t) => {
+  const asked = request("urn:a/1");
+  const answer = decision(asked, "approve");
+  const record = { id: "urn:a/1", state: "open", nostr_event_id: asked.id };
+  const api = await startApi(t, {
+    "GET cases/urn%3Aa%2F1": () => [200, JSON.stringify({ case: record })],
+    "GET decisions?case_id=urn%3Aa%2F1": () => [200, JSON.stringify({ decisions: [{ decision_id: `dec-${answer.id.slice(0, 16)}`, outcome: "approve" }] })],
+    "GET roles": () => [200, JSON.stringify({ roles: [{ pubkey: admin.key, role: "owner" }, { pubkey: admin2.key, role: "admin" }] })],
+  });
+  const { page } = await stage(t, { events: [asked, answer], config: { api: api.url }, query: `?request=${asked.id}` });
+  await press(page, "Compare with the events");
+  await sees(page, "it says “open”, and they say “approve”");
+  record.state = "decided";
+  await press(page, "Compare with the events");
+  await sees(page, "The record agrees");
+  assert.equal(await page.getByText("Supersede…").count(), 0);
+  await page.getByRole("link", { name: "Agents", exact: true }).click();
+  await press(page, "Load roles");
+  await sees(page, "Loaded 2 roles");
+  await page.goBack();
+  await sees(detail(page, asked), "Supersede…");
+});

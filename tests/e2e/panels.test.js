@@ -1,0 +1,154 @@
+// Every word of a definition means something.
+import assert from "node:assert/strict";
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { test } from "node:test";
+import { action, admin, definition, deployer, diff, field, many, now, profile, request, snapshot } from "./support/cast.js";
+import { root } from "./support/site.js";
+import { PHONE, accessibilityFaults, content, downloaded, elements, inState, press, row, scrollsSideways, sees, sleep, stage, until } from "./support/stage.js";
+
+const SCHEMAS = ["action-inbox", "dashboard", "config-form", "status-board", "chat-bridge"];
+const LAYOUTS = ["inbox-table", "kanban", "card-grid", "split-detail"];
+const TYPES = ["string", "int", "float", "bool", "json", "enum", "timestamp"];
+const CAPABILITIES = ["filter", "search", "sort", "export", "bulk-action"];
+
+const open = (t, parts, state, options) =>
+  stage(t, { events: [definition("ops", parts), snapshot("ops", state)], query: `?panel=${deployer.key}:ops`, ...options });
+const value = (page, key) => page.locator(`[data-key="${key}"]`);
+
+async function go(page, d) {
+  await page.evaluate((query) => {
+    history.pushState(null, "", query);
+    dispatchEvent(new PopStateEvent("popstate"));
+  }, `?panel=${deployer.key}:${d}`);
+  await page.locator(`.full[data-panel="${deployer.key}:${d}"]`).waitFor();
+}
+
+test("every schema in every layout takes empty, flat, mistyped and 64 KiB states", async (t) => {
+  const sound = { string: "text", int: 1234567, float: 0.5, bool: true, json: { a: [1] }, enum: "ok", timestamp: 1790000000 };
+  const wrong = { string: 1, int: 1.5, float: "x", bool: "yes", json: null, enum: {}, timestamp: "today" };
+  const states = { empty: {}, flat: { ...sound, extra: "undeclared" }, mistyped: { ...wrong, rows: [wrong], messages: 7 }, large: { rows: many(500, (id) => ({ id, ...sound })), messages: many(250, () => "hi") } };
+  states.large.padding = "x".repeat(65_536 - JSON.stringify(states.large).length - 13);
+  const panels = SCHEMAS.flatMap((schema) => LAYOUTS.flatMap((layout) => Object.keys(states).map((name) => ({ schema, layout, name, d: `${schema}.${layout}.${name}` }))));
+  const fields = TYPES.map((type) => field(type, type));
+  const events = panels.flatMap(({ schema, layout, name, d }) => [definition(d, { schema, layout, fields, actions: [action("go")], capabilities: CAPABILITIES }), snapshot(d, states[name])]);
+  const { page } = await stage(t, { events, query: "?view=panels", context: { viewport: PHONE } });
+  assert.ok((await elements(page)) < 2000);
+  for (const { name, d } of panels) {
+    await go(page, d);
+    const keys = await page.locator("[data-key]").evaluateAll((all) => all.map((each) => each.dataset.key));
+    assert.deepEqual(keys.sort(), Object.keys(states[name]).sort(), d);
+    assert.ok((await elements(page)) < 2000 && !(await scrollsSideways(page)), d);
+    if (name === "flat") assert.equal(await value(page, "int").innerText(), "1234567", d);
+    if (name === "mistyped") assert.match(await value(page, "int").innerText(), /1\.5 expected a whole number/, d);
+  }
+  assert.equal(await page.locator("nav", { hasText: /Problems\s+\d/ }).count(), 0);
+});
+
+test("the examples in the docs publish as they are printed", async (t) => {
+  const blocks = [...(await readFile(join(root, "docs/panels.md"), "utf8")).matchAll(/```json\n([^]*?)```/g)].map(([, json]) => json);
+  const examples = SCHEMAS.map((schema, index) => ({ schema, defined: blocks[2 * index], state: blocks[2 * index + 1] }));
+  const events = examples.flatMap(({ schema, defined, state }) => [deployer.sign(31400, [["d", schema]], defined), snapshot(schema, state, now())]);
+  const { page } = await stage(t, { events: [...events, profile(deployer, "Deployer"), request("2.1")], context: { viewport: { width: 1080, height: 800 } } });
+  for (const { schema, state } of examples) {
+    await go(page, schema);
+    await sees(page.locator("[data-panel] header"), schema);
+    for (const key of Object.keys(JSON.parse(state))) await value(page, key).waitFor();
+    assert.deepEqual(await accessibilityFaults(page), [], schema);
+    if (process.env.PICTURES) await sleep(600).then(() => page.locator("[data-panel]").screenshot({ path: join(root, `docs/images/${schema}.png`) }));
+  }
+  assert.equal(await page.locator("nav", { hasText: /Problems\s+\d/ }).count(), 0);
+});
+
+test("a button signs for its panel, a destructive one asks first, and the panel says who pressed", async (t) => {
+  const panel = definition("ops", { schema: "action-inbox", actions: [action("approve"), action("pause", "destructive", "Pause")] });
+  const asked = request("a", { tags: [["panel", "ops"]] });
+  const { page, relay, signer } = await stage(t, { events: [panel, asked, profile(admin, "First admin")], query: `?panel=${deployer.key}:ops` });
+  await press(page, "Pause");
+  await sees(page, "Sign “Pause”?");
+  assert.equal(signer.prompts.length, 0);
+  await press(page, "Confirm");
+  await sees(page, /First admin pressed “Pause”/);
+  assert.deepEqual(relay.published[0].tags, [["d", "ops"], ["e", panel.id], ["p", deployer.key]]);
+  assert.deepEqual(content(relay.published[0]), { action: "pause", reasoning: "Human pause via governance UI" });
+  await row(page, asked).locator("[data-action=approve]").click();
+  await inState(row(page, asked), "decided");
+});
+
+test("a form validates, sends values, and keeps what is being typed", async (t) => {
+  const fields = [field("workers", "int"), field("mode", "enum"), field("limit", "float"), field("note", "string")];
+  const state = '{"workers":4,"mode":"a","mode_options":["a","b"],"limit":1.10,"note":"x"}';
+  const { page, relay } = await open(t, { schema: "config-form", fields, actions: [action("save")] }, state);
+  await page.getByLabel("workers").fill("many");
+  await press(page, "save");
+  await sees(page, "workers: Enter a whole number.");
+  await page.getByLabel("workers").fill("1");
+  relay.add(diff("ops", { workers: 9, note: "live" }));
+  await sees(value(page, "workers"), "9");
+  await page.keyboard.type("2");
+  await page.getByRole("combobox").selectOption("b");
+  await press(page, "save");
+  assert.match((await until(() => relay.published[0])).content, /"values":\{"workers":12,"mode":"b","limit":1\.10,"note":"live"\}/);
+});
+
+test("a chat shows its transcript, and sends the reply as reasoning", async (t) => {
+  const { page, relay } = await open(t, { schema: "chat-bridge", actions: [action("send")] }, { messages: [{ from: "Bot", text: "May I?" }, "plain"] });
+  assert.match(await value(page, "messages").innerText(), /Bot\s+May I\?\s+plain/);
+  await page.getByLabel("Reply").fill("Go on");
+  await press(page, "send");
+  await until(async () => (await page.getByLabel("Reply").inputValue()) === "");
+  assert.deepEqual(content(relay.published[0]), { action: "send", reasoning: "Go on" });
+});
+
+test("capabilities appear only where declared, and a diff keeps sort, selection and focus", async (t) => {
+  const rows = (last) => [{ id: "a", n: 10, state: "new" }, { id: "=b", n: 9, state: "old" }, { id: "c", n: last, state: "new" }];
+  const parts = { fields: [field("id", "string"), field("n", "int"), field("state", "enum")], actions: [action("go")] };
+  const { page, relay } = await open(t, parts, { rows: rows(100), other: 1 });
+  assert.equal(await page.locator("[data-panel] :is(input, select)").count(), 0);
+  relay.add(definition("ops", { ...parts, capabilities: CAPABILITIES, at: now() - 40 }));
+  await page.getByLabel("Sort").selectOption("+n");
+  await page.getByLabel("Select a").check();
+  await page.evaluate(() => {
+    window.touched = [];
+    const note = (changes) => window.touched.push(...changes.map(({ target }) => (target.parentElement ?? target).closest("td, dd")?.textContent ?? "elsewhere"));
+    for (const box of document.querySelectorAll("[data-key]")) new MutationObserver(note).observe(box, { subtree: true, childList: true, characterData: true });
+  });
+  relay.add(diff("ops", { rows: rows(200), other: 1 }));
+  await sees(value(page, "rows"), "200");
+  assert.deepEqual([...new Set(await page.evaluate(() => window.touched))], ["200"]);
+  assert.equal(await page.locator("input:focus:checked").count(), 1);
+  assert.equal(await downloaded(page, "Export CSV"), '\uFEFF"id","n","state"\r\n"\'=b","9","old"\r\n"a","10","new"\r\n"c","200","new"\r\n');
+  await page.getByLabel("state", { exact: true }).selectOption("new");
+  await page.getByLabel("Search rows").fill("10");
+  assert.deepEqual(JSON.parse(await downloaded(page, "Export JSON")), [rows()[0]]);
+  await press(page, "go");
+  assert.deepEqual(content(await until(() => relay.published[0])).rows, [rows()[0]]);
+});
+
+test("kanban lanes follow the state's options, and then the values seen", async (t) => {
+  const state = { stage_options: ["todo", "doing"], cards: [{ id: 1, stage: "done" }, { id: 2, stage: "doing" }, { id: 3 }] };
+  const { page } = await open(t, { layout: "kanban", fields: [field("stage", "enum")] }, state);
+  assert.deepEqual(await page.locator(".lane h3").allInnerTexts(), ["todo 0", "doing 1", "done 1", "Other 1"]);
+});
+
+test("ten diffs in one second end on the last, through a reload, and draw a sparkline", async (t) => {
+  const { page, relay } = await open(t, { schema: "dashboard", refresh_secs: 2 }, { n: 0 });
+  await sees(page, /stale: changed/);
+  const second = now();
+  relay.add(...many(10, (index) => diff("ops", { n: index + 1 }, second)));
+  await page.locator("[data-panel]:not(.stale) polyline").waitFor({ state: "attached" });
+  await sleep(700);
+  assert.equal(await value(page, "n").innerText(), "10");
+  await page.reload();
+  await page.locator("[data-sync=live]").waitFor();
+  assert.equal(await value(page, "n").innerText(), "10");
+});
+
+test("Problems names the path, what was found, what is allowed and what was meant", async (t) => {
+  const flawed = definition("ops", { layout: "mosaic", fields: [{ name: "a", fieldType: "int", label: "A" }] });
+  const { page } = await stage(t, { events: [flawed], query: "?view=problems", as: null });
+  const problem = page.locator(`[data-problem="${flawed.id}"]`);
+  assert.match(await problem.innerText(), /layout\s+Found "mosaic"\. Allowed: one of inbox-table[^]*fields\[0\]\.fieldType[^]*Did you mean `field_type`\?/);
+  await problem.getByText("Raw event").click();
+  await sees(problem, flawed.sig);
+});

@@ -1,0 +1,72 @@
+// Other processes: the `countersign` command, and PyPI's nostr-relay.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { createServer } from "node:net";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { Relay, useWebSocketImplementation } from "nostr-tools/relay";
+import WebSocket from "ws";
+import { root } from "./site.js";
+import { until } from "./stage.js";
+
+useWebSocketImplementation(WebSocket);
+export const binary = process.env.COUNTERSIGN_BIN ?? join(process.env.CARGO_TARGET_DIR ?? join(root, "target"), "debug/countersign");
+
+export async function scratch(t) {
+  const folder = await mkdtemp(join(tmpdir(), "countersign-"));
+  t.after(() => rm(folder, { recursive: true, force: true, maxRetries: 5 }));
+  return folder;
+}
+
+export async function freePort() {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const { port } = server.address();
+  await once(server.close(), "close");
+  return port;
+}
+
+/** `exit` resolves to the same object, with its `code`. */
+export function start(t, program, args, { env, input = "", cwd } = {}) {
+  const child = spawn(program, args, { env: { PATH: process.env.PATH, ...env }, cwd, detached: true });
+  const run = { child, stdout: "", stderr: "" };
+  child.stdout.on("data", (chunk) => (run.stdout += chunk));
+  child.stderr.on("data", (chunk) => (run.stderr += chunk));
+  child.stdin.on("error", () => {}).end(input);
+  run.exit = once(child, "close").then(([code]) => Object.assign(run, { code }));
+  t.after(() => run.code === undefined && process.kill(-child.pid, "SIGKILL"));
+  return run;
+}
+
+export const countersign = (t, args, options) => start(t, binary, args, options);
+
+export async function serve(t, args, { data, port } = {}) {
+  data ??= await scratch(t);
+  const run = countersign(t, ["serve", "--listen", `127.0.0.1:${port ?? 0}`, "--data", data, ...args]);
+  const [page, origin, found] = await until(() => run.stdout.match(/(http:\/\/127\.0\.0\.1:(\d+))\S+/) ?? (run.code && Promise.reject(new Error(run.stderr))));
+  return { run, data, port: found, page, origin, url: origin.replace("http", "ws") };
+}
+
+export async function connect(t, url) {
+  const relay = await until(() => Relay.connect(url).catch(() => false), `${url} takes connections`, 60_000);
+  relay.publishTimeout = 60_000;
+  t.after(() => relay.close());
+  return relay;
+}
+
+export async function startNostrRelay(t) {
+  const [folder, port] = [await scratch(t), await freePort()];
+  const config = {
+    storage: {
+      "sqlalchemy.url": `sqlite+aiosqlite:///${folder}/events.sqlite3`,
+      validators: ["nostr_relay.validators.is_signed"],
+    },
+    gunicorn: { bind: `127.0.0.1:${port}`, workers: 1, loglevel: "warning" },
+    authentication: { enabled: false },
+  };
+  await writeFile(join(folder, "config.yaml"), JSON.stringify(config));
+  start(t, process.env.NOSTR_RELAY, ["-c", "config.yaml", "serve"], { cwd: folder, env: { HOME: folder } });
+  const url = `ws://127.0.0.1:${port}`;
+  return { url, client: await connect(t, url) };
+}
