@@ -23,8 +23,11 @@ const RESEND_AFTER: Millis = 1000;
 
 type Replies = mpsc::UnboundedSender<(String, Reply)>;
 
+/// The way to one relay's task, and how that relay stands.
+type Line = (mpsc::UnboundedSender<(Event, Replies)>, watch::Receiver<Status>);
+
 pub struct Client {
-    lines: Vec<(mpsc::UnboundedSender<(Event, Replies)>, watch::Receiver<Status>)>,
+    lines: Vec<Line>,
     /// Not verified.
     pub events: mpsc::UnboundedReceiver<Event>,
 }
@@ -89,7 +92,11 @@ impl Client {
         if live() == 0 {
             bail!(trouble(self.lines.iter().map(|(_, status)| status)));
         }
-        Ok(std::iter::from_fn(|| self.events.try_recv().ok()).collect())
+        Ok(self.heard())
+    }
+
+    pub fn heard(&mut self) -> Vec<Event> {
+        std::iter::from_fn(|| self.events.try_recv().ok()).collect()
     }
 }
 

@@ -188,6 +188,13 @@ impl Outbox {
         entry.stored.replies.into_iter().for_each(|(relay, reply)| note(held, relay, reply));
     }
 
+    /// The admin gives up on an entry. A relay that never answered may still have it.
+    pub fn park(&mut self, id: &EventId) -> Option<Step> {
+        let entry = self.entry_mut(id)?;
+        entry.stored.parked = Some("You stopped sending it. A relay that never answered may still have it.".into());
+        Some(Step::Keep { entry: *id, text: Some(entry.text()) })
+    }
+
     pub fn remove(&mut self, id: &EventId) {
         self.entries.retain(|entry| entry.decision.id != *id);
     }
@@ -224,7 +231,9 @@ impl Outbox {
             if targets.is_empty() && entry.lookup == Lookup::Done {
                 entry.lookup = Lookup::Needed;
             }
-            if targets.is_empty() || now < entry.next_send || entry.lookup == Lookup::UnderWay {
+            // A wait longer than any that we set means that the clock was set back.
+            let is_waiting = (now + 1..=now + backoff(u32::MAX)).contains(&entry.next_send);
+            if targets.is_empty() || is_waiting || entry.lookup == Lookup::UnderWay {
                 continue;
             }
             let id = entry.decision.id;

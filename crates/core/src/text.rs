@@ -100,12 +100,11 @@ fn next_run(before: Option<char>, current: char, rest: &str) -> (usize, Option<S
 }
 
 fn blank_run(rest: &str) -> (usize, Option<String>) {
-    let mut run = &rest[..rest.find(|c| !is_blank(c)).unwrap_or(rest.len())];
     // A carriage return is ordinary only before a line feed.
-    match run.match_indices('\r').find(|(at, _)| !run[at + 1..].starts_with('\n')) {
-        Some((0, _)) => return (1, Some("U+000D".into())),
-        Some((at, _)) => run = &run[..at],
-        None => {}
+    let ends_it = |(at, c): &(usize, char)| !is_blank(*c) || (*c == '\r' && !rest[at + 1..].starts_with('\n'));
+    let run = &rest[..rest.char_indices().find(ends_it).map_or(rest.len(), |(at, _)| at)];
+    if run.is_empty() {
+        return (1, Some("U+000D".into()));
     }
     let breaks = run.matches('\n').count();
     let spaces = run.chars().filter(|c| !matches!(c, '\n' | '\r')).count();

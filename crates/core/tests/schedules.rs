@@ -111,3 +111,24 @@ fn sixty_channels_stay_under_fifty_frames_in_five_seconds() {
     assert_eq!((world.phase(), world.registry.lifecycle_rows().len()), (Phase::Live, 1));
     assert!(world.heard.len() > 60 && world.heard.windows(51).all(|frames| frames[50].0 - frames[0].0 > 5000));
 }
+
+#[test]
+fn a_withdrawal_that_was_never_delivered_is_found_by_the_probe() {
+    let asked = request("a", T0).sign(&DEPLOYER);
+    let mut world = World::new(0, &settings(json!({})), vec![asked.clone()]);
+    world.run(1000);
+    world.stored.push(agent::withdrawal(asked.id, NOW).sign(&DEPLOYER));
+    world.run(30_000);
+    assert_eq!((world.phase(), world.registry.figures().pending), (Phase::Live, 0));
+}
+
+#[test]
+fn setting_the_clock_back_stalls_nothing() {
+    let asked = request("a", T0).sign(&DEPLOYER);
+    let mut world = World::new(0, &settings(json!({})), vec![asked.clone()]);
+    world.run(600_000);
+    world.now -= 600_000;
+    world.outbox.insert(Entry::new(&decision(&asked, "approve", NOW).sign(&ADMIN)).unwrap());
+    world.run(10_000);
+    assert_eq!(world.registry.figures().pending, 0);
+}

@@ -140,12 +140,8 @@ async fn decision(client: &mut Client, mut gate: Gate) -> Result<Outcome> {
         gate.hear(client.events.recv().await.context("the connection ended")?, clock::now());
         if gate.outcome().is_some() {
             // History comes newest first, and it is the first decision that stands.
-            client
-                .history(BRIEFLY)
-                .await
-                .unwrap_or_default()
-                .into_iter()
-                .for_each(|event| gate.hear(event, clock::now()));
+            let history = client.history(BRIEFLY).await.unwrap_or_else(|_| client.heard());
+            history.into_iter().for_each(|event| gate.hear(event, clock::now()));
         }
         if let Some(outcome) = gate.outcome() {
             return Ok(outcome);

@@ -73,6 +73,11 @@ impl Request {
         (self.created_at, Reverse(self.id))
     }
 
+    /// An answer is dated no earlier than its request, unless no relay or reader would take that date.
+    pub fn date_for_answer(&self, now: Seconds) -> Seconds {
+        if self.created_at > now + super::MAX_SECONDS_AHEAD { now } else { now.max(self.created_at) }
+    }
+
     pub fn case_id(&self) -> &str {
         self.case_id.as_deref().unwrap_or(&self.case.d)
     }

@@ -21,6 +21,10 @@ impl Pace {
         windows.filter_map(|(frames, per)| Some(self.sent.iter().nth_back(frames - 1)? + per)).max().unwrap_or(0)
     }
 
+    pub fn forget(&mut self) {
+        self.sent.clear();
+    }
+
     pub fn note(&mut self, now: Millis) {
         if self.sent.len() == SLOW.0 {
             self.sent.pop_front();

@@ -9,6 +9,7 @@ use crate::{Millis, Seconds};
 const CATCH_UP: Seconds = 15 * 60;
 /// How far back the background sweep goes. Deployed relays take events backdated by this much.
 const SWEEP: Seconds = 7 * 24 * 3600;
+const MAX_WALKS: usize = 8;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Live {
@@ -86,7 +87,8 @@ impl Watch {
 
     /// Walks again from the top, in the background.
     pub fn recheck(&mut self, from: Seconds) {
-        if self.query.history && self.walks.is_empty() {
+        // A walk that has begun has passed the top already.
+        if self.query.history && self.walks.len() < MAX_WALKS {
             self.walks.push(Walk::new(from.saturating_sub(CATCH_UP), Seconds::MAX));
         }
     }

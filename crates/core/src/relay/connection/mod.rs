@@ -1,16 +1,18 @@
-//! The socket, and every request that waits for an answer on it.
+//! The socket: opening it, its deadlines, and what arrives on it.
+
+mod asks;
 
 use std::collections::VecDeque;
 
 use super::auth::Auth;
 use super::filter::{Filter, Query};
-use super::frame::{Frame, Hint, Reply, is_rate_limit, wants_auth};
+use super::frame::{Frame, Reply, is_rate_limit, wants_auth};
 use super::pace::{Pace, backoff};
 use super::status::{Phase, Status};
-use super::walk::Page;
 use super::watch::{Live, Watch};
 use crate::protocol::kind;
 use crate::{Draft, Event, EventId, Millis, Seconds};
+use asks::{Ask, Purpose};
 
 const CONNECT_TIMEOUT: Millis = 8000;
 const ANSWER_TIMEOUT: Millis = 10_000;
@@ -18,13 +20,10 @@ const OK_TIMEOUT: Millis = 5000;
 /// Some relays say only `NOTICE` when they drop a request, so after one we wait no longer than this.
 const TIMEOUT_AFTER_NOTICE: Millis = 1500;
 const PROBE_AFTER: Millis = 20_000;
+const CLOCK_JITTER: Millis = 1000;
 /// A relay may drop live events for a reader that lags. After this many, history is checked again.
 const BURST: usize = 500;
 const QUIET_AFTER_BURST: Millis = 1000;
-/// How many stored events a live subscription or a probe asks for.
-const GLANCE: usize = 10;
-const MAX_PAGES_AT_ONCE: usize = 3;
-
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Output {
     /// Open a new socket, and hear no more from the old one.
@@ -45,23 +44,6 @@ enum Socket {
     Closed { retry_at: Millis },
     Opening { give_up_at: Millis },
     Open,
-}
-
-enum Purpose {
-    /// By the key of the watch, as is `Page`.
-    Live(String),
-    Page(String),
-    Probe {
-        found_news: bool,
-    },
-    Fetch(u32),
-}
-
-struct Ask {
-    subscription: String,
-    purpose: Purpose,
-    page: Page,
-    deadline: Millis,
 }
 
 pub struct Connection {
@@ -86,6 +68,9 @@ pub struct Connection {
     last_proof: Millis,
     /// How many live events came since history was last checked, and the oldest one's second.
     burst: (usize, Seconds),
+    /// The latest time for that check, if the burst never pauses.
+    recheck_at: Option<Millis>,
+    last_poll: Millis,
     outputs: VecDeque<Output>,
 }
 
@@ -111,6 +96,8 @@ impl Connection {
             last_frame: 0,
             last_proof: 0,
             burst: (0, Seconds::MAX),
+            recheck_at: None,
+            last_poll: 0,
             outputs: VecDeque::new(),
         }
     }
@@ -249,6 +236,9 @@ impl Connection {
 
     /// The next thing to do. Call it until it gives nothing: after each input, and at [`Connection::deadline`].
     pub fn poll(&mut self, now: Millis) -> Option<Output> {
+        if std::mem::replace(&mut self.last_poll, now) > now + CLOCK_JITTER {
+            self.start_over(now);
+        }
         if self.outputs.is_empty() {
             self.check_deadlines(now);
         }
@@ -278,7 +268,7 @@ impl Connection {
                 let retries = self.watches.iter().filter_map(|watch| Some(watch.failure.as_ref()?.retry_at));
                 let timers =
                     [self.pace.free_at(), self.last_proof + PROBE_AFTER].into_iter().chain(self.auth.deadline());
-                let quiet = (self.burst.0 >= BURST).then_some(self.last_proof + QUIET_AFTER_BURST);
+                let quiet = self.recheck_at.map(|at| at.min(self.last_proof + QUIET_AFTER_BURST));
                 answers
                     .chain(retries)
                     .chain(timers)
@@ -314,6 +304,13 @@ impl Connection {
         self.watches.iter().map(|watch| (watch.key.as_str(), watch.checkpoint()))
     }
 
+    /// The clock was set back, so every deadline lies too far ahead.
+    fn start_over(&mut self, now: Millis) {
+        self.pace.forget();
+        self.closed(now, "The computer's clock was set back.");
+        self.retry(now, false);
+    }
+
     fn heed(&mut self, message: &str) {
         self.pace.slow |= is_rate_limit(message);
         if wants_auth(message) {
@@ -323,83 +320,6 @@ impl Connection {
 
     fn retry_watches(&mut self, now: Millis) {
         self.watches.iter_mut().filter_map(|watch| watch.failure.as_mut()).for_each(|failure| failure.retry_at = now);
-    }
-
-    fn heard(&mut self, now: Millis, subscription: &str, event: &Event, is_news: bool) {
-        let mut key = None;
-        if let Some(at) = self.asks.iter().position(|ask| ask.subscription == subscription) {
-            // A relay answers in turn, so while one page flows, those asked after it are not late.
-            self.asks[at..].iter_mut().for_each(|ask| ask.deadline = now + ANSWER_TIMEOUT);
-            let ask = &mut self.asks[at];
-            ask.page.add(event);
-            match &mut ask.purpose {
-                Purpose::Page(watched) => key = Some(&*watched),
-                Purpose::Probe { found_news } => *found_news |= is_news,
-                Purpose::Live(_) | Purpose::Fetch(_) => {}
-            }
-        }
-        let is_live = |watch: &Watch| matches!(&watch.live, Live::Open(open) if open == subscription);
-        let Some(watch) = self.watches.iter_mut().find(|watch| Some(&watch.key) == key || is_live(watch)) else {
-            return;
-        };
-        watch.heard(event.created_at, now);
-        if key.is_none() {
-            self.last_proof = now;
-            self.burst = (self.burst.0 + 1, self.burst.1.min(event.created_at));
-        }
-    }
-
-    fn take_ask(&mut self, subscription: &str) -> Option<Ask> {
-        self.asks.iter().position(|ask| ask.subscription == subscription).map(|at| self.asks.remove(at))
-    }
-
-    fn watch(&mut self, key: &str) -> Option<&mut Watch> {
-        self.watches.iter_mut().find(|watch| watch.key == key)
-    }
-
-    fn answered(&mut self, now: Millis, mut ask: Ask, hint: Option<Hint>) {
-        if !matches!(ask.purpose, Purpose::Live(_)) {
-            self.unsubscribe(&ask.subscription);
-        }
-        match ask.purpose {
-            Purpose::Live(key) => {
-                let Some(watch) = self.watch(&key) else { return };
-                (watch.live, watch.failure) = (Live::Open(ask.subscription), None);
-            }
-            Purpose::Page(key) => {
-                // The slack second took up room on this page, so it is asked for again without.
-                let had_slack = ask.page.reached_until && ask.subscription.ends_with('+');
-                self.until_is_inclusive |= ask.page.reached_until;
-                self.failures = 0;
-                ask.page.hint = hint;
-                let Some(watch) = self.watch(&key) else { return };
-                (watch.paging, watch.failure) = (false, None);
-                if !had_slack {
-                    watch.take(&ask.page);
-                }
-            }
-            Purpose::Probe { found_news: true } => self.closed(now, "The relay stopped sending live events."),
-            Purpose::Probe { .. } => self.last_proof = now,
-            Purpose::Fetch(ticket) => self.outputs.push_back(Output::Fetched { ticket, complete: true }),
-        }
-    }
-
-    fn failed(&mut self, now: Millis, purpose: Purpose, cause: String) {
-        match purpose {
-            Purpose::Live(key) => {
-                let Some(watch) = self.watch(&key) else { return };
-                watch.live = Live::Wanted;
-                watch.fail(cause, now);
-                self.watches.iter_mut().for_each(Watch::distrust_recent);
-            }
-            Purpose::Page(key) => {
-                let Some(watch) = self.watch(&key) else { return };
-                watch.paging = false;
-                watch.fail(cause, now);
-            }
-            Purpose::Probe { .. } => self.last_proof = now,
-            Purpose::Fetch(ticket) => self.outputs.push_back(Output::Fetched { ticket, complete: false }),
-        }
     }
 
     fn check_deadlines(&mut self, now: Millis) {
@@ -431,58 +351,10 @@ impl Connection {
                 said.unwrap_or_else(|| "The relay did not answer a request for events.".into()),
             );
         }
-        if self.burst.0 >= BURST && self.last_proof + QUIET_AFTER_BURST <= now {
+        if self.recheck_at.is_some_and(|at| at.min(self.last_proof + QUIET_AFTER_BURST) <= now) {
+            self.recheck_at = None;
             let (_, from) = std::mem::replace(&mut self.burst, (0, Seconds::MAX));
             self.watches.iter_mut().for_each(|watch| watch.recheck(from));
         }
-    }
-
-    fn unsubscribe(&mut self, subscription: &str) {
-        self.queue.push_back((format!("[\"CLOSE\",\"{subscription}\"]"), None));
-    }
-
-    fn next_frame(&mut self, now: Millis) -> Option<String> {
-        if let Some((frame, id)) = self.queue.pop_front() {
-            self.notice.take_if(|_| id.is_some());
-            self.awaiting_ok.extend(id.map(|id| (id, now + OK_TIMEOUT)));
-            return Some(frame);
-        }
-        let (purpose, filters) = match self.fetches.pop_front() {
-            Some((ticket, filters)) => (Purpose::Fetch(ticket), filters),
-            None if self.auth.is_under_way() => return None,
-            None => self.next_ask(now).map(|(purpose, filter)| (purpose, vec![filter]))?,
-        };
-        self.asked += 1;
-        let has_slack = matches!(purpose, Purpose::Page(_)) && !self.until_is_inclusive;
-        let subscription = format!("c{}{}", self.asked, if has_slack { "+" } else { "" });
-        let frame = filters
-            .iter()
-            .fold(format!("[\"REQ\",\"{subscription}\""), |frame, filter| format!("{frame},{}", filter.json()));
-        let page = Page::new(filters.into_iter().next().unwrap_or_default());
-        self.asks.push(Ask { subscription, purpose, page, deadline: now + ANSWER_TIMEOUT });
-        Some(frame + "]")
-    }
-
-    fn next_ask(&mut self, now: Millis) -> Option<(Purpose, Filter)> {
-        let is_due = |watch: &Watch| watch.failure.as_ref().is_none_or(|failure| failure.retry_at <= now);
-        let glance = |watch: &Watch| Filter { limit: GLANCE, ..watch.query.filter.clone() };
-        if let Some(watch) = self.watches.iter_mut().find(|watch| watch.live == Live::Wanted && is_due(watch)) {
-            watch.live = Live::Asked;
-            return Some((Purpose::Live(watch.key.clone()), glance(watch)));
-        }
-        // A query without a live subscription of its own relies on all the others'.
-        let all_subscribed = self.watches.iter().all(Watch::is_subscribed);
-        let may_walk = |watch: &Watch| if watch.query.live { watch.is_subscribed() } else { all_subscribed };
-        self.watches.iter_mut().filter(|watch| may_walk(watch)).for_each(Watch::begin_catch_up);
-        let room = self.watches.iter().filter(|watch| watch.paging).count() < MAX_PAGES_AT_ONCE;
-        let ready =
-            |watch: &&mut Watch| room && !watch.paging && !watch.walks.is_empty() && may_walk(watch) && is_due(watch);
-        if let Some(watch) = self.watches.iter_mut().find(ready) {
-            watch.paging = true;
-            let filter = watch.walks[0].next_filter(&watch.query, Seconds::from(!self.until_is_inclusive));
-            return Some((Purpose::Page(watch.key.clone()), filter));
-        }
-        let is_idle = self.asks.is_empty() && self.last_proof + PROBE_AFTER <= now;
-        self.watches.first().filter(|_| is_idle).map(|watch| (Purpose::Probe { found_news: false }, glance(watch)))
     }
 }
