@@ -2,12 +2,15 @@
 import { mkdtemp, readFile, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { chromium } from "playwright-core";
+import { setTimeout as sleep } from "node:timers/promises";
+import puppeteer from "puppeteer-core";
 import { launchOptions } from "../e2e/support/browser.js";
 import { admin, biller, deployer } from "../e2e/support/cast.js";
 import { MockRelay } from "../e2e/support/mock-relay.js";
 import { root, startSite } from "../e2e/support/site.js";
 import { compressed } from "./size.js";
+
+const PATIENCE_MS = 1_800_000;
 
 function instruments() {
   const seen = (window.seen = { longestTask: 0, elements: 0 });
@@ -39,26 +42,39 @@ export async function withRig(events, measure) {
   for (const file of ["tests/bench/baseline.js", "node_modules/nostr-wasm/dist/main.js", "node_modules/nostr-wasm/dist/nostr.js"]) {
     site.pages[`/${file.split("/").at(-1)}`] = await readFile(join(root, file));
   }
-  const args = [...launchOptions.args, "--enable-blink-features=ForceEagerMeasureMemory"];
-  const context = await chromium.launchPersistentContext(profile, { ...launchOptions, args, viewport: { width: 1280, height: 800 } });
-  context.setDefaultTimeout(1_800_000);
+  const browser = await puppeteer.launch({
+    executablePath: launchOptions.executablePath,
+    args: [...launchOptions.args, "--no-sandbox", "--enable-blink-features=ForceEagerMeasureMemory"],
+    userDataDir: profile,
+    defaultViewport: { width: 1280, height: 800 },
+    protocolTimeout: PATIENCE_MS,
+    // Otherwise the browser copies each frame to the driver. Playwright, which drives the tests, cannot turn that off.
+    networkEnabled: false,
+  });
   const open = async (url, instrumented = true) => {
-    const page = await context.newPage();
-    if (instrumented) await page.addInitScript(instruments);
-    await page.goto(url, { waitUntil: "commit" });
+    const page = await browser.newPage();
+    if (instrumented) await page.evaluateOnNewDocument(instruments);
+    // A new browser, and a new tab, are busy with themselves for a moment.
+    await sleep(2000);
+    await page.goto(url, { waitUntil: "domcontentloaded" });
     return page;
   };
   try {
     return await measure({ relay, site, open, openBaseline: () => open(`${site.origin}/baseline.html`, false) });
   } finally {
-    await context.close();
+    await browser.close();
     site.stop();
     relay.stop();
     await rm(profile, { recursive: true, force: true });
   }
 }
 
-export const once = async (page, check, argument) => (await page.waitForFunction(check, argument, { polling: 100 })).jsonValue();
+export const once = async (page, check, argument) => (await page.waitForFunction(check, { polling: 100, timeout: PATIENCE_MS }, argument)).jsonValue();
 
-/** The page and its worker: JavaScript, DOM and WebAssembly. */
-export const megabytes = (page) => page.evaluate(async () => (await performance.measureUserAgentSpecificMemory()).bytes / 1e6);
+/** The page and its worker. The browser's own figure has JavaScript and the DOM, and lacks WebAssembly's memory. */
+export async function megabytes(page) {
+  const glue = new URL([...compressed.keys()].find((name) => /^countersign-page.*js$/.test(name)), page.url()).href;
+  const wasmBytes = async (glue) => (await (await import(glue)).default()).memory.buffer.byteLength;
+  const parts = await Promise.all([page, ...page.workers()].map((scope) => scope.evaluate(wasmBytes, glue)));
+  return parts.reduce((sum, bytes) => sum + bytes, await page.evaluate(async () => (await performance.measureUserAgentSpecificMemory()).bytes)) / 1e6;
+}

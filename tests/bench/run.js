@@ -67,10 +67,11 @@ async function visits(count, { relay, site, open, openBaseline }) {
     delays.push((await once(page, (total) => window.seen.pending === total && window.seen.pendingAt, count / 10 + n)) - sent);
   }
   await page.evaluate(() => (window.seen.longestTask = 0));
-  await page.getByRole("link", { name: "Decided" }).click();
-  await page.locator(".scroller").hover();
-  for (let turn = 0; turn < 40; turn++) await page.mouse.wheel(0, 200 * turn).then(() => sleep(30));
-  await page.getByLabel("Search requests").pressSequentially("service-7 release", { delay: 80 });
+  await page.click("nav [href$=decided]");
+  await sleep(500);
+  await page.hover(".scroller");
+  for (let turn = 0; turn < 40; turn++) await page.mouse.wheel({ deltaY: 200 * turn }).then(() => sleep(30));
+  await page.type("[type=search]", "service-7 release", { delay: 80 });
   const browsing = await seen(page);
   await page.close();
 

@@ -33,14 +33,20 @@ export class MockRelay {
     relay.store(events);
     relay.server = createServer((request, response) => relay.http(request, response)).listen(0, "127.0.0.1");
     const verifyClient = () => !relay.down;
-    new WebSocketServer({ server: relay.server, verifyClient }).on("connection", (socket) => relay.#accept(socket));
+    new WebSocketServer({ server: relay.server, verifyClient }).on("connection", (socket, request) => relay.#accept(socket, request.socket));
     await once(relay.server, "listening");
     relay.url = `ws://127.0.0.1:${relay.server.address().port}`;
     return relay;
   }
 
-  #accept(socket) {
-    const send = (...frame) => client.deaf || socket.send(JSON.stringify(frame));
+  #accept(socket, connection) {
+    const send = (...frame) => {
+      if (client.deaf) return;
+      // Frames of one turn leave in one write, so that the relay takes little time from the page under test.
+      connection.cork();
+      process.nextTick(() => connection.uncork());
+      socket.send(JSON.stringify(frame));
+    };
     const client = { socket, send, subscriptions: new Map(), deaf: false };
     this.clients.add(client);
     socket.on("close", () => this.clients.delete(client)).on("error", () => {});
