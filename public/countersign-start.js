@@ -2,17 +2,20 @@
 import init, { mount } from "./countersign-page.js";
 
 const compiled = fetch(new URL("./countersign-page_bg.wasm", import.meta.url))
-  .then((response) => response.arrayBuffer())
-  .then(WebAssembly.compile);
+  // Hosts do not all know the type, which compiling during the download needs.
+  .then(({ body }) => WebAssembly.compileStreaming(new Response(body, { headers: { "Content-Type": "application/wasm" } })));
 const ready = compiled.then((module) => init({ module_or_path: module }));
 const roots = new Set();
 
 /** Returns a function that takes the page down again. */
 function start(root, { embedded, settings }) {
-  
   const worker = new Worker(new URL("./worker-start.js", import.meta.url), { type: "module" });
   worker.onerror = ({ message }) => showFailure(root, message ?? "The page's worker could not be loaded.");
-  const config = new URL("config.json", import.meta.url).href;
+  const config = settings == null ? fetch(new URL("config.json", import.meta.url), { cache: "no-cache" }) : undefined;
+  // The worker may connect early. It is `mount` that checks the settings, and reports what is wrong with them.
+  (config?.then((response) => response.clone().text()) ?? Promise.resolve(settings))
+    .then((text) => worker.postMessage([JSON.parse(text).relays].flat()))
+    .catch(() => {});
   const mounted = ready.then(async () => {
     worker.postMessage(await compiled);
     return mount(root, worker, embedded, settings, config);

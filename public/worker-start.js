@@ -1,10 +1,35 @@
-// The first message is the compiled module. Commands may follow before it is ready, so each waits, in order.
+// Starts the worker. Commands may come before the module is ready, so each waits, in order.
 import init, { receive } from "./countersign-page.js";
 
+/** A socket that nothing claims is closed after this long, or after this many frames. */
+const [UNCLAIMED_MS, UNCLAIMED_FRAMES] = [30_000, 10];
+const unclaimed = new Map();
 let ready;
 
+/** Connecting takes several round trips, so it begins while the module downloads. Nothing is sent, and an
+ * address that fails here fails again, with a message, once the settings have been checked. */
+async function connectEarly(url) {
+  if (!/^wss?:\/\//.test(url) || unclaimed.has(new URL(url).href)) return;
+  const [socket, heard] = [new WebSocket(url), []];
+  const drop = () => unclaimed.delete(socket.url) && socket.close();
+  socket.onopen = socket.onmessage = (event) => heard.push(event) > UNCLAIMED_FRAMES && drop();
+  socket.onclose = drop;
+  setTimeout(drop, UNCLAIMED_MS);
+  unclaimed.set(socket.url, { socket, heard });
+}
+
+/** For `crates/worker/src/socket.rs`. */
+self.openSocket = (url, listener) => {
+  const { socket = new WebSocket(url), heard = [] } = unclaimed.get(new URL(url).href) ?? {};
+  unclaimed.delete(socket.url);
+  socket.onopen = socket.onmessage = socket.onclose = listener;
+  queueMicrotask(() => heard.forEach((event) => socket.onmessage?.(event)));
+  return socket;
+};
+
 addEventListener("message", async ({ data }) => {
-  if (!ready) return void (ready = init({ module_or_path: data })).catch(reportError);
+  if (data instanceof WebAssembly.Module) return void (ready = init({ module_or_path: data })).catch(reportError);
+  if (Array.isArray(data)) return void (ready || Promise.allSettled(data.map(connectEarly)));
   await ready;
   receive(data);
 });

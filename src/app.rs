@@ -11,6 +11,7 @@ use crate::api::Api;
 use crate::decide::Attempts;
 use crate::desk::Desk;
 use crate::post::Post;
+use crate::rhythm::Rhythm;
 use crate::route::Navigator;
 use crate::signer::Signer;
 use crate::store::PanelRegistry;
@@ -41,6 +42,7 @@ pub struct App {
     pub api: Api,
     pub desk: Desk,
     pub trends: Trends,
+    rhythm: Rhythm,
 }
 
 pub fn app() -> &'static App {
@@ -89,6 +91,7 @@ impl App {
             api: Api::default(),
             desk: Desk::new(),
             trends: Trends::load(),
+            rhythm: Rhythm::default(),
             settings,
         }
     }
@@ -97,7 +100,7 @@ impl App {
         match message {
             Message::Records(batch) => {
                 self.store.apply(&batch, |registry, record| notify::consider(self, registry, record));
-                self.store.publish_soon(move || self.publish());
+                self.rhythm.heard(batch.len(), move || self.publish());
             }
             Message::Report(Report::Sync(sync)) => {
                 self.publish();

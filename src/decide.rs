@@ -139,19 +139,22 @@ impl App {
         self.progress_on(target).0
     }
 
+    /// The progress, and whether it is that of a superseding decision.
     fn progress_on(&self, target: &EventId) -> (Progress, bool) {
-        if let Some(attempt) = self.attempts.0.read().iter().find(|attempt| attempt.target == *target) {
-            return (
-                attempt.stage.as_ref().map_or_else(|cause| Progress::Failed(cause.clone()), |_| Progress::Signing),
-                attempt.superseding,
-            );
+        let (attempts, signed) = (self.attempts.0.read(), self.delivery_to(target).unwrap_or_default());
+        match attempts.iter().find(|attempt| attempt.target == *target) {
+            Some(Attempt { stage: Ok(_), superseding, .. }) => (Progress::Signing, *superseding),
+            // Another tab may have signed since this one failed to.
+            Some(Attempt { stage: Err(cause), .. }) if !signed.0.is_busy() => (Progress::Failed(cause.clone()), false),
+            _ => signed,
         }
+    }
+
+    fn delivery_to(&self, target: &EventId) -> Option<(Progress, bool)> {
         let outbox = self.post.outbox.read();
-        let Some(entry) = outbox.entries().iter().rfind(|entry| entry.decision.target == *target) else {
-            return Default::default();
-        };
+        let entry = outbox.entries().iter().rfind(|entry| entry.decision.target == *target)?;
         let delivery = self.store.read(&[Topic::Requests], |registry| entry.delivery(registry, &self.settings.relays));
-        (Progress::Signed(delivery), entry.decision.supersedes.is_some())
+        Some((Progress::Signed(delivery), entry.decision.supersedes.is_some()))
     }
 
     pub fn standing(&self, request: &Request) -> Standing {
@@ -166,12 +169,15 @@ impl App {
     /// Says whether the answer was signed. `in_full` means that the admin had the whole request before them.
     pub async fn decide(&'static self, request: Arc<Request>, answer: Answer, in_full: bool) -> bool {
         let prepare = |registry: &Registry, admin: &PublicKey, earliest: Seconds| {
+            if !in_full && matches!(registry.state(&request), State::Expired(_)) {
+                return Err("This request has expired. Open it to decide.".into());
+            }
             if !in_full && registry.review(&request).is_entangled() {
                 return Err("Another request or panel now shares its id. Open it to decide.".into());
             }
             registry
                 .objection(&request, admin, &answer)
-                .map_or_else(|| Ok(answer.draft(&request, earliest.max(request.created_at))), Err)
+                .map_or_else(|| Ok(answer.draft(&request, request.date_for_answer(earliest))), Err)
         };
         self.submit(&request.case, request.id, answer.supersedes.is_some(), &prepare).await
     }
@@ -232,6 +238,9 @@ impl App {
         }
         let prepare = || {
             self.store.advance_clock();
+            if untrack(|| self.delivery_to(&target)).is_some_and(|(progress, _)| progress.is_busy()) {
+                return Err("Another tab has already signed an answer to this.".into());
+            }
             let queued = self.post.last_signed(&admin, &address.d);
             self.store.peek(|registry| {
                 // A relay keeps only an admin's newest event for each `d`, so each must be dated after the last.

@@ -9,6 +9,7 @@ mod desk;
 mod keyboard;
 mod notify;
 mod post;
+mod rhythm;
 mod route;
 mod saved;
 mod signer;

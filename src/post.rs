@@ -48,6 +48,11 @@ impl App {
         self.take(Step::Keep { entry, text: None });
     }
 
+    pub fn stop_sending(&'static self, entry: EventId) {
+        let step = self.post.outbox.write().park(&entry);
+        step.into_iter().for_each(|step| self.take(step));
+    }
+
     pub fn send_what_is_due(&'static self) {
         let relays = self.store.sync.read_untracked().relays.clone();
         let steps =

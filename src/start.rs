@@ -2,14 +2,16 @@
 
 use countersign_core::json::Json;
 use countersign_core::settings::{Settings, SettingsError};
-use gloo_net::http::Request;
+use gloo_net::http::Response;
+use js_sys::Promise;
 use leptos::prelude::*;
 use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::JsFuture;
 use web_sys::{HtmlElement, Worker};
 
 use crate::app::{App, Host};
 use crate::components::{BadSettings, Setup, Shell};
-use crate::{browser, saved};
+use crate::{browser, saved, time};
 
 /// The mounted page. Freeing it takes the page down.
 #[wasm_bindgen]
@@ -17,25 +19,26 @@ pub struct Mounted {
     _view: Box<dyn std::any::Any>,
 }
 
-/// Mounts the page in `root`. Without `given` settings, it looks for them at `config_url`.
+/// Mounts the page in `root`. Without `given` settings, it awaits `config`, the response for `config.json`.
 #[wasm_bindgen]
 pub async fn mount(
     root: HtmlElement,
     worker: Worker,
     embedded: bool,
     given: Option<String>,
-    config_url: String,
+    config: Option<Promise>,
 ) -> Mounted {
     std::panic::set_hook(Box::new(|panic| browser::report_failure(&panic.to_string())));
-    let deployed = match given {
-        Some(text) => Ok(Some(text)),
-        None => fetch_config(&config_url).await.map(|config| config.or_else(from_host_environment)),
+    let deployed = match config {
+        Some(response) => read_config(response).await.map(|config| config.or_else(from_host_environment)),
+        None => Ok(given),
     };
     let from_setup = deployed == Ok(None);
     let text = deployed.map(|text| text.or_else(saved::settings));
     let settings = text.and_then(|text| text.map(|text| Ok((Settings::parse(&text)?, text))).transpose());
     let host = Host { root: root.clone(), worker, embedded, from_setup };
     let app = settings.map(|found| found.map(|(settings, text)| (App::lasting(host, settings), text)));
+    time::sleep(0).await;
     let view = leptos::mount::mount_to(root, move || match app {
         Ok(Some((app, text))) => {
             app.run(text);
@@ -47,11 +50,11 @@ pub async fn mount(
     Mounted { _view: Box::new(view) }
 }
 
-async fn fetch_config(url: &str) -> Result<Option<String>, SettingsError> {
+async fn read_config(response: Promise) -> Result<Option<String>, SettingsError> {
     let failure =
         |cause: &str| SettingsError { key: "config.json".into(), cause: format!("it could not be loaded ({cause})") };
-    let request = Request::get(url).cache(web_sys::RequestCache::NoCache);
-    let response = request.send().await.map_err(|_| failure("the network failed"))?;
+    let response = JsFuture::from(response).await.map_err(|_| failure("the network failed"))?;
+    let response = Response::from(response.unchecked_into::<web_sys::Response>());
     // Static hosts answer for a missing file with 403, 404 or their own front page.
     let is_page = response.headers().get("content-type").is_some_and(|kind| kind.starts_with("text/html"));
     match response.status() {

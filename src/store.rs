@@ -3,22 +3,16 @@
 //! The fold itself is plain data. A trigger for each topic, and one for each panel on screen, say when to
 //! read it again, so reactive nodes grow with the window and not with the data.
 
-use std::time::Duration;
-
+use countersign_core::Seconds;
 use countersign_core::feed::{self, Sync};
 use countersign_core::protocol::Address;
 use countersign_core::record::Record;
 use countersign_core::registry::{Panel, Registry};
 use countersign_core::relay::Phase;
 use countersign_core::settings::Trust;
-use countersign_core::{Millis, Seconds};
 use leptos::prelude::*;
 
 use crate::time;
-
-/// A lone event shows at once. Once `EAGER_UPDATES` have come within `CALM`, they show at that interval.
-const CALM: Millis = 100;
-const EAGER_UPDATES: u32 = 3;
 
 #[derive(Clone, Copy)]
 pub enum Topic {
@@ -33,18 +27,10 @@ impl Topic {
     pub const ALL: &[Self] = &[Self::Requests, Self::Definitions, Self::Agents, Self::Names, Self::Problems];
 }
 
-#[derive(Default)]
-struct Rhythm {
-    window_start: Millis,
-    updates: u32,
-    scheduled: bool,
-}
-
 pub struct PanelRegistry {
     registry: StoredValue<Registry>,
     topics: [ArcTrigger; Topic::ALL.len()],
     panels: StoredValue<Vec<(Address, ArcTrigger)>>,
-    rhythm: StoredValue<Rhythm>,
     /// Ticks once a second.
     pub now: RwSignal<Seconds>,
     pub sync: RwSignal<Sync>,
@@ -59,7 +45,6 @@ impl PanelRegistry {
             registry: StoredValue::new(Registry::new(trust, time::now())),
             topics: Default::default(),
             panels: StoredValue::default(),
-            rhythm: StoredValue::default(),
             now: RwSignal::new(time::now()),
             sync,
             phase: Memo::new(move |_| {
@@ -116,28 +101,6 @@ impl PanelRegistry {
     pub fn empty(&self) {
         let trust = self.peek(|registry| registry.trust().clone());
         self.registry.set_value(Registry::new(trust, time::now()));
-    }
-
-    /// Calls `publish` now, or in a burst, a little later.
-    pub fn publish_soon(&'static self, publish: impl FnOnce() + 'static) {
-        let (now, mut rhythm) = (time::millis(), self.rhythm.write_value());
-        if rhythm.scheduled {
-            return;
-        }
-        if now.abs_diff(rhythm.window_start) >= CALM {
-            (rhythm.window_start, rhythm.updates) = (now, 0);
-        }
-        rhythm.updates += 1;
-        if rhythm.updates <= EAGER_UPDATES {
-            drop(rhythm);
-            return publish();
-        }
-        rhythm.scheduled = true;
-        let later = move || {
-            self.rhythm.set_value(Rhythm { window_start: time::millis(), updates: EAGER_UPDATES, scheduled: false });
-            publish();
-        };
-        set_timeout(later, Duration::from_millis(CALM));
     }
 
     /// Wakes the readers of what has changed, and gives the panels whose state did.

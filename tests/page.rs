@@ -23,12 +23,19 @@ fn keys() -> Keys {
     Keys::parse(&"01".repeat(32)).unwrap()
 }
 
+async fn next_task() {
+    let pause =
+        js_sys::Promise::new(&mut |resolve, _| _ = leptos::prelude::window().set_timeout_with_callback(&resolve));
+    wasm_bindgen_futures::JsFuture::from(pause).await.unwrap();
+}
+
 impl Page {
     async fn with(settings: &str) -> Self {
         let root: HtmlElement = leptos::prelude::document().create_element("div").unwrap().unchecked_into();
         leptos::prelude::document().body().unwrap().append_child(&root).unwrap();
         let worker = Worker::new("data:text/javascript,").unwrap();
-        let mounted = mount(root.clone(), worker.clone(), true, Some(settings.into()), String::new()).await;
+        let mounted = mount(root.clone(), worker.clone(), true, Some(settings.into()), None).await;
+        next_task().await;
         Self { root, worker, _mounted: mounted }
     }
 
@@ -41,9 +48,7 @@ impl Page {
         let message =
             js_sys::Object::from_entries(&js_sys::Array::of1(&js_sys::Array::of2(&"data".into(), &data))).unwrap();
         self.worker.onmessage().unwrap().call1(&JsValue::NULL, &message).unwrap();
-        let pause =
-            js_sys::Promise::new(&mut |resolve, _| _ = leptos::prelude::window().set_timeout_with_callback(&resolve));
-        wasm_bindgen_futures::JsFuture::from(pause).await.unwrap();
+        next_task().await;
     }
 
     async fn receive(&self, event: Event) {

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use countersign_core::relay::Phase;
 use countersign_core::{EventId, Seconds, text};
-use leptos::ev::MouseEvent;
+use leptos::ev::{MouseEvent, PointerEvent};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 
@@ -26,7 +26,7 @@ impl<T, F: Fn() -> T + Send + Sync + 'static> Make<T> for F {}
 /// Draws the view again whenever a signal that it reads changes.
 pub fn live<V: IntoAny>(view: impl Make<V>) -> AnyView {
     fn erased(view: Box<dyn Make<AnyView>>) -> AnyView {
-        (move || view()).into_any()
+        view.into_any()
     }
     erased(Box::new(move || view().into_any()))
 }
@@ -37,6 +37,13 @@ pub fn when<V: IntoAny>(condition: impl Make<bool>, view: impl Make<V>) -> AnyVi
         live(move || condition.get().then(|| untrack(&view)))
     }
     erased(Memo::new(move |_| condition()), Box::new(move || view().into_any()))
+}
+
+/// Builds the view in a task of its own. Code is compiled when it first runs, so a first draw is slow.
+pub fn soon<V: IntoAny>(view: impl Make<V>) -> AnyView {
+    let is_due = RwSignal::new(false);
+    set_timeout(move || _ = is_due.try_set(true), Duration::ZERO);
+    when(move || is_due.get(), view)
 }
 
 /// Builds a view once for each key, and keeps it for as long as the key is listed.
@@ -135,7 +142,7 @@ pub fn checkbox(label: AnyView, is_on: impl Make<bool>, set: impl Fn(bool) + 'st
     fn erased(label: AnyView, is_on: Box<dyn Make<bool>>, set: Box<dyn Fn(bool)>) -> AnyView {
         view! {
             <label class="check">
-                <input type="checkbox" prop:checked=move || is_on() on:change=move |event| set(event_target_checked(&event)) />
+                <input type="checkbox" prop:checked=is_on on:change=move |event| set(event_target_checked(&event)) />
                 {label}
             </label>
         }
@@ -210,13 +217,18 @@ pub fn fact(label: impl IntoAny, value: impl IntoAny) -> AnyView {
 
 pub fn age(then: Seconds) -> AnyView {
     let now = app().store.now;
-    view! { <time title=time::date(then)>{move || time::ago(then, now.get())}</time> }.into_any()
+    view! { <time on:pointerenter=date_on_hover(then)>{move || time::ago(then, now.get())}</time> }.into_any()
+}
+
+/// Formatting a date is slow, and few are ever asked for.
+fn date_on_hover(at: Seconds) -> impl Fn(PointerEvent) {
+    move |event| event_target::<web_sys::HtmlElement>(&event).set_title(&time::date(at))
 }
 
 pub fn countdown(deadline: Seconds) -> AnyView {
     let now = app().store.now;
     let class = move || if now.get() + 300 >= deadline { "urgent" } else { "" };
-    view! { <time class=class title=time::date(deadline)>{move || time::countdown(deadline, now.get())}</time> }
+    view! { <time class=class on:pointerenter=date_on_hover(deadline)>{move || time::countdown(deadline, now.get())}</time> }
         .into_any()
 }
 

@@ -141,6 +141,25 @@ test("bulk leaves out critical and flagged requests, and can be stopped half-way
   assert.deepEqual(relay.published.map((event) => tag(event, "e")), plain.map(({ id }) => id));
 });
 
+test("bulk shows each subject, and skips a request that expires during the review", async (t) => {
+  const [lapsing, sound] = [request("a", { at: now() - 99, tags: [["deadline", `${now() + 12}`]] }), request("b", { tags: [["subject-id", "art-7"]] })];
+  const { page, relay } = await stage(t, { events: [lapsing, sound], query: "?view=inbox" });
+  await press(page, "Select all");
+  await press(page, "Review 2 selected…");
+  await sees(page.locator("dialog"), "art-7");
+  await figure(page, "pending", 1);
+  await press(page, "Approve 2");
+  await sees(page, "A relay has taken 1 of 2");
+  assert.deepEqual(relay.published.map((event) => tag(event, "e")), [sound.id]);
+});
+
+test("a request dated in milliseconds can be rejected", async (t) => {
+  const asked = request("a", { at: Date.now() });
+  const { page } = await stage(t, { events: [asked], query: `?request=${asked.id}` });
+  await detail(page, asked).locator("[data-action=reject]").click();
+  await inState(detail(page, asked), "decided");
+});
+
 test("search, filters and sorting live in the address", async (t) => {
   const a = request("a", { at: now() - 90, priority: "high", fields: { region: "100%25 Zürich" }, tags: [["category", "release"]] });
   const b = request("b", { at: now() - 80, by: biller, reasoning: "Charged twice", tags: [["risk-tier", "high"]] });

@@ -125,6 +125,15 @@ test("capabilities appear only where declared, and a diff keeps sort, selection 
   assert.deepEqual(content(await until(() => relay.published[0])).rows, [rows()[0]]);
 });
 
+test("a selection never passes to another row", async (t) => {
+  const rows = [{ status: "queued", job: "A" }, { status: "queued", job: "B" }];
+  const { page, relay } = await open(t, { actions: [action("go")], capabilities: ["bulk-action"] }, { rows });
+  await page.getByRole("checkbox").first().check();
+  relay.add(diff("ops", { rows: rows.slice(1) }));
+  await until(async () => (await page.getByRole("checkbox").count()) === 1);
+  assert.equal(await page.getByRole("checkbox").isChecked(), false);
+});
+
 test("kanban lanes follow the state's options, and then the values seen", async (t) => {
   const state = { stage_options: ["todo", "doing"], cards: [{ id: 1, stage: "done" }, { id: 2, stage: "doing" }, { id: 3 }] };
   const { page } = await open(t, { layout: "kanban", fields: [field("stage", "enum")] }, state);

@@ -93,6 +93,24 @@ test("a signed decision survives a crash of its tab, and a second tab sends the 
   assert.equal(signer.prompts.length, 1);
 });
 
+test("a second tab cannot sign a rival answer, until the first is stopped", async (t) => {
+  const asked = request("a");
+  const { page, context, relay, signer } = await stage(t, { events: [asked], query: `?request=${asked.id}` });
+  relay.intercept = ([verb]) => verb === "EVENT";
+  const second = await context.newPage();
+  await second.goto(page.url());
+  const release = signer.hold();
+  await detail(second, asked).locator("[data-action=reject]").click();
+  await until(() => signer.prompts.length);
+  await detail(page, asked).locator("[data-action=approve]").click();
+  await until(() => relay.published.length);
+  release();
+  await inState(detail(second, asked), "unconfirmed");
+  await press(second, "Stop sending");
+  await sees(page, "You stopped sending it");
+  assert.deepEqual([...new Set(relay.published.map((event) => JSON.parse(event.content).action))], ["approve"]);
+});
+
 const meanwhile = {
   changed: [() => request("a", { at: now(), fields: { amount: 10000 } }), "The agent changed this request"],
   "was decided": [(asked) => decision(asked, "reject"), "was decided meanwhile"],

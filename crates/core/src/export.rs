@@ -29,12 +29,13 @@ const EXACT_DIGITS: usize = 15;
 
 /// One line of CSV, in which a spreadsheet finds no formula and changes no digit.
 pub fn csv_line<S: AsRef<str>>(cells: &[S]) -> String {
-    let mut writer = csv::WriterBuilder::new()
-        .quote_style(csv::QuoteStyle::Always)
-        .terminator(csv::Terminator::CRLF)
-        .from_writer(Vec::new());
-    let _ = writer.write_record(cells.iter().map(|cell| inert(cell.as_ref())));
-    String::from_utf8(writer.into_inner().unwrap_or_default()).unwrap_or_default()
+    cells.iter().map(|cell| quoted(&inert(cell.as_ref()))).collect::<Vec<_>>().join(",") + "\r\n"
+}
+
+fn quoted(cell: &str) -> String {
+    let mut escaped = vec![0; 2 * cell.len()];
+    let (.., length) = csv_core::quote(cell.as_bytes(), &mut escaped, b'"', b'"', true);
+    format!("\"{}\"", String::from_utf8_lossy(&escaped[..length]))
 }
 
 /// A leading apostrophe makes a spreadsheet take a cell as text.

@@ -1,6 +1,7 @@
 //! A panel's rows: their identity, their columns, and searching, filtering and sorting them.
 
 use std::cmp::Ordering;
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use crate::export::csv_line;
@@ -20,18 +21,21 @@ pub fn holds_rows(value: &Json, may_be_empty: bool) -> bool {
     matches!(value, Json::Array(items) if items.iter().all(Json::is_object) && (may_be_empty || !items.is_empty()))
 }
 
-/// A row is known by its `id`, else by its first value. Rows that share one are told apart by their order.
+/// A row is known by its `id`, else by its first value. Where rows share one, each is known by its whole
+/// content, so that a selection can never pass from one row to another.
 pub fn rows(array: &Json) -> Vec<Row> {
-    let mut seen = std::collections::HashMap::<String, usize>::new();
+    let name = |row: &Json| {
+        row.get("id").or(row.entries().first().map(|(_, first)| first)).map(Json::to_string).unwrap_or_default()
+    };
+    let mut uses = HashMap::<String, usize>::new();
+    array.items().iter().for_each(|row| *uses.entry(name(row)).or_default() += 1);
     let row = |value: &Json| {
-        let name = value
-            .get("id")
-            .or(value.entries().first().map(|(_, first)| first))
-            .map(Json::to_string)
-            .unwrap_or_default();
-        let repeats = seen.entry(name.clone()).or_default();
-        *repeats += 1;
-        Row { key: format!("{repeats} {name}"), value: Arc::new(value.clone()) }
+        let key = Some(name(value)).filter(|name| uses[name] == 1).unwrap_or_else(|| {
+            let copies = uses.entry(format!(" {value}")).or_default();
+            *copies += 1;
+            format!("{value} {copies}")
+        });
+        Row { key, value: Arc::new(value.clone()) }
     };
     array.items().iter().map(row).collect()
 }
@@ -40,7 +44,7 @@ pub fn rows(array: &Json) -> Vec<Row> {
 pub fn columns(rows: &[Row], declared: &[Field]) -> Vec<Field> {
     let in_use = declared.iter().filter(|field| rows.iter().any(|row| row.value.get(&field.name).is_some())).cloned();
     let others = rows.iter().flat_map(|row| row.value.entries()).map(|(key, _)| Field::undeclared(key));
-    let mut seen = std::collections::HashMap::<String, usize>::new();
+    let mut seen = HashMap::<String, usize>::new();
     in_use.chain(others).filter(|field| seen.insert(field.name.clone(), 0).is_none()).collect()
 }
 

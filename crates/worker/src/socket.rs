@@ -5,6 +5,13 @@ use js_sys::JsString;
 use wasm_bindgen::prelude::*;
 use web_sys::{MessageEvent, WebSocket};
 
+#[wasm_bindgen]
+extern "C" {
+    /// From `public/worker-start.js`, which may have begun to connect already.
+    #[wasm_bindgen(catch, js_name = openSocket)]
+    fn open_socket(url: &str, listener: &JsValue) -> Result<WebSocket, JsValue>;
+}
+
 pub enum Heard {
     Opened,
     Frame(String),
@@ -19,7 +26,6 @@ pub struct Socket {
 
 impl Socket {
     pub fn open(url: &str, hear: impl Fn(Heard) + 'static) -> Result<Self, JsValue> {
-        let socket = WebSocket::new(url)?;
         let listener = Closure::<dyn Fn(MessageEvent)>::new(move |event: MessageEvent| {
             hear(match event.data().dyn_ref::<JsString>() {
                 // Checked here too, so that a huge frame is never copied.
@@ -32,8 +38,7 @@ impl Socket {
                 },
             });
         });
-        listen(&socket, Some(listener.as_ref().unchecked_ref()));
-        Ok(Self { socket, _listener: listener })
+        Ok(Self { socket: open_socket(url, listener.as_ref())?, _listener: listener })
     }
 
     /// A failed send shows as a close or a timeout.
@@ -44,13 +49,9 @@ impl Socket {
 
 impl Drop for Socket {
     fn drop(&mut self) {
-        listen(&self.socket, None);
+        self.socket.set_onopen(None);
+        self.socket.set_onmessage(None);
+        self.socket.set_onclose(None);
         let _ = self.socket.close();
     }
-}
-
-fn listen(socket: &WebSocket, listener: Option<&js_sys::Function>) {
-    socket.set_onopen(listener);
-    socket.set_onmessage(listener);
-    socket.set_onclose(listener);
 }

@@ -41,9 +41,14 @@ fn reason_to_leave_out(registry: &Registry, review: &Review) -> Option<&'static 
 /// Everything that the agent wrote. No flagged request gets here, so none of it is hidden.
 fn whole_text(review: &Review) -> String {
     let body = &review.body;
-    let extra = body.extra.iter().map(|(key, value)| format!("{key}: {value}"));
-    let parts = [Some(body.reasoning.clone()), body.fields.as_ref().map(ToString::to_string), body.context_url.clone()];
-    parts.into_iter().flatten().chain(extra).filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
+    let mut lines = vec![body.reasoning.clone()];
+    lines.extend(body.fields.as_ref().map(ToString::to_string));
+    lines.extend(body.extra.iter().map(|(key, value)| format!("{key}: {value}")));
+    lines.extend(body.subject_id.as_ref().map(|id| format!("Subject: {} {id}", body.subject_kind)));
+    lines.extend(body.context_url.clone());
+    lines.extend(body.extra_tags.iter().map(|tag| tag.join(" ")));
+    lines.push(format!("Case {} in {}", review.request.case.d, review.request.category));
+    lines.join("\n").trim_start().to_owned()
 }
 
 #[component]

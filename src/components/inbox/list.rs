@@ -1,7 +1,6 @@
 //! A list that draws only its window, and holds still while a hand is in it.
 
 use std::collections::HashSet;
-use std::sync::Arc;
 
 use countersign_core::EventId;
 use countersign_core::search::{Found, Search};
@@ -24,7 +23,7 @@ const MAX_ROWS: usize = 140_000;
 pub fn RequestList(found: Memo<Found>, #[prop(optional)] search: Option<Memo<Search>>) -> impl IntoView {
     let app = app();
     let (frame, scroller) = (NodeRef::<html::Div>::new(), NodeRef::<html::Div>::new());
-    let (shown, arrivals, release) = held_list(found, search, frame);
+    let (shown, (arrivals, release)) = (app.desk.listed, held_list(found, search, frame));
     let (scrolled, size) = (RwSignal::new(0), size_of(scroller));
     let window = Memo::new(move |_| {
         let first = scrolled.get() / ROW_HEIGHT;
@@ -58,7 +57,7 @@ pub fn RequestList(found: Memo<Found>, #[prop(optional)] search: Option<Memo<Sea
     }
 }
 
-/// The rows on screen, how many arrivals wait behind them, and a function that lets them in.
+/// Fills `desk.listed`. Gives how many arrivals wait behind those rows, and a function that lets them in.
 ///
 /// While the pointer or the focus is in the list, or one of its rows is being signed, no row comes, goes or
 /// moves, unless the search changes or the viewer insists.
@@ -66,7 +65,7 @@ fn held_list(
     found: Memo<Found>,
     search: Option<Memo<Search>>,
     frame: NodeRef<html::Div>,
-) -> (RwSignal<Arc<[EventId]>>, RwSignal<usize>, impl Fn(bool) + Copy) {
+) -> (RwSignal<usize>, impl Fn(bool) + Copy) {
     let app = app();
     let (shown, arrivals) = (app.desk.listed, RwSignal::new(0));
     let (behind, held_ids) = (StoredValue::new(false), StoredValue::new(None::<HashSet<EventId>>));
@@ -100,7 +99,7 @@ fn held_list(
             update(false);
         }
     });
-    (shown, arrivals, update)
+    (arrivals, update)
 }
 
 /// An element's width and height, kept up to date.

@@ -30,16 +30,6 @@ pub fn PendingAction(id: EventId, place: Memo<usize>, list_size: RwSignal<(usize
     let (agent, created_at, deadline) = (request.case.author, request.created_at, request.deadline);
     let (review, standing) = crate::components::request::watch(request);
     let lines = NodeRef::<html::Div>::new();
-    let shows_all = RwSignal::new(false);
-    Effect::new(move || {
-        list_size.track();
-        let fits = is_brief(&review.read());
-        // Measured after the browser has drawn the lines.
-        queue_microtask(move || {
-            _ = shows_all
-                .try_set(fits && lines.try_get_untracked().flatten().is_some_and(|lines| nothing_is_cut(&lines)))
-        });
-    });
     let can_decide = Memo::new(move |_| {
         app.admin().is_some() && standing.read().state == State::Pending && !standing.read().progress.is_busy()
     });
@@ -80,7 +70,7 @@ pub fn PendingAction(id: EventId, place: Memo<usize>, list_size: RwSignal<(usize
                 <p>{footer}</p>
                 {move || state_badge(&standing.read())}
                 {when(move || standing.read().progress == Progress::Signing, move || cancel_button(id))}
-                {when(move || can_decide.get(), move || buttons(review, standing, shows_all, place))}
+                {when(move || can_decide.get(), move || buttons(review, standing, shows_all(review, lines, list_size), place))}
             </footer>
         </li>
     })
@@ -106,6 +96,19 @@ fn summary(review: &Review) -> AnyView {
         <p class="pairs">{fields}</p>
     }
     .into_any()
+}
+
+/// Whether the row shows the whole request, at the list's present width.
+fn shows_all(review: Memo<Review>, lines: NodeRef<html::Div>, list_size: RwSignal<(usize, usize)>) -> RwSignal<bool> {
+    let shows_all = RwSignal::new(false);
+    Effect::new(move || {
+        list_size.track();
+        let fits = is_brief(&review.read());
+        let is_uncut = move || lines.try_get_untracked().flatten().is_some_and(|lines| nothing_is_cut(&lines));
+        // Measured after the browser has drawn the lines.
+        queue_microtask(move || _ = shows_all.try_set(fits && is_uncut()));
+    });
+    shows_all
 }
 
 /// Whether the row has a place for everything in the request.

@@ -93,7 +93,13 @@ impl Buttons {
         // A form or a reply is only on the panel's own page, so that is where its buttons are.
         let elsewhere = move || !panel.in_full && (panel.is(Schema::ConfigForm) || panel.is(Schema::ChatBridge));
         let version = Memo::new(move |last: Option<&usize>| panel.definition.with(|_| last.map_or(0, |last| last + 1)));
-        let ready = settled(move || version.get());
+        // The agent may change a selected row, or a field that nobody has typed in, just as the button is pressed.
+        let agents_part = Memo::new(move |_| {
+            let (inputs, mut values) = (self.outgoing.inputs.read(), self.outgoing.rows.get());
+            values.extend(inputs.iter().filter_map(|input| input.current.try_get().flatten()));
+            values
+        });
+        let ready = settled(move || agents_part.with(|_| version.with(|_| crate::time::millis() as usize)));
         Effect::new(move || version.with(|_| self.asking.set(None)));
         let row = move || match elsewhere() {
             true => {

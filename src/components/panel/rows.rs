@@ -57,6 +57,7 @@ pub fn rows(panel: Live, key: String, outgoing: Outgoing) -> AnyView {
         selected,
     };
     Effect::new(move || {
+        selected.write_untracked().retain(|key| all.read().iter().any(|row| row.key == *key));
         // A selected row that a filter hides is not sent: what is shown is what gets signed.
         let chosen = sifted
             .read()

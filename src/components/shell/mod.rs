@@ -16,7 +16,7 @@ pub use receipt::ReceiptPicker;
 pub use setup::{BadSettings, Setup};
 
 use super::agents::Agents;
-use super::bits::{button, follow, keyed, link, live};
+use super::bits::{button, follow, keyed, link, live, soon};
 use super::inbox::Inbox;
 use super::overview::Overview;
 use super::panel::{PanelCards, PanelPage};
@@ -81,7 +81,7 @@ pub fn Shell() -> impl IntoView {
                     {button("quiet keys", "Keys", move || app.desk.dialog.set(Some(Dialog::Help)))}
                 </div>
             </aside>
-            <main tabindex="-1">{keyed(move || vec![screen()], move |_| current_screen(app.route.screen.get()))}</main>
+            <main tabindex="-1">{soon(move || keyed(move || vec![screen()], move |_| current_screen(app.route.screen.get())))}</main>
             <Dialogs />
             <div class="unseen" role="status">{move || app.desk.announcement.get()}</div>
         </div>

@@ -55,12 +55,14 @@ pub fn Notices() -> impl IntoView {
             let delivery =
                 app.store.read(&[Topic::Requests], |registry| entry.delivery(registry, &app.settings.relays));
             // A later answer to the same request makes this one history.
-            let is_latest = outbox
-                .entries()
-                .iter()
-                .rfind(|other| other.decision.target == entry.decision.target)
-                .is_some_and(|latest| latest.decision.id == entry.decision.id);
-            !matches!(delivery, Delivery::Taken | Delivery::Sending) && is_latest
+            let is_latest = || {
+                outbox
+                    .entries()
+                    .iter()
+                    .rfind(|other| other.decision.target == entry.decision.target)
+                    .is_some_and(|latest| latest.decision.id == entry.decision.id)
+            };
+            !matches!(delivery, Delivery::Taken | Delivery::Sending) && is_latest()
         });
         stuck.take(MAX_UNDELIVERED).map(|entry| entry.decision.id).collect()
     };
@@ -102,7 +104,11 @@ fn undelivered_note(id: EventId) -> Option<AnyView> {
     let (key, value) = if entry.is_press { ("panel", entry.address.to_string()) } else { ("request", target.to_hex()) };
     let title = countersign_core::text::shorten(title.as_ref().unwrap_or(&entry.address.d), 60);
     let progress = Progress::Signed(delivery);
-    let dismiss = (!progress.is_busy()).then(|| button("", "Dismiss", move || app.dismiss(id)));
+    let dismiss = if progress.is_busy() {
+        button("", "Stop sending", move || app.stop_sending(id))
+    } else {
+        button("", "Dismiss", move || app.dismiss(id))
+    };
     let signer = (app.signer.account.get() != Some(entry.decision.signer))
         .then(|| format!(" (signed by {})", keys::short_npub(&entry.decision.signer)));
     Some(note(

@@ -1,0 +1,60 @@
+//! When to draw. A lone event shows at once, and a flood must not spend its time on lists that nobody can read.
+
+use std::time::Duration;
+
+use countersign_core::Millis;
+use leptos::prelude::*;
+
+use crate::time;
+
+/// Once `EAGER_DRAWS` have come within one beat, draws wait for the next.
+const BEAT: Millis = 60;
+const EAGER_DRAWS: u32 = 3;
+/// A beat that brought this much is part of a flood, which is drawn when it ebbs, or after `MAX_WAIT`.
+const FLOOD_BYTES: usize = 16 * 1024;
+const MAX_WAIT: Millis = 600;
+
+#[derive(Default)]
+struct State {
+    last_draw: Millis,
+    eager_draws: u32,
+    bytes_this_beat: usize,
+    is_waiting: bool,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Rhythm(StoredValue<State>);
+
+impl Rhythm {
+    /// `bytes` of events have been folded. Calls `draw` now, or once it is time.
+    pub fn heard(self, bytes: usize, draw: impl Fn() + 'static) {
+        let (now, mut state) = (time::millis(), self.0.write_value());
+        state.bytes_this_beat += bytes;
+        if state.is_waiting {
+            return;
+        }
+        if now.abs_diff(state.last_draw) >= BEAT {
+            *state = State { last_draw: now, ..State::default() };
+        }
+        state.eager_draws += 1;
+        state.is_waiting = state.eager_draws > EAGER_DRAWS || state.bytes_this_beat >= FLOOD_BYTES;
+        if state.is_waiting {
+            return self.wait(draw);
+        }
+        drop(state);
+        // A large batch has had its task's share of time.
+        if bytes < FLOOD_BYTES { draw() } else { set_timeout(draw, Duration::ZERO) }
+    }
+
+    fn wait(self, draw: impl Fn() + 'static) {
+        let beat = move || {
+            let (now, bytes) = (time::millis(), std::mem::take(&mut self.0.write_value().bytes_this_beat));
+            if bytes >= FLOOD_BYTES && now.abs_diff(self.0.read_value().last_draw) < MAX_WAIT {
+                return self.wait(draw);
+            }
+            self.0.set_value(State { last_draw: now, eager_draws: EAGER_DRAWS, ..State::default() });
+            draw();
+        };
+        set_timeout(beat, Duration::from_millis(BEAT));
+    }
+}
