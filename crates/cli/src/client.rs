@@ -24,10 +24,10 @@ const RESEND_AFTER: Millis = 1000;
 type Replies = mpsc::UnboundedSender<(String, Reply)>;
 
 /// The way to one relay's task, and how that relay stands.
-type Line = (mpsc::UnboundedSender<(Event, Replies)>, watch::Receiver<Status>);
+type Handle = (mpsc::UnboundedSender<(Event, Replies)>, watch::Receiver<Status>);
 
 pub struct Client {
-    lines: Vec<Line>,
+    lines: Vec<Handle>,
     /// Not verified.
     pub events: mpsc::UnboundedReceiver<Event>,
 }
