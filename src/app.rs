@@ -103,7 +103,10 @@ impl App {
                 self.rhythm.heard(batch.len(), move || self.publish());
             }
             Message::Report(Report::Sync(sync)) => {
-                self.publish();
+                // A status must not show before the events that made it true. Counters may.
+                if sync.relays != self.store.sync.read_untracked().relays {
+                    self.publish();
+                }
                 self.store.sync.set(sync);
                 self.send_what_is_due();
             }
