@@ -16,10 +16,22 @@ const MAX_WAIT: Millis = 600;
 
 #[derive(Default)]
 struct State {
+    first_heard: Option<Millis>,
     last_draw: Millis,
     eager_draws: u32,
     bytes_this_beat: usize,
     is_waiting: bool,
+}
+
+impl State {
+    fn begin_beat(&mut self, now: Millis, eager_draws: u32) {
+        *self = Self { first_heard: self.first_heard.or(Some(now)), last_draw: now, eager_draws, ..Self::default() };
+    }
+
+    /// Waits start short and double, since a page that has just opened has nothing to show yet.
+    fn can_wait(&self, now: Millis) -> bool {
+        now.abs_diff(self.last_draw) < MAX_WAIT.min(self.last_draw.abs_diff(self.first_heard.unwrap_or(0)))
+    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -34,7 +46,7 @@ impl Rhythm {
             return;
         }
         if now.abs_diff(state.last_draw) >= BEAT {
-            *state = State { last_draw: now, ..State::default() };
+            state.begin_beat(now, 0);
         }
         state.eager_draws += 1;
         state.is_waiting = state.eager_draws > EAGER_DRAWS || state.bytes_this_beat >= FLOOD_BYTES;
@@ -49,10 +61,10 @@ impl Rhythm {
     fn wait(self, draw: impl Fn() + 'static) {
         let beat = move || {
             let (now, bytes) = (time::millis(), std::mem::take(&mut self.0.write_value().bytes_this_beat));
-            if bytes >= FLOOD_BYTES && now.abs_diff(self.0.read_value().last_draw) < MAX_WAIT {
+            if bytes >= FLOOD_BYTES && self.0.read_value().can_wait(now) {
                 return self.wait(draw);
             }
-            self.0.set_value(State { last_draw: now, eager_draws: EAGER_DRAWS, ..State::default() });
+            self.0.write_value().begin_beat(now, EAGER_DRAWS);
             draw();
         };
         set_timeout(beat, Duration::from_millis(BEAT));

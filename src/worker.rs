@@ -1,12 +1,16 @@
 //! The page's end of the line to its worker.
 
+use std::cell::RefCell;
+use std::collections::VecDeque;
+use std::rc::Rc;
+
 use countersign_core::feed::{self, Command, Job, Report};
 use countersign_core::json;
 use countersign_core::record::Record;
 use futures::channel::oneshot;
 use leptos::prelude::*;
 use wasm_bindgen::prelude::*;
-use web_sys::{MessageEvent, Worker};
+use web_sys::{MessageChannel, MessageEvent, Worker};
 
 use crate::browser;
 
@@ -33,8 +37,7 @@ impl WorkerLink {
     }
 
     pub fn listen(&self, hear: impl Fn(Message) + 'static) {
-        let listener = Closure::<dyn Fn(MessageEvent)>::new(move |event: MessageEvent| {
-            let data = event.data();
+        let take = one_a_task(move |data| {
             hear(match data.as_string() {
                 Some(report) => Message::Report(serde_json::from_str(&report).expect("the worker sends reports")),
                 None => {
@@ -43,6 +46,7 @@ impl WorkerLink {
                 }
             });
         });
+        let listener = Closure::<dyn Fn(MessageEvent)>::new(move |event: MessageEvent| take(event.data()));
         self.worker.read_value().set_onmessage(Some(listener.into_js_value().unchecked_ref()));
     }
 
@@ -70,5 +74,33 @@ impl WorkerLink {
     /// The records of those events whose id and signature are right.
     pub async fn verify(&self, events: Vec<String>) -> Vec<Record> {
         feed::records(&self.run(Job::Verify(events)).await.unwrap_or_default()).collect()
+    }
+}
+
+/// Handles messages in order, and lets timers run between them.
+///
+/// The worker reads its cache faster than the page folds it. In the browser's own queue, that backlog would hold
+/// every timer up. A timer cannot pace this one, since browsers slow repeated timers down.
+fn one_a_task(handle: impl Fn(JsValue) + 'static) -> impl Fn(JsValue) {
+    let channel = MessageChannel::new().expect("browsers have message channels");
+    // Nothing while no task is on its way.
+    let backlog = Rc::new(RefCell::new(None::<VecDeque<JsValue>>));
+    let (next_task, waiting) = (channel.port2(), backlog.clone());
+    let step = Rc::new(move |message: JsValue| {
+        let _ = next_task.post_message(&JsValue::NULL);
+        handle(message);
+    });
+    let later_step = step.clone();
+    let resume = Closure::<dyn Fn()>::new(move || {
+        let next = waiting.borrow_mut().as_mut().and_then(VecDeque::pop_front);
+        next.map_or_else(|| drop(waiting.take()), &*later_step);
+    });
+    channel.port1().set_onmessage(Some(resume.into_js_value().unchecked_ref()));
+    move |message| {
+        if let Some(backlog) = &mut *backlog.borrow_mut() {
+            return backlog.push_back(message);
+        }
+        backlog.replace(Some(VecDeque::new()));
+        step(message);
     }
 }

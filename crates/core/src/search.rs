@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use memchr::memmem::Finder;
+
 use crate::protocol::request::{Level, Request};
 use crate::protocol::words;
 use crate::registry::Registry;
@@ -47,13 +49,14 @@ impl Search {
             };
             agents.iter().zip(&names).filter(|(_, name)| is_named(name)).map(|(agent, _)| *agent).collect()
         };
-        let words: Vec<(&str, Vec<PublicKey>)> = text.split_whitespace().map(|word| (word, named(word))).collect();
+        let words: Vec<(_, Vec<PublicKey>)> =
+            text.split_whitespace().map(|word| (Finder::new(word), named(word))).collect();
         let mut total = 0;
         let matching = requests.inspect(|_| total += 1).filter(|request| {
             self.passes_filters(registry, request)
-                && words
-                    .iter()
-                    .all(|(word, agents)| agents.contains(&request.case.author) || request.searchable.contains(word))
+                && words.iter().all(|(word, agents)| {
+                    agents.contains(&request.case.author) || word.find(request.searchable.as_bytes()).is_some()
+                })
         });
         let ids: Vec<EventId> = match self.order {
             None => matching.map(|request| request.id).collect(),

@@ -1,6 +1,7 @@
 //! A list that draws only its window, and holds still while a hand is in it.
 
 use std::collections::HashSet;
+use std::time::Duration;
 
 use countersign_core::EventId;
 use countersign_core::search::{Found, Search};
@@ -15,6 +16,8 @@ use crate::components::bits::{keyed, slice, when};
 
 /// As `.row` has it in the stylesheet.
 const ROW_HEIGHT: usize = 120;
+/// Rows are drawn for this height even before the list has been measured.
+const MIN_HEIGHT: usize = 600;
 const SPARE_ROWS: usize = 3;
 /// Browsers cannot lay out a taller element. Search reaches the rows past it.
 const MAX_ROWS: usize = 140_000;
@@ -27,16 +30,11 @@ pub fn RequestList(found: Memo<Found>, #[prop(optional)] search: Option<Memo<Sea
     let (scrolled, size) = (RwSignal::new(0), size_of(scroller));
     let window = Memo::new(move |_| {
         let first = scrolled.get() / ROW_HEIGHT;
-        first.saturating_sub(SPARE_ROWS)..first + size.get().1 / ROW_HEIGHT + 1 + SPARE_ROWS
+        first.saturating_sub(SPARE_ROWS)..first + size.get().1.max(MIN_HEIGHT) / ROW_HEIGHT + 1 + SPARE_ROWS
     });
-    let scroll_to = move |top: usize| scroller.get_untracked().map(|scroller| scroller.set_scroll_top(top as i32));
-    Effect::new(move || _ = search.map(|search| search.with(|_| scroll_to(0))));
-    Effect::new(move || {
-        let (open, height) = (app.route.request.get(), size.get().1);
-        if let Some(top) = shown.read_untracked().iter().position(|id| Some(*id) == open).map(|at| at * ROW_HEIGHT) {
-            scroll_to(scrolled.get_untracked().max((top + ROW_HEIGHT).saturating_sub(height)).min(top));
-        }
-    });
+    let to_top = move || scroller.get_untracked().map(|scroller| scroller.set_scroll_top(0));
+    Effect::new(move || _ = search.map(|search| search.with(|_| to_top())));
+    keep_open_row_in_sight(scroller, size);
     let row = move |id: EventId| {
         let place = Memo::new(move |last: Option<&usize>| {
             let within = slice(&shown.read(), window.get()).iter().position(|other| *other == id);
@@ -44,11 +42,16 @@ pub fn RequestList(found: Memo<Found>, #[prop(optional)] search: Option<Memo<Sea
         });
         view! { <PendingAction id place list_size=size /> }.into_any()
     };
+    // A scroll event shares its task with the frame's layout, so new rows are built in another.
+    let on_scroll = move |event| {
+        let scroller = event_target::<web_sys::Element>(&event);
+        set_timeout(move || _ = scrolled.try_set(scroller.scroll_top().max(0) as usize), Duration::ZERO);
+    };
     let pixels = |rows: usize| format!("{}px", rows.min(MAX_ROWS) * ROW_HEIGHT);
     view! {
         <div class="list" node_ref=frame on:pointerleave=move |_| release(false)>
             {when(move || arrivals.get() > 0, move || view! { <button class="arrivals primary" on:click=move |_| release(true)>{move || format!("{} new", arrivals.get())}</button> })}
-            <div class="scroller" node_ref=scroller on:scroll=move |event| scrolled.set(event_target::<web_sys::Element>(&event).scroll_top().max(0) as usize)>
+            <div class="scroller" node_ref=scroller on:scroll=on_scroll>
                 <ul style:height=move || pixels(shown.read().len()) style:padding-top=move || pixels(window.get().start.min(shown.read().len()))>
                     {keyed(move || slice(&shown.read(), window.get()).to_vec(), row)}
                 </ul>
@@ -68,20 +71,18 @@ fn held_list(
 ) -> (RwSignal<usize>, impl Fn(bool) + Copy) {
     let app = app();
     let (shown, arrivals) = (app.desk.listed, RwSignal::new(0));
-    let (behind, held_ids) = (StoredValue::new(false), StoredValue::new(None::<HashSet<EventId>>));
+    shown.set(Default::default());
+    let behind = StoredValue::new(false);
     let update = move |insist: bool| {
-        let in_use = frame.get_untracked().is_some_and(|frame| {
+        let in_use = frame.try_get_untracked().flatten().is_some_and(|frame| {
             frame.matches(":hover, :focus-within, :has([data-state=signing], [data-state=sending])").unwrap_or(false)
         });
-        let found = found.read_untracked();
+        let Some(found) = found.try_read_untracked() else { return };
         let hold = in_use && !insist && !shown.read_untracked().is_empty();
         behind.set_value(hold);
         if hold {
-            let mut held_ids = held_ids.write_value();
-            let held_ids = held_ids.get_or_insert_with(|| shown.read_untracked().iter().copied().collect());
-            arrivals.set(found.ids.iter().filter(|id| !held_ids.contains(id)).count());
+            arrivals.set(count_new(&shown.read_untracked(), &found.ids));
         } else {
-            held_ids.set_value(None);
             arrivals.set(0);
             shown.set(found.ids[..].into());
         }
@@ -89,7 +90,12 @@ fn held_list(
     Effect::new(move |last: Option<Option<Search>>| {
         found.track();
         let search = search.map(|search| search.get());
-        update(last.is_none_or(|last| last != search));
+        if last.as_ref() == Some(&search) {
+            update(false);
+        } else {
+            // A new list or a new search has had this task's share of time.
+            set_timeout(move || update(true), Duration::ZERO);
+        }
         search
     });
     // Focus can leave without an event, when its button is removed.
@@ -102,9 +108,38 @@ fn held_list(
     (arrivals, update)
 }
 
+/// Scrolls to a row when it opens, and follows it as others arrive, unless the viewer has scrolled away from it.
+fn keep_open_row_in_sight(scroller: NodeRef<html::Div>, size: RwSignal<(usize, usize)>) {
+    let app = app();
+    let open_row = Memo::new(move |_| {
+        let open = app.route.request.get()?;
+        Some((open, app.desk.listed.read().iter().position(|id| *id == open)? * ROW_HEIGHT))
+    });
+    Effect::new(move |last: Option<Option<(EventId, usize)>>| {
+        let (height, (open, top), scroller) = (size.get().1, open_row.get()?, scroller.get()?);
+        let scrolled = scroller.scroll_top().max(0) as usize;
+        let is_in_sight = |top| top + ROW_HEIGHT > scrolled && top < scrolled + height;
+        if last.flatten().is_none_or(|(was_open, old_top)| was_open != open || is_in_sight(old_top)) {
+            // After the list has its new height.
+            let wanted = scrolled.max((top + ROW_HEIGHT).saturating_sub(height)).min(top);
+            queue_microtask(move || scroller.set_scroll_top(wanted as i32));
+        }
+        (height > 0).then_some((open, top))
+    });
+}
+
+/// Two long lists mostly begin and end alike, and only the part between is hashed.
+fn count_new(shown: &[EventId], found: &[EventId]) -> usize {
+    let head = shown.iter().zip(found).take_while(|(a, b)| a == b).count();
+    let (shown, found) = (&shown[head..], &found[head..]);
+    let tail = shown.iter().rev().zip(found.iter().rev()).take_while(|(a, b)| a == b).count();
+    let held: HashSet<_> = shown[..shown.len() - tail].iter().collect();
+    found[..found.len() - tail].iter().filter(|id| !held.contains(id)).count()
+}
+
 /// An element's width and height, kept up to date.
 fn size_of(element: NodeRef<html::Div>) -> RwSignal<(usize, usize)> {
-    let size = RwSignal::new((0, 1000));
+    let size = RwSignal::new((0, 0));
     let measure = Closure::<dyn Fn()>::new(move || {
         if let Some(element) = element.try_get_untracked().flatten() {
             size.set((element.client_width() as usize, element.client_height() as usize));
