@@ -1,5 +1,7 @@
 //! The keys. None of them signs alone.
 
+use std::time::Duration;
+
 use countersign_core::EventId;
 use countersign_core::protocol::decision::Action;
 use countersign_core::registry::State;
@@ -17,7 +19,7 @@ pub const KEYS: [(&str, &str); 8] = [
     ("Ctrl + Enter", "Sign what you started (⌘ + Enter on a Mac)"),
     ("x", "Select the open request, for deciding in bulk"),
     ("b", "Review the selected requests"),
-    ("/", "Search"),
+    ("/", "Search. Enter then opens the first match"),
     ("?", "This list"),
     ("Esc", "Go back"),
 ];
@@ -34,10 +36,19 @@ pub fn handle(app: &'static App, event: &KeyboardEvent) {
         return;
     }
     let target = event.composed_path().get(0).dyn_into::<Element>().ok();
-    let typing = target.is_some_and(|target| target.matches(TYPING).unwrap_or(false));
+    let is_in = |selector| target.as_ref().is_some_and(|target| target.matches(selector).unwrap_or(false));
+    let typing = is_in(TYPING);
     let plain = !(typing || event.ctrl_key() || event.meta_key() || event.alt_key());
     let handled = untrack(|| match event.key().as_str() {
         _ if is_signing_chord(event) => sign_started(app),
+        "Enter" if is_in(".listing [type=search]") => {
+            // The list follows the search one task later.
+            set_timeout(
+                move || _ = app.desk.listed.get_untracked().first().map(|first| show(app, first)),
+                Duration::ZERO,
+            );
+            Some(())
+        }
         "Escape" => go_back(app, typing),
         key if plain && !app.desk.single_keys_off.is_on() => single_key(app, key),
         _ => None,

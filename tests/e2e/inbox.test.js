@@ -120,7 +120,7 @@ test("bulk leaves out critical and flagged requests, and can be stopped half-way
   const { page, relay, signer } = await stage(t, { events: [...plain, ...others], query: "?view=inbox" });
   await press(page, "Select all");
   await press(page, "Review 7 selected…");
-  await sees(page, "Ship crit? (critical); Ship odd? (hidden characters)");
+  await sees(page, "Ship crit? (critical) Ship odd? (hidden characters)");
   relay.add(request("late-comer"));
   let release;
   signer.answer = async (template) => {
@@ -139,6 +139,25 @@ test("bulk leaves out critical and flagged requests, and can be stopped half-way
   await press(page, "Reject 3");
   await sees(page, "A relay has taken 3 of 3");
   assert.deepEqual(relay.published.map((event) => tag(event, "e")), plain.map(({ id }) => id));
+});
+
+test("bulk keeps the list to sign in sight, however many are left out", async (t) => {
+  const events = [request("plain"), ...queue(60, () => ({ priority: "critical", title: "A long title ".repeat(6) }))];
+  const { page } = await stage(t, { events, query: "?view=inbox", context: { viewport: PHONE } });
+  await press(page, "Select all");
+  await press(page, "Review 61 selected…");
+  await sees(page, "60 requests left out");
+  const [list, button] = [await page.locator(".frozen").boundingBox(), await page.getByRole("button", { name: "Approve 1" }).boundingBox()];
+  assert.ok(list.height >= 100 && button.y + button.height <= PHONE.height);
+  assert.deepEqual(await accessibilityFaults(page), []);
+});
+
+test("Enter in the search box opens the first match, and a link scrolls to its row", async (t) => {
+  const requests = queue(60);
+  const { page } = await stage(t, { events: requests, query: `?view=inbox&request=${requests[50].id}` });
+  await row(page, requests[50]).waitFor();
+  await page.keyboard.type("/r37\n");
+  await detail(page, requests[37]).waitFor();
 });
 
 test("bulk shows each subject, and skips a request that expires during the review", async (t) => {

@@ -1,5 +1,6 @@
 //! Deciding many requests at once: a frozen list, one signature for each, and a result for each.
 
+use countersign_core::json::Json;
 use countersign_core::outbox::Delivery;
 use countersign_core::protocol::decision::{Action, Answer, MIN_REASON_CHARS, reason_shortfall};
 use countersign_core::protocol::request::Level;
@@ -10,6 +11,7 @@ use leptos::task::spawn_local;
 
 use crate::app::app;
 use crate::components::bits::{button, note, settled, text_box, when};
+use crate::components::json_view::inline;
 use crate::components::request::flag_label;
 use crate::components::text::capitalized;
 use crate::decide::Progress;
@@ -42,8 +44,12 @@ fn reason_to_leave_out(registry: &Registry, review: &Review) -> Option<&'static 
 fn whole_text(review: &Review) -> String {
     let body = &review.body;
     let mut lines = vec![body.reasoning.clone()];
-    lines.extend(body.fields.as_ref().map(ToString::to_string));
-    lines.extend(body.extra.iter().map(|(key, value)| format!("{key}: {value}")));
+    let pair = |(key, value): &(String, Json)| format!("{}: {}", inline(&key.as_str().into()), inline(value));
+    match &body.fields {
+        Some(Json::Object(entries)) if !entries.is_empty() => lines.extend(entries.iter().map(pair)),
+        other => lines.extend(other.as_ref().map(ToString::to_string)),
+    }
+    lines.extend(body.extra.iter().map(pair));
     lines.extend(body.subject_id.as_ref().map(|id| format!("Subject: {} {id}", body.subject_kind)));
     lines.extend(body.context_url.clone());
     lines.extend(body.extra_tags.iter().map(|tag| tag.join(" ")));
@@ -128,7 +134,7 @@ pub fn Bulk() -> impl IntoView {
         format!("A relay has taken {taken} of {count}.")
     };
     view! {
-        {(!left_out.is_empty()).then(|| note("warning", format!("Left out, to be decided one by one: {}.", left_out.join("; "))))}
+        {(!left_out.is_empty()).then(|| left_out_note(&left_out))}
         <ul class="lines frozen" tabindex="0" aria-label="Requests to decide">{included.iter().map(|review| line(review, run, tried)).collect_view()}</ul>
         <footer>
             {when(move || count > 0 && run.get() == Run::NotBegun, choices)}
@@ -136,6 +142,11 @@ pub fn Bulk() -> impl IntoView {
             {when(move || matches!(run.get(), Run::At(_)), move || button("", "Stop", stop))}
         </footer>
     }
+}
+
+fn left_out_note(names: &[String]) -> AnyView {
+    let heading = format!("{} left out, to be decided one by one:", text::count(names.len(), "request"));
+    note("warning", view! { <strong>{heading}</strong> <p class="whole left-out" tabindex="0">{names.join("\n")}</p> })
 }
 
 fn line(review: &Review, run: RwSignal<Run>, tried: RwSignal<Vec<EventId>>) -> AnyView {

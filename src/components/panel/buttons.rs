@@ -103,7 +103,8 @@ impl Buttons {
         Effect::new(move || version.with(|_| self.asking.set(None)));
         let row = move || match elsewhere() {
             true => {
-                link("", move |route| route.only("panel", &panel.address.read_value().to_string()), "Open to answer")
+                let label = if panel.is(Schema::ConfigForm) { "Open to edit" } else { "Open to answer" };
+                link("", move |route| route.only("panel", &panel.address.read_value().to_string()), label)
             }
             false => panel
                 .definition

@@ -8,7 +8,7 @@ use leptos::prelude::*;
 use super::Live;
 use crate::app::app;
 use crate::components::bits::{keyed, live, pages, slice, when};
-use crate::components::json_view::{tone, typed};
+use crate::components::json_view::{inline, tone, typed};
 use crate::components::text::safe;
 
 pub const ON_A_CARD: usize = 16;
@@ -46,6 +46,9 @@ fn value(panel: Live, key: String) -> AnyView {
     let value = Memo::new(move |_| panel.value(&field.read().name));
     let shown = move || {
         let value = value.get()?;
+        if lists_options(panel, &field.read().name, &value) {
+            return Some(safe(&value.items().iter().map(inline).collect::<Vec<_>>().join(" · ")));
+        }
         let is_status = panel.is(Schema::StatusBoard)
             && value.as_str().is_some()
             && matches!(field.read().field_type, None | Some(FieldType::String));
@@ -75,6 +78,13 @@ fn value(panel: Live, key: String) -> AnyView {
         </div>
     }
     .into_any()
+}
+
+/// A declared enum's few values, which fit on a line.
+fn lists_options(panel: Live, key: &str, value: &Json) -> bool {
+    key.strip_suffix("_options").is_some_and(|name| panel.definition.read().field(name).is_some())
+        && !value.items().is_empty()
+        && value.to_string().len() <= 200
 }
 
 fn takes_room(value: &Json) -> bool {

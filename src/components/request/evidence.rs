@@ -62,7 +62,7 @@ fn details(request: &Request, body: &Body) -> Vec<AnyView> {
         body.odd_priority.as_deref().map(|written| fact("Priority as written", safe(written))),
         body.is_appeal.then(|| fact("Appeal", "This request appeals an earlier decision.")),
         Some(fact("Category", safe(&request.category))),
-        Some(fact("Subject", subject)),
+        (body.subject_id.is_some() || body.subject_kind != "opaque").then(|| fact("Subject", subject)),
         Some(fact("Case", view! { <code>{safe(&request.case.d)}</code> })),
         (request.case_id() != request.case.d).then(|| fact("Case id in content", long(request.case_id()))),
         Some(fact("Asked", time::date(request.created_at))),

@@ -54,7 +54,7 @@ pub fn Preferences() -> impl IntoView {
         {notification("Notify me of crashes", app.desk.notify_crashes)}
         {live(move || failure.get().map(|cause| note("danger", cause)))}
         <h3>"Relays"</h3>
-        <dl class="facts">{live(move || app.store.sync.read().relays.iter().map(relay).collect_view())}</dl>
+        <dl class="facts relays">{live(move || app.store.sync.read().relays.iter().map(relay).collect_view())}</dl>
         {(app.settings.trust.admins == Trusted::Relay).then(|| note("", "The relay decides who is an admin, so this page cannot check the signer of a receipt."))}
         <h3>"Stored in this browser"</h3>
         <p class="muted">
