@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use countersign_core::feed::{Command, Report};
+use countersign_core::relay::Phase;
 use countersign_core::settings::Settings;
 use leptos::prelude::*;
 use web_sys::{HtmlElement, Worker};
@@ -100,7 +101,9 @@ impl App {
         match message {
             Message::Records(batch) => {
                 self.store.apply(&batch, |registry, record| notify::consider(self, registry, record));
-                self.rhythm.heard(batch.len(), move || self.publish());
+                let is_blank =
+                    self.store.phase.get_untracked() != Phase::Live && self.desk.listed.read_untracked().is_empty();
+                self.rhythm.heard(batch.len(), is_blank, move || self.publish());
             }
             Message::Report(Report::Sync(sync)) => {
                 // A status must not show before the events that made it true. Counters may.

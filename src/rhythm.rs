@@ -16,22 +16,10 @@ const MAX_WAIT: Millis = 600;
 
 #[derive(Default)]
 struct State {
-    first_heard: Option<Millis>,
     last_draw: Millis,
     eager_draws: u32,
     bytes_this_beat: usize,
     is_waiting: bool,
-}
-
-impl State {
-    fn begin_beat(&mut self, now: Millis, eager_draws: u32) {
-        *self = Self { first_heard: self.first_heard.or(Some(now)), last_draw: now, eager_draws, ..Self::default() };
-    }
-
-    /// Waits start short and double, since a page that has just opened has nothing to show yet.
-    fn can_wait(&self, now: Millis) -> bool {
-        now.abs_diff(self.last_draw) < MAX_WAIT.min(self.last_draw.abs_diff(self.first_heard.unwrap_or(0)))
-    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -39,14 +27,15 @@ pub struct Rhythm(StoredValue<State>);
 
 impl Rhythm {
     /// `bytes` of events have been folded. Calls `draw` now, or once it is time.
-    pub fn heard(self, bytes: usize, draw: impl Fn() + 'static) {
+    /// A page that `is_blank` does not wait for a flood to ebb.
+    pub fn heard(self, bytes: usize, is_blank: bool, draw: impl Fn() + 'static) {
         let (now, mut state) = (time::millis(), self.0.write_value());
-        state.bytes_this_beat += bytes;
+        state.bytes_this_beat += if is_blank { 0 } else { bytes };
         if state.is_waiting {
             return;
         }
         if now.abs_diff(state.last_draw) >= BEAT {
-            state.begin_beat(now, 0);
+            *state = State { last_draw: now, ..State::default() };
         }
         state.eager_draws += 1;
         state.is_waiting = state.eager_draws > EAGER_DRAWS || state.bytes_this_beat >= FLOOD_BYTES;
@@ -61,10 +50,10 @@ impl Rhythm {
     fn wait(self, draw: impl Fn() + 'static) {
         let beat = move || {
             let (now, bytes) = (time::millis(), std::mem::take(&mut self.0.write_value().bytes_this_beat));
-            if bytes >= FLOOD_BYTES && self.0.read_value().can_wait(now) {
+            if bytes >= FLOOD_BYTES && now.abs_diff(self.0.read_value().last_draw) < MAX_WAIT {
                 return self.wait(draw);
             }
-            self.0.write_value().begin_beat(now, EAGER_DRAWS);
+            self.0.set_value(State { last_draw: now, eager_draws: EAGER_DRAWS, ..State::default() });
             draw();
         };
         set_timeout(beat, Duration::from_millis(BEAT));

@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::{Arc, LazyLock};
 
 use bitcoin_hashes::Sha256;
+use memchr::memmem;
 use secp256k1::{Secp256k1, VerifyOnly, schnorr::Signature};
 use serde::Deserialize;
 
@@ -74,7 +75,8 @@ impl Event {
     pub fn is_genuine(&self) -> bool {
         let id = id_of(&self.author, self.created_at, self.kind, &self.tags, &self.content);
         // Other readers refuse upper-case hex, so a copy that has it must not shadow the real event.
-        let spelled_right = || self.raw.contains(&self.id.to_hex()) && self.raw.contains(&self.author.to_hex());
+        let is_written = |hex: String| memmem::find(self.raw.as_bytes(), hex.as_bytes()).is_some();
+        let spelled_right = || is_written(self.id.to_hex()) && is_written(self.author.to_hex());
         id == self.id && spelled_right() && is_signed_by(&self.author, id.as_bytes(), &self.signature)
     }
 

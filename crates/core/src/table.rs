@@ -1,8 +1,9 @@
 //! A panel's rows: their identity, their columns, and searching, filtering and sorting them.
 
 use std::cmp::Ordering;
-use std::collections::HashMap;
 use std::sync::Arc;
+
+use foldhash::HashMap;
 
 use crate::export::csv_line;
 use crate::json::Json;
@@ -27,7 +28,7 @@ pub fn rows(array: &Json) -> Vec<Row> {
     let name = |row: &Json| {
         row.get("id").or(row.entries().first().map(|(_, first)| first)).map(Json::to_string).unwrap_or_default()
     };
-    let mut uses = HashMap::<String, usize>::new();
+    let mut uses = HashMap::<String, usize>::default();
     array.items().iter().for_each(|row| *uses.entry(name(row)).or_default() += 1);
     let row = |value: &Json| {
         let key = Some(name(value)).filter(|name| uses[name] == 1).unwrap_or_else(|| {
@@ -44,7 +45,7 @@ pub fn rows(array: &Json) -> Vec<Row> {
 pub fn columns(rows: &[Row], declared: &[Field]) -> Vec<Field> {
     let in_use = declared.iter().filter(|field| rows.iter().any(|row| row.value.get(&field.name).is_some())).cloned();
     let others = rows.iter().flat_map(|row| row.value.entries()).map(|(key, _)| Field::undeclared(key));
-    let mut seen = HashMap::<String, usize>::new();
+    let mut seen = HashMap::<String, usize>::default();
     in_use.chain(others).filter(|field| seen.insert(field.name.clone(), 0).is_none()).collect()
 }
 

@@ -4,7 +4,9 @@
 //! event stays only while it is in the winning second of something that it set. A key's value then survives
 //! on disk, and a stream of diffs takes no more room than the state itself.
 
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::collections::VecDeque;
+
+use foldhash::{HashMap, HashSet};
 
 use super::cast::{STRANGER_QUOTA, Standing};
 use crate::json::Json;

@@ -2,8 +2,9 @@
 //!
 //! A proof of ownership may come after the report that needs it. So all reports are kept, and judged when read.
 
-use std::collections::HashMap;
 use std::sync::Arc;
+
+use foldhash::HashMap;
 
 use super::Registry;
 use crate::PublicKey;

@@ -1,7 +1,9 @@
 //! Requests, the decisions on them, and the indexes that keep 50,000 of them in order.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::sync::Arc;
+
+use foldhash::HashMap;
 
 use super::Registry;
 use super::verdict::{Mark, Role, Verdict};

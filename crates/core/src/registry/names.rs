@@ -1,7 +1,8 @@
 //! What to call a key or a channel. Anyone can take any name, so a shared one is shown with its key.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+
+use foldhash::HashMap;
 
 use super::Registry;
 use super::agents::in_key_order;
