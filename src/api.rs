@@ -51,12 +51,9 @@ impl App {
         let text = body.as_ref().map(Json::to_string).unwrap_or_default();
         let call = Call { method: if body.is_some() { "POST" } else { "GET" }, url: &url, body: &text };
         let nonce = format!("{}-{}", time::millis(), (js_sys::Math::random() * 1e15) as u64);
-        let turn = self.signer.turn().await;
-        let event = self
-            .sign(&turn, &call.draft(&nonce, time::now()), self.signer.account.get_untracked())
-            .await
-            .map_err(ApiError::Other)?;
-        drop(turn);
+        let (draft, account) = (|| call.draft(&nonce, time::now()), self.signer.account.get_untracked());
+        let event =
+            self.sign_errand("sign a call to the API".into(), &draft, account).await.map_err(ApiError::Other)?;
         let bytes: String = event.raw.bytes().map(char::from).collect();
         let authorization = format!("Nostr {}", window().btoa(&bytes).unwrap_or_default());
         let request = if body.is_some() {
@@ -97,8 +94,12 @@ impl App {
         }
         for relay in self.settings.relays.iter().filter(|_| !self.settings.channels.is_empty()) {
             spawn_local(async move {
-                let about =
-                    public(&relay.replacen("ws", "http", 1), "application/nostr+json").await.unwrap_or_default();
+                let about = loop {
+                    match public(&relay.replacen("ws", "http", 1), "application/nostr+json").await {
+                        Err(ApiError::Other(_)) => time::sleep(LISTINGS_EVERY * 1000).await,
+                        answer => break answer.unwrap_or_default(),
+                    }
+                };
                 about.text("self").into_iter().for_each(|key| self.worker.send(&Command::RelayKey(key.to_owned())));
             });
         }

@@ -13,6 +13,7 @@ use futures::future::{AbortHandle, Abortable};
 use leptos::prelude::*;
 
 use crate::app::App;
+use crate::signer::CANCELLED;
 use crate::store::Topic;
 use crate::time;
 
@@ -205,7 +206,7 @@ impl App {
         let (cancel, cancelled) = AbortHandle::new_pair();
         self.attempts.set(target, Some(Attempt { target, superseding, stage: Ok(cancel) }));
         let signed = Abortable::new(self.obtain_signature(address, target, prepare), cancelled).await;
-        let entry = signed.unwrap_or_else(|_| Err("You cancelled the signing.".into()));
+        let entry = signed.unwrap_or_else(|_| Err(CANCELLED.into()));
         let failure = match entry.and_then(|event| Entry::new(&event).ok_or_else(|| "The event is unreadable.".into()))
         {
             Ok(entry) => {
@@ -231,10 +232,12 @@ impl App {
         match self.store.phase.get_untracked() {
             Phase::Live => {}
             Phase::Offline => return Err("The page is offline, so it cannot check that this still stands.".into()),
-            _ => self
-                .refresh(address, target)
-                .await
-                .map_err(|cause| format!("The page could not check that this still stands. {cause}"))?,
+            _ => {
+                _ = self
+                    .refresh(self.settings.relays.clone(), address, target)
+                    .await
+                    .map_err(|cause| format!("The page could not check that this still stands. {cause}"))?
+            }
         }
         let prepare = || {
             self.store.advance_clock();

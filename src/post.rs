@@ -89,20 +89,24 @@ impl App {
         }
     }
 
-    /// Fetches the latest on a case or panel. When this returns, the fold has it.
-    pub async fn refresh(&self, address: &Address, target: EventId) -> Result<(), String> {
-        self.worker
-            .run(Job::Refresh { agent: address.author.to_hex(), d: address.d.clone(), target: target.to_hex() })
-            .await
-            .map(drop)
+    /// Fetches the latest on a case or panel. When this returns, the fold has it from the relays that it gives.
+    pub async fn refresh(
+        &self,
+        relays: Vec<String>,
+        address: &Address,
+        target: EventId,
+    ) -> Result<Vec<String>, String> {
+        let job =
+            Job::Refresh { relays, agent: address.author.to_hex(), d: address.d.clone(), target: target.to_hex() };
+        Ok(self.worker.run(job).await?.lines().map(str::to_owned).collect())
     }
 
     fn take(&'static self, step: Step) {
         match step {
             Step::Send { event, relays } => self.worker.send(&Command::Publish { event, relays }),
             Step::Keep { entry, text } => drop(self.worker.run(Job::Keep { id: entry.to_hex(), entry: text })),
-            Step::Refresh { entry, address, target } => spawn_local(async move {
-                let answered = self.refresh(&address, target).await.is_ok();
+            Step::Refresh { entry, relays, address, target } => spawn_local(async move {
+                let answered = self.refresh(relays, &address, target).await.unwrap_or_default();
                 self.post.outbox.write().refreshed(time::millis(), &entry, answered);
                 self.send_what_is_due();
             }),

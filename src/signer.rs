@@ -6,7 +6,7 @@ use std::sync::Arc;
 use countersign_core::feed::Command;
 use countersign_core::protocol::kind;
 use countersign_core::{Draft, Event, Millis, PublicKey, Seconds, json, keys};
-use futures::future::{Either, select};
+use futures::future::{AbortHandle, Abortable, Either, select};
 use futures::lock::{Mutex, OwnedMutexGuard};
 use js_sys::{Array, Function, JSON, Promise};
 use leptos::prelude::*;
@@ -17,12 +17,15 @@ use wasm_bindgen_futures::JsFuture;
 use crate::app::App;
 use crate::{browser, saved, time};
 
+pub const CANCELLED: &str = "You cancelled the signing.";
 const APPEARS_WITHIN: Millis = 4000;
 const ANSWERS_WITHIN: Millis = 120_000;
 
 pub struct Signer {
     /// Remembered between visits, so that reading never prompts.
     pub account: RwSignal<Option<PublicKey>>,
+    /// The open prompt that is for no decision: what it is for, and how to cancel it.
+    pub errand: RwSignal<Option<(String, AbortHandle)>>,
     turn: Arc<Mutex<()>>,
 }
 
@@ -33,7 +36,7 @@ pub struct Turn {
 
 impl Signer {
     pub fn new() -> Self {
-        Self { account: RwSignal::new(saved::account()), turn: Arc::default() }
+        Self { account: RwSignal::new(saved::account()), errand: RwSignal::new(None), turn: Arc::default() }
     }
 
     pub async fn turn(&self) -> Turn {
@@ -45,6 +48,10 @@ impl Signer {
         let key = call("getPublicKey", &Array::new()).await?.as_string().and_then(|key| keys::parse(&key).ok());
         self.set_account(Some(key.ok_or("Your signer gave no public key. Unlock it, and try again.")?));
         Ok(())
+    }
+
+    pub fn cancel_errand(&self) {
+        self.errand.read_untracked().iter().for_each(|(_, cancel)| cancel.abort());
     }
 
     pub fn set_account(&self, account: Option<PublicKey>) {
@@ -80,6 +87,20 @@ impl App {
         Ok(event)
     }
 
+    /// Signs something other than a decision. A notice offers Cancel, since decisions wait behind the prompt.
+    pub async fn sign_errand(
+        &self,
+        purpose: String,
+        draft: &dyn Fn() -> Draft,
+        author: Option<PublicKey>,
+    ) -> Result<Event, String> {
+        let (turn, (cancel, cancelled)) = (self.signer.turn().await, AbortHandle::new_pair());
+        self.signer.errand.set(Some((purpose, cancel)));
+        let signed = Abortable::new(self.sign(&turn, &draft(), author), cancelled).await;
+        self.signer.errand.set(None);
+        signed.unwrap_or_else(|_| Err(CANCELLED.into()))
+    }
+
     /// Another site could lay its own page over our frame, and trick an admin into a click.
     pub fn framing_objection(&self) -> Option<String> {
         let framer =
@@ -92,7 +113,7 @@ impl App {
         let mut draft = Draft::new(kind::RELAY_AUTH, created_at, "");
         draft.tags = tags;
         spawn_local(async move {
-            let signed = self.sign(&self.signer.turn().await, &draft, None).await;
+            let signed = self.sign_errand(format!("sign you in to {relay}"), &|| draft.clone(), None).await;
             self.worker.send(&Command::Authenticate { relay, signed: signed.map(|event| event.raw.to_string()) });
         });
     }

@@ -1,8 +1,8 @@
 // Relays that refuse, stay silent, cap, go deaf or want AUTH.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { verifyEvent } from "nostr-tools";
-import { admin, deployer, many, now, person, request, tag } from "./support/cast.js";
+import { admin, deployer, many, now, person, request } from "./support/cast.js";
+import { demandAuth } from "./support/mock-relay.js";
 import { connect, serve, startNostrRelay } from "./support/programs.js";
 import { startSite } from "./support/site.js";
 import { detail, figure, inState, press, row, sees, sleep, stage, synced, trust, until, visit } from "./support/stage.js";
@@ -63,9 +63,8 @@ test("a second that overfills the cap ends as incomplete, with the older events 
   const { page, relay } = await stage(t, { events, prepare: (relay) => void (relay.cap = 50), sync: "incomplete", as: null });
   await figure(page, "pending", 80);
   await row(page, older[29]).waitFor();
-  const asks = relay.frames.length;
-  await sleep(1000);
-  assert.ok(relay.frames.length <= asks + 1);
+  const pagingHasEnded = async (asks = relay.frames.length) => sleep(1500).then(() => relay.frames.length === asks);
+  await until(pagingHasEnded, undefined, 4000);
 });
 
 for (const refusal of [["CLOSED", "error: shutting down"], ["NOTICE", "rate limit exceeded"]]) {
@@ -91,18 +90,6 @@ test("a fast clock and a backdated event hide nothing", async (t) => {
   relay.down = false;
   await figure(page, "pending", 5);
 });
-
-function demandAuth(relay, guarded) {
-  relay.onConnect = (client) => client.send("AUTH", (client.challenge = `c${Math.random()}`));
-  relay.intercept = ([verb, subject], client) => {
-    if (verb === "AUTH") {
-      client.known = verifyEvent(subject) && tag(subject, "challenge") === client.challenge && tag(subject, "relay") === relay.url;
-      return !client.send("OK", subject.id, client.known, "");
-    }
-    if (client.known || verb !== guarded) return false;
-    return !(verb === "REQ" ? client.send("CLOSED", subject, "auth-required: sign in") : client.send("OK", subject.id, false, "auth-required: sign in"));
-  };
-}
 
 test("AUTH for writing is asked for once, and only after a refusal", async (t) => {
   const requests = [request("a"), request("b")];
@@ -133,6 +120,31 @@ test("a signer too slow for the relay's AUTH gets one prompt, an explanation and
   await synced(page);
   await figure(page, "pending", 1);
   assert.equal(signer.prompts.length, 2);
+});
+
+test("a relay that forgets the sign-in gets another", async (t) => {
+  const requests = [request("a"), request("b")];
+  const { page, relay, signer } = await stage(t, { events: requests, prepare: (relay) => demandAuth(relay, "EVENT") });
+  for (const asked of requests) {
+    await approve(page, asked);
+    await inState(row(page, asked), "decided");
+    relay.clients.forEach((client) => (client.known = false));
+  }
+  assert.deepEqual(signer.prompts.map(({ kind }) => kind), [31403, 22242, 31403, 22242]);
+});
+
+test("an AUTH prompt can be cancelled, and Retry does not wait for an old one", async (t) => {
+  const before = (_, signer) => void (signer.answer = () => new Promise(() => {}));
+  const { page, relay, signer } = await stage(t, { prepare: (relay) => demandAuth(relay, "REQ"), before, sync: null, signIn: false });
+  await press(page, "Cancel");
+  await sees(page, "You cancelled");
+  await press(page, "Retry");
+  await until(() => signer.prompts.length === 2);
+  relay.clients.forEach(({ socket }) => socket.close());
+  await sees(page, "before your signer answered");
+  signer.answer = signer.sign;
+  await press(page, "Retry");
+  await synced(page);
 });
 
 test("huge frames, forgeries and a flood of strangers are counted, and push nothing out", async (t) => {

@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { admin2, biller, decision, definition, deployer, diff, many, now, request, snapshot } from "./support/cast.js";
+import { MockRelay } from "./support/mock-relay.js";
 import { detail, figure, inState, press, row, sees, sleep, stage, synced, until } from "./support/stage.js";
 
 /** How many records one of the cache's stores has. */
@@ -17,11 +18,11 @@ const stored = (page, store) =>
 
 test("a return visit draws from the cache, keeps what the relay dropped, and verifies nothing twice", async (t) => {
   const [old, current] = [request("a", { at: now() - 90, fields: { amount: 1 } }), request("a", { fields: { amount: 2 } })];
-  const events = [old, decision(old, "reject"), current, definition("ops"), diff("ops", { early: 1 }, now() - 9), diff("ops", { late: 2 })];
+  const events = [old, decision(old, "reject"), current, definition("ops"), diff("ops", { early: 1 }, now() - 9), diff("ops", { late: 2 }), diff("old", { gone: 1 }, now() - 99), snapshot("old", {})];
   const { page, relay, site } = await stage(t, { events, as: null });
   await until(() => stored(page, "log"));
   await sleep(600);
-  relay.events = [current, events[3], events[5]];
+  relay.events = [current, events[3], ...events.slice(5)];
   relay.intercept = () => true;
   await page.reload();
   await row(page, current).waitFor();
@@ -91,6 +92,21 @@ test("a signed decision survives a crash of its tab, and a second tab sends the 
   await inState(detail(second, asked), "decided");
   assert.deepEqual(relay.published.at(-1), relay.published[0]);
   assert.equal(signer.prompts.length, 1);
+});
+
+test("a signed decision follows an added relay, and another deployment leaves it alone", async (t) => {
+  const asked = request("a");
+  const { page, site, relay } = await strand(t, asked);
+  const added = await MockRelay.start([asked]);
+  t.after(() => added.stop());
+  site.config.relays = [added.url];
+  await page.reload();
+  await synced(page);
+  await inState(detail(page, asked), "pending");
+  site.config.relays.push(relay.url);
+  await page.reload();
+  await inState(detail(page, asked), "decided");
+  assert.deepEqual(added.published, [relay.published[0]]);
 });
 
 test("a second tab cannot sign a rival answer, until the first is stopped", async (t) => {

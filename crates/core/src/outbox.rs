@@ -51,11 +51,12 @@ pub struct Entry {
 }
 
 /// Unless the page is live, an entry's target is looked up at the relays before each send.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 enum Lookup {
     Needed,
     UnderWay,
-    Done,
+    /// With the relays that answered.
+    Done(Vec<String>),
 }
 
 impl Entry {
@@ -118,6 +119,26 @@ impl Entry {
         }
     }
 
+    /// Whether the fold has this relay's latest on the entry's target.
+    fn has_heard_from(&self, relay: &Status) -> bool {
+        relay.phase == Phase::Live
+            || self.is_settled_at(&relay.url)
+            || matches!(&self.lookup, Lookup::Done(answered) if answered.contains(&relay.url))
+    }
+
+    fn lacks_target(&self, registry: &Registry) -> bool {
+        if self.is_press {
+            registry.panel(&self.address).is_none()
+        } else {
+            registry.request(&self.decision.target).is_none()
+        }
+    }
+
+    fn look_again_later(&mut self, now: Millis) {
+        (self.lookup, self.sends) = (Lookup::Needed, self.sends.max(1));
+        self.next_send = now + backoff(self.sends + 2);
+    }
+
     /// Why the entry must not be sent.
     fn obstacle(&self, registry: &Registry) -> Option<&'static str> {
         let decision = &self.decision;
@@ -146,9 +167,10 @@ pub enum Step {
         event: String,
         relays: Vec<String>,
     },
-    /// Look the entry's target up at the relays, and then call [`Outbox::refreshed`].
+    /// Look the entry's target up at these relays, and then call [`Outbox::refreshed`].
     Refresh {
         entry: EventId,
+        relays: Vec<String>,
         address: Address,
         target: EventId,
     },
@@ -207,11 +229,11 @@ impl Outbox {
         Some(Step::Keep { entry: *id, text: Some(entry.text()) })
     }
 
-    pub fn refreshed(&mut self, now: Millis, id: &EventId, answered: bool) {
-        if let Some(entry) = self.entry_mut(id) {
-            entry.lookup = if answered { Lookup::Done } else { Lookup::Needed };
-            entry.sends = entry.sends.max(u32::from(!answered));
-            entry.next_send = if answered { now } else { now + backoff(entry.sends + 2) };
+    pub fn refreshed(&mut self, now: Millis, id: &EventId, answered: Vec<String>) {
+        match self.entry_mut(id) {
+            Some(entry) if answered.is_empty() => entry.look_again_later(now),
+            Some(entry) => (entry.lookup, entry.next_send) = (Lookup::Done(answered), now),
+            None => {}
         }
     }
 
@@ -226,9 +248,16 @@ impl Outbox {
             let fresh = entry.sends == 0;
             let reachable = |relay: &&Status| fresh || !matches!(relay.phase, Phase::Offline | Phase::Connecting);
             let owed = |relay: &&Status| !entry.is_settled_at(&relay.url) && !entry.in_flight.contains(&relay.url);
-            let targets: Vec<String> =
-                relays.iter().filter(reachable).filter(owed).map(|relay| relay.url.clone()).collect();
-            if targets.is_empty() && entry.lookup == Lookup::Done {
+            // A relay that the page has not caught up with may hold a later version of the request.
+            let is_checked = |relay: &&Status| entry.lookup == Lookup::Needed || entry.has_heard_from(relay);
+            let targets: Vec<String> = relays
+                .iter()
+                .filter(reachable)
+                .filter(owed)
+                .filter(is_checked)
+                .map(|relay| relay.url.clone())
+                .collect();
+            if targets.is_empty() && matches!(entry.lookup, Lookup::Done(_)) {
                 entry.lookup = Lookup::Needed;
             }
             // A wait longer than any that we set means that the clock was set back.
@@ -239,7 +268,10 @@ impl Outbox {
             let id = entry.decision.id;
             if overall != Phase::Live && entry.lookup == Lookup::Needed {
                 entry.lookup = Lookup::UnderWay;
-                steps.push(Step::Refresh { entry: id, address: entry.address.clone(), target: entry.decision.target });
+                let (address, target) = (entry.address.clone(), entry.decision.target);
+                steps.push(Step::Refresh { entry: id, relays: targets, address, target });
+            } else if entry.lacks_target(registry) && !relays.iter().all(|relay| entry.has_heard_from(relay)) {
+                entry.look_again_later(now);
             } else if let Some(obstacle) = entry.obstacle(registry) {
                 entry.stored.parked = Some(obstacle.to_owned());
                 steps.push(Step::Keep { entry: id, text: Some(entry.text()) });

@@ -2,10 +2,10 @@
 
 mod support;
 
-use countersign_core::outbox::{Delivery, Entry};
+use countersign_core::outbox::{Delivery, Entry, Outbox, Step};
 use countersign_core::record::Record;
 use countersign_core::registry::Registry;
-use countersign_core::relay::Phase;
+use countersign_core::relay::{Phase, Status};
 use countersign_core::{Event, agent};
 use serde_json::json;
 use support::relay::{Faults, URL, World, settings};
@@ -131,4 +131,45 @@ fn setting_the_clock_back_stalls_nothing() {
     world.outbox.insert(Entry::new(&decision(&asked, "approve", NOW).sign(&ADMIN)).unwrap());
     world.run(10_000);
     assert_eq!(world.registry.figures().pending, 0);
+}
+
+#[test]
+fn a_relay_that_refuses_the_probe_is_not_called_live() {
+    let mut world = World::new(0, &settings(json!({})), Vec::new());
+    world.run(1000);
+    world.faults.refuses = 100;
+    world.run(30_000);
+    assert_ne!(world.phase(), Phase::Live);
+}
+
+#[test]
+fn a_backdated_request_that_the_probe_cannot_see_is_found_by_a_sweep() {
+    let mut world = World::new(0, &settings(json!({})), requests(12, |n| NOW - n));
+    world.run(1000);
+    world.stored.push(request("backdated", NOW - 3 * 86_400).sign(&DEPLOYER));
+    world.run(11 * 60_000);
+    assert_eq!((world.phase(), world.registry.figures().pending), (Phase::Live, 13));
+}
+
+#[test]
+fn a_decision_goes_only_to_relays_that_have_been_checked() {
+    let asked = request("a", T0).sign(&DEPLOYER);
+    let answer = decision(&asked, "approve", NOW).sign(&ADMIN);
+    let status = |url: &str, phase| Status { url: url.into(), phase, ..Status::default() };
+    let relays = [status("slow", Phase::Loading), status("quick", Phase::Live)];
+    let (mut outbox, mut registry, mut now) = (Outbox::default(), Registry::new(trust(), NOW), NOW * 1000);
+    outbox.insert(Entry::new(&answer).unwrap());
+    let mut after_hearing = |relay: &str, registry: &Registry| {
+        now += 60_000;
+        assert!(matches!(outbox.steps(now, registry, &relays)[..], [Step::Refresh { .. }]));
+        outbox.refreshed(now, &answer.id, vec![relay.into()]);
+        outbox.steps(now, registry, &relays)
+    };
+    // The slow relay may be the one that has the request.
+    assert_eq!(after_hearing("quick", &registry), []);
+    registry.apply(&Record { event: asked, arrival: 0, owner: None });
+    for relay in ["quick", "slow"] {
+        let send = Step::Send { event: answer.raw.to_string(), relays: vec![relay.into()] };
+        assert_eq!(after_hearing(relay, &registry), [send]);
+    }
 }

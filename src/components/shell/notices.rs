@@ -49,6 +49,10 @@ pub fn Notices() -> impl IntoView {
             ),
         )
     };
+    let errand = move || {
+        let words = format!("Waiting for your signer to {}…", app.signer.errand.read().as_ref()?.0);
+        Some(note("busy", view! { <span>{words}</span> {button("", "Cancel", move || app.signer.cancel_errand())} }))
+    };
     let undelivered = move || {
         let outbox = app.post.outbox.read();
         let stuck = outbox.entries().iter().rev().filter(|entry| {
@@ -69,6 +73,7 @@ pub fn Notices() -> impl IntoView {
     view! {
         <div class="notices">
             {live(move || relays.read().iter().filter_map(|relay| trouble(relay, app.settings.relays.len())).collect_view())}
+            {live(errand)}
             {live(move || app.store.no_storage.get().map(no_storage))}
             {app.framing_objection().map(|cause| note("warning", cause))}
             {keyed(undelivered, |entry| (move || undelivered_note(entry)).into_any())}
@@ -78,7 +83,14 @@ pub fn Notices() -> impl IntoView {
 
 fn trouble(relay: &Status, relays: usize) -> Option<AnyView> {
     let app = app();
-    let retry = move |sign_in| button("", "Retry", move || app.worker.send(&Command::Retry { sign_in }));
+    let retry = move |sign_in| {
+        button("", "Retry", move || {
+            if sign_in {
+                app.signer.cancel_errand();
+            }
+            app.worker.send(&Command::Retry { sign_in });
+        })
+    };
     let (tone, words, retry) = match (relay.phase, &relay.auth_failure, relay.trouble.as_deref().unwrap_or_default()) {
         (_, Some(cause), _) => ("danger", format!("wants you to sign in to it. {cause}"), Some(retry(true))),
         (Phase::Offline, _, cause) => (

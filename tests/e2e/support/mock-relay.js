@@ -1,7 +1,9 @@
 // A relay that can be told to misbehave. It checks nothing, and keeps every event.
 import { once } from "node:events";
 import { createServer } from "node:http";
+import { verifyEvent } from "nostr-tools";
 import { WebSocketServer } from "ws";
+import { tag } from "./cast.js";
 
 export function matches(filter, event) {
   if (event.created_at < (filter.since ?? 0) || event.created_at > (filter.until ?? Infinity)) return false;
@@ -115,4 +117,17 @@ export class MockRelay {
     this.server.close();
     this.server.closeAllConnections();
   }
+}
+
+/** Makes a relay refuse `guarded` frames until a client has signed in with NIP-42. */
+export function demandAuth(relay, guarded) {
+  relay.onConnect = (client) => client.send("AUTH", (client.challenge = `c${Math.random()}`));
+  relay.intercept = ([verb, subject], client) => {
+    if (verb === "AUTH") {
+      client.known = verifyEvent(subject) && tag(subject, "challenge") === client.challenge && tag(subject, "relay") === relay.url;
+      return !client.send("OK", subject.id, client.known, "");
+    }
+    if (client.known || verb !== guarded) return false;
+    return !(verb === "REQ" ? client.send("CLOSED", subject, "auth-required: sign in") : client.send("OK", subject.id, false, "auth-required: sign in"));
+  };
 }

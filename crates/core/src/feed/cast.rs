@@ -31,6 +31,8 @@ pub(super) struct Cast {
     pub people: Vec<PublicKey>,
     /// Named by strangers' reports. Their profiles may yet prove an owner.
     rumoured: Vec<PublicKey>,
+    /// Where the relay lists its agents: the `(agent, owner)` proofs of those that it does not list yet.
+    unlisted_proofs: Option<Vec<(PublicKey, PublicKey)>>,
     pub relay_keys: Vec<PublicKey>,
     strangers: Vec<PublicKey>,
     /// Once strangers have used up their quota, relays are asked only for trusted authors.
@@ -43,9 +45,19 @@ impl Cast {
         let trust = settings.trust.clone();
         let owners = trust.owners.iter().map(|(_, owner)| owner);
         let listed: Vec<_> = trust.agents.listed().iter().chain(trust.admins.listed()).chain(owners).copied().collect();
-        let (people, rumoured, relay_keys, strangers) = Default::default();
+        let (people, rumoured, unlisted_proofs, relay_keys, strangers) = Default::default();
         let channels = settings.channels.clone();
-        let mut cast = Self { trust, channels, people, rumoured, relay_keys, strangers, flooded: false, changed: true };
+        let mut cast = Self {
+            trust,
+            channels,
+            people,
+            rumoured,
+            unlisted_proofs,
+            relay_keys,
+            strangers,
+            flooded: false,
+            changed: true,
+        };
         listed.into_iter().for_each(|key| cast.add(key));
         cast
     }
@@ -55,6 +67,13 @@ impl Cast {
             self.people.push(key);
             self.changed = true;
         }
+    }
+
+    pub fn add_listed(&mut self, agents: impl Iterator<Item = PublicKey>) {
+        agents.for_each(|agent| self.add(agent));
+        let proofs = self.unlisted_proofs.get_or_insert_default();
+        let now_listed: Vec<_> = proofs.extract_if(.., |(agent, _)| self.people.contains(agent)).collect();
+        now_listed.into_iter().for_each(|(_, owner)| self.add(owner));
     }
 
     pub fn standing(&self, event: &Event) -> Standing {
@@ -92,8 +111,11 @@ impl Cast {
             self.add(event.author);
         }
         if let Some(owner) = record.owner.filter(|_| self.trust.agents.admits(&event.author)) {
-            self.add(event.author);
-            self.add(owner);
+            // Anyone can attest a key of their own, so where there is a list, a proof admits no stranger.
+            match self.unlisted_proofs.as_mut().filter(|_| standing == Standing::Stranger) {
+                Some(proofs) => proofs.push((event.author, owner)),
+                None => [event.author, owner].into_iter().for_each(|key| self.add(key)),
+            }
         }
         let named = event.tag("agent").and_then(keys::from_hex).filter(|_| gated && event.kind == kind::LIFECYCLE);
         if let Some(agent) = named.filter(|agent| !self.people.contains(agent) && !self.rumoured.contains(agent))

@@ -33,8 +33,9 @@ pub enum Command {
 pub enum Job {
     /// Gives the records of those of these events that are genuine.
     Verify(Vec<String>),
-    /// Fetches the latest on a request's case, or on a panel.
+    /// Fetches the latest on a request's case, or on a panel. Gives the relays that answered, a line each.
     Refresh {
+        relays: Vec<String>,
         agent: String,
         d: String,
         target: String,

@@ -51,6 +51,7 @@ struct Progress {
 struct Refresh {
     ticket: u32,
     waiting_for: usize,
+    answered: Vec<String>,
     /// Set once a relay has answered.
     settle_at: Option<Millis>,
 }
@@ -221,9 +222,7 @@ impl Feed {
     pub fn command(&mut self, now: Millis, command: Command) -> Option<(u32, Job)> {
         match command {
             Command::Start(_) => {}
-            Command::Listed(agents) => {
-                agents.iter().filter_map(|key| keys::from_hex(key)).for_each(|key| self.cast.add(key))
-            }
+            Command::Listed(agents) => self.cast.add_listed(agents.iter().filter_map(|key| keys::from_hex(key))),
             Command::RelayKey(key) => {
                 self.cast.relay_keys.extend(keys::from_hex(&key));
                 self.cast.changed = true;
@@ -251,13 +250,15 @@ impl Feed {
                     .for_each(|record| record.write(&mut genuine));
                 self.outputs.push_back(Output::Report(Report::Done(ticket, Ok(genuine))));
             }
-            Command::Job(ticket, Job::Refresh { agent, d, target }) => self.refresh(ticket, &agent, d, target),
+            Command::Job(ticket, Job::Refresh { relays, agent, d, target }) => {
+                self.refresh(ticket, &relays, &agent, d, target)
+            }
             Command::Job(ticket, job) => return Some((ticket, job)),
         }
         None
     }
 
-    fn refresh(&mut self, ticket: u32, agent: &str, d: String, target: String) {
+    fn refresh(&mut self, ticket: u32, relays: &[String], agent: &str, d: String, target: String) {
         let agent = Vec::from_iter(keys::from_hex(agent));
         let filters = [
             Filter::kinds(&[kind::REQUEST, kind::DEFINITION, kind::RETIREMENT]).by(&agent).tagged('d', &[d]),
@@ -265,8 +266,12 @@ impl Feed {
             Filter::kinds(&[kind::DELETION]).by(&agent),
         ];
         let filters = filters.map(|filter| Filter { limit: REFRESH_LIMIT, ..filter });
-        self.connections.iter_mut().for_each(|connection| connection.fetch(ticket, filters.to_vec()));
-        self.refreshes.push(Refresh { ticket, waiting_for: self.connections.len(), settle_at: None });
+        let mut refresh = Refresh { ticket, waiting_for: 0, answered: Vec::new(), settle_at: None };
+        for (_, connection) in self.urls.iter().zip(&mut self.connections).filter(|(url, _)| relays.contains(url)) {
+            connection.fetch(ticket, filters.to_vec());
+            refresh.waiting_for += 1;
+        }
+        self.refreshes.push(refresh);
     }
 
     /// The next thing to do. Call it until it gives nothing: after each input, and at [`Feed::deadline`].
@@ -328,6 +333,7 @@ impl Feed {
                 relay::Output::Fetched { ticket, complete } => {
                     if let Some(refresh) = self.refreshes.iter_mut().find(|refresh| refresh.ticket == ticket) {
                         refresh.waiting_for -= 1;
+                        refresh.answered.extend(complete.then(url));
                         refresh.settle_at = refresh.settle_at.or(complete.then_some(now + REFRESH_PATIENCE));
                     }
                     continue;
@@ -340,7 +346,8 @@ impl Feed {
     fn settle_refreshes(&mut self, now: Millis) {
         let is_over = |refresh: &mut Refresh| refresh.waiting_for == 0 || refresh.settle_at.is_some_and(|at| at <= now);
         for refresh in self.refreshes.extract_if(.., is_over) {
-            let outcome = refresh.settle_at.map(|_| String::new()).ok_or_else(|| "No relay answered.".to_owned());
+            let outcome =
+                refresh.settle_at.map(|_| refresh.answered.join("\n")).ok_or_else(|| "No relay answered.".to_owned());
             self.outputs.push_back(Output::Report(Report::Done(refresh.ticket, outcome)));
         }
     }

@@ -130,10 +130,11 @@ fn slots_of(event: &Event) -> Option<Vec<String>> {
         return Some(whole);
     }
     let content = Json::parse(&event.content).ok().filter(Json::is_object)?;
-    let keys = |prefix, object: &Json| object.entries().iter().map(|(key, _)| format!("{prefix}{key}")).collect();
-    Some(match protocol::definition_patch(&content) {
-        _ if event.kind != kind::DIFF => whole,
-        Some(patch) => keys("patch ", patch),
-        None => keys(KEY, &content),
-    })
+    let (prefix, entries) = match protocol::definition_patch(&content) {
+        _ if event.kind != kind::DIFF => return Some(whole),
+        Some(patch) => ("patch ", patch.entries()),
+        None => (KEY, content.entries()),
+    };
+    // A relay goes on serving its last diff, so that one stays known even when a snapshot has erased its keys.
+    Some(entries.iter().map(|(key, _)| format!("{prefix}{key}")).chain(whole).collect())
 }

@@ -93,6 +93,10 @@ impl Watch {
         }
     }
 
+    pub fn sweep(&mut self) {
+        self.recheck(self.mark.saturating_sub(SWEEP));
+    }
+
     pub fn take(&mut self, page: &Page) {
         let Some(walk) = self.walks.first_mut() else { return };
         walk.take(page, &self.query);

@@ -107,10 +107,14 @@ impl World {
         for step in self.outbox.steps(self.now, &self.registry, &self.statuses) {
             let command = match step {
                 Step::Send { event, relays } => Command::Publish { event, relays },
-                Step::Refresh { entry, address, target } => {
+                Step::Refresh { entry, relays, address, target } => {
                     self.refreshing.push(entry);
-                    let job =
-                        feed::Job::Refresh { agent: address.author.to_hex(), d: address.d, target: target.to_hex() };
+                    let job = feed::Job::Refresh {
+                        relays,
+                        agent: address.author.to_hex(),
+                        d: address.d,
+                        target: target.to_hex(),
+                    };
                     Command::Job(self.refreshing.len() as u32 - 1, job)
                 }
                 Step::Keep { .. } => continue,
@@ -133,7 +137,8 @@ impl World {
                     _ = self.outbox.replied(self.now, &id.parse().unwrap(), relay, reply)
                 }
                 Some(Output::Report(Report::Done(ticket, outcome))) => {
-                    self.outbox.refreshed(self.now, &self.refreshing[ticket as usize], outcome.is_ok())
+                    let answered = outcome.unwrap_or_default().lines().map(str::to_owned).collect();
+                    self.outbox.refreshed(self.now, &self.refreshing[ticket as usize], answered)
                 }
                 Some(Output::Report(_)) => {}
             }

@@ -11,6 +11,8 @@ use crate::{Event, Millis, Seconds};
 const GLANCE: usize = 10;
 const MAX_PAGES_AT_ONCE: usize = 3;
 const MAX_FILTERS: usize = 10;
+/// A probe sees only the newest events. After this many with no live event, a sweep looks for backdated ones.
+const PROBES_PER_SWEEP: u32 = 30;
 
 pub(super) enum Purpose {
     /// By the key of the watch, as is `Page`.
@@ -51,7 +53,7 @@ impl Connection {
         };
         watch.heard(event.created_at, now);
         if key.is_none() {
-            self.last_proof = now;
+            (self.last_proof, self.quiet_probes) = (now, 0);
             self.burst = (self.burst.0 + 1, self.burst.1.min(event.created_at));
             self.recheck_at = self.recheck_at.or((self.burst.0 >= BURST).then_some(now + PROBE_AFTER));
         }
@@ -87,7 +89,12 @@ impl Connection {
                 }
             }
             Purpose::Probe { found_news: true } => self.closed(now, "The relay stopped sending live events."),
-            Purpose::Probe { .. } => self.last_proof = now,
+            Purpose::Probe { .. } => {
+                (self.last_proof, self.quiet_probes) = (now, (self.quiet_probes + 1) % PROBES_PER_SWEEP);
+                if self.quiet_probes == 0 {
+                    self.watches.iter_mut().for_each(Watch::sweep);
+                }
+            }
             Purpose::Fetch(ticket) => self.outputs.push_back(Output::Fetched { ticket, complete: true }),
         }
     }
@@ -105,7 +112,7 @@ impl Connection {
                 watch.paging = false;
                 watch.fail(cause, now);
             }
-            Purpose::Probe { .. } => self.last_proof = now,
+            Purpose::Probe { .. } => self.closed(now, &cause),
             Purpose::Fetch(ticket) => self.outputs.push_back(Output::Fetched { ticket, complete: false }),
         }
     }

@@ -24,6 +24,7 @@ const CLOCK_JITTER: Millis = 1000;
 /// A relay may drop live events for a reader that lags. After this many, history is checked again.
 const BURST: usize = 500;
 const QUIET_AFTER_BURST: Millis = 1000;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Output {
     /// Open a new socket, and hear no more from the old one.
@@ -66,6 +67,7 @@ pub struct Connection {
     last_frame: Millis,
     /// When the relay last showed that it delivers.
     last_proof: Millis,
+    quiet_probes: u32,
     /// How many live events came since history was last checked, and the oldest one's second.
     burst: (usize, Seconds),
     /// The latest time for that check, if the burst never pauses.
@@ -95,6 +97,7 @@ impl Connection {
             until_is_inclusive: false,
             last_frame: 0,
             last_proof: 0,
+            quiet_probes: 0,
             burst: (0, Seconds::MAX),
             recheck_at: None,
             last_poll: 0,
@@ -176,6 +179,8 @@ impl Connection {
     pub fn authenticate(&mut self, now: Millis, signed: Result<Event, String>) {
         match signed {
             _ if !self.auth.is_signing() => {}
+            // The answer to an earlier socket's prompt must not use up this one's only try.
+            Ok(event) if !self.auth.is_for_this_prompt(&event) => {}
             Ok(event) => {
                 self.auth.sent(event.id, now);
                 self.pace.note(now);
@@ -200,7 +205,7 @@ impl Connection {
                 }
             }
             Frame::Closed { subscription, message } => {
-                self.heed(message);
+                self.heed(now, message);
                 let cause = format!("The relay refused to send events: {message}");
                 if let Some(ask) = self.take_ask(subscription) {
                     self.failed(now, ask.purpose, cause);
@@ -211,16 +216,16 @@ impl Connection {
                 }
             }
             Frame::Ok { id, accepted, message } => {
-                if self.auth.answered(*id, *accepted, message) {
+                if self.auth.answered(now, *id, *accepted, message) {
                     return self.retry_watches(now);
                 }
-                self.heed(message);
+                self.heed(now, message);
                 self.failures = 0;
                 self.awaiting_ok.retain(|(awaited, _)| awaited != id);
                 self.outputs.push_back(Output::Published(*id, Reply::from_ok(*accepted, message.clone())));
             }
             Frame::Notice(message) => {
-                self.heed(message);
+                self.heed(now, message);
                 self.notice = Some(message.clone());
                 let deadlines = self
                     .asks
@@ -229,7 +234,7 @@ impl Connection {
                     .chain(self.awaiting_ok.iter_mut().map(|(_, at)| at));
                 deadlines.for_each(|deadline| *deadline = (now + TIMEOUT_AFTER_NOTICE).min(*deadline));
             }
-            Frame::Auth { challenge } => self.auth.challenge = Some(challenge.clone()),
+            Frame::Auth { challenge } => self.auth.challenged(challenge),
             Frame::Other => {}
         }
     }
@@ -311,10 +316,10 @@ impl Connection {
         self.retry(now, false);
     }
 
-    fn heed(&mut self, message: &str) {
+    fn heed(&mut self, now: Millis, message: &str) {
         self.pace.slow |= is_rate_limit(message);
         if wants_auth(message) {
-            self.auth.want();
+            self.auth.want(now);
         }
     }
 
