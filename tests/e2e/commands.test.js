@@ -4,7 +4,7 @@ import { stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
 import { admin, admin2, decision, deployer, now, owner, request, stranger, tag } from "./support/cast.js";
-import { MockRelay } from "./support/mock-relay.js";
+import { MockRelay, demandAuth } from "./support/mock-relay.js";
 import { binary, countersign, freePort, scratch, serve, start } from "./support/programs.js";
 import { content, sees, sleep, until, visit } from "./support/stage.js";
 
@@ -45,6 +45,35 @@ test("ask exits 3 on timeout and 2 on an error, and Ctrl-C withdraws", async (t)
   assert.deepEqual([relay.published[2].kind, tag(relay.published[2], "e")], [5, relay.published[1].id]);
 });
 
+test("ask takes its arguments as people type them, and never exits 0 for a stray -h", async (t) => {
+  const { relay, run } = await withRelay(t);
+  assert.deepEqual([(await run(["ask", "--title", "T", "--field", "cmd=df", "-h"]).exit).code, (await run(["ask", "-h"]).exit).code], [2, 0]);
+  run(["ask", "--title", "-5% price", "--reasoning", "- checks pass", "--timeout", "10M"]);
+  const asked = await until(() => relay.published[0]);
+  assert.deepEqual([tag(asked, "title"), content(asked).reasoning, tag(asked, "deadline") - asked.created_at], ["-5% price", "- checks pass", 600]);
+});
+
+test("ask signs in again however often a relay drops it", async (t) => {
+  const { relay, run } = await withRelay(t);
+  demandAuth(relay, "REQ");
+  const asking = run(["ask", "--title", "T", "--timeout", "30s"]);
+  for (let drop = 0; drop < 3; drop++) {
+    const client = await until(() => [...relay.clients].find(({ known }) => known));
+    client.known = false;
+    client.socket.terminate();
+  }
+  relay.add(decision(relay.published[0], "approve"));
+  assert.equal((await asking.exit).code, 0);
+});
+
+test("an approval just before the deadline counts, though another relay is down", async (t) => {
+  const { relay, run } = await withRelay(t);
+  const asking = run(["ask", "--title", "T", "--timeout", "4s", "--relay", `${relay.url},ws://127.0.0.1:${await freePort()}`]);
+  await until(() => asking.stderr);
+  relay.add(decision(relay.published[0], "approve"));
+  assert.equal((await asking.exit).code, 0);
+});
+
 test("panel updates add up for a late visitor, and a flawed file is refused in the page's words", async (t) => {
   const server = await serve(t, ["--admin", admin.key, "--agent", deployer.key]);
   const panel = (verb, json) => countersign(t, ["panel", verb, "ops", "--relay", server.url], { env: { COUNTERSIGN_KEY: deployer.nsec }, input: JSON.stringify(json) }).exit;
@@ -74,6 +103,17 @@ test("run reports in order, and passes on the exit status and signals", async (t
   relay.goDown();
   const alone = await run(["run", "--", "echo", "ran"]).exit;
   assert.deepEqual([alone.code, alone.stdout], [0, "ran\n"]);
+});
+
+test("run tells a reload from a stop, respects nohup, and passes on a SIGINT that no terminal sent", async (t) => {
+  const { relay, env, run } = await withRelay(t);
+  assert.equal((await run(["run", "--", "sh", "-c", 'trap "" HUP; kill -HUP $PPID; sleep 4; exit 1']).exit).code, 1);
+  assert.equal(content(relay.published.at(-1)).type, "crashed");
+  const spared = await start(t, "nohup", [binary, "run", "--", "sh", "-c", "kill -HUP $PPID $$; sleep 0.3; echo alive"], { env }).exit;
+  assert.equal(spared.stdout, "alive\n");
+  const inTerminal = ["-c", "import pty, sys; pty.spawn(sys.argv[1:])", binary, "run", "--", "sh", "-c"];
+  const told = await start(t, "python3", [...inTerminal, 'trap "echo told" INT; kill -INT $PPID; sleep 1'], { env }).exit;
+  assert.match(told.stdout, /told/);
 });
 
 test("key, attest and report let an owner report a crash", async (t) => {

@@ -20,6 +20,8 @@ pub const PATIENCE: Duration = Duration::from_secs(15);
 const STRAGGLERS: Duration = Duration::from_secs(2);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const RESEND_AFTER: Millis = 1000;
+/// The page waits for a person before it signs in again. Here the key is at hand.
+const SIGN_IN_AGAIN_AFTER: Millis = 3000;
 
 type Replies = mpsc::UnboundedSender<(String, Reply)>;
 
@@ -52,6 +54,7 @@ impl Client {
                 connection,
                 socket: None,
                 unanswered: Vec::new(),
+                sign_in_at: None,
                 heard: heard.clone(),
                 status,
             };
@@ -123,6 +126,7 @@ struct Line {
     connection: Connection,
     socket: Option<WebSocketStream<MaybeTlsStream<TcpStream>>>,
     unanswered: Vec<Unanswered>,
+    sign_in_at: Option<Millis>,
     heard: mpsc::UnboundedSender<Event>,
     status: watch::Sender<Status>,
 }
@@ -130,11 +134,17 @@ struct Line {
 impl Line {
     async fn run(mut self, mut to_send: mpsc::UnboundedReceiver<(Event, Replies)>) {
         loop {
+            if self.sign_in_at.take_if(|at| *at <= clock::millis()).is_some() {
+                self.connection.retry(clock::millis(), true);
+            }
             self.act().await;
-            self.status.send_replace(self.connection.status());
-            let now = clock::millis();
+            let (now, status) = (clock::millis(), self.connection.status());
+            if status.auth_failure.is_some() {
+                self.sign_in_at.get_or_insert(now + SIGN_IN_AGAIN_AFTER);
+            }
+            self.status.send_replace(status);
             let resends = self.unanswered.iter().filter_map(|entry| entry.send_at).filter(|_| self.socket.is_some());
-            let due = resends.fold(self.connection.deadline(now), Millis::min);
+            let due = resends.chain(self.sign_in_at).fold(self.connection.deadline(now), Millis::min);
             tokio::select! {
                 Some(message) = async { Some(self.socket.as_mut()?.next().await) } => match message {
                     Some(Ok(Message::Text(frame))) => self.receive(&frame),

@@ -33,7 +33,7 @@ pub struct Options {
     #[command(flatten)]
     secret: Secret,
     /// What is to be decided
-    #[arg(long, value_name = "TEXT")]
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     title: String,
     /// A field to show, as text
     #[arg(long = "field", value_name = "KEY=VALUE")]
@@ -42,7 +42,7 @@ pub struct Options {
     #[arg(long = "fields", value_name = "FILE")]
     fields_file: Option<PathBuf>,
     /// Why the agent asks
-    #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
+    #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true, allow_hyphen_values = true)]
     reasoning: String,
     /// critical, high, medium or low
     #[arg(long, value_name = "P", default_value = "medium", value_parser = level)]
@@ -57,8 +57,9 @@ fn level(written: &str) -> Result<Level, String> {
 }
 
 fn duration(written: &str) -> Result<Duration, String> {
-    let duration =
-        written.trim().parse().map(Duration::from_secs).or_else(|_| humantime::parse_duration(written.trim()));
+    // In upper case, "10M" would be ten months.
+    let written = written.trim().to_lowercase();
+    let duration = written.parse().map(Duration::from_secs).or_else(|_| humantime::parse_duration(&written));
     duration
         .ok()
         .filter(|duration| (Duration::from_secs(1)..=MAX_TIMEOUT).contains(duration))
@@ -100,7 +101,7 @@ pub async fn run(options: Options) -> Result<ExitCode> {
     let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
     let mut client =
         Client::connect(&relays, &keys, Filter::kinds(&[kind::DECISION]).tagged('e', &[request.id.to_hex()]));
-    let mut published = false;
+    let (mut gate, mut published) = (Gate::new(&request, &admins), false);
     let asking = async {
         client.publish(&request, PATIENCE.min(options.timeout)).await.context("the request was not published")?;
         published = true;
@@ -109,7 +110,7 @@ pub async fn run(options: Options) -> Result<ExitCode> {
             humantime::format_duration(options.timeout),
             request.id
         );
-        decision(&mut client, Gate::new(&request, &admins)).await
+        decision(&mut client, &mut gate).await
     };
     let outcome = tokio::select! {
         biased;
@@ -119,10 +120,7 @@ pub async fn run(options: Options) -> Result<ExitCode> {
     };
     match outcome {
         Some(Ok(outcome)) => conclude(&outcome?),
-        Some(Err(_)) if published => {
-            eprintln!("Nobody decided in time.");
-            Ok(ExitCode::from(TIMED_OUT))
-        }
+        Some(Err(_)) if published => conclude_at_deadline(&mut client, &mut gate).await,
         Some(Err(_)) => bail!("the request was not published: no relay took it in time"),
         None => {
             let withdrawal = agent::withdrawal(request.id, clock::now()).sign(&keys);
@@ -135,7 +133,7 @@ pub async fn run(options: Options) -> Result<ExitCode> {
     }
 }
 
-async fn decision(client: &mut Client, mut gate: Gate) -> Result<Outcome> {
+async fn decision(client: &mut Client, gate: &mut Gate) -> Result<Outcome> {
     loop {
         gate.hear(client.events.recv().await.context("the connection ended")?, clock::now());
         if gate.outcome().is_some() {
@@ -147,6 +145,19 @@ async fn decision(client: &mut Client, mut gate: Gate) -> Result<Outcome> {
             return Ok(outcome);
         }
     }
+}
+
+/// A decision may have come while a slow relay was being waited for.
+async fn conclude_at_deadline(client: &mut Client, gate: &mut Gate) -> Result<ExitCode> {
+    client.heard().into_iter().for_each(|event| gate.hear(event, clock::now()));
+    if let Some(outcome) = gate.outcome() {
+        return conclude(&outcome);
+    }
+    match client.history(Duration::ZERO).await {
+        Ok(_) => eprintln!("Nobody decided in time."),
+        Err(trouble) => eprintln!("No decision came in time, and {trouble}."),
+    }
+    Ok(ExitCode::from(TIMED_OUT))
 }
 
 fn conclude(outcome: &Outcome) -> Result<ExitCode> {

@@ -10,19 +10,14 @@ use clap::Args;
 use countersign_core::protocol::{attestation, kind};
 use countersign_core::relay::Filter;
 use countersign_core::{Event, Keys, PublicKey, Seconds, agent, keys};
-use nix::sys::signal::{Signal, kill};
-use nix::unistd::{Pid, getpgrp, tcgetpgrp};
 use tokio::process::Command;
-use tokio::signal::unix::{SignalKind, signal};
-use tokio::sync::mpsc;
 use tokio::time::sleep;
 
 use crate::client::{Client, PATIENCE};
 use crate::clock;
 use crate::input::{self, Relays, Secret};
+use crate::signals::Signals;
 
-const ENDING_SIGNALS: [Signal; 4] = [Signal::SIGINT, Signal::SIGTERM, Signal::SIGQUIT, Signal::SIGHUP];
-const OTHER_SIGNALS: [Signal; 2] = [Signal::SIGUSR1, Signal::SIGUSR2];
 /// How long the last report may hold up the exit.
 const LAST_WORDS: Duration = Duration::from_secs(3);
 const MAX_PAUSE: Duration = Duration::from_secs(30);
@@ -128,7 +123,7 @@ pub async fn report(options: ReportOptions) -> Result<()> {
 }
 
 pub async fn run(options: RunOptions) -> Result<ExitCode> {
-    let (mut reporter, mut signals) = (Reporter::new(options.envelope)?, listen()?);
+    let (mut reporter, mut signals) = (Reporter::new(options.envelope)?, Signals::listen()?);
     let (mut how, mut pause) = ("started", Duration::ZERO);
     let (last_report, code) = loop {
         let mut child = match Command::new(&options.command[0]).args(&options.command[1..]).spawn() {
@@ -139,18 +134,15 @@ pub async fn run(options: RunOptions) -> Result<ExitCode> {
             }
         };
         reporter.tell(how, PATIENCE);
-        let (began, mut told_to_end) = (Instant::now(), false);
+        let began = Instant::now();
         let status = loop {
             tokio::select! {
                 biased;
-                Some(signal) = signals.recv() => {
-                    told_to_end |= ENDING_SIGNALS.contains(&signal);
-                    child.id().filter(|_| !came_from_terminal(signal)).map(|id| kill(Pid::from_raw(id.cast_signed()), signal));
-                }
+                () = signals.pass_next_to(child.id()) => {}
                 status = child.wait() => break status?,
             }
         };
-        let stopped = status.success() || told_to_end;
+        let stopped = status.success() || signals.told_to_end();
         if stopped || !options.restart {
             break (reporter.tell(if stopped { "stopped" } else { "crashed" }, LAST_WORDS), exit_code(status));
         }
@@ -159,7 +151,7 @@ pub async fn run(options: RunOptions) -> Result<ExitCode> {
         pause = (pause * 2).clamp(Duration::from_secs(1), MAX_PAUSE);
         tokio::select! {
             () = sleep(pause) => how = "restarted",
-            () = async { while signals.recv().await.is_some_and(|signal| !ENDING_SIGNALS.contains(&signal)) {} } => {
+            () = async { while !signals.told_to_end() { signals.pass_next_to(None).await } } => {
                 break (reporter.tell("stopped", LAST_WORDS), exit_code(status));
             }
         }
@@ -168,20 +160,6 @@ pub async fn run(options: RunOptions) -> Result<ExitCode> {
     // The next run's "started" must not be dated before this run's last report.
     sleep(Duration::from_millis((reporter.last * 1000).saturating_sub(clock::millis())).min(LAST_WORDS)).await;
     Ok(ExitCode::from(code))
-}
-
-fn listen() -> Result<mpsc::UnboundedReceiver<Signal>> {
-    let (sender, receiver) = mpsc::unbounded_channel();
-    for which in ENDING_SIGNALS.into_iter().chain(OTHER_SIGNALS) {
-        let (mut stream, sender) = (signal(SignalKind::from_raw(which as i32))?, sender.clone());
-        tokio::spawn(async move { while stream.recv().await.is_some() && sender.send(which).is_ok() {} });
-    }
-    Ok(receiver)
-}
-
-/// A terminal sends Ctrl-C to the command too, and many programs take a second one as "quit at once".
-fn came_from_terminal(signal: Signal) -> bool {
-    matches!(signal, Signal::SIGINT | Signal::SIGQUIT) && tcgetpgrp(std::io::stdin()) == Ok(getpgrp())
 }
 
 fn exit_code(status: ExitStatus) -> u8 {

@@ -1,0 +1,53 @@
+//! The signals that `countersign run` passes on to its command, and whether they told it to end.
+
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use nix::sys::signal::Signal::{self, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+use nix::sys::signal::kill;
+use nix::unistd::Pid;
+use signal_hook::iterator::SignalsInfo;
+use signal_hook::iterator::exfiltrator::WithOrigin;
+use signal_hook::low_level::siginfo::Origin;
+use tokio::sync::mpsc;
+
+/// SIGHUP also tells a daemon to reload. A command that outlives it by this long was not ended by it.
+const HANGUP_WINDOW: Duration = Duration::from_secs(3);
+
+pub struct Signals {
+    received: mpsc::UnboundedReceiver<Origin>,
+    is_ending: bool,
+    hung_up_at: Option<Instant>,
+}
+
+impl Signals {
+    pub fn listen() -> Result<Self> {
+        let heeded =
+            [SIGINT, SIGTERM, SIGQUIT, SIGUSR1, SIGUSR2].into_iter().chain((!is_under_nohup()).then_some(SIGHUP));
+        let mut signals = SignalsInfo::<WithOrigin>::new(heeded.map(|signal| signal as i32))?;
+        let (sender, received) = mpsc::unbounded_channel();
+        std::thread::spawn(move || signals.forever().try_for_each(|origin| sender.send(origin)));
+        Ok(Self { received, is_ending: false, hung_up_at: None })
+    }
+
+    pub async fn pass_next_to(&mut self, process: Option<u32>) {
+        let Some(origin) = self.received.recv().await else { return std::future::pending().await };
+        let Ok(signal) = Signal::try_from(origin.signal) else { return };
+        self.is_ending |= matches!(signal, SIGINT | SIGTERM | SIGQUIT);
+        self.hung_up_at = (signal == SIGHUP).then(Instant::now).or(self.hung_up_at);
+        // A terminal sends Ctrl-C to the command too, and many programs take a second one as "quit at once".
+        let came_from_terminal = matches!(signal, SIGINT | SIGQUIT) && origin.process.is_none();
+        process.filter(|_| !came_from_terminal).map(|id| kill(Pid::from_raw(id.cast_signed()), signal));
+    }
+
+    pub fn told_to_end(&self) -> bool {
+        self.is_ending || self.hung_up_at.is_some_and(|at| at.elapsed() < HANGUP_WINDOW)
+    }
+}
+
+/// A handler of ours would undo `nohup` for the command. Only Linux tells this without unsafe code.
+fn is_under_nohup() -> bool {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let ignored = status.lines().find_map(|line| u128::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
+    ignored.is_some_and(|mask| mask & 1 << (SIGHUP as u32 - 1) != 0)
+}
