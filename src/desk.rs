@@ -51,11 +51,15 @@ pub struct Desk {
     pub selected: RwSignal<Vec<EventId>>,
     /// The action that Ctrl+Enter would sign, and the request that it was started on.
     pub started: RwSignal<Option<(EventId, Action)>>,
+    /// The last key went into a text box, and there has been no click since.
+    pub is_typing: StoredValue<bool>,
     pub dialog: RwSignal<Option<Dialog>>,
     /// The name of the file that was checked as a receipt, and what it showed.
     pub receipt: RwSignal<Option<(String, Result<Proof, String>)>>,
     /// What this tab's reason boxes hold. Storage has the same, where it works.
     drafts: StoredValue<Vec<(EventId, String)>>,
+    /// What was typed into panels, by the box's name. It outlasts a panel that its agent retires and defines again.
+    unsent: StoredValue<Vec<(String, String)>>,
     pub announcement: RwSignal<String>,
     pub single_keys_off: Switch,
     pub notify_requests: Switch,
@@ -68,9 +72,11 @@ impl Desk {
             listed: RwSignal::default(),
             selected: RwSignal::default(),
             started: RwSignal::default(),
+            is_typing: StoredValue::default(),
             dialog: RwSignal::default(),
             receipt: RwSignal::default(),
             drafts: StoredValue::default(),
+            unsent: StoredValue::default(),
             announcement: RwSignal::default(),
             single_keys_off: Switch::load("single-keys-off"),
             notify_requests: Switch::load("notify-requests"),
@@ -93,6 +99,16 @@ impl Desk {
         let mut drafts = self.drafts.write_value();
         drafts.retain(|(id, _)| id != request);
         drafts.push((*request, reason.to_owned()));
+    }
+
+    pub fn unsent(&self, name: &str) -> Option<String> {
+        self.unsent.read_value().iter().find(|(held, _)| held == name).map(|(_, text)| text.clone())
+    }
+
+    pub fn set_unsent(&self, name: &str, text: Option<String>) {
+        let mut unsent = self.unsent.write_value();
+        unsent.retain(|(held, _)| held != name);
+        unsent.extend(text.map(|text| (name.to_owned(), text)));
     }
 
     pub fn toggle_selected(&self, id: EventId) {

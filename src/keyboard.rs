@@ -38,7 +38,10 @@ pub fn handle(app: &'static App, event: &KeyboardEvent) {
     let target = event.composed_path().get(0).dyn_into::<Element>().ok();
     let is_in = |selector| target.as_ref().is_some_and(|target| target.matches(selector).unwrap_or(false));
     let typing = is_in(TYPING);
-    let plain = !(typing || event.ctrl_key() || event.meta_key() || event.alt_key());
+    // A box can vanish under the hand, as when its request is replaced. The rest of the sentence is no command.
+    let typing_on = typing || (is_in("body") && app.desk.is_typing.get_value());
+    app.desk.is_typing.set_value(typing_on && !is_signing_chord(event));
+    let plain = !(typing_on || event.ctrl_key() || event.meta_key() || event.alt_key());
     let handled = untrack(|| match event.key().as_str() {
         _ if is_signing_chord(event) => sign_started(app),
         "Enter" if is_in(".listing [type=search]") => {
@@ -63,8 +66,10 @@ fn sign_started(app: &'static App) -> Option<()> {
 }
 
 fn go_back(app: &'static App, typing: bool) -> Option<()> {
-    if typing || app.desk.started.get().is_some_and(|(request, _)| app.route.request.get() == Some(request)) {
-        app.desk.started.set(None);
+    let started = app.desk.started.get().filter(|(request, _)| app.route.request.get() == Some(*request));
+    if typing || started.is_some() {
+        // Out of a box, an action's own inputs stay, with what was typed in them.
+        app.desk.started.set(started.filter(|(_, action)| typing && !action.extra_keys().is_empty()));
     } else if app.route.request.get().is_some() {
         app.route.go(Route::without_request);
     } else if app.route.screen.get() == Screen::Panel {

@@ -280,7 +280,8 @@ pub fn settled(subject: impl Make<usize>) -> ReadSignal<bool> {
     fn erased(subject: Memo<usize>) -> ReadSignal<bool> {
         let (settled, set_settled) = signal(false);
         Effect::new(move |timer: Option<Option<TimeoutHandle>>| {
-            subject.track();
+            // Tracking is not enough: a memo that nobody reads never runs.
+            subject.get();
             timer.flatten().inspect(|timer| timer.clear());
             set_settled.set(false);
             set_timeout_with_handle(move || _ = set_settled.try_set(true), SETTLE).ok()

@@ -16,11 +16,13 @@ pub struct TypedInput {
     /// An enum's values.
     pub options: Memo<Vec<Json>>,
     pub typed: RwSignal<Option<String>>,
+    /// What `typed` held when it was last signed.
+    pub sent: RwSignal<Option<String>>,
 }
 
 impl TypedInput {
     pub fn new(field: Field, current: Memo<Option<Json>>, options: Memo<Vec<Json>>) -> Self {
-        Self { field, current, options, typed: RwSignal::new(None) }
+        Self { field, current, options, typed: RwSignal::new(None), sent: RwSignal::new(None) }
     }
 
     fn field_type(&self) -> FieldType {
@@ -59,6 +61,8 @@ impl TypedInput {
             _ => options.read().iter().map(Json::plain).collect(),
         };
         let has_choices = Memo::new(move |_| !choices().is_empty());
+        // A one-line box would drop the line breaks, and they may come with a later state.
+        let has_lines = Memo::new(move |had| had == Some(&true) || shown().contains('\n'));
         let name = self.field.label.clone();
         let control = move || {
             if has_choices.get() {
@@ -69,7 +73,7 @@ impl TypedInput {
                 move || error.read().is_some().then_some("true"),
                 move |event| typed.set(Some(event_target_value(&event))),
             );
-            if field_type == FieldType::Json || untrack(shown).contains('\n') {
+            if field_type == FieldType::Json || has_lines.get() {
                 view! { <textarea rows="3" spellcheck="false" aria-invalid=invalid prop:value=shown on:input=on_input /> }.into_any()
             } else {
                 view! { <input autocomplete="off" spellcheck="false" aria-invalid=invalid prop:value=shown on:input=on_input /> }.into_any()

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { startApi } from "./support/api-server.js";
 import { admin, admin2, attestation, biller, decision, definition, deployer, many, now, owner, person, profile, report, request, stranger } from "./support/cast.js";
-import { detail, press, row, sees, stage, synced, until } from "./support/stage.js";
+import { detail, downloaded, press, row, sees, sleep, stage, synced, until } from "./support/stage.js";
 
 const card = (page, agent) => page.locator(`[data-agent="${agent.key}"]`);
 const publicly = (answers) => (request, response) => {
@@ -14,11 +14,12 @@ const publicly = (answers) => (request, response) => {
 test("an agent that loops comes first, and no old or offline status poses as current", async (t) => {
   const loop = many(24, (index) => report(index % 2 ? "crashed" : "restarted", { agent: biller, at: now() - 300 + index * 11 }));
   const asked = request("a", { by: biller });
-  const events = [report("started", { at: now() - 3 * 86_400 - 9 }), ...loop, asked, definition("ops", { by: biller })];
+  const events = [report("started", { at: now() - 3 * 86_400 - 9 }), ...loop, request("a", { by: biller, at: now() - 99 }), asked, definition("ops", { by: biller })];
   const { page, relay } = await stage(t, { events, query: "?view=agents" });
   assert.deepEqual(await page.locator("[data-agent]").evaluateAll((all) => all.map((each) => each.dataset.status)), ["crashed", "running"]);
   assert.match(await card(page, biller).innerText(), new RegExp(`Restart loop[^]*1 request[^]*ops[^]*${biller.npub}[^]*did:nostr:${biller.key}`));
   await sees(card(page, deployer), "Last reported running, 3 days ago");
+  await sees(card(page, deployer), "if the last report still holds");
   assert.match(await card(page, biller).locator(".day").evaluate((strip) => getComputedStyle(strip).backgroundImage), /^linear-gradient/);
   const folded = page.locator('[data-lifecycle][data-count="24"]');
   await folded.getByText("restarted 12 times in 4 minutes; last: crashed").click();
@@ -84,6 +85,19 @@ test("names come from the public list with no prompt, and an agent that left it 
   assert.equal(signer.prompts.length, 0);
 });
 
+test("under a public list, a stranger's own attestation does not lift its quota", async (t) => {
+  const prepare = (relay) => void (relay.http = publicly({ "/api/agents/disclosure": { agents: [{ pubkey: deployer.key, name: "Listed" }] } }));
+  const { page, relay } = await stage(t, { config: { agents: "relay" }, prepare, query: "?view=agents", as: null });
+  await sees(card(page, deployer), "Listed");
+  await page.getByRole("link", { name: "Problems" }).click();
+  const tags = [["h", "general"], ["p", owner.key], ["agent", stranger.key], attestation(stranger)];
+  const proven = stranger.sign(44201, tags, { type: "started", agent: stranger.key });
+  relay.add(proven);
+  await page.locator(`[data-problem="${proven.id}"]`).waitFor();
+  await sleep(600);
+  assert.ok(!relay.frames.some(([verb, , filter]) => verb === "REQ" && filter.kinds.includes(44201) && filter.authors?.includes(stranger.key)));
+});
+
 test("an admin lists, registers, provisions and revokes, and each failure is explained", async (t) => {
   const listed = `{"agents":[{"pubkey":"${deployer.key}","name":"Déployer","rate_limit_per_min":60.0,"active":1.0}]}`;
   const done = () => [201, "{}"];
@@ -105,6 +119,10 @@ test("an admin lists, registers, provisions and revokes, and each failure is exp
   await call("Revoke", "The agent is revoked");
   const body = { pubkey: biller.key, name: "Büro", description: "" };
   assert.deepEqual(api.calls.slice(2), [["POST agents/register", body], ["POST agents/provision", { ...body, cohorts: ["a", "b"] }], ["POST agents/revoke", { pubkey: biller.key }]]);
+  await press(registry.locator("li", { hasText: "Déployer" }), "Revoke");
+  await press(registry.locator("li", { hasText: "Déployer" }), "Reactivate");
+  await sees(registry, "active again");
+  assert.deepEqual(api.calls.at(-1), ["POST agents/register", { pubkey: deployer.key, name: "Déployer", description: "", rate_limit_per_min: 60 }]);
   for (const [status, words] of [[400, "did not accept the input"], [401, "Check your clock"], [403, "does not allow"], [429, "Wait a minute"], [500, "status 500"]]) {
     api.routes["GET agents"] = () => [status, '{"error":"its own words"}'];
     await call("List the registry", new RegExp(`${words}.*its own words`));
@@ -135,5 +153,24 @@ test("a case's record is compared with the events, and roles rank who may supers
   await press(page, "Load roles");
   await sees(page, "Loaded 2 roles");
   await page.goBack();
-  await sees(detail(page, asked), "Supersede…");
+  await press(page, "Supersede…");
+  await page.fill("[data-reason]", "The owner overrules this one");
+  await detail(page, asked).locator("[data-action=reject]").click();
+  await page.locator("[data-detail][data-outcome=reject]").waitFor();
+  const buffer = Buffer.from(await downloaded(page, "Download receipt"));
+  await page.getByRole("link", { name: "Decided" }).click();
+  await page.getByLabel("Check a receipt").setInputFiles({ name: "receipt.json", mimeType: "application/json", buffer });
+  await sees(page, "The signatures are valid");
+});
+
+test("a record that is decided disagrees with a request that only expired, and its prompt can be cancelled", async (t) => {
+  const asked = request("a", { tags: [["deadline", `${now() - 9}`]] });
+  const api = await startApi(t, { "GET cases/a": () => [200, '{"case":{"state":"decided"}}'] });
+  const { page, signer } = await stage(t, { events: [asked], config: { api: api.url }, query: `?request=${asked.id}` });
+  signer.hold();
+  await press(page, "Compare with the events");
+  await until(() => signer.prompts.length);
+  await press(page, "Cancel");
+  await press(page, "Compare with the events");
+  await sees(page, "it says “decided”, and they say “expired”");
 });

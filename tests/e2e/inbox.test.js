@@ -66,6 +66,32 @@ test("superseding needs a reason, and the history says which decision stands", a
   assert.equal(await page.getByText("Supersede…").count(), 0);
 });
 
+test("an admin can take back a decision that conflicts with the one that stands", async (t) => {
+  const asked = request("a");
+  const own = decision(asked, "approve", { by: admin });
+  const { page, relay } = await stage(t, { events: [asked, decision(asked, "reject", { at: now() - 9 }), own], query: `?request=${asked.id}` });
+  await press(page, "Supersede yours…");
+  await page.fill("[data-reason]", "I had not seen the refusal");
+  await detail(page, asked).locator("[data-action=reject]").click();
+  await page.getByText("Two decisions conflict").waitFor({ state: "detached" });
+  assert.deepEqual(relay.published[0].tags.at(-1), ["e", own.id, "", "supersedes"]);
+});
+
+test("holding j changes the address no faster than browsers allow, and it catches up", async (t) => {
+  const requests = queue(150);
+  const limit = () => {
+    const [replace, times] = [history.replaceState, []];
+    history.replaceState = (...parts) => {
+      if (times.push(Date.now()) > 100 && Date.now() - times.at(-101) < 30_000) throw new DOMException("Too often", "SecurityError");
+      replace.apply(history, parts);
+    };
+  };
+  const { page } = await stage(t, { events: requests, query: "?view=inbox", before: (context) => context.addInitScript(limit) });
+  await page.keyboard.type("j".repeat(150));
+  await detail(page, requests[149]).waitFor();
+  await page.waitForURL(new RegExp(requests[149].id));
+});
+
 test("a request that has just expired can be decided after a warning, and is labelled late", async (t) => {
   const asked = request("a", { tags: [["deadline", `${now() - 30}`]] });
   const { page } = await stage(t, { events: [asked], query: "?view=inbox" });
@@ -139,6 +165,17 @@ test("bulk leaves out critical and flagged requests, and can be stopped half-way
   await press(page, "Reject 3");
   await sees(page, "A relay has taken 3 of 3");
   assert.deepEqual(relay.published.map((event) => tag(event, "e")), plain.map(({ id }) => id));
+});
+
+test("bulk leaves out a request whose answer is on its way", async (t) => {
+  const requests = queue(2);
+  const { page, relay } = await stage(t, { events: requests, query: "?view=inbox" });
+  relay.intercept = ([verb]) => verb === "EVENT";
+  await row(page, requests[0]).locator("[data-action=reject]").click();
+  await inState(row(page, requests[0]), "sending");
+  await press(page, "Select all");
+  await press(page, "Review 2 selected…");
+  await sees(page, "Ship r0? (already being answered)");
 });
 
 test("bulk keeps the list to sign in sight, however many are left out", async (t) => {

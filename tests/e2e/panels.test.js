@@ -47,15 +47,15 @@ test("every schema in every layout takes empty, flat, mistyped and 64 KiB states
 
 test("the examples in the docs publish as they are printed", async (t) => {
   const blocks = [...(await readFile(join(root, "docs/panels.md"), "utf8")).matchAll(/```json\n([^]*?)```/g)].map(([, json]) => json);
-  const examples = SCHEMAS.map((schema, index) => ({ schema, defined: blocks[2 * index], state: blocks[2 * index + 1] }));
-  const events = examples.flatMap(({ schema, defined, state }) => [deployer.sign(31400, [["d", schema]], defined), snapshot(schema, state, now())]);
+  const examples = [...SCHEMAS, "card-grid", "split-detail"].map((name, index) => ({ name, defined: blocks[2 * index], state: blocks[2 * index + 1] }));
+  const events = examples.flatMap(({ name, defined, state }) => [deployer.sign(31400, [["d", name]], defined), snapshot(name, state, now())]);
   const { page } = await stage(t, { events: [...events, profile(deployer, "Deployer"), request("2.1")], context: { viewport: { width: 1080, height: 800 } } });
-  for (const { schema, state } of examples) {
-    await go(page, schema);
-    await sees(page.locator("[data-panel] header"), schema);
+  for (const { name, defined, state } of examples) {
+    await go(page, name);
+    await sees(page.locator("[data-panel] header"), JSON.parse(defined).schema);
     for (const key of Object.keys(JSON.parse(state))) await value(page, key).waitFor();
-    assert.deepEqual(await accessibilityFaults(page), [], schema);
-    if (process.env.PICTURES) await sleep(600).then(() => page.locator("[data-panel]").screenshot({ path: join(root, `docs/images/${schema}.png`) }));
+    assert.deepEqual(await accessibilityFaults(page), [], name);
+    if (process.env.PICTURES) await sleep(600).then(() => page.locator("[data-panel]").screenshot({ path: join(root, `docs/images/${name}.png`) }));
   }
   assert.equal(await page.locator("nav", { hasText: /Problems\s+\d/ }).count(), 0);
 });
@@ -132,12 +132,76 @@ test("a selection never passes to another row", async (t) => {
   relay.add(diff("ops", { rows: rows.slice(1) }));
   await until(async () => (await page.getByRole("checkbox").count()) === 1);
   assert.equal(await page.getByRole("checkbox").isChecked(), false);
+  await page.getByRole("checkbox").check();
+  relay.add(diff("ops", { rows: [{ status: "running", job: "B" }, { status: "queued", job: "C" }] }, now() + 1));
+  await sees(page, "running");
+  assert.deepEqual(await page.getByRole("checkbox").evaluateAll((boxes) => boxes.map(({ checked }) => checked)), [true, false]);
+});
+
+test("Confirm goes away when the selection changes, and a button pauses when the agent changes a selected row", async (t) => {
+  const { page, relay } = await open(t, { actions: [action("drop", "destructive")], capabilities: ["bulk-action"] }, { rows: [{ id: "a" }, { id: "b" }] });
+  await page.getByLabel("Select a").check();
+  await press(page, "drop");
+  await sees(page, "for 1 row");
+  await page.getByLabel("Select b").check();
+  await page.getByText("Confirm").waitFor({ state: "detached" });
+  const paused = page.waitForFunction(() => document.querySelector("[data-panel] footer [aria-disabled]"));
+  relay.add(diff("ops", { rows: [{ id: "a", amount: 10000 }, { id: "b" }] }));
+  await paused;
+});
+
+test("a filter and a search outlive the rows that they matched", async (t) => {
+  const parts = { fields: [field("phase", "enum")], capabilities: ["filter", "search"] };
+  const { page, relay } = await open(t, parts, { jobs: [{ id: 1, phase: "failed" }, { id: 2, phase: "ok" }] });
+  await page.getByLabel("Search rows").fill("1");
+  await page.getByLabel("phase").selectOption("failed");
+  for (const [index, [jobs, count]] of [[[], /^0 rows$/], [[{ id: 1, phase: "ok" }], "1 hidden by filters"]].entries()) {
+    relay.add(diff("ops", { jobs }, now() + index));
+    await sees(page, count);
+  }
+  assert.deepEqual([await page.getByLabel("Search rows").inputValue(), await page.getByLabel("phase").inputValue()], ["1", "failed"]);
+});
+
+test("without rows, capabilities act on the pending requests and the flat state", async (t) => {
+  const { page, relay } = await open(t, { schema: "action-inbox", capabilities: CAPABILITIES }, { done: 3 });
+  relay.add(request("a", { priority: "high" }), request("b"), request("other"));
+  await page.getByLabel("Priority").selectOption("medium");
+  await page.getByLabel("Search requests").fill("other");
+  await sees(page, "1 pending request (2 hidden by filters)");
+  assert.deepEqual([await downloaded(page, "Export CSV"), await downloaded(page, "Export JSON")], ['\uFEFF"done"\r\n"3"\r\n', '{"done":3}']);
+});
+
+test("a form keeps line breaks, keeps edits through a retirement, and follows the state once they are sent", async (t) => {
+  const parts = { schema: "config-form", fields: [field("prompt", "string"), field("limit", "float")], actions: [action("save")] };
+  const { page, relay } = await open(t, parts, {});
+  await page.getByLabel("limit").fill("1.50");
+  relay.add(deployer.sign(31405, [["d", "ops"]], "", now() - 9));
+  await sees(page, "There is no such panel");
+  relay.add(definition("ops", { ...parts, at: now() }));
+  assert.equal(await page.getByLabel("limit").inputValue(), "1.50");
+  relay.add(diff("ops", { prompt: "one\ntwo" }));
+  await until(async () => (await page.getByLabel("prompt").inputValue()) === "one\ntwo");
+  await press(page, "save");
+  await sees(page, "pressed “save”");
+  relay.add(diff("ops", { limit: 3 }, now() + 1));
+  await until(async () => (await page.getByLabel("limit").inputValue()) === "3");
+});
+
+test("a patch keeps a second-dialect panel's dialect, and a flaw that it causes is a problem", async (t) => {
+  const defined = deployer.sign(31400, [["d", "ops"]], { panel_id: "ops", title: "Ops", fields: [], actions: [{ name: "go", label: "Go" }] }, now() - 9);
+  const { page, relay } = await stage(t, { events: [defined, diff("ops", { panel_id: "ops", updates: { layout: "kanban" } })] });
+  await page.getByRole("button", { name: "Go", exact: true }).waitFor();
+  relay.add(diff("ops", { panel_id: "ops", updates: { layout: "mosaic" } }, now() + 1));
+  await page.getByRole("link", { name: "flawed definition" }).click();
+  await sees(page.locator(`[data-problem="${defined.id}"]`), 'Found "mosaic"');
 });
 
 test("kanban lanes follow the state's options, and then the values seen", async (t) => {
   const state = { stage_options: ["todo", "doing"], cards: [{ id: 1, stage: "done" }, { id: 2, stage: "doing" }, { id: 3 }] };
-  const { page } = await open(t, { layout: "kanban", fields: [field("stage", "enum")] }, state);
+  const { page, relay } = await open(t, { layout: "kanban", fields: [field("stage", "enum")] }, state);
   assert.deepEqual(await page.locator(".lane h3").allInnerTexts(), ["todo 0", "doing 1", "done 1", "Other 1"]);
+  relay.add(diff("ops", { cards: many(30, (id) => ({ id, stage: id < 27 ? "todo" : "doing" })) }));
+  await sees(page, "doing 3, 0 on this page");
 });
 
 test("ten diffs in one second end on the last, through a reload, and draw a sparkline", async (t) => {

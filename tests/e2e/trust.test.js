@@ -1,7 +1,7 @@
 // What is shown is what gets signed. Each of these has gone wrong in some shipped approval tool.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { biller, decision, deployer, many, now, profile, request, tag } from "./support/cast.js";
+import { admin2, biller, decision, definition, deployer, diff, many, now, profile, request, tag } from "./support/cast.js";
 import { PHONE, content, detail, downloaded, figure, inState, press, row, scrollsSideways, sees, sleep, stage, until } from "./support/stage.js";
 
 const opened = (t, asked, options) => stage(t, { events: [asked], query: `?request=${asked.id}`, ...options });
@@ -97,6 +97,64 @@ test("typing a reason keeps focus and text, signs nothing, and survives a reload
   await approve(detail(page, asked)).click();
   await inState(detail(page, asked), "decided");
   assert.equal(content(relay.published[0]).reasoning, "a rare jar");
+});
+
+test("when a request closes under the hand, the rest of the sentence is no command, and nothing typed is lost", async (t) => {
+  const [asked, other] = [request("a"), request("b")];
+  const { page, relay, signer } = await opened(t, asked, { events: [asked, other] });
+  await page.click("[data-reason]");
+  await page.keyboard.type("a rare ");
+  relay.add(request("a", { at: now() }));
+  await inState(detail(page, asked), "replaced");
+  await page.keyboard.type("jar", { delay: 300 });
+  await page.keyboard.press("Control+Enter");
+  await sees(detail(page, asked), "Your unsent reason: a rare");
+  assert.equal(signer.prompts.length, 0);
+  await page.keyboard.press("Escape");
+  await page.keyboard.press("j");
+  await detail(page, other).waitFor();
+  await page.fill("[data-reason]", "Mine.");
+  for (const index of [1, 2]) await page.getByLabel("Preset reason").selectOption({ index });
+  assert.equal(await page.inputValue("[data-reason]"), "Mine. This is within the agreed policy.");
+  await page.getByLabel("Other action").selectOption("amend");
+  await page.getByLabel("service").fill("web");
+  await page.keyboard.press("Escape");
+  await sleep(100);
+  assert.equal(await page.getByLabel("service").inputValue(), "web");
+});
+
+test("a button that has just come under the pointer does nothing", async (t) => {
+  const asked = request("a");
+  const { page, relay, site } = await stage(t, { events: [asked, definition("ops", { schema: "action-inbox" })], query: `?panel=${deployer.key}:ops` });
+  const isBlockedAfter = async (scope, act) => {
+    const blocked = page.waitForFunction((scope) => document.querySelector(`${scope} [data-action=approve][aria-disabled]`), scope);
+    await act();
+    await blocked;
+  };
+  await approve(row(page, asked)).click({ trial: true });
+  await isBlockedAfter("[data-request]", () => relay.add(diff("ops", { a: 1, b: 2, c: 3, d: 4 })));
+  await page.goto(`${site.url}?view=inbox`);
+  await approve(row(page, asked)).click({ trial: true });
+  await page.mouse.move(0, 0);
+  await isBlockedAfter(`[data-request="${asked.id}"]`, () => relay.add(request("urgent", { priority: "critical" })));
+  await row(page, asked).getByRole("link").click();
+  await page.getByLabel("Other action").selectOption("delegate");
+  await page.getByLabel("Delegate to").fill(admin2.npub);
+  await page.click("[data-action=delegate]", { trial: true });
+  await isBlockedAfter("[data-detail]", () => page.click("[data-action=delegate]"));
+});
+
+test("what changed covers tags and nested duplicate keys, and goes back to the decided version", async (t) => {
+  const nested = (leaf) => `${'{"a":0,"a":'.repeat(40)}${leaf}${"}".repeat(40)}`;
+  const version = (age, amount, leaf) => request("pay", { at: now() - age, tags: [["amount", amount]], content: `{"fields":${nested(leaf)}}` });
+  const [first, second, third] = [version(90, "10", 1), version(60, "10000", 1), version(30, "10000", 2)];
+  const { page } = await opened(t, third, { events: [first, decision(first, "amend", { diff: "less" }), second, third] });
+  await sees(page, "What changed since version 1: 2 values");
+  assert.match(await page.locator(".changes").innerText(), /amount 10 → amount 10000/);
+  await page.getByRole("link", { name: "Version 1" }).click();
+  assert.ok((await downloaded(page, "Download receipt")).includes(first.sig));
+  await page.getByRole("link", { name: "Decided" }).click();
+  assert.match(await downloaded(page, "Export CSV"), new RegExp(`\\n"${first.id}".*"amend".*"less","true"\\r\\n$`));
 });
 
 test("numbers keep their digits in the view, the clipboard, an amendment and an export", async (t) => {

@@ -1,5 +1,7 @@
 //! What differs between two values, field by field.
 
+use foldhash::HashMap;
+
 use crate::json::Json;
 use crate::protocol::request::Request;
 use crate::registry::State;
@@ -16,13 +18,15 @@ pub fn between(path: &str, before: Option<&Json>, after: Option<&Json>) -> Vec<C
     let inner = match (before, after) {
         _ if before == after => return Vec::new(),
         (Some(old @ Json::Object(_)), Some(new @ Json::Object(_))) => {
-            let removed = old.entries().iter().filter(|(key, _)| new.get(key).is_none());
-            let path = |key: &str| if path.is_empty() { key.to_owned() } else { format!("{path}.{key}") };
-            new.entries()
+            // Each key once: nested repeats would double the work at every level.
+            let mut seen = HashMap::default();
+            let keys = new
+                .entries()
                 .iter()
-                .chain(removed)
-                .flat_map(|(key, _)| between(&path(key), old.get(key), new.get(key)))
-                .collect()
+                .chain(old.entries())
+                .filter(|(key, _)| seen.insert(key.clone(), 0_usize).is_none());
+            let path = |key: &str| if path.is_empty() { key.to_owned() } else { format!("{path}.{key}") };
+            keys.flat_map(|(key, _)| between(&path(key), old.get(key), new.get(key))).collect()
         }
         (Some(Json::Array(old)), Some(Json::Array(new))) => (0..old.len().max(new.len()))
             .flat_map(|at| between(&format!("{path}[{at}]"), old.get(at), new.get(at)))
@@ -49,6 +53,8 @@ pub fn between_versions(old: &Request, new: &Request, state_of_new: &State) -> V
             ("confidence", maybe(body.confidence)),
             ("case id", request.case_id().into()),
             ("deadline", request.deadline.map_or(Json::Null, Json::from)),
+            ("panel", maybe(request.panel.as_ref().map(ToString::to_string))),
+            ("tags", Json::Array(body.extra_tags.iter().map(|tag| tag.join(" ").into()).collect())),
             ("content", maybe(body.raw_text)),
             ("probe", maybe(body.probe.filter(|_| matches!(state_of_new, State::Decided(_))))),
         ]);

@@ -7,7 +7,7 @@ use crate::protocol::request::Request;
 use crate::registry::{Registry, State};
 use crate::{Seconds, keys, text};
 
-pub const HISTORY_COLUMNS: [&str; 14] = [
+pub const HISTORY_COLUMNS: [&str; 16] = [
     "request_id",
     "case",
     "title",
@@ -22,6 +22,8 @@ pub const HISTORY_COLUMNS: [&str; 14] = [
     "decided_by",
     "decided_by_npub",
     "reason",
+    "argument",
+    "replaced",
 ];
 
 /// A spreadsheet keeps 15 digits of a number.
@@ -52,10 +54,18 @@ fn inert(cell: &str) -> String {
     if would_change { format!("'{cell}") } else { cell.to_owned() }
 }
 
-/// The cells under [`HISTORY_COLUMNS`].
-pub fn history_line(registry: &Registry, request: &Request, date: &dyn Fn(Seconds) -> String) -> String {
-    let (body, state) = (request.body(), registry.state(request));
-    let decision = if let State::Decided(decision) = &state { Some(decision) } else { None };
+/// A case's lines under [`HISTORY_COLUMNS`]: one for each version that was decided, withdrawn or left to expire.
+pub fn history_lines(registry: &Registry, request: &Request, date: &dyn Fn(Seconds) -> String) -> String {
+    let line = |version: &Arc<Request>| {
+        let state = registry.verdict(version).standing.map_or_else(|| registry.state(version), State::Decided);
+        state.closed_at().map(|_| history_line(registry, version, &state, date))
+    };
+    registry.versions(&request.case).iter().rev().filter_map(line).collect()
+}
+
+fn history_line(registry: &Registry, request: &Request, state: &State, date: &dyn Fn(Seconds) -> String) -> String {
+    let body = request.body();
+    let decision = if let State::Decided(decision) = state { Some(decision) } else { None };
     csv_line(&[
         request.id.to_hex(),
         request.case.d.clone(),
@@ -71,6 +81,8 @@ pub fn history_line(registry: &Registry, request: &Request, date: &dyn Fn(Second
         decision.map(|decision| text::spelled_out(&registry.name(&decision.signer).text)).unwrap_or_default(),
         decision.map(|decision| keys::npub(&decision.signer)).unwrap_or_default(),
         decision.map(|decision| decision.statement().reason).unwrap_or_default(),
+        decision.and_then(|decision| decision.statement().argument).unwrap_or_default(),
+        (registry.state(request) == State::Replaced).to_string(),
     ])
 }
 

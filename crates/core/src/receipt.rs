@@ -11,9 +11,9 @@ use crate::protocol::decision::Decision;
 use crate::protocol::kind;
 use crate::protocol::request::Request;
 use crate::record::Record;
-use crate::registry::{Mark, Registry};
+use crate::registry::{Mark, Registry, Role};
 use crate::settings::{Trust, Trusted};
-use crate::{Event, keys};
+use crate::{Event, PublicKey, keys};
 
 const FORMAT: &str = "countersign-receipt";
 const VERSION: u32 = 1;
@@ -76,19 +76,22 @@ pub struct Proof {
 }
 
 /// Judges the events of a receipt. `genuine` holds those of them that passed verification.
-pub fn judge(events: &[Event], genuine: &[Record], admins: &Trusted) -> Result<Proof, String> {
+pub fn judge(
+    events: &[Event],
+    genuine: &[Record],
+    admins: &Trusted,
+    roles: &[(PublicKey, Role)],
+) -> Result<Proof, String> {
     if let Some(at) = (0..events.len()).find(|&at| genuine.get(at).is_none_or(|record| record.event != events[at])) {
         return Err(format!("Event {} was altered: its id or signature is wrong.", at + 1));
     }
     let latest = events.iter().map(|event| event.created_at).max().unwrap_or(0);
     let mut registry = Registry::new(Trust::new(admins.clone(), Trusted::Relay), latest);
+    registry.set_roles(roles.to_vec());
     genuine.iter().for_each(|record| registry.apply(record));
     let first = events.iter().find_map(|event| registry.request(&event.id)).ok_or("The receipt holds no request.")?;
     let versions = registry.versions(&first.case);
-    let sound = |version: &Arc<Request>| {
-        registry.verdict(version).history.into_iter().filter(|(_, mark)| !matches!(mark, Mark::Faulty(_)))
-    };
-    let decisions: Vec<_> = versions.iter().flat_map(sound).map(|(decision, _)| decision.id).collect();
+    let decisions: Vec<_> = versions.iter().flat_map(|version| registry.verdict(version).history).collect();
     for (at, event) in events.iter().enumerate() {
         if event.kind == kind::DECISION && !admins.admits(&event.author) {
             return Err(format!(
@@ -97,7 +100,11 @@ pub fn judge(events: &[Event], genuine: &[Record], admins: &Trusted) -> Result<P
                 keys::npub(&event.author)
             ));
         }
-        if !decisions.contains(&event.id) && versions.iter().all(|version| version.id != event.id) {
+        let mark = decisions.iter().find(|(decision, _)| decision.id == event.id).map(|(_, mark)| mark);
+        if let Some(Mark::Faulty(cause)) = mark {
+            return Err(format!("Event {} is genuine, but does not count here. {cause}", at + 1));
+        }
+        if mark.is_none() && versions.iter().all(|version| version.id != event.id) {
             return Err(format!("Event {} is neither a version of this request nor a valid decision on one.", at + 1));
         }
     }
@@ -111,5 +118,5 @@ pub fn judge(events: &[Event], genuine: &[Record], admins: &Trusted) -> Result<P
 pub fn check(text: &str, admins: &Trusted) -> Result<Proof, String> {
     let events = read(text)?;
     let genuine: Vec<Record> = events.iter().filter_map(|event| Record::verify(event.clone(), 0)).collect();
-    judge(&events, &genuine, admins)
+    judge(&events, &genuine, admins, &[])
 }

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 
 use crate::export::csv_line;
 use crate::json::Json;
-use crate::protocol::definition::Field;
+use crate::protocol::definition::{Field, FieldType};
 
 const MAX_VALUES: usize = 60;
 
@@ -22,11 +22,18 @@ pub fn holds_rows(value: &Json, may_be_empty: bool) -> bool {
     matches!(value, Json::Array(items) if items.iter().all(Json::is_object) && (may_be_empty || !items.is_empty()))
 }
 
-/// A row is known by its `id`, else by its first value. Where rows share one, each is known by its whole
-/// content, so that a selection can never pass from one row to another.
-pub fn rows(array: &Json) -> Vec<Row> {
+/// A row is known by its `id`, else by its first value that is no status, since a status passes from row to row.
+/// Where rows share one, each is known by its whole content.
+pub fn rows(array: &Json, declared: &[Field]) -> Vec<Row> {
+    let is_status = |(key, value): &&(String, Json)| {
+        let is_enum = |field: &Field| field.name == *key && field.field_type == Some(FieldType::Enum);
+        matches!(value, Json::Bool(_) | Json::Null)
+            || ["status", "state"].contains(&key.as_str())
+            || declared.iter().any(is_enum)
+    };
     let name = |row: &Json| {
-        row.get("id").or(row.entries().first().map(|(_, first)| first)).map(Json::to_string).unwrap_or_default()
+        let first = || row.entries().iter().find(|entry| !is_status(entry)).map(|(_, first)| first);
+        row.get("id").or_else(first).map(Json::to_string).unwrap_or_default()
     };
     let mut uses = HashMap::<String, usize>::default();
     array.items().iter().for_each(|row| *uses.entry(name(row)).or_default() += 1);

@@ -132,11 +132,11 @@ fn no_event_panics_the_fold_or_its_readers() {
             let _ = (
                 registry.review(request),
                 registry.obstacle(request, None),
-                export::history_line(&registry, request, &|_| String::new()),
+                export::history_lines(&registry, request, &|_| String::new()),
             );
             changes::between_versions(&registry.versions(&request.case)[0], request, &registry.state(request));
         }
-        registry.panels().for_each(|panel| _ = table::csv(&table::rows(&Json::Array(vec![panel.state()])), &[]));
+        registry.panels().for_each(|panel| _ = table::csv(&table::rows(&Json::Array(vec![panel.state()]), &[]), &[]));
         registry
             .known_agents()
             .iter()

@@ -1,7 +1,7 @@
 //! One agent.
 
 use countersign_core::protocol::lifecycle::Status;
-use countersign_core::registry::Span;
+use countersign_core::registry::{Owner, Span};
 use countersign_core::relay::Phase;
 use countersign_core::{PublicKey, Seconds, keys, text};
 use leptos::prelude::*;
@@ -15,6 +15,7 @@ use crate::time;
 /// An agent that reported "running" longer ago than this may have died without a word.
 const CURRENT_FOR: Seconds = 3600;
 const PANELS_NAMED: usize = 6;
+const OWNERS_NAMED: usize = 6;
 
 #[component]
 pub fn AgentCard(agent: PublicKey) -> impl IntoView {
@@ -28,17 +29,22 @@ pub fn AgentCard(agent: PublicKey) -> impl IntoView {
             .read(&[Topic::Agents], |registry| (registry.is_looping(&agent), registry.is_unregistered(&agent)));
         view! { {looping.then(|| badge("danger", "Restart loop"))} {unregistered.then(|| badge("warning", "Not in the registry"))} }
     };
-    let report = Memo::new(move |_| report(status.get(), app.store.now.get(), app.store.phase.get()));
+    // A status reads as current only if its report is fresh and the page is live.
+    let is_current = Memo::new(move |_| {
+        app.store.phase.get() == Phase::Live && status.get().1.is_some_and(|at| app.store.now.get() < at + CURRENT_FOR)
+    });
+    let report = Memo::new(move |_| report(status.get(), app.store.now.get(), is_current.get()));
     let people = move || {
-        let (owner, registrar) = app.store.read(&[Topic::Agents], |registry| {
-            (
-                registry.owners(&agent).first().copied(),
-                registry.listing(&agent).and_then(|listing| listing.registered_by),
-            )
+        let (owners, registrar) = app.store.read(&[Topic::Agents], |registry| {
+            (registry.owners(&agent), registry.listing(&agent).and_then(|listing| listing.registered_by))
         });
         let proof = |attested| if attested { "by signed attestation" } else { "by the settings" };
+        // An attestation cannot be taken back, so an agent that changed hands has several owners.
+        let line =
+            |owner: &Owner| fact("Owner", view! { {name(owner.key)} " " <small>{proof(owner.attested)}</small> });
         view! {
-            {fact("Owner", owner.map_or_else(|| "None proven".into_any(), |owner| view! { {name(owner.key)} " " <small>{proof(owner.attested)}</small> }.into_any()))}
+            {owners.iter().take(OWNERS_NAMED).map(line).collect_view()}
+            {owners.is_empty().then(|| fact("Owner", "None proven"))}
             {registrar.map(|key| fact("Registered by", name(key)))}
         }
     };
@@ -59,12 +65,13 @@ pub fn AgentCard(agent: PublicKey) -> impl IntoView {
     let pending =
         move || text::count(app.store.read(&[Topic::Requests], |registry| registry.pending_count(&agent)), "request");
     let day = Memo::new(move |_| minute.with(|_| app.store.read(&[Topic::Agents], |registry| registry.day(&agent))));
+    let described = move || described(&day.read(), is_current.get());
     view! {
         <section class="card agent" data-agent=agent.to_hex() data-status=move || status.get().0.word()>
             <h3>{name(agent)}</h3>
             <p class="heading">{move || badge(report.read().0, &report.read().1)} {live(marks)}</p>
-            <div class="day" role="img" aria-label=move || described(&day.read()) style:background=move || gradient(&day.read()) />
-            <small>{move || described(&day.read())}</small>
+            <div class="day" class:dated=move || !is_current.get() role="img" aria-label=described style:background=move || gradient(&day.read()) />
+            <small>{described}</small>
             <dl class="facts">
                 {live(people)}
                 {fact("Pending", link("", move |route| route.only("view", "inbox").with("agent", &agent.to_hex()), pending))}
@@ -76,10 +83,9 @@ pub fn AgentCard(agent: PublicKey) -> impl IntoView {
     }
 }
 
-/// The tone and words of a status. It reads as current only if the report is fresh and the page is live.
-fn report((status, reported_at): (Status, Option<Seconds>), now: Seconds, phase: Phase) -> (&'static str, String) {
+/// The tone and words of a status.
+fn report((status, reported_at): (Status, Option<Seconds>), now: Seconds, is_current: bool) -> (&'static str, String) {
     let Some(at) = reported_at else { return ("", "Status unknown: no report".into()) };
-    let is_current = phase == Phase::Live && now < at + CURRENT_FOR;
     let tone = match status {
         Status::Crashed => "danger",
         Status::Stopped => "warning",
@@ -111,7 +117,7 @@ fn gradient(day: &[Span]) -> String {
     format!("linear-gradient(to right, {})", day.iter().map(stop).collect::<Vec<_>>().join(", "))
 }
 
-fn described(day: &[Span]) -> String {
+fn described(day: &[Span], is_current: bool) -> String {
     let total = |status: &Status| {
         day.iter().filter(|span| span.status == *status).map(|span| span.to - span.from).sum::<Seconds>()
     };
@@ -119,5 +125,7 @@ fn described(day: &[Span]) -> String {
         .iter()
         .filter(|status| total(status) > 0)
         .map(|status| format!("{} {}", status.word(), time::span(total(status))));
-    format!("Last 24 hours: {}", parts.collect::<Vec<_>>().join(", "))
+    let doubt =
+        if is_current || total(&Status::Unknown) >= 24 * 3600 { "" } else { ", if the last report still holds" };
+    format!("Last 24 hours{doubt}: {}", parts.collect::<Vec<_>>().join(", "))
 }

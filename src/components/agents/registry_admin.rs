@@ -76,6 +76,10 @@ fn agent_key(typed: &str) -> Result<Json, String> {
     keys::parse(typed).map(|key| key.to_hex().into()).map_err(|error| format!("Agent's public key: {error}."))
 }
 
+fn rate_of(row: &Json) -> Option<u64> {
+    row.get("rate_limit_per_min").and_then(Json::as_f64).map(|rate| rate as u64)
+}
+
 impl Form {
     fn body(self, with_cohorts: bool) -> Result<Json, String> {
         let typed = |value: RwSignal<String>| value.read().trim().to_owned();
@@ -133,8 +137,8 @@ impl Admin {
             app.load_listings();
             self.listed.try_update(|listed| {
                 let at = listed.iter().position(|row| row.get("pubkey") == body.get("pubkey"));
-                let mut row = at.map_or_else(|| body.clone(), |at| listed.remove(at));
-                body.entries().iter().for_each(|(key, value)| row.set(key, value.clone()));
+                // Registering again replaces all of a row's settings.
+                let mut row = at.map(|at| listed.remove(at)).filter(|_| !active).unwrap_or(body);
                 row.set("active", Json::Bool(active));
                 listed.insert(at.unwrap_or(0), row);
             });
@@ -144,6 +148,13 @@ impl Admin {
 
     fn register(self, route: &'static str, form: Form) {
         self.change(route, form.body(route == "agents/provision"), true, "The agent is registered.");
+    }
+
+    fn reactivate(self, row: &Json) {
+        let kept = ["pubkey", "name", "description"].map(|key| (key, row.text(key).unwrap_or_default().into()));
+        let mut body = Json::object(kept);
+        rate_of(row).into_iter().for_each(|rate| body.set("rate_limit_per_min", rate.into()));
+        self.change("agents/register", Ok(body), true, "The agent is active again.");
     }
 
     fn revoke(self, key: &str) {
@@ -180,10 +191,8 @@ impl Admin {
         let active = row
             .get("active")
             .is_some_and(|active| *active == Json::Bool(true) || active.as_f64().is_some_and(|number| number != 0.0));
-        let rate = row
-            .get("rate_limit_per_min")
-            .and_then(Json::as_f64)
-            .map(|rate| format!("{} a minute", text::count(rate as usize, "event")));
+        let rate = rate_of(row).map(|rate| format!("{} a minute", text::count(rate as usize, "event")));
+        let listed = row.clone();
         let npub = keys::parse(&key).map(|key| keys::npub(&key)).unwrap_or_default();
         view! {
             <li>
@@ -191,7 +200,7 @@ impl Admin {
                     <strong>{safe(row.text("name").unwrap_or_default())}</strong>
                     {if active { badge("good", "Active") } else { badge("warning", "Revoked") }}
                     {rate}
-                    {active.then(|| button("quiet", "Revoke", move || self.revoke(&key)))}
+                    {if active { button("quiet", "Revoke", move || self.revoke(&key)) } else { button("quiet", "Reactivate", move || self.reactivate(&listed)) }}
                 </p>
                 <p>{safe(row.text("description").unwrap_or_default())}</p>
                 <code class="muted">{npub}</code>

@@ -16,6 +16,7 @@ use crate::components::request::flag_label;
 use crate::components::text::capitalized;
 use crate::decide::Progress;
 use crate::keyboard::is_signing_chord;
+use crate::time;
 
 /// A longer request is not read in a list.
 const MAX_CHARS: usize = 1200;
@@ -29,6 +30,7 @@ enum Run {
 
 fn reason_to_leave_out(registry: &Registry, review: &Review) -> Option<&'static str> {
     match registry.state(&review.request) {
+        State::Pending if untrack(|| app().progress(&review.request.id).is_busy()) => Some("already being answered"),
         State::Pending if review.request.priority == Level::Critical || review.risk == Some(Level::Critical) => {
             Some("critical")
         }
@@ -53,7 +55,17 @@ fn whole_text(review: &Review) -> String {
     lines.extend(body.subject_id.as_ref().map(|id| format!("Subject: {} {id}", body.subject_kind)));
     lines.extend(body.context_url.clone());
     lines.extend(body.extra_tags.iter().map(|tag| tag.join(" ")));
+    lines.extend(review.risk.map(|risk| format!("Risk tier: {}", risk.word())));
+    lines.extend(review.request.deadline.map(|deadline| format!("Deadline: {}", time::date(deadline))));
     lines.push(format!("Case {} in {}", review.request.case.d, review.request.category));
+    lines.extend(
+        review
+            .request
+            .case_id
+            .iter()
+            .filter(|id| **id != review.request.case.d)
+            .map(|id| format!("Case id in content: {id}")),
+    );
     lines.join("\n").trim_start().to_owned()
 }
 

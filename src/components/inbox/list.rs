@@ -8,7 +8,7 @@ use countersign_core::search::{Found, Search};
 use leptos::html;
 use leptos::prelude::*;
 use wasm_bindgen::prelude::*;
-use web_sys::ResizeObserver;
+use web_sys::{HtmlElement, ResizeObserver};
 
 use super::pending_action::PendingAction;
 use crate::app::app;
@@ -27,7 +27,7 @@ pub fn RequestList(found: Memo<Found>, #[prop(optional)] search: Option<Memo<Sea
     let app = app();
     let (frame, scroller) = (NodeRef::<html::Div>::new(), NodeRef::<html::Div>::new());
     let (shown, (arrivals, release)) = (app.desk.listed, held_list(found, search, frame));
-    let (scrolled, size) = (RwSignal::new(0), size_of(scroller));
+    let (scrolled, (size, top)) = (RwSignal::new(0), size_and_top(scroller));
     let window = Memo::new(move |_| {
         let first = scrolled.get() / ROW_HEIGHT;
         first.saturating_sub(SPARE_ROWS)..first + size.get().1.max(MIN_HEIGHT) / ROW_HEIGHT + 1 + SPARE_ROWS
@@ -38,7 +38,7 @@ pub fn RequestList(found: Memo<Found>, #[prop(optional)] search: Option<Memo<Sea
     let row = move |id: EventId| {
         let place = Memo::new(move |last: Option<&usize>| {
             let within = slice(&shown.read(), window.get()).iter().position(|other| *other == id);
-            within.map(|at| at + window.get().start).or(last.copied()).unwrap_or(0)
+            within.map(|at| top.get() + (at + window.get().start) * ROW_HEIGHT).or(last.copied()).unwrap_or(0)
         });
         view! { <PendingAction id place list_size=size /> }.into_any()
     };
@@ -137,18 +137,26 @@ fn count_new(shown: &[EventId], found: &[EventId]) -> usize {
     found[..found.len() - tail].iter().filter(|id| !held.contains(id)).count()
 }
 
-/// An element's width and height, kept up to date.
-fn size_of(element: NodeRef<html::Div>) -> RwSignal<(usize, usize)> {
-    let size = RwSignal::new((0, 0));
+/// An element's width and height, and how far down the page it begins, kept up to date.
+fn size_and_top(element: NodeRef<html::Div>) -> (RwSignal<(usize, usize)>, RwSignal<usize>) {
+    let (size, top) = (RwSignal::new((0, 0)), RwSignal::new(0));
     let measure = Closure::<dyn Fn()>::new(move || {
         if let Some(element) = element.try_get_untracked().flatten() {
             size.set((element.client_width() as usize, element.client_height() as usize));
+            let parent = |child: &HtmlElement| child.offset_parent().map(JsCast::unchecked_into);
+            let lineage = std::iter::successors(Some(element.into()), parent);
+            top.set(lineage.map(|each| each.offset_top().max(0) as usize).sum());
         }
     });
     let observer = StoredValue::new_local(ResizeObserver::new(measure.into_js_value().unchecked_ref()).ok());
     Effect::new(move || {
-        _ = observer.read_value().as_ref().zip(element.get()).map(|(observer, element)| observer.observe(&element))
+        // Whatever pushes the list down changes the size of one of these.
+        let boxes = ["div", "section", "main"].map(|name| element.get()?.closest(name).ok()?);
+        boxes
+            .iter()
+            .flatten()
+            .for_each(|each| observer.read_value().iter().for_each(|observer| observer.observe(each)));
     });
     on_cleanup(move || _ = observer.try_with_value(|observer| observer.as_ref().map(ResizeObserver::disconnect)));
-    size
+    (size, top)
 }

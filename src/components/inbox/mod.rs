@@ -42,7 +42,7 @@ pub fn Inbox(decided: bool) -> impl IntoView {
     };
     let nothing = if decided { "Nothing has been decided yet." } else { "Nothing is waiting for a decision." };
     let tools = if decided {
-        view! { <Exports found /> <ReceiptPicker /> }.into_any()
+        view! { <Exports found search /> <ReceiptPicker /> }.into_any()
     } else {
         view! { <Selection /> }.into_any()
     };

@@ -2,7 +2,7 @@
 
 use countersign_core::json::Json;
 use countersign_core::protocol::decision::{Action, Answer};
-use countersign_core::registry::{Review, State};
+use countersign_core::registry::{Flag, Review, State};
 use countersign_core::relay::Phase;
 use countersign_core::{EventId, text};
 use leptos::html;
@@ -79,7 +79,10 @@ pub fn PendingAction(id: EventId, place: Memo<usize>, list_size: RwSignal<(usize
 fn summary(review: &Review) -> AnyView {
     let (id, body) = (review.request.id, &review.body);
     let line = |written: &str| safe(&text::shorten(written, LINE_CHARS));
-    let flag = review.flags.first().map(|flag| badge("warning", flag_label(flag)));
+    // Reject signs from the row, so the agent's own state is never crowded out.
+    let later = review.flags.iter().skip(1).filter(|flag| matches!(flag, Flag::AgentDown(..) | Flag::Unregistered));
+    let flags =
+        review.flags.first().into_iter().chain(later).map(|flag| badge("warning", flag_label(flag))).collect_view();
     let fields = match (&body.fields, &body.raw_text) {
         (Some(object @ Json::Object(entries)), _) if !entries.is_empty() => {
             let pairs = labelled(object, &review.declared).into_iter().take(LINE_FIELDS);
@@ -92,7 +95,7 @@ fn summary(review: &Review) -> AnyView {
     };
     view! {
         <p class="title">{priority_badge(review)} {link("", move |route| route.with_request(&id), line(&body.title))}</p>
-        <p class="reasoning">{flag} {line(&body.reasoning)}</p>
+        <p class="reasoning">{flags} {line(&body.reasoning)}</p>
         <p class="pairs">{fields}</p>
     }
     .into_any()

@@ -24,6 +24,8 @@ const MAX_BUTTONS: usize = 12;
 #[derive(Clone, Copy, Default)]
 pub struct Outgoing {
     pub inputs: RwSignal<Vec<TypedInput>>,
+    /// The keys of the ticked rows, and those of the rows that no filter hides.
+    pub selected: RwSignal<Vec<String>>,
     pub rows: RwSignal<Vec<Json>>,
     pub reply: RwSignal<String>,
 }
@@ -93,14 +95,30 @@ impl Buttons {
         // A form or a reply is only on the panel's own page, so that is where its buttons are.
         let elsewhere = move || !panel.in_full && (panel.is(Schema::ConfigForm) || panel.is(Schema::ChatBridge));
         let version = Memo::new(move |last: Option<&usize>| panel.definition.with(|_| last.map_or(0, |last| last + 1)));
+        let row_count = Memo::new(move |_| self.outgoing.rows.read().len());
         // The agent may change a selected row, or a field that nobody has typed in, just as the button is pressed.
         let agents_part = Memo::new(move |_| {
             let (inputs, mut values) = (self.outgoing.inputs.read(), self.outgoing.rows.get());
             values.extend(inputs.iter().filter_map(|input| input.current.try_get().flatten()));
             values
         });
-        let ready = settled(move || agents_part.with(|_| version.with(|_| crate::time::millis() as usize)));
-        Effect::new(move || version.with(|_| self.asking.set(None)));
+        // The admin's own ticking is no surprise.
+        let surprises = Memo::new(move |last: Option<&(usize, usize)>| {
+            let ((surprises, ticked_before), ticked) =
+                (last.copied().unwrap_or_default(), self.outgoing.selected.read_untracked().len());
+            agents_part.with(|_| (surprises + usize::from(ticked == ticked_before), ticked))
+        });
+        let ready = settled(move || version.get() + surprises.get().0);
+        // A press that waits for Confirm is frozen, so it is dropped once the screen shows something else.
+        Effect::new(move || {
+            self.outgoing.inputs.read().iter().for_each(|input| input.typed.track());
+            _ = (version.get(), row_count.get(), self.outgoing.selected.track(), self.outgoing.reply.track());
+            self.asking.set(None);
+        });
+        let more = move || {
+            let more = panel.definition.read().buttons().skip(MAX_BUTTONS).count();
+            (more > 0).then(|| view! { <small>{format!("{} not shown", text::count(more, "more button"))}</small> })
+        };
         let row = move || match elsewhere() {
             true => {
                 let label = if panel.is(Schema::ConfigForm) { "Open to edit" } else { "Open to answer" };
@@ -128,7 +146,7 @@ impl Buttons {
         };
         view! {
             <footer data-state=state>
-                <div class="buttons">{row} {live(move || selection().map(|words| view! { <small>{words}</small> }))}</div>
+                <div class="buttons">{row} {live(more)} {live(move || selection().map(|words| view! { <small>{words}</small> }))}</div>
                 {live(move || self.asking.get().map(|(label, press)| self.confirmation(&label, press)))}
                 {live(move || self.objection.get().map(|cause| note("danger", safe(&cause))))}
                 {move || progress_note(self.pressed.get().or(self.definition_id.get())?, &self.progress.read())}
@@ -196,8 +214,10 @@ impl Buttons {
         self.asking.set(None);
         self.pressed.set(Some(definition));
         let reply = press.reason.clone();
+        let edits: Vec<_> = self.outgoing.inputs.read().iter().map(|input| (input.sent, input.typed.get())).collect();
         spawn_local(async move {
             let signed = app.press(address, definition, press).await;
+            edits.into_iter().filter(|_| signed).for_each(|(sent, typed)| _ = sent.try_set(typed));
             while signed && untrack(|| app.progress(&definition).is_busy()) {
                 crate::time::sleep(100).await;
             }

@@ -6,7 +6,8 @@ use leptos::prelude::*;
 
 use super::Live;
 use super::buttons::Outgoing;
-use crate::components::bits::{age, live, pages};
+use crate::app::app;
+use crate::components::bits::{age, keyed, live, pages};
 use crate::components::json_view::any;
 use crate::components::text::{long, name, safe};
 
@@ -32,7 +33,7 @@ pub fn transcript(panel: Live) -> AnyView {
     };
     view! {
         <div class="transcript" tabindex="0" data-key="messages">
-            <ol>{crate::components::bits::keyed(places, move |at: String| line(at.parse().unwrap_or(0)))}</ol>
+            <ol>{keyed(places, move |at: String| line(at.parse().unwrap_or(0)))}</ol>
         </div>
         {controls}
     }
@@ -58,7 +59,10 @@ fn message(message: &Json) -> AnyView {
     .into_any()
 }
 
-pub fn reply_box(outgoing: Outgoing) -> AnyView {
+pub fn reply_box(panel: Live, outgoing: Outgoing) -> AnyView {
+    let (desk, name) = (&app().desk, format!("reply to {}", *panel.address.read_value()));
+    outgoing.reply.set(desk.unsent(&name).unwrap_or_default());
+    Effect::new(move || desk.set_unsent(&name, Some(outgoing.reply.get())));
     let typed = move |event| outgoing.reply.set(text::signable(&event_target_value(&event)));
     view! { <textarea data-reason="" aria-label="Reply" placeholder="Reply" rows="2" prop:value=move || outgoing.reply.get() on:input=typed /> }.into_any()
 }

@@ -6,6 +6,7 @@ use leptos::prelude::*;
 
 use super::Live;
 use super::buttons::Outgoing;
+use crate::app::app;
 use crate::components::bits::{button, keyed, live, when};
 use crate::components::json_view::typed;
 use crate::components::typed_input::TypedInput;
@@ -45,15 +46,20 @@ fn control(panel: Live, field: Field, outgoing: Outgoing) -> AnyView {
             move |_| if field_type == Some(FieldType::Enum) { panel.options(&name.read_value()) } else { Vec::new() },
         );
     let input = TypedInput::new(field, current, options);
-    let edit = input.typed;
+    let (edit, sent) = (input.typed, input.sent);
+    let (desk, draft) = (&app().desk, format!("{} of {}", *name.read_value(), *panel.address.read_value()));
+    edit.set(desk.unsent(&draft));
+    Effect::new(move || desk.set_unsent(&draft, edit.get().filter(|typed| sent.read().as_ref() != Some(typed))));
     outgoing.inputs.write().push(input.clone());
     on_cleanup(move || _ = outgoing.inputs.try_update(|inputs| inputs.retain(|input| input.typed != edit)));
-    // Once the agent has applied an edit, the field follows the state again.
+    // Once the agent has answered an edit, the field follows the state again.
     let applied = input.clone();
     Effect::new(move || {
         current.track();
-        if untrack(|| applied.value() == Ok(current.get())) && crate::app::app().find(".typed :focus").is_none() {
+        let is_applied = || applied.value() == Ok(current.get()) && app().find(".typed :focus").is_none();
+        if untrack(|| edit.get() == sent.get() || is_applied()) {
             edit.set(None);
+            sent.set(None);
         }
     });
     let now = move || view! { <small>"Now: " <span data-key=name.get_value()>{live(move || current.read().as_ref().map(|value| typed(value, field_type, 1)))}</span></small> };

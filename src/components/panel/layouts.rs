@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use countersign_core::json::Json;
 use countersign_core::protocol::definition::{Capability, Field, FieldType, Layout};
-use countersign_core::{table, text};
+use countersign_core::table::{self, Row};
+use countersign_core::text;
 use leptos::prelude::*;
 
 use super::rows::Table;
@@ -116,7 +117,7 @@ fn grid(table: Table) -> AnyView {
         };
         let label = move || {
             let label = json_view::label(&Field::undeclared(&column.read().label));
-            if table.can(Capability::Sort) {
+            if table.panel.can(Capability::Sort) {
                 view! { <button class="quiet" on:click=sort>{label}</button> }.into_any()
             } else {
                 label
@@ -163,17 +164,23 @@ fn kanban(table: Table) -> AnyView {
             .unwrap_or_default()
     });
     let named = Memo::new(move |_| table.values_of(&field.read()));
-    let in_lane = move |lane: &str| -> Vec<String> {
+    let in_lane = move |rows: Memo<Vec<Row>>, lane: &str| -> Vec<String> {
         let lane_of = |row: &Json| {
             Some(table::cell(row, &field.read())).filter(|value| named.read().contains(value)).unwrap_or_default()
         };
-        table.shown.read().iter().filter(|row| lane_of(&row.value) == lane).map(|row| row.key.clone()).collect()
+        rows.read().iter().filter(|row| lane_of(&row.value) == lane).map(|row| row.key.clone()).collect()
     };
-    let lanes = move || named.get().into_iter().chain((!in_lane("").is_empty()).then(String::new)).collect();
+    let lanes =
+        move || named.get().into_iter().chain((!in_lane(table.sifted, "").is_empty()).then(String::new)).collect();
     let lane = move |name: String| {
         let title = safe(&text::shorten(if name.is_empty() { "Other" } else { &name }, 60));
-        let keys = Memo::new(move |_| in_lane(&name));
-        view! { <div class="lane"><h3>{title} " " <small>{move || keys.read().len()}</small></h3> {keyed(move || keys.get(), move |key| table.card(key))}</div> }.into_any()
+        let name = StoredValue::new(name);
+        let keys = Memo::new(move |_| in_lane(table.shown, &name.read_value()));
+        let count = move || match (keys.read().len(), in_lane(table.sifted, &name.read_value()).len()) {
+            (here, all) if here < all => format!("{all}, {here} on this page"),
+            (here, _) => here.to_string(),
+        };
+        view! { <div class="lane"><h3>{title} " " <small>{count}</small></h3> {keyed(move || keys.get(), move |key| table.card(key))}</div> }.into_any()
     };
     view! { <div class="kanban scrolls" tabindex="0">{keyed(lanes, lane)}</div> }.into_any()
 }

@@ -2,8 +2,10 @@
 
 mod buttons;
 mod chat;
+mod export;
 mod form;
 mod layouts;
+mod requests;
 mod rows;
 mod values;
 
@@ -11,15 +13,13 @@ use std::sync::Arc;
 
 use countersign_core::json::Json;
 use countersign_core::protocol::Address;
-use countersign_core::protocol::definition::{Definition, Schema};
+use countersign_core::protocol::definition::{Capability, Definition, Schema};
 use countersign_core::protocol::lifecycle::Status;
 use countersign_core::registry::Registry;
-use countersign_core::search::Search;
 use countersign_core::{Seconds, text};
 use leptos::prelude::*;
 
 use super::bits::{badge, empty, keyed, link, live, note, pages, slice, when};
-use super::inbox::RequestList;
 use super::request::agent_down;
 use super::text::{long, name, safe};
 use crate::app::app;
@@ -66,6 +66,10 @@ impl Live {
 
     fn is(self, schema: Schema) -> bool {
         self.definition.read().schema == Some(schema)
+    }
+
+    fn can(self, capability: Capability) -> bool {
+        self.definition.read().can(capability)
     }
 
     /// An enum's values, where the state lists them.
@@ -203,7 +207,10 @@ fn body(panel: Live, outgoing: Outgoing) -> AnyView {
         panel.is(Schema::ChatBridge)
             && panel.value("messages").is_some_and(|messages| matches!(*messages, Json::Array(_)))
     });
-    let rows_key = Memo::new(move |_| rows::key_of_rows(panel, has_chat.get()));
+    let rows_key = Memo::new(move |last: Option<&Option<String>>| {
+        rows::key_of_rows(panel, has_chat.get(), last.and_then(Option::as_ref))
+    });
+    let state = move || app().store.panel(&panel.address.read_value(), |panel| Some(panel.state())).unwrap_or_default();
     let has_form = Memo::new(move |_| panel.is(Schema::ConfigForm) && app().admin().is_some());
     let shown_elsewhere = Memo::new(move |_| {
         let in_form =
@@ -213,29 +220,11 @@ fn body(panel: Live, outgoing: Outgoing) -> AnyView {
     view! {
         {when(move || has_form.get(), move || form::form(panel, outgoing))}
         {values::values(panel, shown_elsewhere)}
+        {when(move || rows_key.read().is_none(), move || view! { <div class="filters">{export::exports(panel, state)}</div> })}
         {keyed(move || rows_key.get().into_iter().collect(), move |key| rows::rows(panel, key, outgoing))}
-        {when(move || panel.is(Schema::ActionInbox), move || pending_requests(panel))}
+        {when(move || panel.is(Schema::ActionInbox), move || requests::pending_requests(panel))}
         {when(move || has_chat.get(), move || chat::transcript(panel))}
-        {when(move || panel.is(Schema::ChatBridge) && app().admin().is_some(), move || chat::reply_box(outgoing))}
-    }
-    .into_any()
-}
-
-fn pending_requests(panel: Live) -> AnyView {
-    let app = app();
-    let found = Memo::new(move |_| {
-        let address = panel.address.read_value();
-        app.store.read(&[Topic::Requests, Topic::Definitions], |registry| {
-            let mut own = registry.pending().filter(|request| {
-                request.panel.as_ref().map_or(request.case.author == address.author, |named| **named == *address)
-            });
-            Search::default().run(registry, &mut own)
-        })
-    });
-    view! {
-        <h3>{move || text::count(found.read().ids.len(), "pending request")}</h3>
-        <RequestList found />
-        {when(move || found.read().ids.is_empty(), || empty("Nothing is waiting for a decision."))}
+        {when(move || panel.is(Schema::ChatBridge) && app().admin().is_some(), move || chat::reply_box(panel, outgoing))}
     }
     .into_any()
 }

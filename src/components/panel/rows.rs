@@ -9,10 +9,10 @@ use countersign_core::text;
 use leptos::prelude::*;
 
 use super::buttons::Outgoing;
+use super::export::exports;
 use super::{Live, layouts};
 use crate::app::app;
-use crate::browser;
-use crate::components::bits::{Options, button, keyed, menu, pages, slice, when};
+use crate::components::bits::{Options, keyed, menu, pages, slice, when};
 
 const PAGE: usize = 25;
 
@@ -22,16 +22,20 @@ pub struct Table {
     pub panel: Live,
     pub columns: Memo<Vec<Field>>,
     all: Memo<Vec<Row>>,
-    /// The rows that pass the search and filters, sorted, on this page.
+    /// The rows that pass the search and filters, sorted.
+    pub sifted: Memo<Vec<Row>>,
+    /// Those of them on this page.
     pub shown: Memo<Vec<Row>>,
     pub sift: RwSignal<Sift>,
     /// By their keys.
     pub selected: RwSignal<Vec<String>>,
 }
 
-/// `rows`, or else the state's only array of objects.
-pub fn key_of_rows(panel: Live, has_chat: bool) -> Option<String> {
-    let holds_rows = |key: &&String| panel.value(key).is_some_and(|value| table::holds_rows(&value, *key == "rows"));
+/// `rows`, or else the state's only array of objects. The `last` one keeps its table while it is empty.
+pub fn key_of_rows(panel: Live, has_chat: bool, last: Option<&String>) -> Option<String> {
+    let holds_rows = |key: &&String| {
+        panel.value(key).is_some_and(|value| table::holds_rows(&value, *key == "rows" || Some(*key) == last))
+    };
     let keys = panel.keys.read();
     let candidates: Vec<&String> =
         keys.iter().filter(|key| !(has_chat && *key == "messages")).filter(holds_rows).collect();
@@ -42,16 +46,19 @@ pub fn rows(panel: Live, key: String, outgoing: Outgoing) -> AnyView {
     let all = {
         let key = key.clone();
         let value = Memo::new(move |_| panel.value(&key));
-        Memo::new(move |_| value.read().as_deref().map(table::rows).unwrap_or_default())
+        Memo::new(move |_| {
+            value.read().as_deref().map(|array| table::rows(array, &panel.definition.read().fields)).unwrap_or_default()
+        })
     };
     let columns = Memo::new(move |_| table::columns(&all.read(), &panel.definition.read().fields));
-    let (sift, selected) = (RwSignal::new(Sift::default()), RwSignal::new(Vec::<String>::new()));
+    let (sift, selected) = (RwSignal::new(Sift::default()), outgoing.selected);
     let sifted = Memo::new(move |_| sift.read().apply(&all.read(), &|name| panel.options(name)));
     let (range, controls) = pages(PAGE, move || sifted.read().len());
     let table = Table {
         panel,
         columns,
         all,
+        sifted,
         shown: Memo::new(move |_| slice(&sifted.read(), range.get()).to_vec()),
         sift,
         selected,
@@ -67,14 +74,14 @@ pub fn rows(panel: Live, key: String, outgoing: Outgoing) -> AnyView {
             .collect();
         outgoing.rows.set(if table.selects() { chosen } else { Vec::new() });
     });
-    on_cleanup(move || _ = outgoing.rows.try_set(Vec::new()));
+    on_cleanup(move || _ = (outgoing.rows.try_set(Vec::new()), selected.try_set(Vec::new())));
     let count = move || match (all.read().len(), sifted.read().len()) {
         (all, shown) if shown < all => format!("{} ({} hidden by filters)", text::count(shown, "row"), all - shown),
         (all, _) => text::count(all, "row"),
     };
     let layout = move || vec![panel.definition.read().layout.map_or("", |layout| layout.word()).to_owned()];
     view! {
-        <div class="filters">{table.tools(sifted)} <small>{count}</small></div>
+        <div class="filters">{table.tools()} <small>{count}</small></div>
         <div data-key=key>{keyed(layout, move |_| layouts::layout(table))}</div>
         {controls}
     }
@@ -82,12 +89,8 @@ pub fn rows(panel: Live, key: String, outgoing: Outgoing) -> AnyView {
 }
 
 impl Table {
-    pub fn can(self, capability: Capability) -> bool {
-        self.panel.definition.read().can(capability)
-    }
-
     pub fn selects(self) -> bool {
-        self.can(Capability::BulkAction) && app().admin().is_some()
+        self.panel.can(Capability::BulkAction) && app().admin().is_some()
     }
 
     pub fn row(self, key: String) -> Memo<Option<Arc<Json>>> {
@@ -99,14 +102,20 @@ impl Table {
         table::values(&self.all.read(), column, &self.panel.options(column))
     }
 
-    fn tools(self, sifted: Memo<Vec<Row>>) -> AnyView {
+    fn tools(self) -> AnyView {
         let sift = self.sift;
         let search = move || view! { <input type="search" aria-label="Search rows" placeholder="Search rows" on:input=move |event| sift.write().text = event_target_value(&event) /> };
         let filterable = move || {
-            let columns = self.columns.get().into_iter().filter(|_| self.can(Capability::Filter));
+            let columns = self.columns.get().into_iter().filter(|_| self.panel.can(Capability::Filter));
             let has_few_values = |column: &Field| matches!(column.field_type, Some(FieldType::Enum | FieldType::Bool));
             let (few, others): (Vec<Field>, Vec<Field>) = columns.partition(has_few_values);
-            if few.is_empty() { others } else { few }.into_iter().take(4).map(|column| column.name).collect()
+            let mut names: Vec<String> =
+                if few.is_empty() { others } else { few }.into_iter().take(4).map(|column| column.name).collect();
+            // A filter in use keeps its menu, or it could not be cleared.
+            let in_use: Vec<String> =
+                sift.read().filters.iter().map(|(name, _)| name.clone()).filter(|name| !names.contains(name)).collect();
+            names.extend(in_use);
+            names
         };
         let orders = move || -> Options {
             let both = |column: &Field| {
@@ -127,20 +136,12 @@ impl Table {
         let set_order = move |value: String| {
             sift.write().order = value.split_at_checked(1).map(|(sign, name)| (name.to_owned(), sign == "-"))
         };
-        let save = move |extension: &str, text: String| {
-            browser::download_text(&format!("{}.{extension}", self.panel.address.read_value().d), &text)
-        };
-        let exports = move || {
-            view! {
-                {button("quiet", "Export CSV", move || save("csv", table::csv(&sifted.read(), &self.panel.definition.read().fields)))}
-                {button("quiet", "Export JSON", move || save("json", Json::Array(sifted.read().iter().map(|row| Json::clone(&row.value)).collect()).to_string()))}
-            }
-        };
+        let listed = move || Json::Array(self.sifted.read().iter().map(|row| Json::clone(&row.value)).collect());
         view! {
-            {when(move || self.can(Capability::Search), search)}
+            {when(move || self.panel.can(Capability::Search), search)}
             {keyed(filterable, move |column| self.filter(column))}
-            {when(move || self.can(Capability::Sort), move || menu("Sort", orders, order, set_order))}
-            {when(move || self.can(Capability::Export), exports)}
+            {when(move || self.panel.can(Capability::Sort), move || menu("Sort", orders, order, set_order))}
+            {exports(self.panel, listed)}
         }
         .into_any()
     }
@@ -149,12 +150,6 @@ impl Table {
         let label =
             self.panel.definition.read().field(&column).map_or_else(|| column.clone(), |field| field.label.clone());
         let column = StoredValue::new(column);
-        let options = move || {
-            self.values_of(&column.read_value())
-                .into_iter()
-                .map(|value| (value.clone(), text::shorten(&value, 40)))
-                .collect()
-        };
         let chosen = move || {
             self.sift
                 .read()
@@ -163,6 +158,11 @@ impl Table {
                 .find(|(name, _)| *name == *column.read_value())
                 .map(|(_, value)| value.clone())
                 .unwrap_or_default()
+        };
+        let options = move || {
+            let mut values = self.values_of(&column.read_value());
+            values.extend(Some(chosen()).filter(|chosen| !chosen.is_empty() && !values.contains(chosen)));
+            values.into_iter().map(|value| (value.clone(), text::shorten(&value, 40))).collect()
         };
         let choose = move |value: String| {
             let mut sift = self.sift.write();

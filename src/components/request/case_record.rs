@@ -68,6 +68,9 @@ fn compared(request: &Request, (case, decisions): &Record) -> AnyView {
     let state = app().store.read(&[Topic::Requests], |registry| registry.state(request));
     let verdict = match disagreement(request, &state, case, decisions.as_ref()) {
         Some(words) => note("danger", safe(&format!("The record disagrees with the signed events: {words}"))),
+        None if decisions.is_none() && state.outcome().is_some() => {
+            note("", "The record is closed too. The server lists no decisions, so the outcome could not be compared.")
+        }
         None => note("", "The record agrees with the signed events."),
     };
     view! { {verdict} {json_view::fields(case, &[])} {decisions.as_ref().map(|decisions| view! { <h3>"Its decisions"</h3> {json_view::fields(decisions, &[])} })} }.into_any()
@@ -80,8 +83,14 @@ fn disagreement(request: &Request, state: &State, case: &Json, decisions: Option
     let recorded = case.text("state").unwrap_or_default();
     let recorded_open = matches!(recorded, "open" | "under_review" | "delegated" | "reopened");
     let differs = Some(format!("it says “{recorded}”, and they say “{}”.", state.outcome().unwrap_or(state.word())));
-    let State::Decided(standing) = state else { return differs.filter(|_| *state == State::Pending && !recorded_open) };
-    if recorded_open || (recorded == "rejected" && standing.approves()) {
+    let standing = match state {
+        State::Decided(standing) => standing,
+        State::Pending => return differs.filter(|_| !recorded_open),
+        State::Withdrawn(_) | State::Expired(_) => return differs.filter(|_| !recorded_open && recorded != "closed"),
+        State::Replaced => return Some("it is of a version that the agent has replaced.".into()),
+    };
+    let implied = [("rejected", "reject"), ("promoted", "promote"), ("precedent", "precedent")];
+    if recorded_open || implied.iter().any(|(word, outcome)| recorded == *word && state.outcome() != Some(outcome)) {
         return differs;
     }
     let id = format!("dec-{}", &standing.id.to_hex()[..16]);

@@ -48,6 +48,10 @@ pub fn DecisionBar(review: Memo<Review>, standing: Memo<Standing>) -> impl IntoV
     let app = app();
     let id = review.read_untracked().request.id;
     let supersedes = RwSignal::new(None);
+    // Such a button takes the place of Approve.
+    let has_own_button = move || {
+        app.desk.started.get().is_some_and(|(request, action)| request == id && !action.extra_keys().is_empty())
+    };
     let bar = Bar {
         id,
         review,
@@ -56,7 +60,7 @@ pub fn DecisionBar(review: Memo<Review>, standing: Memo<Standing>) -> impl IntoV
         supersedes,
         objection: RwSignal::new(None),
         then: StoredValue::new(None),
-        ready: settled(move || usize::from(supersedes.get().is_some())),
+        ready: settled(move || usize::from(supersedes.get().is_some()) + 2 * usize::from(has_own_button())),
     };
     app.desk.set_draft(&id, &bar.reason.read_untracked());
     let taken = Memo::new(move |_| standing.read().progress == Progress::Signed(Delivery::Taken));
@@ -71,6 +75,10 @@ pub fn DecisionBar(review: Memo<Review>, standing: Memo<Standing>) -> impl IntoV
     });
     let is_open = move || obstacle.get().is_none() && app.admin().is_some();
     let expired = move || matches!(standing.read().state, State::Expired(_)) && is_open();
+    let unsent = move || {
+        let reason = Some(bar.reason.get()).filter(|reason| obstacle.get().is_some() && !reason.is_empty())?;
+        Some(view! { <p class="whole muted">"Your unsent reason: " {safe(&reason)}</p> })
+    };
     view! {
         <footer class="bar">
             {when(expired, || note("warning", "By this computer's clock, the deadline has passed. The agent may have given up, and a decision is labelled late."))}
@@ -78,6 +86,7 @@ pub fn DecisionBar(review: Memo<Review>, standing: Memo<Standing>) -> impl IntoV
             {live(move || app.read_only().filter(|_| obstacle.get().is_none()).map(|why| note("", why)))}
             {when(is_open, move || bar.form(standing))}
             {live(move || (!is_open()).then(|| bar.result(&standing.read().state, obstacle.get())))}
+            {live(unsent)}
             {move || progress_note(id, &standing.read().progress)}
         </footer>
     }
@@ -94,6 +103,13 @@ impl Bar {
         app().desk.set_draft(&self.id, &reason);
         self.reason.set(reason);
         self.objection.set(None);
+    }
+
+    /// A preset takes the place of another, and follows typed text.
+    fn choose_preset(self, preset: &str) {
+        let reason = self.reason.get();
+        let typed = PRESETS.iter().find_map(|preset| reason.strip_suffix(preset)).unwrap_or(&reason);
+        self.set_reason(format!("{} {preset}", typed.trim_end()).trim());
     }
 
     fn sign(self, action: Action, by_keyboard: bool) {
@@ -154,6 +170,7 @@ impl Bar {
             Action::from_word(&word)
                 .map_or_else(|| app.desk.started.set(None), |action| app.start_action(self.id, action))
         };
+        let preset = move || PRESETS.into_iter().find(|preset| self.reason.read().ends_with(preset));
         let presets = || PRESETS.iter().map(|preset| ((*preset).to_owned(), (*preset).to_owned())).collect();
         let buttons = move || match special.get() {
             Some(action) => {
@@ -168,7 +185,7 @@ impl Bar {
                 .into_any(),
         };
         view! {
-            {when(move || self.supersedes.get().is_some(), || note("warning", "This supersedes the decision that stands. The agent may already have acted on that one."))}
+            {when(move || self.supersedes.get().is_some(), || note("warning", "This supersedes an earlier decision. The agent may already have acted on that one."))}
             <fieldset disabled=busy>
                 {keyed(move || special.get().map(|action| action.word().to_owned()).into_iter().collect(), inputs)}
             </fieldset>
@@ -183,7 +200,7 @@ impl Bar {
             />
             <div class="choices">
                 <fieldset disabled=busy>
-                    {menu("Preset reason", presets, move || Some(self.reason.get()).filter(|reason| PRESETS.contains(&reason.as_str())).unwrap_or_default(), move |preset| self.set_reason(&preset))}
+                    {menu("Preset reason", presets, move || preset().unwrap_or_default().to_owned(), move |preset| self.choose_preset(&preset))}
                     {menu("Other action", others, move || special.get().map_or("", Action::word).to_owned(), choose)}
                 </fieldset>
                 {hint}
@@ -231,18 +248,23 @@ impl Bar {
     fn result(self, state: &State, obstacle: Option<&'static str>) -> AnyView {
         let app = app();
         let State::Decided(decision) = state else { return obstacle.map(|why| note("", why)).into_any() };
-        let (earlier, signer) = (decision.id, decision.signer);
-        let may_supersede = app.admin().is_some_and(|admin| {
-            app.store.read(&[Topic::Requests], |registry| Role::may_supersede(registry.roles(), &admin, &signer))
+        let signer = decision.signer;
+        let target = app.admin().and_then(|admin| {
+            app.store.read(&[Topic::Requests], |registry| {
+                let own = || registry.in_force(&self.review.read().request).into_iter().find(|own| own.signer == admin);
+                Role::may_supersede(registry.roles(), &admin, &signer)
+                    .then_some(decision.id)
+                    .or_else(|| Some(own()?.id))
+            })
         });
         let supersede = move || {
-            self.supersedes.set(Some(earlier));
+            self.supersedes.set(target);
             app.focus_soon(&["[data-reason]"]);
         };
         let words = view! { <span><strong>{decision.action.map(past_tense)}</strong> " by " {name(signer)} ". A relay has the decision."</span> };
         note(
             if decision.approves() { "confirmed" } else { "" },
-            view! { {words} {may_supersede.then(|| button("", "Supersede…", supersede))} },
+            view! { {words} {target.map(|target| button("", if target == decision.id { "Supersede…" } else { "Supersede yours…" }, supersede))} },
         )
     }
 }

@@ -83,17 +83,19 @@ fn WhatChanged(request: Arc<Request>) -> impl IntoView {
     let app = app();
     let changes = Memo::new(move |_| {
         app.store.read(&[Topic::Requests], |registry| {
-            let earlier =
-                registry.versions(&request.case).iter().rfind(|version| version.recency() < request.recency())?;
-            Some(changes::between_versions(earlier, &request, &registry.state(&request)))
+            // A small later edit must not hide a large one that came after a decision.
+            let mut versions = registry.versions(&request.case).iter().enumerate();
+            let previous = versions.rfind(|(_, version)| version.recency() < request.recency());
+            let (at, earlier) = registry.last_decided_before(&request).or(previous)?;
+            Some((at + 1, changes::between_versions(earlier, &request, &registry.state(&request))))
         })
     });
     move || {
-        changes.get().map(|changes| {
+        changes.get().map(|(version, changes)| {
             let count = changes.len();
             let (range, controls) = pages(CHANGES_PER_PAGE, move || count);
             view! {
-                <h3>{format!("What changed since the version before: {}", text::count(count, "value"))}</h3>
+                <h3>{format!("What changed since version {version}: {}", text::count(count, "value"))}</h3>
                 <dl class="facts changes">{live(move || slice(&changes, range.get()).iter().map(change).collect_view())}</dl>
                 {controls}
             }

@@ -14,7 +14,6 @@ use crate::app::app;
 use crate::browser;
 use crate::components::bits::{age, badge, button, link, live, note, pages, signed_text, slice, when};
 use crate::components::text::{long, name, safe};
-use crate::decide::Standing;
 use crate::store::Topic;
 
 const PAGE: usize = 20;
@@ -29,7 +28,7 @@ struct Line {
 }
 
 #[component]
-pub fn History(review: Memo<Review>, standing: Memo<Standing>) -> impl IntoView {
+pub fn History(review: Memo<Review>) -> impl IntoView {
     let app = app();
     let request = StoredValue::new(review.read_untracked().request.clone());
     let lines = Memo::new(move |_| {
@@ -54,12 +53,15 @@ pub fn History(review: Memo<Review>, standing: Memo<Standing>) -> impl IntoView 
         let text = app.store.peek(|registry| receipt::write(registry, &request.read_value()));
         browser::download_text(&format!("receipt-{}.json", &open.to_hex()[..12]), &text);
     };
-    let conflict = move || {
-        lines.read().iter().any(|line| line.version.id == open && matches!(line.decision, Some((_, Mark::Conflicts))))
+    let has = move |wanted: Mark| {
+        lines
+            .read()
+            .iter()
+            .any(|line| line.version.id == open && line.decision.as_ref().is_some_and(|(_, mark)| *mark == wanted))
     };
     view! {
-        <header><h3>"History"</h3> {when(move || standing.read().state.outcome().is_some(), move || button("quiet", "Download receipt", download))}</header>
-        {when(conflict, || note("danger", "Two decisions conflict. The agent may have acted on either."))}
+        <header><h3>"History"</h3> {when(move || has(Mark::Stands), move || button("quiet", "Download receipt", download))}</header>
+        {when(move || has(Mark::Conflicts), || note("danger", "Two decisions conflict. The agent may have acted on either."))}
         <ol class="lines">{live(move || slice(&lines.read(), range.get()).iter().map(|line| view! { <li>{entry(line, open)}</li> }).collect_view())}</ol>
         {controls}
     }

@@ -104,7 +104,7 @@ fn opened(request: Arc<Request>) -> AnyView {
                 </p>
                 <Warnings review standing />
                 <Evidence review standing />
-                <History review standing />
+                <History review />
                 <CaseRecord review />
             </div>
             <DecisionBar review standing />

@@ -66,6 +66,7 @@ pub fn Shell() -> impl IntoView {
             data-screen=screen
             data-open=move || app.route.request.get().map(|_| "")
             on:keydown=move |event| if app.embedded { keyboard::handle(app, &event) }
+            on:pointerdown=move |_| app.desk.is_typing.set_value(false)
             on:dragover=move |event| event.prevent_default()
             on:drop=move |event| receipt::dropped(app, &event)
         >

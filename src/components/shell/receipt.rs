@@ -43,7 +43,7 @@ fn check(app: &'static App, files: Option<FileList>) {
             let text = JsFuture::from(head.text()).await.ok().and_then(|text| text.as_string()).ok_or(UNREADABLE)?;
             let events = receipt::read(&text)?;
             let genuine = app.worker.verify(events.iter().map(|event| event.raw.to_string()).collect()).await;
-            receipt::judge(&events, &genuine, &app.settings.trust.admins)
+            app.store.peek(|registry| receipt::judge(&events, &genuine, &app.settings.trust.admins, registry.roles()))
         };
         app.desk.receipt.set(Some((file.name(), outcome.await)));
         app.desk.dialog.set(Some(Dialog::Receipt));

@@ -55,19 +55,22 @@ pub struct Button {
 impl Definition {
     /// Keeps every part that is sound, and lists the rest as flaws.
     pub fn read(content: &Json, d: &str) -> Self {
+        Self::read_patched(content, content, d)
+    }
+
+    /// The dialect is that of the `original`, whatever keys a patch has added.
+    pub(crate) fn read_patched(original: &Json, content: &Json, d: &str) -> Self {
         let plain =
-            content.get("panel_id").is_none() || content.get("schema").is_some() || content.get("layout").is_some();
+            original.get("panel_id").is_none() || original.get("schema").is_some() || original.get("layout").is_some();
         let mut flaws = Vec::new();
         let mut reader = Reader::new(content, String::new(), &mut flaws);
         let title = reader.text("title", true).filter(|title| !title.trim().is_empty()).unwrap_or_else(|| d.to_owned());
         let description = reader.text("description", plain).unwrap_or_default();
         let version = reader.text("version", false).unwrap_or_else(|| "1.0.0".into());
-        let (schema, layout) = if plain {
-            let schema = reader.word("schema", Schema::WORDS).and_then(Schema::from_word);
-            (schema, reader.word("layout", Layout::WORDS).and_then(Layout::from_word))
-        } else {
-            (Some(Schema::ActionInbox), Some(Layout::InboxTable))
-        };
+        let mut word =
+            |key, words, usual| if plain || content.get(key).is_some() { reader.word(key, words) } else { Some(usual) };
+        let schema = word("schema", Schema::WORDS, Schema::ActionInbox.word()).and_then(Schema::from_word);
+        let layout = word("layout", Layout::WORDS, Layout::InboxTable.word()).and_then(Layout::from_word);
         let fields = reader.each("fields", plain, |field| Field::read(field, plain));
         let actions = reader.each("actions", plain, |action| Button::read(action, plain));
         let (capabilities, refresh_secs) = (capabilities(&mut reader), refresh_secs(&mut reader));

@@ -80,7 +80,11 @@ impl Registry {
             .map(|&(_, key)| Owner { key, attested: false });
         let on_reports = self.agents.logs.get(agent).into_iter().flat_map(|log| log.owners.iter().copied());
         let attested = self.names.attested_owner(agent).into_iter().chain(on_reports);
-        set.chain(attested.map(|key| Owner { key, attested: true })).collect()
+        let mut owners = Vec::<Owner>::new();
+        for owner in set.chain(attested.map(|key| Owner { key, attested: true })) {
+            owners.extend(owners.iter().all(|held| held.key != owner.key).then_some(owner));
+        }
+        owners
     }
 
     /// Relays' gates often miss lifecycle events, so `"relay"` alone does not vouch for them.

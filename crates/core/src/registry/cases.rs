@@ -247,6 +247,12 @@ impl Registry {
         self.cases.cases.get(case).map_or(&[], |case| &case.versions)
     }
 
+    /// The newest version before this one that was decided, with its place among the versions.
+    pub fn last_decided_before(&self, request: &Request) -> Option<(usize, &Arc<Request>)> {
+        let mut versions = self.versions(&request.case).iter().enumerate();
+        versions.rfind(|(_, version)| version.recency() < request.recency() && self.verdict(version).standing.is_some())
+    }
+
     /// By priority, then oldest first.
     pub fn pending(&self) -> impl Iterator<Item = &Arc<Request>> {
         self.cases.pending.values()

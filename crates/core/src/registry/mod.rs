@@ -128,7 +128,8 @@ impl Registry {
             _ => Ok(()),
         };
         let Err(cause) = outcome else { return };
-        let trusted = event.kind != kind::LIFECYCLE || self.is_known(&event.author);
+        let trusted =
+            event.kind != kind::LIFECYCLE || self.is_known(&event.author) || self.trusts_lifecycle_of(&event.author);
         self.list(Problem { trusted, ..Problem::new(event, cause) });
         if protocol::is_early(event, self.now) && self.early.len() < MAX_EARLY && !self.early.contains(record) {
             self.early.push(record.clone());

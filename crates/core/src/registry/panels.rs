@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-use super::Registry;
 use super::state::{Stamp, StampedMap};
+use super::{Problem, Registry};
 use crate::json::Json;
 use crate::protocol::decision::Decision;
 use crate::protocol::definition::Definition;
@@ -19,6 +19,7 @@ struct Declared {
     id: EventId,
     created_at: Seconds,
     content: Json,
+    raw: Arc<str>,
     high_stakes: bool,
 }
 
@@ -53,6 +54,7 @@ impl Panel {
                 id: event.id,
                 created_at: event.created_at,
                 content,
+                raw: event.raw.clone(),
                 high_stakes: has_high_stakes(event),
             });
             self.redefine();
@@ -85,8 +87,23 @@ impl Panel {
         self.definition = self.declared.as_ref().map(|declared| {
             let mut content = declared.content.clone();
             self.patches.set_since(declared.created_at).for_each(|(key, value)| content.set(key, value.clone()));
-            Arc::new(Definition::read(&content, &self.address.d))
+            Arc::new(Definition::read_patched(&declared.content, &content, &self.address.d))
         });
+    }
+
+    /// The flaws of the definition as it stands, which a patch may have caused.
+    pub(super) fn problem(&self) -> Option<Problem> {
+        let (declared, flaws) = (self.declared.as_ref()?, &self.definition.as_ref()?.flaws);
+        (!flaws.is_empty()).then(|| Problem {
+            id: declared.id,
+            author: self.address.author,
+            kind: kind::DEFINITION,
+            created_at: declared.created_at,
+            trusted: true,
+            cause: "An update has left this definition flawed, so its panel shows in a plain form.".into(),
+            flaws: flaws.clone(),
+            raw: declared.raw.clone(),
+        })
     }
 
     pub(super) fn note_press(&mut self, press: Arc<Decision>) {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Mark, Registry};
+use super::{Mark, Panel, Registry};
 use crate::protocol::flaw::Flaw;
 use crate::protocol::kind;
 use crate::{Event, EventId, PublicKey, Seconds};
@@ -63,6 +63,7 @@ impl Registry {
     /// Trusted authors' first, and newest first. Faults that another event could cure are found here, on reading.
     pub fn problems(&self) -> Vec<Arc<Problem>> {
         let mut problems = self.problems.clone();
+        self.panels().filter_map(Panel::problem).for_each(|problem| problems.insert(problem));
         for (decision, mark) in self.cases.faulted().flat_map(|request| self.verdict(request).history) {
             if let Mark::Faulty(cause) = mark {
                 let (id, author, created_at, raw) =

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::{Panel, Registry, Role, State};
-use crate::protocol::decision::{Action, Answer, MIN_REASON_CHARS, reason_shortfall};
+use super::{Mark, Panel, Registry, Role, State};
+use crate::protocol::decision::{Action, Answer, Decision, MIN_REASON_CHARS, reason_shortfall};
 use crate::protocol::definition::{Definition, Field, Schema};
 use crate::protocol::lifecycle::Status;
 use crate::protocol::request::{Body, Level, Request, raised};
@@ -132,6 +132,15 @@ impl Registry {
         flags.into_iter().flatten().collect()
     }
 
+    /// The decisions that can be superseded: the one that stands, and those in conflict with it.
+    pub fn in_force(&self, request: &Request) -> Vec<Arc<Decision>> {
+        let history = self.verdict(request).history.into_iter();
+        history
+            .filter(|(_, mark)| matches!(mark, Mark::Stands | Mark::Conflicts))
+            .map(|(decision, _)| decision)
+            .collect()
+    }
+
     /// Why the request takes no new decision now. `supersedes` is the decision that the new one would replace.
     pub fn obstacle(&self, request: &Request, supersedes: Option<EventId>) -> Option<&'static str> {
         match self.state(request) {
@@ -140,14 +149,16 @@ impl Registry {
             State::Expired(deadline) if deadline + GRACE <= self.now => {
                 Some("This request expired more than an hour ago.")
             }
-            State::Decided(standing) if Some(standing.id) != supersedes => Some("This request was decided meanwhile."),
+            State::Decided(_) if self.in_force(request).iter().all(|decision| Some(decision.id) != supersedes) => {
+                Some("This request was decided meanwhile.")
+            }
             State::Decided(_) | State::Pending | State::Expired(_) => None,
         }
     }
 
     /// Why this admin cannot sign this answer now.
     pub fn objection(&self, request: &Request, admin: &PublicKey, answer: &Answer) -> Option<String> {
-        let earlier = self.verdict(request).standing.filter(|_| answer.supersedes.is_some());
+        let earlier = self.in_force(request).into_iter().find(|decision| Some(decision.id) == answer.supersedes);
         let reason_demanded = answer.supersedes.is_some() || needs_reason(self.risk(request));
         let cause = if let Some(obstacle) = self.obstacle(request, answer.supersedes) {
             obstacle

@@ -1,0 +1,57 @@
+//! An `action-inbox` panel's pending requests, and the capabilities that act on them.
+
+use countersign_core::protocol::definition::Capability;
+use countersign_core::protocol::request::Level;
+use countersign_core::search::{Order, Search};
+use countersign_core::text;
+use leptos::prelude::*;
+
+use super::Live;
+use crate::app::app;
+use crate::components::bits::{empty, menu, same_words, when};
+use crate::components::inbox::RequestList;
+use crate::store::Topic;
+
+pub fn pending_requests(panel: Live) -> AnyView {
+    let app = app();
+    let [words, priority, order] = [(); 3].map(|()| RwSignal::new(String::new()));
+    let chosen =
+        move |choice: RwSignal<String>, capability| if panel.can(capability) { choice.get() } else { String::new() };
+    let search = Memo::new(move |_| Search {
+        text: chosen(words, Capability::Search),
+        priority: Level::read(&chosen(priority, Capability::Filter)),
+        order: Order::from_word(&chosen(order, Capability::Sort)),
+        ..Search::default()
+    });
+    let found = Memo::new(move |_| {
+        let address = panel.address.read_value();
+        app.store.read(&[Topic::Requests, Topic::Definitions], |registry| {
+            let mut own = registry.pending().filter(|request| {
+                request.panel.as_ref().map_or(request.case.author == address.author, |named| **named == *address)
+            });
+            search.read().run(registry, &mut own)
+        })
+    });
+    let heading = move || match (text::count(found.read().ids.len(), "pending request"), found.read().hidden) {
+        (listed, 0) => listed,
+        (listed, hidden) => format!("{listed} ({hidden} hidden by filters)"),
+    };
+    let search_box = move || view! { <input type="search" aria-label="Search requests" placeholder="Search requests" prop:value=move || words.get() on:input=move |event| words.set(event_target_value(&event)) /> };
+    let choices = move |capability, name: &'static str, options: &'static [&'static str], choice: RwSignal<String>| {
+        when(
+            move || panel.can(capability),
+            move || menu(name, || same_words(options), move || choice.get(), move |word| choice.set(word)),
+        )
+    };
+    view! {
+        <h3>{heading}</h3>
+        <div class="filters">
+            {when(move || panel.can(Capability::Search), search_box)}
+            {choices(Capability::Filter, "Priority", Level::WORDS, priority)}
+            {choices(Capability::Sort, "Order", Order::WORDS, order)}
+        </div>
+        <RequestList found search />
+        {when(move || *found.read() == Default::default(), || empty("Nothing is waiting for a decision."))}
+    }
+    .into_any()
+}
