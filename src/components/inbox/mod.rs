@@ -13,7 +13,7 @@ pub use bulk::Bulk;
 pub use filters::{address_menu, agent_options};
 pub use list::RequestList;
 
-use super::bits::{button, empty, keyed, link, when};
+use super::bits::{button, empty, keyed, link, soon, when};
 use super::request::RequestDetail;
 use super::shell::ReceiptPicker;
 use crate::app::app;
@@ -41,6 +41,13 @@ pub fn Inbox(decided: bool) -> impl IntoView {
         }
     };
     let nothing = if decided { "Nothing has been decided yet." } else { "Nothing is waiting for a decision." };
+    let list = move || {
+        view! {
+            {when(move || found.read().hidden > 0, hidden)}
+            <RequestList found search />
+            {when(move || found.read().ids.is_empty() && found.read().hidden == 0, move || empty(nothing))}
+        }
+    };
     let tools = if decided {
         view! { <Exports found search /> <ReceiptPicker /> }.into_any()
     } else {
@@ -58,9 +65,7 @@ pub fn Inbox(decided: bool) -> impl IntoView {
         <div class="inbox">
             <section class="listing" aria-label=if decided { "Decided requests" } else { "Pending requests" }>
                 <Filters decided />
-                {when(move || found.read().hidden > 0, hidden)}
-                <RequestList found search />
-                {when(move || found.read().ids.is_empty() && found.read().hidden == 0, move || empty(nothing))}
+                {soon(list)}
                 <div class="list-tools">{tools}</div>
             </section>
             {keyed(open, |id| view! { <RequestDetail id /> }.into_any())}

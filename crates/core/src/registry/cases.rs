@@ -6,6 +6,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::Registry;
+use super::shards::Shards;
 use super::verdict::{Mark, Role, Verdict};
 use crate::protocol::Address;
 use crate::protocol::decision::Decision;
@@ -60,13 +61,13 @@ struct Case {
 
 #[derive(Default)]
 pub(super) struct Cases {
-    requests: HashMap<EventId, Arc<Request>>,
-    cases: HashMap<Address, Case>,
+    requests: Shards<EventId, Arc<Request>>,
+    cases: Shards<Address, Case>,
     /// By the id that they name, held or not. Earliest first.
-    decisions: HashMap<EventId, Vec<Arc<Decision>>>,
+    decisions: Shards<EventId, Vec<Arc<Decision>>>,
     deletions: HashMap<(PublicKey, EventId), Seconds>,
     /// When each admin last used each `d`.
-    last_signed: HashMap<Address, Seconds>,
+    last_signed: Shards<Address, Seconds>,
     roles: Vec<(PublicKey, Role)>,
     /// Every category in use, by name.
     categories: Vec<String>,
@@ -94,7 +95,7 @@ impl Cases {
             self.categories.insert(at, request.category.clone());
         }
         let request = Arc::new(request);
-        self.requests.insert(request.id, request.clone());
+        self.requests.entry(request.id).insert_entry(request.clone());
         let versions = &mut self.cases.entry(request.case.clone()).or_default().versions;
         versions.reserve_exact(1);
         match versions.binary_search_by_key(&request.recency(), |version| version.recency()) {

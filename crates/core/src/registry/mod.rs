@@ -10,6 +10,7 @@ mod names;
 mod panels;
 mod problems;
 mod review;
+mod shards;
 mod state;
 mod verdict;
 
