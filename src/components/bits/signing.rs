@@ -1,0 +1,47 @@
+//! What goes with every button that signs.
+
+use std::time::Duration;
+
+use countersign_core::EventId;
+use leptos::prelude::*;
+
+use super::{Make, is_first_click, note};
+use crate::app::app;
+use crate::components::text::safe;
+use crate::decide::Progress;
+
+/// How long a button does nothing after the request under it has changed.
+const SETTLE: Duration = Duration::from_millis(500);
+
+/// False at first, and again for half a second whenever `subject` changes.
+pub fn settled(subject: impl Make<usize>) -> ReadSignal<bool> {
+    fn erased(subject: Memo<usize>) -> ReadSignal<bool> {
+        let (settled, set_settled) = signal(false);
+        Effect::new(move |timer: Option<Option<TimeoutHandle>>| {
+            // Tracking is not enough: a memo that nobody reads never runs.
+            subject.get();
+            timer.flatten().inspect(|timer| timer.clear());
+            set_settled.set(false);
+            set_timeout_with_handle(move || _ = set_settled.try_set(true), SETTLE).ok()
+        });
+        settled
+    }
+    erased(Memo::new(move |_| subject()))
+}
+
+pub fn cancel_button(target: EventId) -> AnyView {
+    let attempts = &app().attempts;
+    let cancel = move |event| {
+        if is_first_click(&event) {
+            attempts.cancel(&target)
+        }
+    };
+    view! { <button data-action="cancel" on:click=cancel>"Cancel"</button> }.into_any()
+}
+
+/// What has become of this browser's answer to `target`, with Cancel while the signer is asked.
+pub fn progress_note(target: EventId, progress: &Progress) -> Option<AnyView> {
+    let cancel = (*progress == Progress::Signing).then(|| cancel_button(target));
+    let tone = if progress.is_busy() { "busy" } else { "danger" };
+    Some(note(tone, view! { <span>{safe(&progress.message()?)}</span> {cancel} }))
+}
