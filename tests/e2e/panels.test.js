@@ -92,12 +92,21 @@ test("a form validates, sends values, and keeps what is being typed", async (t) 
 });
 
 test("a chat shows its transcript, and sends the reply as reasoning", async (t) => {
-  const { page, relay } = await open(t, { schema: "chat-bridge", actions: [action("send")] }, { messages: [{ from: "Bot", text: "May I?" }, "plain"] });
+  const { page, relay, signer } = await open(t, { schema: "chat-bridge", actions: [action("send")] }, { messages: [{ from: "Bot", text: "May I?" }, "plain"] });
   assert.match(await value(page, "messages").innerText(), /Bot\s+May I\?\s+plain/);
   await page.getByLabel("Reply").fill("Go on");
   await press(page, "send");
   await until(async () => (await page.getByLabel("Reply").inputValue()) === "");
   assert.deepEqual(content(relay.published[0]), { action: "send", reasoning: "Go on" });
+  const release = signer.hold();
+  await page.getByLabel("Reply").fill("And again");
+  await press(page, "send");
+  await page.getByRole("link", { name: "Inbox" }).click();
+  release();
+  await until(() => relay.published[1]);
+  await sleep(1000);
+  await page.goBack();
+  assert.equal(await page.getByLabel("Reply").inputValue(), "");
 });
 
 test("capabilities appear only where declared, and a diff keeps sort, selection and focus", async (t) => {
@@ -138,16 +147,22 @@ test("a selection never passes to another row", async (t) => {
   assert.deepEqual(await page.getByRole("checkbox").evaluateAll((boxes) => boxes.map(({ checked }) => checked)), [true, false]);
 });
 
-test("Confirm goes away when the selection changes, and a button pauses when the agent changes a selected row", async (t) => {
-  const { page, relay } = await open(t, { actions: [action("drop", "destructive")], capabilities: ["bulk-action"] }, { rows: [{ id: "a" }, { id: "b" }] });
+test("Confirm goes away when the selection changes, and is asked for when the agent has just changed a selected row", async (t) => {
+  const { page, relay } = await open(t, { actions: [action("drop", "destructive"), action("go")], capabilities: ["bulk-action"] }, { rows: [{ id: "a" }, { id: "b" }] });
   await page.getByLabel("Select a").check();
   await press(page, "drop");
   await sees(page, "for 1 row");
   await page.getByLabel("Select b").check();
   await page.getByText("Confirm").waitFor({ state: "detached" });
-  const paused = page.waitForFunction(() => document.querySelector("[data-panel] footer [aria-disabled]"));
-  relay.add(diff("ops", { rows: [{ id: "a", amount: 10000 }, { id: "b" }] }));
-  await paused;
+  let step = 0;
+  const changing = setInterval(() => relay.add(diff("ops", { rows: [{ id: "a", step: ++step }] }, now() + step)), 50);
+  t.after(() => clearInterval(changing));
+  await sees(value(page, "rows"), "step");
+  await press(page, "go");
+  await page.getByText("What it sends").click();
+  const [, shown] = await until(async () => (await page.locator("footer details").innerText()).match(/step\s+(\d+)/));
+  await press(page, "Confirm");
+  assert.deepEqual(content(await until(() => relay.published[0])).rows, [{ id: "a", step: Number(shown) }]);
 });
 
 test("a filter and a search outlive the rows that they matched", async (t) => {

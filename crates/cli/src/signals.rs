@@ -1,5 +1,7 @@
 //! The signals that `countersign run` passes on to its command, and whether they told it to end.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -16,24 +18,28 @@ const HANGUP_WINDOW: Duration = Duration::from_secs(3);
 
 pub struct Signals {
     received: mpsc::UnboundedReceiver<Origin>,
-    is_ending: bool,
+    /// Set in the handler itself, so that it is not overtaken by the exit of a command that got the signal too.
+    is_ending: Arc<AtomicBool>,
     hung_up_at: Option<Instant>,
 }
 
 impl Signals {
     pub fn listen() -> Result<Self> {
+        let is_ending = Arc::<AtomicBool>::default();
+        for signal in [SIGINT, SIGTERM, SIGQUIT] {
+            signal_hook::flag::register(signal as i32, is_ending.clone())?;
+        }
         let heeded =
             [SIGINT, SIGTERM, SIGQUIT, SIGUSR1, SIGUSR2].into_iter().chain((!is_under_nohup()).then_some(SIGHUP));
         let mut signals = SignalsInfo::<WithOrigin>::new(heeded.map(|signal| signal as i32))?;
         let (sender, received) = mpsc::unbounded_channel();
         std::thread::spawn(move || signals.forever().try_for_each(|origin| sender.send(origin)));
-        Ok(Self { received, is_ending: false, hung_up_at: None })
+        Ok(Self { received, is_ending, hung_up_at: None })
     }
 
     pub async fn pass_next_to(&mut self, process: Option<u32>) {
         let Some(origin) = self.received.recv().await else { return std::future::pending().await };
         let Ok(signal) = Signal::try_from(origin.signal) else { return };
-        self.is_ending |= matches!(signal, SIGINT | SIGTERM | SIGQUIT);
         self.hung_up_at = (signal == SIGHUP).then(Instant::now).or(self.hung_up_at);
         // A terminal sends Ctrl-C to the command too, and many programs take a second one as "quit at once".
         let came_from_terminal = matches!(signal, SIGINT | SIGQUIT) && origin.process.is_none();
@@ -41,7 +47,7 @@ impl Signals {
     }
 
     pub fn told_to_end(&self) -> bool {
-        self.is_ending || self.hung_up_at.is_some_and(|at| at.elapsed() < HANGUP_WINDOW)
+        self.is_ending.load(Ordering::SeqCst) || self.hung_up_at.is_some_and(|at| at.elapsed() < HANGUP_WINDOW)
     }
 }
 

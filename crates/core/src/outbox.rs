@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 use crate::json::{self, Json};
 use crate::protocol::Address;
 use crate::protocol::decision::Decision;
-use crate::registry::{Registry, State};
+use crate::protocol::request::Request;
+use crate::registry::{Mark, Registry, State};
 use crate::relay::{Phase, Reply, Status, backoff};
 use crate::{Event, EventId, Millis, Seconds, keys};
 
@@ -152,6 +153,8 @@ impl Entry {
         };
         match registry.state(request) {
             State::Decided(standing) if standing.id == decision.id => None,
+            // Another relay has it, and this one must not be left with the decision that it takes back.
+            State::Decided(_) if decision.supersedes.is_some() && is_superseding(registry, request, decision) => None,
             // One that was signed after the deadline had its warning.
             State::Expired(deadline) if decision.created_at < deadline && !self.is_taken(registry) => {
                 Some("This request expired before a relay took the decision.")
@@ -283,6 +286,11 @@ impl Outbox {
         }
         steps
     }
+}
+
+fn is_superseding(registry: &Registry, request: &Request, decision: &Decision) -> bool {
+    let history = registry.verdict(request).history;
+    history.iter().any(|(held, mark)| held.id == decision.id && matches!(mark, Mark::Agrees | Mark::Conflicts))
 }
 
 /// A final reply is never overwritten by a later doubt.

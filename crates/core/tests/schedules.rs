@@ -3,6 +3,7 @@
 mod support;
 
 use countersign_core::outbox::{Delivery, Entry, Outbox, Step};
+use countersign_core::protocol::decision::{Action, Answer};
 use countersign_core::record::Record;
 use countersign_core::registry::Registry;
 use countersign_core::relay::{Phase, Status};
@@ -139,7 +140,11 @@ fn a_relay_that_refuses_the_probe_is_not_called_live() {
     world.run(1000);
     world.faults.refuses = 100;
     world.run(30_000);
-    assert_ne!(world.phase(), Phase::Live);
+    assert_eq!(world.phase(), Phase::Incomplete);
+    for _ in 0..600 {
+        world.run(100);
+        assert_eq!(world.phase(), Phase::Incomplete, "a known refusal is no reason to reconnect");
+    }
 }
 
 #[test]
@@ -172,4 +177,21 @@ fn a_decision_goes_only_to_relays_that_have_been_checked() {
         let send = Step::Send { event: answer.raw.to_string(), relays: vec![relay.into()] };
         assert_eq!(after_hearing(relay, &registry), [send]);
     }
+}
+
+#[test]
+fn a_decision_that_takes_back_a_conflicting_one_reaches_a_late_relay() {
+    let asked = request("a", T0).sign(&DEPLOYER);
+    let conflicting = decision(&asked, "approve", T0 + 2).sign(&ADMIN);
+    let answer =
+        Answer { supersedes: Some(conflicting.id), ..Answer::new(Action::Reject, "I had not seen the refusal") };
+    let (mut outbox, mut registry) = (Outbox::default(), Registry::new(trust(), NOW));
+    for event in [asked.clone(), decision(&asked, "reject", T0 + 1).sign(&ADMIN2), conflicting] {
+        registry.apply(&Record { event, arrival: 0, owner: None });
+    }
+    let retraction = answer.draft(registry.request(&asked.id).unwrap(), NOW).sign(&ADMIN);
+    outbox.insert(Entry::new(&retraction).unwrap());
+    registry.apply(&Record { event: retraction, arrival: 0, owner: None });
+    let late = Status { url: URL.into(), phase: Phase::Live, ..Status::default() };
+    assert!(matches!(outbox.steps(NOW * 1000, &registry, &[late])[..], [Step::Send { .. }]));
 }

@@ -11,45 +11,15 @@ use leptos::prelude::*;
 use leptos::task::spawn_local;
 
 use super::Live;
+use super::outgoing::Outgoing;
 use crate::app::app;
-use crate::components::bits::{age, button, is_first_click, link, live, note, progress_note, settled, when};
+use crate::components::bits::{age, button, fold, is_first_click, link, live, note, progress_note, settled, when};
+use crate::components::json_view;
 use crate::components::text::{name, safe};
-use crate::components::typed_input::TypedInput;
 use crate::decide::Progress;
 use crate::store::Topic;
 
 const MAX_BUTTONS: usize = 12;
-
-/// What the panel's body has ready to go with the next press.
-#[derive(Clone, Copy, Default)]
-pub struct Outgoing {
-    pub inputs: RwSignal<Vec<TypedInput>>,
-    /// The keys of the ticked rows, and those of the rows that no filter hides.
-    pub selected: RwSignal<Vec<String>>,
-    pub rows: RwSignal<Vec<Json>>,
-    pub reply: RwSignal<String>,
-}
-
-impl Outgoing {
-    fn press(self, panel: Live, button: &Button) -> Result<Press, String> {
-        let mut attached = Vec::new();
-        if panel.is(Schema::ConfigForm) {
-            let mut values = Json::object([]);
-            for input in self.inputs.read().iter() {
-                let value = input.value().map_err(|cause| format!("{}: {cause}", input.field.label))?;
-                value.into_iter().for_each(|value| values.set(&input.field.name, value));
-            }
-            attached.push(("values".to_owned(), values));
-        }
-        if !self.rows.read().is_empty() {
-            attached.push(("rows".to_owned(), Json::Array(self.rows.get())));
-        }
-        if panel.is(Schema::ChatBridge) && button.style == Style::Primary && self.reply.read().trim().is_empty() {
-            return Err("Type a reply first.".into());
-        }
-        Ok(Press { action: button.id.clone(), reason: self.reply.get(), attached })
-    }
-}
 
 #[derive(Clone, Copy)]
 struct Buttons {
@@ -59,7 +29,7 @@ struct Buttons {
     /// The definition that was last pressed here. The agent may have published another since.
     pressed: RwSignal<Option<EventId>>,
     progress: Memo<Progress>,
-    /// A destructive press, frozen while it waits for a second click.
+    /// A press that is destructive, or whose values have just changed. It is frozen while it waits for Confirm.
     asking: RwSignal<Option<(String, Press)>>,
     objection: RwSignal<Option<String>>,
 }
@@ -95,24 +65,17 @@ impl Buttons {
         // A form or a reply is only on the panel's own page, so that is where its buttons are.
         let elsewhere = move || !panel.in_full && (panel.is(Schema::ConfigForm) || panel.is(Schema::ChatBridge));
         let version = Memo::new(move |last: Option<&usize>| panel.definition.with(|_| last.map_or(0, |last| last + 1)));
+        // A lone surprise pauses the buttons. A run of them would do so for good, so there a press asks first.
+        let surprises = self.outgoing.surprises();
+        let (ready, steady) =
+            (settled(move || version.get() + surprises.get().runs), settled(move || surprises.get().count));
+        // A press that waits for Confirm is frozen, so it is dropped once the admin asks for something else.
+        let typed = Memo::new(move |_| {
+            self.outgoing.inputs.read().iter().map(|input| input.typed.try_get()).collect::<Vec<_>>()
+        });
         let row_count = Memo::new(move |_| self.outgoing.rows.read().len());
-        // The agent may change a selected row, or a field that nobody has typed in, just as the button is pressed.
-        let agents_part = Memo::new(move |_| {
-            let (inputs, mut values) = (self.outgoing.inputs.read(), self.outgoing.rows.get());
-            values.extend(inputs.iter().filter_map(|input| input.current.try_get().flatten()));
-            values
-        });
-        // The admin's own ticking is no surprise.
-        let surprises = Memo::new(move |last: Option<&(usize, usize)>| {
-            let ((surprises, ticked_before), ticked) =
-                (last.copied().unwrap_or_default(), self.outgoing.selected.read_untracked().len());
-            agents_part.with(|_| (surprises + usize::from(ticked == ticked_before), ticked))
-        });
-        let ready = settled(move || version.get() + surprises.get().0);
-        // A press that waits for Confirm is frozen, so it is dropped once the screen shows something else.
         Effect::new(move || {
-            self.outgoing.inputs.read().iter().for_each(|input| input.typed.track());
-            _ = (version.get(), row_count.get(), self.outgoing.selected.track(), self.outgoing.reply.track());
+            _ = (version.get(), typed.get(), row_count.get(), self.outgoing.selected.get(), self.outgoing.reply.get());
             self.asking.set(None);
         });
         let more = move || {
@@ -129,7 +92,7 @@ impl Buttons {
                 .read()
                 .buttons()
                 .take(MAX_BUTTONS)
-                .map(|button| self.button(button.clone(), ready))
+                .map(|button| self.button(button.clone(), ready, steady))
                 .collect_view()
                 .into_any(),
         };
@@ -157,7 +120,7 @@ impl Buttons {
         .into_any()
     }
 
-    fn button(self, button: Button, ready: ReadSignal<bool>) -> AnyView {
+    fn button(self, button: Button, ready: ReadSignal<bool>, steady: ReadSignal<bool>) -> AnyView {
         let app = app();
         let blocked = move || {
             !ready.get()
@@ -173,7 +136,7 @@ impl Buttons {
             let press = self.outgoing.press(self.panel, &button);
             self.objection.set(press.as_ref().err().cloned());
             match press {
-                Ok(press) if button.style == Style::Destructive || self.rival().is_some() => {
+                Ok(press) if button.style == Style::Destructive || self.rival().is_some() || !steady.get() => {
                     self.asking.set(Some((button.label.clone(), press)))
                 }
                 Ok(press) => self.send(press),
@@ -201,10 +164,11 @@ impl Buttons {
             rows.unwrap_or_default(),
             self.rival().unwrap_or_default()
         );
-        note(
-            "warning",
-            view! { <span>{safe(&question)}</span> {button("", "Cancel", move || self.asking.set(None))} {button("destructive", "Confirm", move || self.send(press.clone()))} },
-        )
+        let attached = Json::Object(press.attached.clone());
+        let payload =
+            (!press.attached.is_empty()).then(|| fold("What it sends", move || json_view::fields(&attached, &[])));
+        let asking = view! { <span>{safe(&question)}</span> {button("", "Cancel", move || self.asking.set(None))} {button("destructive", "Confirm", move || self.send(press.clone()))} };
+        view! { {note("warning", asking)} {payload} }.into_any()
     }
 
     fn send(self, press: Press) {
@@ -213,7 +177,7 @@ impl Buttons {
         };
         self.asking.set(None);
         self.pressed.set(Some(definition));
-        let reply = press.reason.clone();
+        let (reply, reply_name) = (press.reason.clone(), self.panel.box_name("reply"));
         let edits: Vec<_> = self.outgoing.inputs.read().iter().map(|input| (input.sent, input.typed.get())).collect();
         spawn_local(async move {
             let signed = app.press(address, definition, press).await;
@@ -222,6 +186,8 @@ impl Buttons {
                 crate::time::sleep(100).await;
             }
             if signed && untrack(|| app.progress(&definition)) == Progress::Signed(Delivery::Taken) {
+                // The panel may have been left meanwhile.
+                app.desk.set_unsent(&reply_name, app.desk.unsent(&reply_name).filter(|typed| *typed != reply));
                 self.outgoing.reply.try_update(|typed| {
                     if *typed == reply {
                         typed.clear()

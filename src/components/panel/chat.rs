@@ -5,7 +5,7 @@ use countersign_core::{keys, text};
 use leptos::prelude::*;
 
 use super::Live;
-use super::buttons::Outgoing;
+use super::outgoing::Outgoing;
 use crate::app::app;
 use crate::components::bits::{age, keyed, live, pages};
 use crate::components::json_view::any;
@@ -60,7 +60,7 @@ fn message(message: &Json) -> AnyView {
 }
 
 pub fn reply_box(panel: Live, outgoing: Outgoing) -> AnyView {
-    let (desk, name) = (&app().desk, format!("reply to {}", *panel.address.read_value()));
+    let (desk, name) = (&app().desk, panel.box_name("reply"));
     outgoing.reply.set(desk.unsent(&name).unwrap_or_default());
     Effect::new(move || desk.set_unsent(&name, Some(outgoing.reply.get())));
     let typed = move |event| outgoing.reply.set(text::signable(&event_target_value(&event)));

@@ -5,7 +5,7 @@ use countersign_core::protocol::definition::{Field, FieldType};
 use leptos::prelude::*;
 
 use super::Live;
-use super::buttons::Outgoing;
+use super::outgoing::Outgoing;
 use crate::app::app;
 use crate::components::bits::{button, keyed, live, when};
 use crate::components::json_view::typed;
@@ -47,7 +47,7 @@ fn control(panel: Live, field: Field, outgoing: Outgoing) -> AnyView {
         );
     let input = TypedInput::new(field, current, options);
     let (edit, sent) = (input.typed, input.sent);
-    let (desk, draft) = (&app().desk, format!("{} of {}", *name.read_value(), *panel.address.read_value()));
+    let (desk, draft) = (&app().desk, panel.box_name(&format!("field {}", *name.read_value())));
     edit.set(desk.unsent(&draft));
     Effect::new(move || desk.set_unsent(&draft, edit.get().filter(|typed| sent.read().as_ref() != Some(typed))));
     outgoing.inputs.write().push(input.clone());

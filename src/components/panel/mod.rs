@@ -5,6 +5,7 @@ mod chat;
 mod export;
 mod form;
 mod layouts;
+mod outgoing;
 mod requests;
 mod rows;
 mod values;
@@ -25,7 +26,7 @@ use super::text::{long, name, safe};
 use crate::app::app;
 use crate::store::Topic;
 use crate::time;
-use buttons::Outgoing;
+use outgoing::Outgoing;
 
 /// A panel looks stale once it has been silent for this many times its `refresh_secs`.
 const STALE_AFTER: Seconds = 4;
@@ -70,6 +71,11 @@ impl Live {
 
     fn can(self, capability: Capability) -> bool {
         self.definition.read().can(capability)
+    }
+
+    /// Names one of the panel's text boxes, for keeping what is typed in it.
+    fn box_name(self, part: &str) -> String {
+        format!("{part} of {}", *self.address.read_value())
     }
 
     /// An enum's values, where the state lists them.

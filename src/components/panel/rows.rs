@@ -8,8 +8,8 @@ use countersign_core::table::{self, Row, Sift};
 use countersign_core::text;
 use leptos::prelude::*;
 
-use super::buttons::Outgoing;
 use super::export::exports;
+use super::outgoing::Outgoing;
 use super::{Live, layouts};
 use crate::app::app;
 use crate::components::bits::{Options, keyed, menu, pages, slice, when};

@@ -83,9 +83,11 @@ pub fn Notices() -> impl IntoView {
 
 fn trouble(relay: &Status, relays: usize) -> Option<AnyView> {
     let app = app();
-    let retry = move |sign_in| {
+    let retry = |sign_in| {
+        let url = relay.url.clone();
         button("", "Retry", move || {
-            if sign_in {
+            // The prompt for the socket that closed may still be open.
+            if app.signer.errand.read().as_ref().is_some_and(|(purpose, _)| sign_in && purpose.ends_with(&url)) {
                 app.signer.cancel_errand();
             }
             app.worker.send(&Command::Retry { sign_in });

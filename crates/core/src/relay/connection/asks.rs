@@ -112,6 +112,8 @@ impl Connection {
                 watch.paging = false;
                 watch.fail(cause, now);
             }
+            // The probe repeats each filter, so one that is known to be refused sinks it.
+            Purpose::Probe { .. } if self.watches.iter().any(|watch| watch.failure.is_some()) => self.last_proof = now,
             Purpose::Probe { .. } => self.closed(now, &cause),
             Purpose::Fetch(ticket) => self.outputs.push_back(Output::Fetched { ticket, complete: false }),
         }

@@ -1,0 +1,79 @@
+//! What goes with a press of a panel's button.
+
+use countersign_core::Millis;
+use countersign_core::json::Json;
+use countersign_core::protocol::decision::Press;
+use countersign_core::protocol::definition::{Button, Schema, Style};
+use leptos::prelude::*;
+
+use super::Live;
+use crate::components::typed_input::TypedInput;
+use crate::time;
+
+/// Surprises that are no further apart than this are one run.
+const CALM: Millis = 5000;
+
+/// How often the agent has changed a selected row, or a field that nobody has typed in.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Surprises {
+    pub count: usize,
+    pub runs: usize,
+    latest: Millis,
+    ticks: usize,
+}
+
+/// What the panel's body has ready to go with the next press.
+#[derive(Clone, Copy, Default)]
+pub struct Outgoing {
+    pub inputs: RwSignal<Vec<TypedInput>>,
+    /// The keys of the ticked rows, and those of the rows that no filter hides.
+    pub selected: RwSignal<Vec<String>>,
+    pub rows: RwSignal<Vec<Json>>,
+    pub reply: RwSignal<String>,
+}
+
+impl Outgoing {
+    pub fn press(self, panel: Live, button: &Button) -> Result<Press, String> {
+        let mut attached = Vec::new();
+        if panel.is(Schema::ConfigForm) {
+            let mut values = Json::object([]);
+            for input in self.inputs.read().iter() {
+                let value = input.value().map_err(|cause| format!("{}: {cause}", input.field.label))?;
+                value.into_iter().for_each(|value| values.set(&input.field.name, value));
+            }
+            attached.push(("values".to_owned(), values));
+        }
+        if !self.rows.read().is_empty() {
+            attached.push(("rows".to_owned(), Json::Array(self.rows.get())));
+        }
+        if panel.is(Schema::ChatBridge) && button.style == Style::Primary && self.reply.read().trim().is_empty() {
+            return Err("Type a reply first.".into());
+        }
+        Ok(Press { action: button.id.clone(), reason: self.reply.get(), attached })
+    }
+
+    pub fn surprises(self) -> Memo<Surprises> {
+        let agents_part = Memo::new(move |_| {
+            let (inputs, mut values) = (self.inputs.read(), self.rows.get());
+            let untouched = inputs.iter().filter(|input| input.typed.try_get_untracked() == Some(None));
+            values.extend(untouched.filter_map(|input| input.current.try_get().flatten()));
+            values
+        });
+        // The admin's own ticking is no surprise, and nor is the form's appearing.
+        let ticks = Memo::new(move |last: Option<&usize>| {
+            self.selected.track();
+            self.inputs.track();
+            last.map_or(0, |last| last + 1)
+        });
+        Memo::new(move |last: Option<&Surprises>| {
+            let (now, ticks) = (agents_part.with(|_| time::millis()), ticks.get_untracked());
+            match last {
+                Some(last) if last.ticks == ticks => {
+                    let runs = last.runs + usize::from(now.abs_diff(last.latest) > CALM);
+                    Surprises { count: last.count + 1, runs, latest: now, ticks }
+                }
+                _ => Surprises { ticks, ..last.copied().unwrap_or_default() },
+            }
+        })
+    }
+}
