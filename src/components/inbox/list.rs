@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
-use countersign_core::EventId;
 use countersign_core::search::{Found, Search};
+use countersign_core::{EventId, text};
 use leptos::html;
 use leptos::prelude::*;
 use wasm_bindgen::prelude::*;
@@ -19,7 +19,7 @@ const ROW_HEIGHT: usize = 120;
 /// Rows are drawn for this height even before the list has been measured.
 const MIN_HEIGHT: usize = 600;
 const SPARE_ROWS: usize = 3;
-/// Browsers cannot lay out a taller element. Search reaches the rows past it.
+/// Browsers cannot lay out a taller element.
 const MAX_ROWS: usize = 140_000;
 
 #[component]
@@ -48,7 +48,9 @@ pub fn RequestList(found: Memo<Found>, #[prop(optional)] search: Option<Memo<Sea
         set_timeout(move || _ = scrolled.try_set(scroller.scroll_top().max(0) as usize), Duration::ZERO);
     };
     let pixels = |rows: usize| format!("{}px", rows.min(MAX_ROWS) * ROW_HEIGHT);
+    let cut = || format!("The list ends after {}. Search reaches the rest.", text::count(MAX_ROWS, "request"));
     view! {
+        {when(move || shown.read().len() > MAX_ROWS, move || view! { <p class="hidden-count">{cut()}</p> })}
         <div class="list" node_ref=frame on:pointerleave=move |_| release(false)>
             {when(move || arrivals.get() > 0, move || view! { <button class="arrivals primary" on:click=move |_| release(true)>{move || format!("{} new", arrivals.get())}</button> })}
             <div class="scroller" node_ref=scroller on:scroll=on_scroll>
