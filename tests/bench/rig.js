@@ -26,6 +26,9 @@ function instruments() {
   }).observe(document, { subtree: true, childList: true, attributeFilter: ["data-sync", "data-value"] });
 }
 
+/** An admin's rows have buttons, so they cost more than a member's. */
+const signIn = (key) => localStorage.setItem("countersign.1.account", JSON.stringify(key));
+
 function send(response, content, path) {
   // Memory can be measured only in an isolated page.
   response.setHeader("Cross-Origin-Opener-Policy", "same-origin").setHeader("Cross-Origin-Embedder-Policy", "require-corp");
@@ -53,7 +56,7 @@ export async function withRig(events, measure) {
   });
   const open = async (url, instrumented = true) => {
     const page = await browser.newPage();
-    if (instrumented) await page.evaluateOnNewDocument(instruments);
+    if (instrumented) await Promise.all([page.evaluateOnNewDocument(instruments), page.evaluateOnNewDocument(signIn, admin.key)]);
     // A new browser, and a new tab, are busy with themselves for a moment.
     await sleep(2000);
     await page.goto(url, { waitUntil: "domcontentloaded" });

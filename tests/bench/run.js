@@ -47,6 +47,7 @@ async function visits(count, { relay, site, open, openBaseline }) {
     await once(page, () => window.seen.live);
     const figures = await seen(page);
     if (figures.pending !== count / 10) throw new Error(`${figures.pending} pending, and not ${count / 10}`);
+    if (!(await page.$("[data-action=approve]"))) throw new Error("The rows are not an admin's");
     return figures;
   };
   let page = await open(`${site.url}?view=inbox`);
@@ -69,6 +70,7 @@ async function visits(count, { relay, site, open, openBaseline }) {
   await page.evaluate(() => (window.seen.longestTask = 0));
   await page.click("nav [href$=decided]");
   await sleep(500);
+  const cut = await page.evaluate(() => document.querySelector(".hidden-count")?.textContent);
   await page.hover(".scroller");
   for (let turn = 0; turn < 40; turn++) await page.mouse.wheel({ deltaY: 200 * turn }).then(() => sleep(30));
   await page.type("[type=search]", "service-7 release", { delay: 80 });
@@ -86,6 +88,7 @@ async function visits(count, { relay, site, open, openBaseline }) {
   print("… its longest task; most elements", strain(again));
   print("… one event, relay to DOM, p95 of 100", `${delays.sort((a, b) => a - b)[94].toFixed(1)} ms`);
   print("… scrolling and searching: longest task; most elements", strain(browsing));
+  if (cut) print("… above the decided requests", cut);
 }
 
 async function diffs({ relay, site, open }) {
