@@ -16,7 +16,9 @@ const MAX_WAIT: Millis = 600;
 
 #[derive(Default)]
 struct State {
+    /// Time spent on drawing moves this on. On a slow machine, a long draw would otherwise pass for a lull.
     last_draw: Millis,
+    is_drawing: bool,
     eager_draws: u32,
     bytes_this_beat: usize,
     is_waiting: bool,
@@ -34,7 +36,7 @@ impl Rhythm {
         if state.is_waiting {
             return;
         }
-        if now.abs_diff(state.last_draw) >= BEAT {
+        if !state.is_drawing && now.abs_diff(state.last_draw) >= BEAT {
             *state = State { last_draw: now, ..State::default() };
         }
         state.eager_draws += 1;
@@ -44,7 +46,7 @@ impl Rhythm {
         }
         drop(state);
         // A large batch has had its task's share of time.
-        if bytes < FLOOD_BYTES { draw() } else { set_timeout(draw, Duration::ZERO) }
+        if bytes < FLOOD_BYTES { self.draw(draw) } else { set_timeout(move || self.draw(draw), Duration::ZERO) }
     }
 
     fn wait(self, draw: impl Fn() + 'static) {
@@ -54,8 +56,21 @@ impl Rhythm {
                 return self.wait(draw);
             }
             self.0.set_value(State { last_draw: now, eager_draws: EAGER_DRAWS, ..State::default() });
-            draw();
+            self.draw(draw);
         };
         set_timeout(beat, Duration::from_millis(BEAT));
+    }
+
+    /// The views change after `draw` returns, so its end is known only in a later task.
+    fn draw(self, draw: impl Fn()) {
+        let began = time::millis();
+        self.0.write_value().is_drawing = true;
+        draw();
+        let ended = move || {
+            let (now, mut state) = (time::millis(), self.0.write_value());
+            state.last_draw = now.min(state.last_draw + now.abs_diff(began));
+            state.is_drawing = false;
+        };
+        set_timeout(ended, Duration::ZERO);
     }
 }

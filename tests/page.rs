@@ -87,6 +87,26 @@ async fn a_request_signed_and_verified_in_webassembly_shows_as_text() {
 }
 
 #[wasm_bindgen_test]
+async fn a_slow_draw_is_not_taken_for_a_lull() {
+    let page = Page::new().await;
+    // The clock stands still, except that each change to the page takes a tenth of a second.
+    let slow_draws = "const real = Date.now; let now = real(); Date.now = () => now;
+        new MutationObserver(() => (now += 100)).observe(root, { subtree: true, attributeFilter: ['data-value'] });
+        return () => (Date.now = real);";
+    let real_clock = js_sys::Function::new_with_args("root", slow_draws).call1(&JsValue::NULL, &page.root).unwrap();
+    for case in ["a", "b", "c", "d"] {
+        page.receive(agent::request(case, "Ship?", "{}", "", 1_790_000_000).unwrap().sign(&keys())).await;
+    }
+    let last_is_drawn = || page.has("[data-stat=pending][data-value='4']");
+    let drawn_at_once = last_is_drawn();
+    real_clock.unchecked_into::<js_sys::Function>().call0(&JsValue::NULL).unwrap();
+    assert!(!drawn_at_once);
+    while !last_is_drawn() {
+        next_task().await;
+    }
+}
+
+#[wasm_bindgen_test]
 async fn a_mistake_in_the_settings_is_named() {
     let page = Page::with(r#"{"relays":["https://relay.example.org"],"admins":[],"agents":[]}"#).await;
     assert!(page.root.inner_text().contains("relays[0]: the address must start with wss://"));
