@@ -108,8 +108,8 @@ fn shows_all(review: Memo<Review>, lines: NodeRef<html::Div>, list_size: RwSigna
         list_size.track();
         let fits = is_brief(&review.read());
         let is_uncut = move || lines.try_get_untracked().flatten().is_some_and(|lines| nothing_is_cut(&lines));
-        // Measured after the browser has drawn the lines.
-        queue_microtask(move || _ = shows_all.try_set(fits && is_uncut()));
+        // Measured in the frame that draws the lines, which lays them out anyway.
+        request_animation_frame(move || _ = shows_all.try_set(fits && is_uncut()));
     });
     shows_all
 }
