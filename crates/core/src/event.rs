@@ -1,11 +1,12 @@
 //! A signed event, with the very bytes that it came in.
 
+use std::cell::RefCell;
 use std::fmt;
 use std::sync::{Arc, LazyLock};
 
 use bitcoin_hashes::Sha256;
 use memchr::memmem;
-use secp256k1::{Secp256k1, VerifyOnly, schnorr::Signature};
+use secp256k1::{Secp256k1, VerifyOnly, XOnlyPublicKey, schnorr::Signature};
 use serde::Deserialize;
 
 use crate::{EventId, PublicKey, Seconds, json, keys};
@@ -111,7 +112,37 @@ pub(crate) fn sha256(text: &str) -> [u8; 32] {
 /// Checks a BIP-340 signature, written in lower-case hex.
 pub(crate) fn is_signed_by(key: &PublicKey, digest: &[u8; 32], signature: &str) -> bool {
     static CURVE: LazyLock<Secp256k1<VerifyOnly>> = LazyLock::new(Secp256k1::verification_only);
-    let (Ok(key), Some(bytes)) = (key.xonly(), keys::hex_bytes(signature)) else { return false };
+    let (Some(key), Some(bytes)) = (curve_point(key), keys::hex_bytes(signature)) else { return false };
     !signature.contains(|c: char| c.is_ascii_uppercase())
         && CURVE.verify_schnorr(&Signature::from_byte_array(bytes), digest, &key).is_ok()
+}
+
+/// Finding a key's point takes a square root, and a few keys sign most events, so recent points are kept.
+fn curve_point(key: &PublicKey) -> Option<XOnlyPublicKey> {
+    thread_local!(static RECENT: RefCell<[Option<XOnlyPublicKey>; 256]> = const { RefCell::new([None; 256]) });
+    RECENT.with_borrow_mut(|recent| {
+        let slot = &mut recent[usize::from(key.as_bytes()[0])];
+        *slot = slot.filter(|point| point.serialize() == *key.as_bytes()).or_else(|| key.xonly().ok());
+        *slot
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Keys;
+    use crate::draft::sign_digest;
+
+    #[test]
+    fn a_kept_point_vouches_for_no_other_key() {
+        let mut everyone = (1_u32..).map(|secret| Keys::parse(&format!("{secret:064x}")).unwrap());
+        let one = everyone.next().unwrap();
+        let twin = everyone.find(|keys| keys.public_key().as_bytes()[0] == one.public_key().as_bytes()[0]).unwrap();
+        let digest = sha256("ship it");
+        for (signer, other) in [(&one, &twin), (&twin, &one)] {
+            let signature = sign_digest(signer, &digest);
+            assert!(is_signed_by(&signer.public_key(), &digest, &signature));
+            assert!(!is_signed_by(&other.public_key(), &digest, &signature));
+        }
+    }
 }
