@@ -88,6 +88,13 @@ pub fn same_words(words: &[&str]) -> Options {
     words.iter().map(|word| ((*word).to_owned(), capitalized(word))).collect()
 }
 
+pub fn search_box(name: &'static str, words: impl Make<String>, set: impl Fn(String) + 'static) -> AnyView {
+    fn erased(name: &'static str, words: Box<dyn Make<String>>, set: Box<dyn Fn(String)>) -> AnyView {
+        view! { <input type="search" aria-label=name placeholder=name prop:value=words on:input=move |event| set(event_target_value(&event)) /> }.into_any()
+    }
+    erased(name, Box::new(words), Box::new(set))
+}
+
 /// A text box with a visible label.
 pub fn text_box(label: &str, hint: &str, value: RwSignal<String>) -> AnyView {
     view! {

@@ -6,7 +6,7 @@ use countersign_core::{PublicKey, keys};
 use leptos::prelude::*;
 
 use crate::app::app;
-use crate::components::bits::{Make, Options, live, menu, same_words};
+use crate::components::bits::{Make, Options, live, menu, same_words, search_box};
 use crate::route::Route;
 use crate::store::Topic;
 
@@ -49,11 +49,11 @@ pub fn Filters(decided: bool) -> impl IntoView {
             registry.categories().iter().take(MAX_CATEGORIES).map(|name| (name.clone(), name.clone())).collect()
         })
     };
-    let typed = move |event| app.route.replace(|route| route.with("q", &event_target_value(&event)));
+    let typed = move |words: String| app.route.replace(|route| route.with("q", &words));
     let mine = move || address_menu("For anyone", "mine", || vec![("1".into(), "Delegated to me".into())]);
     view! {
         <div class="filters">
-            <input type="search" aria-label="Search requests" placeholder="Search requests" prop:value=move || app.route.param("q") on:input=typed />
+            {search_box("Search requests", move || app.route.param("q"), typed)}
             {address_menu("Priority", "priority", || same_words(Level::WORDS))}
             {address_menu("Agent", "agent", agent_options)}
             {address_menu("Category", "category", categories)}

@@ -8,7 +8,7 @@ use leptos::prelude::*;
 
 use super::Live;
 use crate::app::app;
-use crate::components::bits::{empty, menu, same_words, when};
+use crate::components::bits::{empty, menu, same_words, search_box, when};
 use crate::components::inbox::RequestList;
 use crate::store::Topic;
 
@@ -36,7 +36,7 @@ pub fn pending_requests(panel: Live) -> AnyView {
         (listed, 0) => listed,
         (listed, hidden) => format!("{listed} ({hidden} hidden by filters)"),
     };
-    let search_box = move || view! { <input type="search" aria-label="Search requests" placeholder="Search requests" prop:value=move || words.get() on:input=move |event| words.set(event_target_value(&event)) /> };
+    let words_box = move || search_box("Search requests", move || words.get(), move |typed| words.set(typed));
     let choices = move |capability, name: &'static str, options: &'static [&'static str], choice: RwSignal<String>| {
         when(
             move || panel.can(capability),
@@ -46,7 +46,7 @@ pub fn pending_requests(panel: Live) -> AnyView {
     view! {
         <h3>{heading}</h3>
         <div class="filters">
-            {when(move || panel.can(Capability::Search), search_box)}
+            {when(move || panel.can(Capability::Search), words_box)}
             {choices(Capability::Filter, "Priority", Level::WORDS, priority)}
             {choices(Capability::Sort, "Order", Order::WORDS, order)}
         </div>

@@ -12,7 +12,7 @@ use super::export::exports;
 use super::outgoing::Outgoing;
 use super::{Live, layouts};
 use crate::app::app;
-use crate::components::bits::{Options, keyed, menu, pages, slice, when};
+use crate::components::bits::{Options, keyed, menu, pages, search_box, slice, when};
 
 const PAGE: usize = 25;
 
@@ -104,7 +104,8 @@ impl Table {
 
     fn tools(self) -> AnyView {
         let sift = self.sift;
-        let search = move || view! { <input type="search" aria-label="Search rows" placeholder="Search rows" on:input=move |event| sift.write().text = event_target_value(&event) /> };
+        let search =
+            move || search_box("Search rows", move || sift.read().text.clone(), move |typed| sift.write().text = typed);
         let filterable = move || {
             let columns = self.columns.get().into_iter().filter(|_| self.panel.can(Capability::Filter));
             let has_few_values = |column: &Field| matches!(column.field_type, Some(FieldType::Enum | FieldType::Bool));
