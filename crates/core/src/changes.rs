@@ -1,6 +1,6 @@
 //! What differs between two values, field by field.
 
-use foldhash::HashMap;
+use foldhash::HashSet;
 
 use crate::json::Json;
 use crate::protocol::request::Request;
@@ -19,12 +19,8 @@ pub fn between(path: &str, before: Option<&Json>, after: Option<&Json>) -> Vec<C
         _ if before == after => return Vec::new(),
         (Some(old @ Json::Object(_)), Some(new @ Json::Object(_))) => {
             // Each key once: nested repeats would double the work at every level.
-            let mut seen = HashMap::default();
-            let keys = new
-                .entries()
-                .iter()
-                .chain(old.entries())
-                .filter(|(key, _)| seen.insert(key.clone(), 0_usize).is_none());
+            let mut seen = HashSet::default();
+            let keys = new.entries().iter().chain(old.entries()).filter(|(key, _)| seen.insert(key));
             let path = |key: &str| if path.is_empty() { key.to_owned() } else { format!("{path}.{key}") };
             keys.flat_map(|(key, _)| between(&path(key), old.get(key), new.get(key))).collect()
         }

@@ -66,6 +66,7 @@ pub fn history_lines(registry: &Registry, request: &Request, date: &dyn Fn(Secon
 fn history_line(registry: &Registry, request: &Request, state: &State, date: &dyn Fn(Seconds) -> String) -> String {
     let body = request.body();
     let decision = if let State::Decided(decision) = state { Some(decision) } else { None };
+    let statement = decision.map(|decision| decision.statement()).unwrap_or_default();
     csv_line(&[
         request.id.to_hex(),
         request.case.d.clone(),
@@ -80,8 +81,8 @@ fn history_line(registry: &Registry, request: &Request, state: &State, date: &dy
         state.closed_at().map(date).unwrap_or_default(),
         decision.map(|decision| text::spelled_out(&registry.name(&decision.signer).text)).unwrap_or_default(),
         decision.map(|decision| keys::npub(&decision.signer)).unwrap_or_default(),
-        decision.map(|decision| decision.statement().reason).unwrap_or_default(),
-        decision.and_then(|decision| decision.statement().argument).unwrap_or_default(),
+        statement.reason,
+        statement.argument.unwrap_or_default(),
         (registry.state(request) == State::Replaced).to_string(),
     ])
 }
