@@ -40,6 +40,10 @@ export function definition(d, { by = deployer, at = now() - 60, tags = [], ...pa
   return by.sign(31400, [["d", d], ...tags], { ...plain, ...parts }, at);
 }
 
+export function press(panel, button, { by = admin, at = now() } = {}) {
+  return by.sign(31403, [["d", tag(panel, "d")], ["e", panel.id], ["p", panel.pubkey]], { action: button, reasoning: "Pressed" }, at);
+}
+
 export const snapshot = (d, state, at = now() - 30, by = deployer) => by.sign(31401, [["d", d]], state, at);
 export const diff = (d, state, at = now(), by = deployer) => by.sign(31404, [["d", d]], state, at);
 export const profile = (who, name, tags = [], at = now() - 100) => who.sign(0, tags, { name }, at);
