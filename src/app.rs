@@ -8,10 +8,12 @@ use countersign_core::settings::Settings;
 use leptos::prelude::*;
 use web_sys::{HtmlElement, Worker};
 
+use crate::account::Account;
 use crate::api::Api;
 use crate::decide::Attempts;
 use crate::desk::Desk;
 use crate::post::Post;
+use crate::public_facts::PublicFacts;
 use crate::rhythm::Rhythm;
 use crate::route::Navigator;
 use crate::signer::Signer;
@@ -37,10 +39,12 @@ pub struct App {
     pub worker: WorkerLink,
     pub store: PanelRegistry,
     pub route: Navigator,
+    pub account: Account,
     pub signer: Signer,
     pub attempts: Attempts,
     pub post: Post,
     pub api: Api,
+    pub public_facts: PublicFacts,
     pub desk: Desk,
     pub trends: Trends,
     rhythm: Rhythm,
@@ -66,6 +70,7 @@ impl App {
         self.worker.listen(move |message| self.hear(message));
         self.worker.send(&Command::Start(settings_text));
         self.route.follow_history();
+        self.follow_account();
         let tick = set_interval_with_handle(move || self.tick(), Duration::from_secs(1));
         let online =
             window_event_listener(leptos::ev::online, move |_| self.worker.send(&Command::Retry { sign_in: false }));
@@ -79,6 +84,7 @@ impl App {
     }
 
     fn new(host: Host, settings: Settings) -> Self {
+        let account = Account::load();
         Self {
             embedded: host.embedded,
             from_setup: host.from_setup,
@@ -86,11 +92,13 @@ impl App {
             worker: WorkerLink::new(host.worker),
             store: PanelRegistry::new(settings.trust.clone()),
             route: Navigator::new(),
+            account,
             signer: Signer::new(),
             attempts: Attempts::default(),
             post: Post::default(),
             api: Api::default(),
-            desk: Desk::new(),
+            public_facts: PublicFacts::default(),
+            desk: Desk::new(account),
             trends: Trends::load(),
             rhythm: Rhythm::default(),
             settings,
@@ -100,7 +108,10 @@ impl App {
     fn hear(&'static self, message: Message) {
         match message {
             Message::Records(batch) => {
-                self.store.apply(&batch, |registry, record| notify::consider(self, registry, record));
+                self.store.apply(&batch, |registry, record| {
+                    notify::consider(self, registry, record);
+                    self.notice_unlisted_agent(registry, &record.event);
+                });
                 let is_blank =
                     self.store.phase.get_untracked() != Phase::Live && self.desk.listed.read_untracked().is_empty();
                 self.rhythm.heard(batch.len(), is_blank, move || self.publish());

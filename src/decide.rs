@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use countersign_core::outbox::{Delivery, Entry};
 use countersign_core::protocol::Address;
-use countersign_core::protocol::decision::{Answer, Press};
+use countersign_core::protocol::decision::{Answer, Press, Proposal};
 use countersign_core::protocol::request::Request;
-use countersign_core::registry::{Registry, State};
+use countersign_core::registry::{Objection, Place, Registry, Resolution, Ruling, Signing, State};
 use countersign_core::relay::Phase;
 use countersign_core::{Draft, Event, EventId, PublicKey, Seconds};
 use futures::future::{AbortHandle, Abortable};
@@ -69,6 +69,8 @@ impl Progress {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Standing {
     pub state: State,
+    /// A version that was decided keeps this after it is replaced.
+    pub ruling: Option<Ruling>,
     pub progress: Progress,
     superseding: bool,
 }
@@ -80,8 +82,22 @@ impl Standing {
         overlay.unwrap_or(self.state.word())
     }
 
+    /// The ruling, unless this browser is in the middle of superseding it.
+    pub fn settled(&self) -> Option<&Ruling> {
+        self.ruling.as_ref().filter(|_| self.word() == self.state.word())
+    }
+
+    /// The values of `data-outcome`, `data-resolution` and `data-late`.
     pub fn outcome(&self) -> Option<&'static str> {
-        self.state.outcome().filter(|_| self.word() == "decided")
+        self.settled().map(Ruling::action)
+    }
+
+    pub fn resolution(&self) -> &'static str {
+        self.ruling.as_ref().map_or(Resolution::Open, |ruling| ruling.resolution).word()
+    }
+
+    pub fn late(&self) -> Option<&'static str> {
+        self.ruling.as_ref().filter(|ruling| ruling.is_late).map(|_| "")
     }
 }
 
@@ -116,24 +132,43 @@ impl Attempts {
     }
 }
 
-/// Checks that an event may be signed, by this admin and with this date, and builds it.
-type Prepare<'a> = &'a dyn Fn(&Registry, &PublicKey, Seconds) -> Result<Draft, String>;
+/// Checks that an event may be signed, and builds it with a date no earlier than the one given.
+type Prepare<'a> = &'a dyn Fn(&Registry, Signing, Seconds) -> Result<Draft, Objection>;
 
 impl App {
     /// The signed-in key, if it may decide.
     pub fn admin(&self) -> Option<PublicKey> {
-        self.signer.account.get().filter(|key| self.settings.trust.admins.admits(key))
+        self.account.get().filter(|key| self.settings.trust.admins.admits(key))
     }
 
-    /// Why the viewer can only read.
-    pub fn read_only(&self) -> Option<String> {
-        match self.signer.account.get() {
-            None => Some("Sign in as an admin to decide.".into()),
-            Some(_) if self.admin().is_none() => {
-                Some("Your key is not one of this page's admins, so you can only read.".into())
-            }
-            Some(_) => self.framing_objection(),
+    /// What this tab knows of answering a request or a definition from `place`.
+    fn signing(&self, target: &EventId, place: Place) -> Signing {
+        // The reason box is in sight beside a row, while that request is open.
+        let shows_reason = place != Place::Bulk && self.route.request.get() == Some(*target);
+        let hides_reason = !shows_reason && !self.desk.draft(target).is_empty();
+        Signing {
+            signer: self.account.get(),
+            place,
+            is_offline: self.store.phase.get() == Phase::Offline,
+            is_answering: self.progress(target).is_busy(),
+            has_draft: hides_reason || self.desk.started_with_inputs(target).is_some(),
+            foreign_frame: self.foreign_frame(),
         }
+    }
+
+    /// Why the viewer may not sign this now. The caller runs again when that may have changed.
+    pub fn objection(&self, request: &Arc<Request>, proposal: &Proposal, place: Place) -> Option<Objection> {
+        let signing = self.signing(&request.id, place);
+        self.store.read(Topic::ALL, |registry| registry.may_decide(request, proposal, &signing).err())
+    }
+
+    pub fn objection_to_press(&self, panel: &Address, definition: EventId) -> Option<Objection> {
+        let signing = self.signing(&definition, Place::Detail);
+        self.store.read(Topic::ALL, |registry| registry.may_press(panel, definition, &signing).err())
+    }
+
+    pub fn explain(&self, objection: &Objection) -> String {
+        self.store.peek(|registry| registry.explain(objection))
     }
 
     pub fn progress(&self, target: &EventId) -> Progress {
@@ -160,35 +195,28 @@ impl App {
 
     pub fn standing(&self, request: &Request) -> Standing {
         let (progress, superseding) = self.progress_on(&request.id);
-        Standing {
-            state: self.store.read(&[Topic::Requests], |registry| registry.state(request)),
+        self.store.read(&[Topic::Requests], |registry| Standing {
+            state: registry.state(request),
+            ruling: registry.verdict(request).ruling,
             progress,
             superseding,
-        }
+        })
     }
 
-    /// Says whether the answer was signed. `in_full` means that the admin had the whole request before them.
-    pub async fn decide(&'static self, request: Arc<Request>, answer: Answer, in_full: bool) -> bool {
-        let prepare = |registry: &Registry, admin: &PublicKey, earliest: Seconds| {
-            if !in_full && matches!(registry.state(&request), State::Expired(_)) {
-                return Err("This request has expired. Open it to decide.".into());
-            }
-            if !in_full && registry.review(&request).is_entangled() {
-                return Err("Another request or panel now shares its id. Open it to decide.".into());
-            }
-            registry
-                .objection(&request, admin, &answer)
-                .map_or_else(|| Ok(answer.draft(&request, request.date_for_answer(earliest))), Err)
+    /// Says whether the answer was signed.
+    pub async fn decide(&'static self, request: Arc<Request>, answer: Answer, place: Place) -> bool {
+        let prepare = |registry: &Registry, signing: Signing, earliest: Seconds| {
+            registry.may_decide(&request, &answer.proposal(), &Signing { place, ..signing })?;
+            Ok(answer.draft(&request, request.date_for_answer(earliest)))
         };
         self.submit(&request.case, request.id, answer.supersedes.is_some(), &prepare).await
     }
 
     pub async fn press(&'static self, panel: Address, definition: EventId, press: Press) -> bool {
-        let prepare = |registry: &Registry, _: &PublicKey, earliest: Seconds| match registry.panel(&panel) {
-            Some(live) if live.definition_id() == Some(definition) => {
-                Ok(press.draft(&panel, definition, earliest.max(live.defined_at())))
-            }
-            _ => Err("The agent changed or removed this panel.".to_owned()),
+        let prepare = |registry: &Registry, signing: Signing, earliest: Seconds| {
+            registry.may_press(&panel, definition, &signing)?;
+            let defined_at = registry.panel(&panel).map_or(0, |live| live.defined_at());
+            Ok(press.draft(&panel, definition, earliest.max(defined_at)))
         };
         self.submit(&panel, definition, false, &prepare).await
     }
@@ -227,35 +255,39 @@ impl App {
         target: EventId,
         prepare: Prepare<'_>,
     ) -> Result<Event, String> {
+        // Whoever clicked is the one to sign, even if another prompt keeps this one waiting.
+        let admin = self.account.get_untracked().ok_or_else(|| self.explain(&Objection::SignedOut))?;
         let turn = self.signer.turn().await;
-        let admin = untrack(|| self.admin()).ok_or("Sign in as an admin first.")?;
-        match self.store.phase.get_untracked() {
-            Phase::Live => {}
-            Phase::Offline => return Err("The page is offline, so it cannot check that this still stands.".into()),
-            _ => {
-                _ = self
-                    .refresh(self.settings.relays.clone(), address, target)
-                    .await
-                    .map_err(|cause| format!("The page could not check that this still stands. {cause}"))?
-            }
+        let phase = self.store.phase.get_untracked();
+        if !matches!(phase, Phase::Live | Phase::Offline) {
+            self.refresh(self.settings.relays.clone(), address, target)
+                .await
+                .map_err(|cause| format!("The page could not check that this still stands. {cause}"))?;
         }
-        let prepare = || {
+        let check = || {
             self.store.advance_clock();
-            if untrack(|| self.delivery_to(&target)).is_some_and(|(progress, _)| progress.is_busy()) {
-                return Err("Another tab has already signed an answer to this.".into());
-            }
+            self.account.follow_storage();
+            let signing = Signing {
+                signer: self.account.get_untracked().filter(|account| *account == admin),
+                // An outage that begins during the prompt is left to the outbox.
+                is_offline: phase == Phase::Offline,
+                is_answering: untrack(|| self.delivery_to(&target)).is_some_and(|(progress, _)| progress.is_busy()),
+                foreign_frame: self.foreign_frame(),
+                ..Signing::default()
+            };
             let queued = self.post.last_signed(&admin, &address.d);
             self.store.peek(|registry| {
-                // A relay keeps only an admin's newest event for each `d`, so each must be dated after the last.
+                // Other relays keep only an admin's newest event for each `d`, so each must be dated after the last.
                 let after_last = registry.last_signed(admin, &address.d).max(queued).map_or(0, |last| last + 1);
-                prepare(registry, &admin, time::now().max(after_last))
+                prepare(registry, signing, time::now().max(after_last))
+                    .map_err(|objection| registry.explain(&objection))
             })
         };
-        let draft = prepare()?;
+        let draft = check()?;
         if draft.content.len() > countersign_core::protocol::MAX_CONTENT_BYTES {
             return Err("This is larger than the 64 KiB that an event may hold.".into());
         }
         let event = self.sign(&turn, &draft, Some(admin)).await?;
-        prepare().map(|_| event)
+        check().map(|_| event)
     }
 }

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use countersign_core::EventId;
 use countersign_core::protocol::decision::Action;
 use countersign_core::receipt::Proof;
+use countersign_core::{EventId, PublicKey};
 use leptos::prelude::*;
 use wasm_bindgen::JsCast;
 use web_sys::HtmlElement;
 
+use crate::account::Account;
 use crate::app::App;
 use crate::saved;
 
@@ -46,6 +47,7 @@ impl Switch {
 }
 
 pub struct Desk {
+    account: Account,
     /// The list beside the open request, in the order on screen.
     pub listed: RwSignal<Arc<[EventId]>>,
     pub selected: RwSignal<Vec<EventId>>,
@@ -56,8 +58,8 @@ pub struct Desk {
     pub dialog: RwSignal<Option<Dialog>>,
     /// The name of the file that was checked as a receipt, and what it showed.
     pub receipt: RwSignal<Option<(String, Result<Proof, String>)>>,
-    /// What this tab's reason boxes hold. Storage has the same, where it works.
-    drafts: StoredValue<Vec<(EventId, String)>>,
+    /// What this tab's reason boxes hold, by account and request. Storage has the same, where it works.
+    drafts: StoredValue<Vec<((PublicKey, EventId), String)>>,
     /// What was typed into panels, by the box's name. It outlasts a panel that its agent retires and defines again.
     unsent: StoredValue<Vec<(String, String)>>,
     pub announcement: RwSignal<String>,
@@ -67,8 +69,9 @@ pub struct Desk {
 }
 
 impl Desk {
-    pub fn new() -> Self {
+    pub fn new(account: Account) -> Self {
         Self {
+            account,
             listed: RwSignal::default(),
             selected: RwSignal::default(),
             started: RwSignal::default(),
@@ -89,16 +92,33 @@ impl Desk {
         self.announcement.set(countersign_core::text::spelled_out(text));
     }
 
-    pub fn draft(&self, request: &EventId) -> String {
-        let drafts = self.drafts.read_value();
-        drafts.iter().find(|(id, _)| id == request).map_or_else(|| saved::draft(request), |(_, reason)| reason.clone())
+    /// Forgets what the last person had selected and started. Their drafts wait for them.
+    pub fn clear(&self) {
+        self.selected.set(Vec::new());
+        self.started.set(None);
+        self.dialog.set(None);
     }
 
-    pub fn set_draft(&self, request: &EventId, reason: &str) {
-        saved::set_draft(request, reason);
+    /// The action that is started on this request, if it is one that has inputs of its own.
+    pub fn started_with_inputs(&self, request: &EventId) -> Option<Action> {
+        let (started_on, action) = self.started.get()?;
+        (started_on == *request && !action.extra_keys().is_empty()).then_some(action)
+    }
+
+    /// The reason that whoever is signed in has typed for a request.
+    pub fn draft(&self, request: &EventId) -> String {
+        let Some(account) = self.account.get_untracked() else { return String::new() };
+        match self.drafts.read_value().iter().find(|(key, _)| *key == (account, *request)) {
+            Some((_, reason)) => reason.clone(),
+            None => saved::draft(&account, request),
+        }
+    }
+
+    pub fn set_draft(&self, account: PublicKey, request: EventId, reason: &str) {
+        saved::set_draft(&account, &request, reason);
         let mut drafts = self.drafts.write_value();
-        drafts.retain(|(id, _)| id != request);
-        drafts.push((*request, reason.to_owned()));
+        drafts.retain(|(key, _)| *key != (account, request));
+        drafts.push(((account, request), reason.to_owned()));
     }
 
     pub fn unsent(&self, name: &str) -> Option<String> {
@@ -133,12 +153,17 @@ impl App {
         set_timeout(focus, std::time::Duration::ZERO);
     }
 
-    /// Opens a request with an action started, ready for a reason.
-    pub fn start_action(&'static self, request: EventId, action: Action) {
+    /// Opens a request, with the focus where typing goes.
+    pub fn open_to_answer(&'static self, request: EventId) {
         if self.route.request.get_untracked() != Some(request) {
             self.route.go(|route| route.with_request(&request));
         }
-        self.desk.started.set(Some((request, action)));
         self.focus_soon(&[".argument :is(input, textarea, select)", "[data-reason]"]);
+    }
+
+    /// The same, with an action started.
+    pub fn start_action(&'static self, request: EventId, action: Action) {
+        self.open_to_answer(request);
+        self.desk.started.set(Some((request, action)));
     }
 }

@@ -16,7 +16,7 @@ use crate::route::{Route, Screen};
 pub const KEYS: [(&str, &str); 8] = [
     ("j / k", "Next and previous request"),
     ("a / r / e", "Start to approve, reject or amend"),
-    ("Ctrl + Enter", "Sign what you started (⌘ + Enter on a Mac)"),
+    ("Ctrl + Enter", "Sign what you started, or the focused button (⌘ + Enter on a Mac)"),
     ("x", "Select the open request, for deciding in bulk"),
     ("b", "Review the selected requests"),
     ("/", "Search. Enter then opens the first match"),
@@ -43,7 +43,7 @@ pub fn handle(app: &'static App, event: &KeyboardEvent) {
     app.desk.is_typing.set_value(typing_on && !is_signing_chord(event));
     let plain = !(typing_on || event.ctrl_key() || event.meta_key() || event.alt_key());
     let handled = untrack(|| match event.key().as_str() {
-        _ if is_signing_chord(event) => sign_started(app),
+        _ if is_signing_chord(event) => sign(app, target.clone().filter(|_| is_in("button, .row *"))),
         "Enter" if is_in(".listing [type=search]") => {
             // The list follows the search one task later.
             set_timeout(
@@ -59,9 +59,10 @@ pub fn handle(app: &'static App, event: &KeyboardEvent) {
     handled.inspect(|()| event.prevent_default());
 }
 
-/// Presses the button that the decision bar has marked, so that keys and pointer share every guard.
-fn sign_started(app: &'static App) -> Option<()> {
-    let button = app.find("[data-detail] [data-started]")?;
+/// Presses the focused control, or else the button that the decision bar has marked. Only a button that signs listens,
+/// and it does as it would for a click, so keys and pointer share every guard.
+fn sign(app: &'static App, focused: Option<Element>) -> Option<()> {
+    let button = focused.or_else(|| app.find("[data-detail] [data-started]").map(Element::from))?;
     button.dispatch_event(&web_sys::Event::new("sign").ok()?).ok().map(drop)
 }
 

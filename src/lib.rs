@@ -1,5 +1,6 @@
 //! Countersign's page. `docs/architecture.md` follows an event and a decision through it.
 
+mod account;
 mod api;
 mod app;
 mod browser;
@@ -9,6 +10,7 @@ mod desk;
 mod keyboard;
 mod notify;
 mod post;
+mod public_facts;
 mod rhythm;
 mod route;
 mod saved;

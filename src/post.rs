@@ -68,11 +68,24 @@ impl App {
         self.publish();
         match &reply {
             Reply::Accepted => self.note_first_acceptance(&id),
-            Reply::Refused(words) => self.desk.announce(&format!("{relay} refused your decision: {words}")),
+            Reply::Refused(words) => {
+                self.desk.announce(&format!("{relay} refused your decision: {words}"));
+                self.catch_up_after_refusal(&id, relay.clone());
+            }
             Reply::Later(_) => {}
         }
         let step = self.post.outbox.write().replied(time::millis(), &id, relay, reply);
         step.into_iter().for_each(|step| self.take(step));
+    }
+
+    /// The relay may know what this page does not: another decision, or that the agent is revoked.
+    fn catch_up_after_refusal(&'static self, id: &EventId, relay: String) {
+        self.reload_listings_soon();
+        let outbox = self.post.outbox.read_untracked();
+        let Some(entry) = outbox.entry(id) else { return };
+        let address = entry.address.clone();
+        let target = entry.decision.target;
+        spawn_local(async move { _ = self.refresh(vec![relay], &address, target).await });
     }
 
     fn note_first_acceptance(&self, id: &EventId) {
@@ -80,7 +93,7 @@ impl App {
         if let Some(entry) =
             outbox.entry(id).filter(|entry| entry.replies().iter().all(|(_, reply)| *reply != Reply::Accepted))
         {
-            self.desk.set_draft(&entry.decision.target, "");
+            self.desk.set_draft(entry.decision.signer, entry.decision.target, "");
             self.desk.announce(&format!(
                 "The relay took your answer to {}: {}.",
                 entry.address.d,

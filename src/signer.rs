@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use countersign_core::feed::Command;
 use countersign_core::protocol::kind;
+use countersign_core::registry::Objection;
 use countersign_core::{Draft, Event, Millis, PublicKey, Seconds, json, keys};
 use futures::future::{AbortHandle, Abortable, Either, select};
 use futures::lock::{Mutex, OwnedMutexGuard};
@@ -15,15 +16,13 @@ use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 
 use crate::app::App;
-use crate::{browser, saved, time};
+use crate::{browser, time};
 
 pub const CANCELLED: &str = "You cancelled the signing.";
 const APPEARS_WITHIN: Millis = 4000;
 const ANSWERS_WITHIN: Millis = 120_000;
 
 pub struct Signer {
-    /// Remembered between visits, so that reading never prompts.
-    pub account: RwSignal<Option<PublicKey>>,
     /// The open prompt that is for no decision: what it is for, and how to cancel it.
     pub errand: RwSignal<Option<(String, AbortHandle)>>,
     turn: Arc<Mutex<()>>,
@@ -36,27 +35,21 @@ pub struct Turn {
 
 impl Signer {
     pub fn new() -> Self {
-        Self { account: RwSignal::new(saved::account()), errand: RwSignal::new(None), turn: Arc::default() }
+        Self { errand: RwSignal::new(None), turn: Arc::default() }
     }
 
     pub async fn turn(&self) -> Turn {
         Turn { _guard: self.turn.clone().lock_owned().await }
     }
 
-    pub async fn sign_in(&self) -> Result<(), String> {
+    pub async fn public_key(&self) -> Result<PublicKey, String> {
         let _turn = self.turn().await;
         let key = call("getPublicKey", &Array::new()).await?.as_string().and_then(|key| keys::parse(&key).ok());
-        self.set_account(Some(key.ok_or("Your signer gave no public key. Unlock it, and try again.")?));
-        Ok(())
+        key.ok_or_else(|| "Your signer gave no public key. Unlock it, and try again.".into())
     }
 
     pub fn cancel_errand(&self) {
         self.errand.read_untracked().iter().for_each(|(_, cancel)| cancel.abort());
-    }
-
-    pub fn set_account(&self, account: Option<PublicKey>) {
-        saved::set(saved::ACCOUNT, &account.map(|key| key.to_hex()).unwrap_or_default());
-        self.account.set(account);
     }
 }
 
@@ -102,10 +95,12 @@ impl App {
     }
 
     /// Another site could lay its own page over our frame, and trick an admin into a click.
+    pub fn foreign_frame(&self) -> Option<String> {
+        browser::foreign_framers().into_iter().find(|origin| !self.settings.frame_origins.contains(origin))
+    }
+
     pub fn framing_objection(&self) -> Option<String> {
-        let framer =
-            browser::foreign_framers().into_iter().find(|origin| !self.settings.frame_origins.contains(origin))?;
-        Some(format!("This page is in a frame of {framer}, so it will not sign. Open it in its own tab."))
+        Some(self.explain(&Objection::Framed(self.foreign_frame()?)))
     }
 
     /// Answers a relay's NIP-42 challenge.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use countersign_core::json::Json;
+use countersign_core::json::{Json, needs_quotes};
 use countersign_core::protocol::definition::{Field, FieldType};
 use countersign_core::text;
 use leptos::prelude::*;
@@ -77,19 +77,6 @@ pub fn tone(value: &Json) -> &'static str {
             "danger"
         }
         _ => "",
-    }
-}
-
-/// Whether a string without quotes could be taken for something else.
-fn needs_quotes(text: &str) -> bool {
-    text.is_empty() || text.trim() != text || Json::parse(text).is_ok()
-}
-
-/// A value on one line, as text.
-pub fn inline(value: &Json) -> String {
-    match value {
-        Json::String(text) if !needs_quotes(text) && !text.contains(['\n', '\t']) => text.clone(),
-        other => other.to_string(),
     }
 }
 

@@ -5,7 +5,7 @@ use countersign_core::protocol::definition::{Field, FieldType};
 use countersign_core::text;
 use leptos::prelude::*;
 
-use super::bits::menu;
+use super::bits::{Options, menu};
 use super::json_view::label;
 
 #[derive(Clone)]
@@ -45,6 +45,11 @@ impl TypedInput {
         let Some(typed) = self.typed.get() else { return Ok(self.current.get()) };
         let chosen = self.options.read().iter().find(|option| option.plain() == typed).cloned();
         match chosen {
+            None if self.current.read().as_ref().is_some_and(|current| current.plain() == typed)
+                && !self.options.read().is_empty() =>
+            {
+                Ok(self.current.get())
+            }
             None if !self.options.read().is_empty() => Err("Choose one of the options.".into()),
             None => self.field_type().read_typed(&text::signable(&typed)).map(Some),
             chosen => Ok(chosen),
@@ -66,7 +71,15 @@ impl TypedInput {
         let name = self.field.label.clone();
         let control = move || {
             if has_choices.get() {
-                let pairs = move || choices().into_iter().map(|word| (word.clone(), word)).collect();
+                // What would be sent is always on screen, even where the agent does not list it.
+                let pairs = move || {
+                    let mut pairs: Options = choices().into_iter().map(|word| (word.clone(), word)).collect();
+                    let value = shown();
+                    if !value.is_empty() && !choices().contains(&value) {
+                        pairs.push((value.clone(), format!("{value} (not among the options)")));
+                    }
+                    pairs
+                };
                 return menu(&name, pairs, shown, move |word| typed.set(Some(word)));
             }
             let (invalid, on_input) = (

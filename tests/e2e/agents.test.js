@@ -116,10 +116,13 @@ test("an admin lists, registers, provisions and revokes, and each failure is exp
   await call("Provision", "at least one cohort");
   await page.getByLabel("Cohorts").fill("a, b");
   await call("Provision", "The agent is registered");
-  await call("Revoke", "The agent is revoked");
+  await call("Revoke", "It can publish nothing more");
+  await press(registry, "Confirm");
+  await sees(registry, "The agent is revoked");
   const body = { pubkey: biller.key, name: "Büro", description: "" };
   assert.deepEqual(api.calls.slice(2), [["POST agents/register", body], ["POST agents/provision", { ...body, cohorts: ["a", "b"] }], ["POST agents/revoke", { pubkey: biller.key }]]);
   await press(registry.locator("li", { hasText: "Déployer" }), "Revoke");
+  await press(registry, "Confirm");
   await press(registry.locator("li", { hasText: "Déployer" }), "Reactivate");
   await sees(registry, "active again");
   assert.deepEqual(api.calls.at(-1), ["POST agents/register", { pubkey: deployer.key, name: "Déployer", description: "", rate_limit_per_min: 60 }]);
@@ -133,7 +136,7 @@ test("an admin lists, registers, provisions and revokes, and each failure is exp
   await call("Register", "CORS");
 });
 
-test("a case's record is compared with the events, and roles rank who may supersede", async (t) => {
+test("a case's record is compared with the events, and a higher role can add its refusal", async (t) => {
   const asked = request("urn:a/1");
   const answer = decision(asked, "approve");
   const record = { id: "urn:a/1", state: "open", nostr_event_id: asked.id };
@@ -156,7 +159,7 @@ test("a case's record is compared with the events, and roles rank who may supers
   await press(page, "Supersede…");
   await page.fill("[data-reason]", "The owner overrules this one");
   await detail(page, asked).locator("[data-action=reject]").click();
-  await page.locator("[data-detail][data-outcome=reject]").waitFor();
+  await page.locator("[data-detail][data-outcome=reject][data-resolution=conflict]").waitFor();
   const buffer = Buffer.from(await downloaded(page, "Download receipt"));
   await page.getByRole("link", { name: "Decided" }).click();
   await page.getByLabel("Check a receipt").setInputFiles({ name: "receipt.json", mimeType: "application/json", buffer });

@@ -1,22 +1,16 @@
 // `countersign serve`: its gate, its API and its disk.
 import assert from "node:assert/strict";
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
 import { test } from "node:test";
-import { admin, admin2, attestation, biller, decision, deployer, now, owner, profile, report, request, sha256, stranger } from "./support/cast.js";
-import { connect, serve } from "./support/programs.js";
+import { call, token } from "./support/api-client.js";
+import { admin, admin2, attestation, biller, decision, deployer, diff, many, now, owner, profile, report, request, stranger } from "./support/cast.js";
+import { connect, countersign, scratch, serve } from "./support/programs.js";
+import { Socket } from "./support/socket.js";
+import { until } from "./support/stage.js";
 
 const ARGUMENTS = ["--admin", admin.npub, admin2.key, "--agent", deployer.npub];
 const said = (relay, event) => relay.publish(event).then(() => "ok", (error) => error.message);
-
-function token(who, url, body, at) {
-  const tags = [["u", url], ["method", body ? "POST" : "GET"], ["nonce", `${Math.random()}`], ...(body ? [["payload", sha256(body).toString("hex")]] : [])];
-  return `Nostr ${Buffer.from(JSON.stringify(who.sign(27235, tags, "", at))).toString("base64")}`;
-}
-
-async function call(server, route, { who = admin, json, headers } = {}) {
-  const [url, body] = [`${server.origin}/api/governance/${route}`, json && JSON.stringify(json)];
-  const response = await fetch(url, { method: body ? "POST" : "GET", body, headers: { Authorization: token(who, url, body), ...headers } });
-  return { status: response.status, ...(await response.json()) };
-}
 
 test("the gate admits each kind only from those who may publish it", async (t) => {
   const server = await serve(t, ARGUMENTS);
@@ -87,4 +81,64 @@ test("after kill -9, every acknowledged version, decision, agent and used token 
   assert.equal((await call(after, "agents")).agents.length, 2);
   assert.equal((await call(after, "agents", { headers })).status, 401);
   assert.equal(await (await connect(t, after.url)).publish(current), "duplicate: already have this event");
+});
+
+test("every frame gets an answer that says what became of it, and refusals are logged", async (t) => {
+  const server = await serve(t, ARGUMENTS);
+  const socket = await Socket.open(t, server.url);
+  const odd = request("a", { tags: [[]] });
+  const second = now();
+  for (const event of [odd, ...many(6, (index) => diff("ops", { index }, second))]) assert.equal(await socket.publish(event), "ok");
+  assert.equal((await socket.query({})).length, 7);
+  assert.match(await socket.publish({ ...odd, tags: [[1]] }), /^invalid: not a Nostr event/);
+  assert.deepEqual(await socket.exchange(["REQ", "s", { authors: ["x"] }]), ["CLOSED", "s", "invalid: authors must be a list of keys in hex"]);
+  assert.deepEqual(await socket.exchange(["COUNT", "s", { kinds: [31404] }]), ["COUNT", "s", { count: 6 }]);
+  assert.equal((await socket.exchange({}))[0], "NOTICE");
+  const refused = request("b", { by: stranger });
+  await socket.publish(refused);
+  await until(() => server.run.stderr.includes(`refused request ${refused.id} from ${stranger.npub}: blocked: pubkey not in agent registry`));
+});
+
+test("the limits in NIP-11 are the ones that apply", async (t) => {
+  const server = await serve(t, ARGUMENTS);
+  const { supported_nips, limitation } = await (await fetch(server.origin, { headers: { Accept: "application/nostr+json" } })).json();
+  assert.deepEqual(supported_nips, [1, 11, 45, 70]);
+  const socket = await Socket.open(t, server.url);
+  const answer = async (name, filters = 1) => (await socket.exchange(["REQ", name, ...many(filters, () => ({}))]))[0];
+  const longest = "n".repeat(limitation.max_subid_length);
+  assert.deepEqual([await answer(longest), await answer(`${longest}n`)], ["EOSE", "CLOSED"]);
+  assert.deepEqual([await answer(longest, limitation.max_filters + 1), await answer(longest, limitation.max_filters)], ["CLOSED", "EOSE"]);
+  for (let open = 1; open < limitation.max_subscriptions; open++) assert.equal(await answer(`s${open}`), "EOSE");
+  assert.equal(await answer("one too many"), "CLOSED");
+});
+
+test("serve gives the page each of its settings, and refuses a mistake in them", async (t) => {
+  const file = join(await scratch(t), "settings.json");
+  const settings = { admins: [admin.key], title: "Approvals", timeouts: { release: 120 }, owners: { [deployer.key]: owner.key }, channels: ["ops"], frame_origins: ["https://intranet.example.org"], former_admins: { [admin2.key]: 1790000000 } };
+  await writeFile(file, JSON.stringify({ ...settings, comment: "Not for visitors" }));
+  const server = await serve(t, ["--settings", file, "--agent", deployer.key]);
+  assert.deepEqual(await (await fetch(`${server.page}config.json`)).json(), { ...settings, relays: [server.url], agents: "relay", api: server.origin });
+
+  const socket = await Socket.open(t, server.url);
+  const asked = request("a", { at: now() - 200, tags: [["category", "release"]] });
+  for (const event of [asked, decision(asked, "approve", { by: admin }), report("crashed", { by: owner })]) assert.equal(await socket.publish(event), "ok");
+  const record = (await call(server, "cases/a")).case;
+  assert.deepEqual([record.resolution, record.outcome, record.late], ["approved", "approve", true]);
+
+  await writeFile(file, JSON.stringify({ timeouts: { release: "soon" } }));
+  const refused = await countersign(t, ["serve", "--data", await scratch(t), "--settings", file, "--admin", admin.key]).exit;
+  assert.deepEqual([refused.code, /--settings: timeouts\.release: /.test(refused.stderr)], [2, true]);
+});
+
+test("the API lists cases by state, and pages through decisions", async (t) => {
+  const server = await serve(t, ARGUMENTS);
+  const socket = await Socket.open(t, server.url);
+  const [decided, reopened, delegated, withdrawn, open] = ["decided", "reopened", "delegated", "closed", "open"].map((d, index) => request(d, { at: now() - 90 + index }));
+  const decisions = [decision(decided, "approve", { at: now() - 3 }), decision(reopened, "reject", { at: now() - 2 }), decision(delegated, "delegate", { delegate_to: admin.key })];
+  const later = [request("reopened", { at: now() }), deployer.sign(5, [["e", withdrawn.id]], "")];
+  for (const event of [decided, reopened, delegated, withdrawn, open, ...decisions, ...later]) assert.equal(await socket.publish(event), "ok");
+  const ids = async (query) => (await call(server, `cases${query}`)).cases.map(({ id }) => id);
+  assert.deepEqual(await ids(""), ["reopened", "open", "closed", "delegated", "decided"]);
+  for (const state of await ids("")) assert.deepEqual(await ids(`?state=${state}`), [state]);
+  assert.deepEqual((await call(server, "decisions?offset=1&limit=1")).decisions.map((each) => [each.outcome, each.resolution]), [["reject", "denied"]]);
 });

@@ -154,7 +154,8 @@ test("what changed covers tags and nested duplicate keys, and goes back to the d
   await page.getByRole("link", { name: "Version 1" }).click();
   assert.ok((await downloaded(page, "Download receipt")).includes(first.sig));
   await page.getByRole("link", { name: "Decided" }).click();
-  assert.match(await downloaded(page, "Export CSV"), new RegExp(`\\n"${first.id}".*"amend".*"less","true"\\r\\n$`));
+  await row(page, first).waitFor();
+  assert.match(await downloaded(page, "Export CSV"), new RegExp(`\\n"${first.id}".*"amend".*"less","true","denied","false","false"\\r\\n$`));
 });
 
 test("numbers keep their digits in the view, the clipboard, an amendment and an export", async (t) => {

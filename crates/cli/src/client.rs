@@ -37,17 +37,18 @@ pub struct Client {
 impl Client {
     /// Follows `filter` on each relay, through reconnects, until it is dropped.
     pub fn connect(urls: &[String], keys: &Keys, filter: Filter) -> Self {
-        Self::resume(urls, keys, filter, 0)
+        Self::resume(urls, keys, &[filter], 0)
     }
 
-    /// The same, for one who needs only the history since about `checkpoint`.
-    pub fn resume(urls: &[String], keys: &Keys, filter: Filter, checkpoint: Seconds) -> Self {
+    /// The same for several filters, with only the history since about `checkpoint`.
+    pub fn resume(urls: &[String], keys: &Keys, filters: &[Filter], checkpoint: Seconds) -> Self {
+        let queries: Vec<Query> = filters.iter().cloned().map(Query::all_of).collect();
         let (heard, events) = mpsc::unbounded_channel();
         let line = |url: &String| {
             let ((outgoing, to_send), (status, statuses)) =
                 (mpsc::unbounded_channel(), watch::channel(Status::default()));
             let mut connection = Connection::new(url, false);
-            connection.follow(&[Query::all_of(filter.clone())], &|_| checkpoint);
+            connection.follow(&queries, &|_| checkpoint);
             let line = Line {
                 url: url.clone(),
                 keys: keys.clone(),
@@ -66,6 +67,20 @@ impl Client {
 
     /// Starts sending at once. The outcome is a success once any relay has taken the event.
     pub fn publish(&self, event: &Event, patience: Duration) -> impl Future<Output = Result<()>> + use<> {
+        self.send(event, patience, STRAGGLERS)
+    }
+
+    /// The same, for a caller that stays connected, and so need not wait for the other relays.
+    pub fn publish_and_stay(&self, event: &Event, patience: Duration) -> impl Future<Output = Result<()>> + use<> {
+        self.send(event, patience, Duration::ZERO)
+    }
+
+    fn send(
+        &self,
+        event: &Event,
+        patience: Duration,
+        stragglers: Duration,
+    ) -> impl Future<Output = Result<()>> + use<> {
         let (sender, mut replies) = mpsc::unbounded_channel();
         self.lines.iter().for_each(|(outgoing, _)| _ = outgoing.send((event.clone(), sender.clone())));
         let statuses: Vec<_> = self.lines.iter().map(|(_, status)| status.clone()).collect();
@@ -73,7 +88,7 @@ impl Client {
             let (mut deadline, mut taken, mut failure) = (Instant::now() + patience, false, None);
             while let Ok(Some((url, reply))) = timeout_at(deadline, replies.recv()).await {
                 match reply {
-                    Reply::Accepted => (taken, deadline) = (true, deadline.min(Instant::now() + STRAGGLERS)),
+                    Reply::Accepted => (taken, deadline) = (true, deadline.min(Instant::now() + stragglers)),
                     Reply::Refused(words) => failure = Some(format!("{url} refused it: {}", text::spelled_out(&words))),
                     Reply::Later(words) => {
                         failure = Some(format!("{url} has not taken it: {}", text::spelled_out(&words)))

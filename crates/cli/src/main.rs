@@ -5,13 +5,13 @@ mod clock;
 mod commands;
 mod demo;
 mod input;
-mod server;
+mod page;
 mod signals;
 
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use commands::{ask, identity, lifecycle, panel, verify};
+use commands::{ask, identity, lifecycle, panel, serve, verify};
 
 /// The exit status of every error. `ask` keeps 1 and 3 for its outcomes.
 const ERROR: u8 = 2;
@@ -29,7 +29,7 @@ enum Command {
     /// Run the page, a relay and a few demo agents, on loopback
     Demo(demo::Options),
     /// Serve the page, a gated relay and the governance API on one port
-    Serve(server::Options),
+    Serve(serve::Options),
     /// Ask for a decision and wait. Exits 0 if approved, 1 on any other decision, 2 on an error, 3 on timeout
     Ask(ask::Options),
     /// Define, fill, update or retire a panel
@@ -69,7 +69,7 @@ async fn run() -> anyhow::Result<ExitCode> {
     };
     match arguments.command {
         Command::Demo(options) => demo::run(options).await?,
-        Command::Serve(options) => server::run(options).await?,
+        Command::Serve(options) => serve::run(options).await?,
         Command::Ask(options) => return ask::run(options).await,
         Command::Panel(options) => panel::run(options).await?,
         Command::Run(options) => return lifecycle::run(options).await,

@@ -19,9 +19,14 @@ use std::fmt;
 use crate::json::Json;
 use crate::protocol::kind;
 use crate::record::Record;
-use crate::registry::{Registry, State};
+use crate::registry::Registry;
 use crate::settings::{Trust, Trusted};
-use crate::{Draft, Event, EventId, PublicKey, Seconds, receipt};
+use crate::{Draft, Event, EventId, PublicKey, Seconds};
+
+#[doc(hidden)]
+pub use crate::gate::GateState;
+pub use crate::gate::{Gate, Outcome};
+pub use crate::registry::Resolution;
 
 /// Text that should be JSON is not.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -91,59 +96,4 @@ pub fn problem(event: &Event, now: Seconds) -> Option<String> {
     let mut registry = Registry::new(trust, now);
     registry.apply(&Record { event: event.clone(), arrival: 0, owner: None });
     registry.problems().first().map(|problem| problem.message())
-}
-
-/// The decision that closed a request.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Outcome {
-    /// True only for `approve`, and only if no other decision seen so far conflicts with it.
-    pub approved: bool,
-    /// `approve`, `reject`, `amend` and so on.
-    pub action: String,
-    pub reason: String,
-    pub admin: PublicKey,
-    /// The signed request and decisions, as `countersign verify` and the page read them.
-    pub receipt: String,
-}
-
-/// Waits for a pinned admin to decide one exact request. It trusts nothing that a relay says.
-pub struct Gate {
-    registry: Registry,
-    request: EventId,
-}
-
-impl Gate {
-    pub fn new(request: &Event, admins: &[PublicKey]) -> Self {
-        let trust = Trust::new(Trusted::Keys(admins.to_vec()), Trusted::Keys(vec![request.author]));
-        let mut registry = Registry::new(trust, request.created_at);
-        registry.apply(&Record { event: request.clone(), arrival: 0, owner: None });
-        Self { registry, request: request.id }
-    }
-
-    /// The NIP-01 filter to subscribe with.
-    pub fn filter(&self) -> String {
-        format!(r##"{{"kinds":[{}],"#e":["{}"]}}"##, kind::DECISION, self.request)
-    }
-
-    /// Takes any event from a relay. It counts only if it is a genuine decision by a pinned admin.
-    pub fn hear(&mut self, event: Event, now: Seconds) {
-        self.registry.advance(now);
-        if let Some(record) = (event.kind == kind::DECISION).then(|| Record::verify(event, 0)).flatten() {
-            self.registry.apply(&record);
-        }
-    }
-
-    pub fn outcome(&self) -> Option<Outcome> {
-        let request = self.registry.request(&self.request)?;
-        let State::Decided(decision) = self.registry.state(request) else { return None };
-        let statement = decision.statement();
-        Some(Outcome {
-            approved: decision.approves() && !self.registry.verdict(request).has_conflict(),
-            action: statement.action,
-            reason: statement.reason,
-            admin: decision.signer,
-            receipt: receipt::write(&self.registry, request),
-        })
-    }
 }

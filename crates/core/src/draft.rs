@@ -4,7 +4,7 @@ use secp256k1::Secp256k1;
 use serde::Serialize;
 
 use crate::event::id_of;
-use crate::{Event, Keys, PublicKey, Seconds, json};
+use crate::{Event, EventId, Keys, PublicKey, Seconds, json};
 
 /// Remote signers stamp an event with their own time, after the person has approved it.
 const SIGNER_DRIFT: Seconds = 600;
@@ -34,14 +34,8 @@ impl Draft {
     pub fn sign(&self, keys: &Keys) -> Event {
         let author = keys.public_key();
         let id = id_of(&author, self.created_at, self.kind, &self.tags, &self.content);
-        let raw = format!(
-            r#"{{"id":"{id}","pubkey":"{author}","created_at":{},"kind":{},"tags":{},"content":{},"sig":"{}"}}"#,
-            self.created_at,
-            self.kind,
-            json::serialize(&self.tags),
-            json::quote(&self.content),
-            sign_digest(keys, id.as_bytes()),
-        );
+        let signature = sign_digest(keys, id.as_bytes());
+        let raw = wire_text(&id, &author, self, &signature);
         Event::parse(&raw).expect("a draft dated before the year 285,000,000 makes an event")
     }
 
@@ -58,6 +52,18 @@ impl Draft {
         .into_iter()
         .find_map(|(differs, cause)| differs.then_some(cause))
     }
+}
+
+/// An event's JSON, with no spacing and no other keys.
+pub(crate) fn wire_text(id: &EventId, author: &PublicKey, draft: &Draft, signature: &str) -> String {
+    format!(
+        r#"{{"id":"{id}","pubkey":"{author}","created_at":{},"kind":{},"tags":{},"content":{},"sig":{}}}"#,
+        draft.created_at,
+        draft.kind,
+        json::serialize(&draft.tags),
+        json::quote(&draft.content),
+        json::quote(signature),
+    )
 }
 
 pub(crate) fn sign_digest(keys: &Keys, digest: &[u8; 32]) -> String {

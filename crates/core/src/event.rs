@@ -9,7 +9,8 @@ use memchr::memmem;
 use secp256k1::{Secp256k1, VerifyOnly, XOnlyPublicKey, schnorr::Signature};
 use serde::Deserialize;
 
-use crate::{EventId, PublicKey, Seconds, json, keys};
+use crate::draft::wire_text;
+use crate::{Draft, EventId, PublicKey, Seconds, json, keys};
 
 /// JavaScript counts exactly up to here, and so no honest event is dated later.
 const LAST_SECOND: Seconds = 1 << 53;
@@ -86,11 +87,25 @@ impl Event {
         self.tags_named(name).next()?.get(1).map(String::as_str)
     }
 
-    pub(crate) fn tags_named(&self, name: &str) -> impl Iterator<Item = &[String]> {
+    /// The same event, without any spacing or unsigned keys that its sender added.
+    #[doc(hidden)]
+    pub fn without_padding(mut self) -> Self {
+        let mut draft = Draft::new(self.kind, self.created_at, &self.content);
+        draft.tags.clone_from(&self.tags);
+        let compact = wire_text(&self.id, &self.author, &draft, &self.signature);
+        if compact.len() < self.raw.len() {
+            self.raw = compact.into();
+        }
+        self
+    }
+
+    #[doc(hidden)]
+    pub fn tags_named(&self, name: &str) -> impl Iterator<Item = &[String]> {
         self.tags.iter().map(Vec::as_slice).filter(move |tag| tag.first().is_some_and(|first| first == name))
     }
 
-    pub(crate) fn d(&self) -> Option<&str> {
+    #[doc(hidden)]
+    pub fn d(&self) -> Option<&str> {
         self.tag("d").filter(|d| !d.is_empty())
     }
 }

@@ -1,13 +1,11 @@
 //! History and tables as files.
 
-use std::sync::Arc;
-
 use crate::json::Json;
 use crate::protocol::request::Request;
-use crate::registry::{Registry, State};
+use crate::registry::{Registry, Ruling, State};
 use crate::{Seconds, keys, text};
 
-pub const HISTORY_COLUMNS: [&str; 16] = [
+pub const HISTORY_COLUMNS: [&str; 19] = [
     "request_id",
     "case",
     "title",
@@ -24,6 +22,9 @@ pub const HISTORY_COLUMNS: [&str; 16] = [
     "reason",
     "argument",
     "replaced",
+    "resolution",
+    "late",
+    "corrected",
 ];
 
 /// A spreadsheet keeps 15 digits of a number.
@@ -54,18 +55,13 @@ fn inert(cell: &str) -> String {
     if would_change { format!("'{cell}") } else { cell.to_owned() }
 }
 
-/// A case's lines under [`HISTORY_COLUMNS`]: one for each version that was decided, withdrawn or left to expire.
-pub fn history_lines(registry: &Registry, request: &Request, date: &dyn Fn(Seconds) -> String) -> String {
-    let line = |version: &Arc<Request>| {
-        let state = registry.verdict(version).standing.map_or_else(|| registry.state(version), State::Decided);
-        state.closed_at().map(|_| history_line(registry, version, &state, date))
-    };
-    registry.versions(&request.case).iter().rev().filter_map(line).collect()
-}
-
-fn history_line(registry: &Registry, request: &Request, state: &State, date: &dyn Fn(Seconds) -> String) -> String {
+/// The line under [`HISTORY_COLUMNS`] for one version of a request.
+pub fn history_line(registry: &Registry, request: &Request, date: &dyn Fn(Seconds) -> String) -> String {
     let body = request.body();
-    let decision = if let State::Decided(decision) = state { Some(decision) } else { None };
+    let verdict = registry.verdict(request);
+    let ruling = verdict.ruling.as_ref();
+    let state = ruling.cloned().map_or_else(|| registry.state(request), State::Decided);
+    let decision = ruling.map(|ruling| &ruling.decision);
     let statement = decision.map(|decision| decision.statement()).unwrap_or_default();
     csv_line(&[
         request.id.to_hex(),
@@ -77,26 +73,31 @@ fn history_line(registry: &Registry, request: &Request, state: &State, date: &dy
         request.category.clone(),
         date(request.created_at),
         body.fields.map(|fields| fields.to_string()).or(body.raw_text).unwrap_or_default(),
-        state.outcome().unwrap_or(state.word()).to_owned(),
+        ruling.map_or(state.word(), Ruling::word).to_owned(),
         state.closed_at().map(date).unwrap_or_default(),
         decision.map(|decision| text::spelled_out(&registry.name(&decision.signer).text)).unwrap_or_default(),
         decision.map(|decision| keys::npub(&decision.signer)).unwrap_or_default(),
         statement.reason,
         statement.argument.unwrap_or_default(),
         (registry.state(request) == State::Replaced).to_string(),
+        verdict.resolution().word().to_owned(),
+        ruling.is_some_and(|ruling| ruling.is_late).to_string(),
+        ruling.is_some_and(Ruling::is_correction).to_string(),
     ])
 }
 
-/// A case's signed events, one on each line. In JSON, a raw line break can only be spacing.
+/// A request's signed events, one on each line, with the versions since the last one that was decided.
 pub fn signed_lines(registry: &Registry, request: &Request) -> String {
-    let with_decisions = |version: &Arc<Request>| {
-        let decisions = registry.verdict(version).history.into_iter().map(|(decision, _)| decision.raw.clone());
-        [version.raw.clone()].into_iter().chain(decisions)
-    };
-    registry
-        .versions(&request.case)
-        .iter()
-        .flat_map(with_decisions)
-        .map(|raw| raw.replace(['\n', '\r'], "") + "\n")
-        .collect()
+    let first = registry.last_decided_before(request).map_or(0, |(place, _)| place + 1);
+    let versions = registry.versions(&request.case).iter().skip(first);
+    let mut lines = String::new();
+    for version in versions.take_while(|version| version.recency() <= request.recency()) {
+        let history = registry.verdict(version).history;
+        for raw in [&version.raw].into_iter().chain(history.iter().map(|each| &each.decision.raw)) {
+            // In JSON, a raw line break can only be spacing.
+            lines.push_str(&raw.replace(['\n', '\r'], ""));
+            lines.push('\n');
+        }
+    }
+    lines
 }

@@ -132,6 +132,14 @@ impl Json {
         self.as_str().map_or_else(|| self.to_string(), str::to_owned)
     }
 
+    /// The value on one line. A string has quotes only where it needs them.
+    pub fn inline(&self) -> String {
+        match self {
+            Self::String(text) if !needs_quotes(text) && !text.contains(['\n', '\t']) => text.clone(),
+            other => other.to_string(),
+        }
+    }
+
     /// Calls `visit` with every key, string and number, at any depth.
     pub fn each_text(&self, visit: &mut dyn FnMut(&str)) {
         match self {
@@ -202,6 +210,11 @@ impl fmt::Display for Json {
             }
         }
     }
+}
+
+/// Whether a string without quotes could be taken for something else.
+pub fn needs_quotes(text: &str) -> bool {
+    text.is_empty() || text.trim() != text || Json::parse(text).is_ok()
 }
 
 pub fn quote(text: &str) -> String {

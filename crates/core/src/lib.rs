@@ -12,6 +12,7 @@
 pub mod agent;
 mod draft;
 mod event;
+mod gate;
 
 #[doc(hidden)]
 pub mod changes;
@@ -35,6 +36,8 @@ pub mod record;
 pub mod registry;
 #[doc(hidden)]
 pub mod relay;
+#[doc(hidden)]
+pub mod retention;
 #[doc(hidden)]
 pub mod search;
 #[doc(hidden)]

@@ -8,8 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::json::{self, Json};
 use crate::protocol::Address;
 use crate::protocol::decision::Decision;
-use crate::protocol::request::Request;
-use crate::registry::{Mark, Registry, State};
+use crate::registry::{Judged, Mark, Objection, Place, Registry, Signing};
 use crate::relay::{Phase, Reply, Status, backoff};
 use crate::{Event, EventId, Millis, Seconds, keys};
 
@@ -114,7 +113,12 @@ impl Entry {
         match &self.stored.parked {
             _ if self.is_taken(registry) => Delivery::Taken,
             Some(cause) => Delivery::Parked(cause.clone()),
-            None if relays.iter().all(|relay| self.is_settled_at(relay)) => Delivery::Refused(words()),
+            None if relays.iter().all(|relay| self.is_settled_at(relay)) => match self.check(registry) {
+                Err(decided @ Objection::AlreadyDecided(_)) => {
+                    Delivery::Refused(format!("{}. {}", words(), registry.explain(&decided)))
+                }
+                _ => Delivery::Refused(words()),
+            },
             None if self.sends == 0 || (self.sends == 1 && !self.in_flight.is_empty()) => Delivery::Sending,
             None => Delivery::Unconfirmed(words()),
         }
@@ -140,27 +144,30 @@ impl Entry {
         self.next_send = now + backoff(self.sends + 2);
     }
 
-    /// Why the entry must not be sent.
-    fn obstacle(&self, registry: &Registry) -> Option<&'static str> {
+    /// Whether the entry may still be sent.
+    fn check(&self, registry: &Registry) -> Result<(), Objection> {
         let decision = &self.decision;
+        let place = Place::Outbox { signed_at: decision.created_at, is_taken: self.is_taken(registry) };
+        let signing = Signing::by(decision.signer, place);
         if self.is_press {
-            let stands =
-                registry.panel(&self.address).is_some_and(|panel| panel.definition_id() == Some(decision.target));
-            return (!stands).then_some("The agent changed or removed this panel.");
+            return registry.may_press(&self.address, decision.target, &signing);
         }
-        let Some(request) = registry.request(&decision.target) else {
-            return Some("No relay has this request any more.");
-        };
-        match registry.state(request) {
-            State::Decided(standing) if standing.id == decision.id => None,
-            // Another relay has it, and this one must not be left with the decision that it takes back.
-            State::Decided(_) if decision.supersedes.is_some() && is_superseding(registry, request, decision) => None,
-            // One that was signed after the deadline had its warning.
-            State::Expired(deadline) if decision.created_at < deadline && !self.is_taken(registry) => {
-                Some("This request expired before a relay took the decision.")
+        let request = registry.request(&decision.target).ok_or(Objection::NotHeld)?;
+        match registry.may_decide(request, &decision.proposal(), &signing) {
+            // One relay has it, and the others must not be left without it, or with the decision that it takes back.
+            Err(Objection::AlreadyDecided(_))
+                if registry.verdict(request).history.iter().any(|each| self.speaks_in(each)) =>
+            {
+                Ok(())
             }
-            _ => registry.obstacle(request, decision.supersedes),
+            permission => permission,
         }
+    }
+
+    /// Whether a line of history is this entry's decision, as the one that stands or as a correction in force.
+    fn speaks_in(&self, line: &Judged) -> bool {
+        let corrects = self.decision.supersedes.is_some() && line.mark.is_in_force();
+        line.decision.id == self.decision.id && (line.mark == Mark::Stands || corrects)
     }
 }
 
@@ -275,8 +282,8 @@ impl Outbox {
                 steps.push(Step::Refresh { entry: id, relays: targets, address, target });
             } else if entry.lacks_target(registry) && !relays.iter().all(|relay| entry.has_heard_from(relay)) {
                 entry.look_again_later(now);
-            } else if let Some(obstacle) = entry.obstacle(registry) {
-                entry.stored.parked = Some(obstacle.to_owned());
+            } else if let Err(objection) = entry.check(registry) {
+                entry.stored.parked = Some(registry.explain(&objection));
                 steps.push(Step::Keep { entry: id, text: Some(entry.text()) });
             } else {
                 (entry.sends, entry.lookup) = (entry.sends + 1, Lookup::Needed);
@@ -286,11 +293,6 @@ impl Outbox {
         }
         steps
     }
-}
-
-fn is_superseding(registry: &Registry, request: &Request, decision: &Decision) -> bool {
-    let history = registry.verdict(request).history;
-    history.iter().any(|(held, mark)| held.id == decision.id && matches!(mark, Mark::Agrees | Mark::Conflicts))
 }
 
 /// A final reply is never overwritten by a later doubt.

@@ -7,13 +7,12 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use crate::protocol::decision::Decision;
 use crate::protocol::kind;
 use crate::protocol::request::Request;
 use crate::record::Record;
-use crate::registry::{Mark, Registry, Role};
+use crate::registry::{Judged, Mark, Registry, Resolution, Ruling};
 use crate::settings::{Trust, Trusted};
-use crate::{Event, PublicKey, keys};
+use crate::{Event, keys};
 
 const FORMAT: &str = "countersign-receipt";
 const VERSION: u32 = 1;
@@ -27,13 +26,18 @@ pub fn write(registry: &Registry, request: &Request) -> String {
     let mut events = Vec::new();
     for version in registry.versions(&request.case).iter().filter(|version| version.recency() <= request.recency()) {
         events.push(version.raw.clone());
-        let history = registry.verdict(version).history.into_iter();
-        events.extend(
-            history.filter(|(_, mark)| !matches!(mark, Mark::Faulty(_))).map(|(decision, _)| decision.raw.clone()),
-        );
+        let history = registry.verdict(version).history;
+        events.extend(history.iter().filter(|each| matters(each, &history)).map(|each| each.decision.raw.clone()));
     }
     let events = events.join(",\n");
     format!("{{\"format\":\"{FORMAT}\",\"version\":{VERSION},\"events\":[\n{events}\n]}}\n")
+}
+
+/// A decision that does not count is left out, unless another names it: without its target, that one would supersede
+/// more than it did.
+fn matters(line: &Judged, history: &[Judged]) -> bool {
+    let mut naming = history.iter().filter(|other| other.decision.supersedes == Some(line.decision.id));
+    line.mark != Mark::Void || naming.any(|other| matters(other, history))
 }
 
 #[derive(Deserialize)]
@@ -69,54 +73,62 @@ pub fn read(text: &str) -> Result<Vec<Event>, String> {
 
 /// What a sound receipt shows.
 pub struct Proof {
-    /// The receipt's events, and no others.
-    pub registry: Registry,
     pub request: Arc<Request>,
-    pub decision: Arc<Decision>,
+    pub ruling: Ruling,
+    /// Every decision on that version of the request, earliest first.
+    pub history: Vec<Judged>,
+}
+
+impl Proof {
+    /// What a reader must know besides the decision itself.
+    pub fn caveats(&self) -> Vec<&'static str> {
+        let conflicts = self.history.iter().any(|line| line.mark == Mark::Conflicts);
+        let caveats = [
+            (conflicts, "The receipt also holds a conflicting decision. The agent may have acted on either."),
+            (self.ruling.resolution == Resolution::Conflict, "A conflict is never an approval."),
+            (self.ruling.is_late, "The decision is late: it is dated after the request's deadline."),
+            (self.ruling.is_correction(), "The decision supersedes an earlier one, on which the agent may have acted."),
+        ];
+        caveats.into_iter().filter_map(|(applies, words)| applies.then_some(words)).collect()
+    }
 }
 
 /// Judges the events of a receipt. `genuine` holds those of them that passed verification.
-pub fn judge(
-    events: &[Event],
-    genuine: &[Record],
-    admins: &Trusted,
-    roles: &[(PublicKey, Role)],
-) -> Result<Proof, String> {
+pub fn judge(events: &[Event], genuine: &[Record], trust: &Trust) -> Result<Proof, String> {
     if let Some(at) = (0..events.len()).find(|&at| genuine.get(at).is_none_or(|record| record.event != events[at])) {
         return Err(format!("Event {} was altered: its id or signature is wrong.", at + 1));
     }
     let latest = events.iter().map(|event| event.created_at).max().unwrap_or(0);
-    let mut registry = Registry::new(Trust::new(admins.clone(), Trusted::Relay), latest);
-    registry.set_roles(roles.to_vec());
+    let mut registry = Registry::new(Trust { agents: Trusted::Relay, ..trust.clone() }, latest);
     genuine.iter().for_each(|record| registry.apply(record));
     let first = events.iter().find_map(|event| registry.request(&event.id)).ok_or("The receipt holds no request.")?;
     let versions = registry.versions(&first.case);
     let decisions: Vec<_> = versions.iter().flat_map(|version| registry.verdict(version).history).collect();
     for (at, event) in events.iter().enumerate() {
-        if event.kind == kind::DECISION && !admins.admits(&event.author) {
+        if event.kind == kind::DECISION && !trust.was_admin_at(&event.author, event.created_at) {
             return Err(format!(
                 "Event {} is signed by {}, who is not one of the admins.",
                 at + 1,
                 keys::npub(&event.author)
             ));
         }
-        let mark = decisions.iter().find(|(decision, _)| decision.id == event.id).map(|(_, mark)| mark);
-        if let Some(Mark::Faulty(cause)) = mark {
-            return Err(format!("Event {} is genuine, but does not count here. {cause}", at + 1));
+        let line = decisions.iter().find(|each| each.decision.id == event.id);
+        if let Some(fault) = line.filter(|line| !matters(line, &decisions)).and_then(|line| line.fault) {
+            return Err(format!("Event {} is genuine, but does not count here. {fault}", at + 1));
         }
-        if mark.is_none() && versions.iter().all(|version| version.id != event.id) {
+        if line.is_none() && versions.iter().all(|version| version.id != event.id) {
             return Err(format!("Event {} is neither a version of this request nor a valid decision on one.", at + 1));
         }
     }
     let request = versions.last().unwrap_or(first).clone();
-    let decision =
-        registry.verdict(&request).standing.ok_or("No decision in the receipt closes the request's last version.")?;
-    Ok(Proof { registry, request, decision })
+    let verdict = registry.verdict(&request);
+    let ruling = verdict.ruling.ok_or("No decision in the receipt closes the request's last version.")?;
+    Ok(Proof { request, ruling, history: verdict.history })
 }
 
 /// Reads, verifies and judges a receipt.
 pub fn check(text: &str, admins: &Trusted) -> Result<Proof, String> {
     let events = read(text)?;
     let genuine: Vec<Record> = events.iter().filter_map(|event| Record::verify(event.clone(), 0)).collect();
-    judge(&events, &genuine, admins, &[])
+    judge(&events, &genuine, &Trust::new(admins.clone(), Trusted::Relay))
 }

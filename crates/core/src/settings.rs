@@ -6,15 +6,23 @@ use crate::json::Json;
 use crate::protocol::flaw::closest;
 use crate::{PublicKey, Seconds, keys, text};
 
-const KEYS: [&str; 9] =
-    ["relays", "admins", "agents", "owners", "channels", "timeouts", "api", "title", "frame_origins"];
+pub const KEYS: [&str; 10] =
+    ["relays", "admins", "former_admins", "agents", "owners", "channels", "timeouts", "api", "title", "frame_origins"];
 const MAX_BYTES: usize = 1 << 20;
+const YEAR_3000: Seconds = 32_503_680_000;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Trusted {
     Keys(Vec<PublicKey>),
     /// Whatever the relay serves has passed its own gate.
     Relay,
+}
+
+/// Nobody.
+impl Default for Trusted {
+    fn default() -> Self {
+        Self::Keys(Vec::new())
+    }
 }
 
 impl Trusted {
@@ -28,9 +36,11 @@ impl Trusted {
 }
 
 /// The settings that decide what a set of events means.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Trust {
     pub admins: Trusted,
+    /// `(key, the last second in which their decisions count)`.
+    pub former_admins: Vec<(PublicKey, Seconds)>,
     pub agents: Trusted,
     /// `(agent, owner)`.
     pub owners: Vec<(PublicKey, PublicKey)>,
@@ -40,7 +50,21 @@ pub struct Trust {
 
 impl Trust {
     pub fn new(admins: Trusted, agents: Trusted) -> Self {
-        Self { admins, agents, owners: Vec::new(), timeouts: Vec::new() }
+        Self { admins, agents, ..Self::default() }
+    }
+
+    pub fn was_admin_at(&self, key: &PublicKey, second: Seconds) -> bool {
+        self.admins.admits(key) || self.former_admins.iter().any(|(former, until)| former == key && second <= *until)
+    }
+
+    pub fn is_former_admin(&self, key: &PublicKey) -> bool {
+        !self.admins.admits(key) && self.former_admins.iter().any(|(former, _)| former == key)
+    }
+
+    /// The admins that the settings name, and then the former ones.
+    pub(crate) fn deciders(&self) -> Vec<PublicKey> {
+        let former = self.former_admins.iter().map(|(key, _)| key);
+        self.admins.listed().iter().chain(former).copied().collect()
     }
 
     /// Changes whenever other authors' events would count.
@@ -50,7 +74,9 @@ impl Trust {
             Trusted::Relay => "relay".to_owned(),
         };
         let owners: String = self.owners.iter().map(|(_, owner)| owner.to_hex()).collect();
-        faster_hex::hex_string(&crate::event::sha256(&[spell(&self.admins), spell(&self.agents), owners].join(" ")))
+        let mut parts = vec![spell(&self.admins), spell(&self.agents), owners];
+        parts.extend(self.former_admins.iter().map(|(key, until)| format!("{key}:{until}")));
+        faster_hex::hex_string(&crate::event::sha256(&parts.join(" ")))
     }
 
     pub fn read(settings: &Json) -> Result<Self, SettingsError> {
@@ -59,6 +85,7 @@ impl Trust {
         };
         Ok(Self {
             admins: trusted(settings, "admins")?,
+            former_admins: map(settings, "former_admins")?.iter().map(former_admin).collect::<Result<_, _>>()?,
             agents: trusted(settings, "agents")?,
             owners: map(settings, "owners")?.iter().map(|(a, o)| owner(a, o)).collect::<Result<_, SettingsError>>()?,
             timeouts: map(settings, "timeouts")?.iter().map(|(c, s)| timeout(c, s)).collect::<Result<_, _>>()?,
@@ -94,12 +121,7 @@ impl std::error::Error for SettingsError {}
 
 impl Settings {
     pub fn parse(text: &str) -> Result<Self, SettingsError> {
-        if text.len() > MAX_BYTES {
-            return Err(mistake("", "the settings are larger than 1 MiB"));
-        }
-        let json =
-            Json::parse_file(text).map_err(|error| mistake("", format!("the settings are not valid JSON: {error}")))?;
-        check_keys(&json)?;
+        let json = read_object(text)?;
         let settings = Self {
             relays: distinct(list(&json, "relays", |name, url| address(name, url, ["wss://", "ws://"]))?),
             trust: Trust::read(&json)?,
@@ -118,6 +140,17 @@ impl Settings {
         }
         Ok(settings)
     }
+}
+
+/// The settings' JSON, with its keys checked and its values not yet.
+pub fn read_object(text: &str) -> Result<Json, SettingsError> {
+    if text.len() > MAX_BYTES {
+        return Err(mistake("", "the settings are larger than 1 MiB"));
+    }
+    let json =
+        Json::parse_file(text).map_err(|error| mistake("", format!("the settings are not valid JSON: {error}")))?;
+    check_keys(&json)?;
+    Ok(json)
 }
 
 fn mistake(key: &str, cause: impl fmt::Display) -> SettingsError {
@@ -141,7 +174,8 @@ fn check_keys(json: &Json) -> Result<(), SettingsError> {
     Ok(())
 }
 
-fn given<'a>(json: &'a Json, name: &str) -> Option<&'a Json> {
+/// `null` and empty text stand for a setting that is left out.
+pub fn given<'a>(json: &'a Json, name: &str) -> Option<&'a Json> {
     json.get(name).filter(|value| **value != Json::Null && value.as_str().is_none_or(|text| !text.trim().is_empty()))
 }
 
@@ -199,8 +233,22 @@ fn trusted(json: &Json, name: &str) -> Result<Trusted, SettingsError> {
     }
 }
 
+fn former_admin((key, until): &(String, Json)) -> Result<(PublicKey, Seconds), SettingsError> {
+    let key = keys::parse(key).map_err(|error| mistake("former_admins", error))?;
+    // A time in milliseconds would let their decisions count for ever.
+    let until = whole_seconds(until).filter(|until| *until < YEAR_3000).ok_or_else(|| {
+        let cause = "give the last second in which their decisions count, in unix time, such as 1790000000";
+        mistake(&format!("former_admins.{}", keys::short_npub(&key)), cause)
+    })?;
+    Ok((key, until))
+}
+
+fn whole_seconds(value: &Json) -> Option<Seconds> {
+    value.plain().trim().trim_end_matches(".0").parse().ok()
+}
+
 fn timeout(category: &str, seconds: &Json) -> Result<(String, Seconds), SettingsError> {
-    let whole = seconds.plain().trim().trim_end_matches(".0").parse().ok().filter(|&seconds| seconds > 0);
+    let whole = whole_seconds(seconds).filter(|&seconds| seconds > 0);
     let cause = || {
         mistake(&format!("timeouts.{}", text::shorten(category, 24)), "this must be a whole number of seconds, above 0")
     };

@@ -10,11 +10,14 @@ use crate::json::Json;
 use crate::protocol::definition::{Field, FieldType};
 
 const MAX_VALUES: usize = 60;
+const STATUS_KEYS: [&str; 2] = ["status", "state"];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Row {
-    /// Follows the row through updates, so that a selection stays on it.
+    /// Follows the row through updates, so that only its changed cells are drawn again.
     pub key: String,
+    /// What a tick holds on to. It is stricter than `key`: a tick may drop, but must never pass to another row.
+    pub identity: String,
     pub value: Arc<Json>,
 }
 
@@ -28,7 +31,7 @@ pub fn rows(array: &Json, declared: &[Field]) -> Vec<Row> {
     let is_status = |(key, value): &&(String, Json)| {
         let is_enum = |field: &Field| field.name == *key && field.field_type == Some(FieldType::Enum);
         matches!(value, Json::Bool(_) | Json::Null)
-            || ["status", "state"].contains(&key.as_str())
+            || STATUS_KEYS.contains(&key.as_str())
             || declared.iter().any(is_enum)
     };
     let name = |row: &Json| {
@@ -43,9 +46,19 @@ pub fn rows(array: &Json, declared: &[Field]) -> Vec<Row> {
             *copies += 1;
             format!("{value} {copies}")
         });
-        Row { key, value: Arc::new(value.clone()) }
+        Row { identity: identity(value, &key), key, value: Arc::new(value.clone()) }
     };
     array.items().iter().map(row).collect()
+}
+
+/// Without an `id`, only a row's status may change under a tick.
+fn identity(row: &Json, key: &str) -> String {
+    if row.get("id").is_some_and(|id| *id != Json::Null) {
+        return key.to_owned();
+    }
+    let lasting: Vec<_> =
+        row.entries().iter().filter(|(name, _)| !STATUS_KEYS.contains(&name.as_str())).cloned().collect();
+    if lasting.is_empty() { format!("{key} {row}") } else { format!("{key} {}", Json::Object(lasting)) }
 }
 
 /// The declared fields that some row has, and then every other key, as they first appear.

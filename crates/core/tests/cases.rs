@@ -15,6 +15,10 @@ fn observed(registry: &Registry) -> Value {
         let state = registry.state(request);
         (request.id.to_hex(), state.outcome().unwrap_or(state.word()).into())
     });
+    let resolutions = registry
+        .pending()
+        .chain(registry.closed())
+        .map(|request| (request.id.to_hex(), registry.verdict(request).resolution().word().into()));
     let panels = registry.panels().map(|panel| {
         let state: Value = serde_json::from_str(&panel.state().to_string()).unwrap();
         (panel.address.to_string(), json!({ "title": panel.definition().unwrap().title, "state": state }))
@@ -26,6 +30,7 @@ fn observed(registry: &Registry) -> Value {
     json!({
         "figures": { "panels": figures.panels, "pending": figures.pending, "agents": figures.agents },
         "requests": requests.collect::<Map<_, _>>(),
+        "resolutions": resolutions.collect::<Map<_, _>>(),
         "panels": panels.collect::<Map<_, _>>(),
         "status": status.collect::<Map<_, _>>(),
         "rows": registry.lifecycle_rows().iter().map(|row| json!([row.newest().what, row.reports().len()])).collect::<Value>(),
@@ -56,6 +61,11 @@ fn check(file: &str) {
 #[test]
 fn requests() {
     check(include_str!("data/requests.json"));
+}
+
+#[test]
+fn resolutions() {
+    check(include_str!("data/resolution.json"));
 }
 
 #[test]

@@ -4,10 +4,11 @@ mod support;
 
 use countersign_core::json::{Json, JsonError};
 use countersign_core::outbox::Entry;
+use countersign_core::protocol::decision::{Action, Proposal};
 use countersign_core::protocol::definition::FieldType;
 use countersign_core::protocol::{Address, kind};
 use countersign_core::record::Record;
-use countersign_core::registry::Registry;
+use countersign_core::registry::{Place, Registry, Signing};
 use countersign_core::relay::Frame;
 use countersign_core::settings::{Settings, Trust, Trusted};
 use countersign_core::{Draft, Event, changes, export, keys, receipt, table, text};
@@ -131,8 +132,12 @@ fn no_event_panics_the_fold_or_its_readers() {
         for request in registry.pending().chain(registry.closed()) {
             let _ = (
                 registry.review(request),
-                registry.obstacle(request, None),
-                export::history_lines(&registry, request, &|_| String::new()),
+                registry.may_decide(
+                    request,
+                    &Proposal::to(Action::Approve),
+                    &Signing::by(ADMIN.public_key(), Place::Bulk),
+                ),
+                export::history_line(&registry, request, &|_| String::new()),
             );
             changes::between_versions(&registry.versions(&request.case)[0], request, &registry.state(request));
         }
@@ -175,7 +180,7 @@ fn a_spreadsheet_finds_no_formula_and_changes_no_digit() {
 #[test]
 fn a_receipt_with_any_one_byte_changed_is_refused() {
     let receipt = decided_receipt();
-    assert!(receipt::check(&receipt, &trust().admins).unwrap().decision.approves());
+    assert!(receipt::check(&receipt, &trust().admins).unwrap().ruling.is_approval_in_time());
     for (at, flip) in (0..receipt.len()).flat_map(|at| [(at, 0x01), (at, 0x20)]) {
         let mut bytes = receipt.clone().into_bytes();
         bytes[at] ^= flip;

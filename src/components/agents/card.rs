@@ -24,10 +24,14 @@ pub fn AgentCard(agent: PublicKey) -> impl IntoView {
     let minute = Memo::new(move |_| app.store.now.get() / 60);
     let marks = move || {
         minute.track();
-        let (looping, unregistered) = app
-            .store
-            .read(&[Topic::Agents], |registry| (registry.is_looping(&agent), registry.is_unregistered(&agent)));
-        view! { {looping.then(|| badge("danger", "Restart loop"))} {unregistered.then(|| badge("warning", "Not in the registry"))} }
+        let marks = app.store.read(&[Topic::Agents], |registry| {
+            [
+                (registry.is_looping(&agent), "danger", "Restart loop"),
+                (registry.is_unregistered(&agent), "warning", "Not in the registry"),
+                (registry.is_revoked(&agent), "warning", "Revoked"),
+            ]
+        });
+        marks.into_iter().filter(|(applies, ..)| *applies).map(|(_, tone, label)| badge(tone, label)).collect_view()
     };
     // A status reads as current only if its report is fresh and the page is live.
     let is_current = Memo::new(move |_| {

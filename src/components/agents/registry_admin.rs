@@ -3,14 +3,14 @@
 use std::pin::Pin;
 
 use countersign_core::json::Json;
-use countersign_core::{keys, text};
+use countersign_core::{PublicKey, keys, text};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 
 use crate::api::{ApiError, rows};
 use crate::app::app;
 use crate::components::bits::{badge, button, live, note, pages, slice, text_box, when};
-use crate::components::text::safe;
+use crate::components::text::{name, safe};
 
 const PAGE: usize = 20;
 
@@ -19,6 +19,8 @@ struct Admin {
     /// The registry's rows, once they have been asked for.
     listed: RwSignal<Vec<Json>>,
     busy: RwSignal<bool>,
+    /// The agent whose revocation waits for Confirm.
+    revoking: RwSignal<Option<PublicKey>>,
     outcome: RwSignal<Option<Result<String, String>>>,
 }
 
@@ -34,7 +36,12 @@ struct Form {
 #[component]
 pub fn RegistryAdmin() -> impl IntoView {
     let app = app();
-    let admin = Admin { listed: RwSignal::default(), busy: RwSignal::default(), outcome: RwSignal::default() };
+    let admin = Admin {
+        listed: RwSignal::default(),
+        busy: RwSignal::default(),
+        revoking: RwSignal::default(),
+        outcome: RwSignal::default(),
+    };
     let [key, name, description, rate, cohorts] = [(); 5].map(|()| RwSignal::default());
     let form = Form { key, name, description, rate, cohorts };
     let offered = move |route: &'static str, label: &'static str, class: &'static str, act: fn(Admin, Form)| {
@@ -60,10 +67,11 @@ pub fn RegistryAdmin() -> impl IntoView {
             <div class="buttons">
                 {offered("agents/register", "Register", "primary", |admin, form| admin.register("agents/register", form))}
                 {offered("agents/provision", "Provision", "", |admin, form| admin.register("agents/provision", form))}
-                {offered("agents/revoke", "Revoke", "destructive", |admin, form| admin.revoke(&form.key.get()))}
+                {offered("agents/revoke", "Revoke", "destructive", |admin, form| admin.ask_to_revoke(&form.key.get()))}
                 {offered("agents", "List the registry", "", |admin, _| admin.list())}
                 {offered("roles", "Load roles", "", |admin, _| admin.load_roles())}
             </div>
+            {live(move || admin.revoking.get().map(|agent| admin.confirmation(agent)))}
             {when(move || admin.busy.get(), || note("busy", "Waiting for your signer and the server…"))}
             {live(outcome)}
             <ul class="lines">{live(move || slice(&admin.listed.read(), range.get()).iter().map(|row| admin.row(row)).collect_view())}</ul>
@@ -72,8 +80,8 @@ pub fn RegistryAdmin() -> impl IntoView {
     }
 }
 
-fn agent_key(typed: &str) -> Result<Json, String> {
-    keys::parse(typed).map(|key| key.to_hex().into()).map_err(|error| format!("Agent's public key: {error}."))
+fn agent_key(typed: &str) -> Result<PublicKey, String> {
+    keys::parse(typed).map_err(|error| format!("Agent's public key: {error}."))
 }
 
 fn rate_of(row: &Json) -> Option<u64> {
@@ -85,7 +93,7 @@ impl Form {
         let typed = |value: RwSignal<String>| value.read().trim().to_owned();
         let name = Some(typed(self.name)).filter(|name| !name.is_empty()).ok_or("Give the agent a name.");
         let mut body = Json::object([
-            ("pubkey", agent_key(&self.key.get())?),
+            ("pubkey", agent_key(&self.key.get())?.to_hex().into()),
             ("name", name?.into()),
             ("description", typed(self.description).into()),
         ]);
@@ -119,6 +127,7 @@ impl Admin {
     fn run(self, work: Pin<Box<dyn Future<Output = Result<String, ApiError>>>>) {
         let app = app();
         self.busy.set(true);
+        self.revoking.set(None);
         self.outcome.set(None);
         spawn_local(async move {
             let outcome = work.await.map_err(|error| error.message());
@@ -134,7 +143,7 @@ impl Admin {
         self.run(Box::pin(async move {
             let body = body.map_err(ApiError::Other)?;
             app.call(route, "", Some(body.clone())).await?;
-            app.load_listings();
+            app.reload_listings_soon();
             self.listed.try_update(|listed| {
                 let at = listed.iter().position(|row| row.get("pubkey") == body.get("pubkey"));
                 // Registering again replaces all of a row's settings.
@@ -157,13 +166,24 @@ impl Admin {
         self.change("agents/register", Ok(body), true, "The agent is active again.");
     }
 
-    fn revoke(self, key: &str) {
-        self.change(
-            "agents/revoke",
-            agent_key(key).map(|key| Json::object([("pubkey", key)])),
-            false,
-            "The agent is revoked. Registering it again brings it back.",
-        );
+    fn ask_to_revoke(self, typed: &str) {
+        let agent = agent_key(typed);
+        self.revoking.set(agent.as_ref().ok().copied());
+        self.outcome.set(agent.err().map(Err));
+        app().focus_soon(&[".registry .note button"]);
+    }
+
+    fn confirmation(self, agent: PublicKey) -> AnyView {
+        let revoke = move || {
+            let body = Json::object([("pubkey", agent.to_hex().into())]);
+            self.change("agents/revoke", Ok(body), false, "The agent is revoked. Registering it again brings it back.");
+        };
+        let question = view! {
+            <span>"Revoke " <strong>{name(agent)}</strong> "? It can publish nothing more, and its open requests cannot be approved. Its past stays."</span>
+            {button("", "Cancel", move || self.revoking.set(None))}
+            {button("destructive", "Confirm", revoke)}
+        };
+        note("warning", question)
     }
 
     fn list(self) {
@@ -180,7 +200,7 @@ impl Admin {
         let app = app();
         self.run(Box::pin(async move {
             Ok(format!(
-                "Loaded {}. They now rank who may supersede whom.",
+                "Loaded {}. A higher role can now add its refusal to a lower one's decision.",
                 text::count(app.load_roles().await?, "role")
             ))
         }));
@@ -200,7 +220,7 @@ impl Admin {
                     <strong>{safe(row.text("name").unwrap_or_default())}</strong>
                     {if active { badge("good", "Active") } else { badge("warning", "Revoked") }}
                     {rate}
-                    {if active { button("quiet", "Revoke", move || self.revoke(&key)) } else { button("quiet", "Reactivate", move || self.reactivate(&listed)) }}
+                    {if active { button("quiet", "Revoke", move || self.ask_to_revoke(&key)) } else { button("quiet", "Reactivate", move || self.reactivate(&listed)) }}
                 </p>
                 <p>{safe(row.text("description").unwrap_or_default())}</p>
                 <code class="muted">{npub}</code>

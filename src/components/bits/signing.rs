@@ -5,7 +5,7 @@ use std::time::Duration;
 use countersign_core::EventId;
 use leptos::prelude::*;
 
-use super::{Make, is_first_click, note};
+use super::{Make, is_first_click, keyed, note};
 use crate::app::app;
 use crate::components::text::safe;
 use crate::decide::Progress;
@@ -27,6 +27,12 @@ pub fn settled(subject: impl Make<usize>) -> ReadSignal<bool> {
         settled
     }
     erased(Memo::new(move |_| subject()))
+}
+
+/// Builds the view anew for each account, so that what one person typed or ticked is not there for the next.
+pub fn per_account<V: IntoAny>(view: impl Make<V>) -> AnyView {
+    let account = app().account;
+    keyed(move || vec![account.get().map(|key| key.to_hex()).unwrap_or_default()], move |_| view().into_any())
 }
 
 pub fn cancel_button(target: EventId) -> AnyView {

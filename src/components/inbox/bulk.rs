@@ -1,25 +1,21 @@
 //! Deciding many requests at once: a frozen list, one signature for each, and a result for each.
 
-use countersign_core::json::Json;
+use std::sync::Arc;
+
 use countersign_core::outbox::Delivery;
-use countersign_core::protocol::decision::{Action, Answer, MIN_REASON_CHARS, reason_shortfall};
-use countersign_core::protocol::request::Level;
-use countersign_core::registry::{Registry, Review, State};
+use countersign_core::protocol::decision::{Action, Answer, MIN_REASON_CHARS, Proposal, reason_shortfall};
+use countersign_core::protocol::request::Request;
+use countersign_core::registry::{Objection, Place, Remedy, Review};
 use countersign_core::{EventId, text};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 
-use crate::app::app;
+use crate::app::{App, app};
 use crate::components::bits::{button, note, settled, text_box, when};
-use crate::components::json_view::inline;
-use crate::components::request::flag_label;
 use crate::components::text::capitalized;
 use crate::decide::Progress;
 use crate::keyboard::is_signing_chord;
 use crate::time;
-
-/// A longer request is not read in a list.
-const MAX_CHARS: usize = 1200;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Run {
@@ -28,64 +24,38 @@ enum Run {
     Over,
 }
 
-fn reason_to_leave_out(registry: &Registry, review: &Review) -> Option<&'static str> {
-    match registry.state(&review.request) {
-        State::Pending if untrack(|| app().progress(&review.request.id).is_busy()) => Some("already being answered"),
-        State::Pending if review.request.priority == Level::Critical || review.risk == Some(Level::Critical) => {
-            Some("critical")
-        }
-        State::Pending if review.flags.is_empty() => {
-            (whole_text(review).len() > MAX_CHARS).then_some("too long to review here")
-        }
-        State::Pending => review.flags.first().map(flag_label),
-        other => Some(other.word()),
-    }
-}
-
-/// Everything that the agent wrote. No flagged request gets here, so none of it is hidden.
-fn whole_text(review: &Review) -> String {
-    let body = &review.body;
-    let mut lines = vec![body.reasoning.clone()];
-    let pair = |(key, value): &(String, Json)| format!("{}: {}", inline(&key.as_str().into()), inline(value));
-    match &body.fields {
-        Some(Json::Object(entries)) if !entries.is_empty() => lines.extend(entries.iter().map(pair)),
-        other => lines.extend(other.as_ref().map(ToString::to_string)),
-    }
-    lines.extend(body.extra.iter().map(pair));
-    lines.extend(body.subject_id.as_ref().map(|id| format!("Subject: {} {id}", body.subject_kind)));
-    lines.extend(body.context_url.clone());
-    lines.extend(body.extra_tags.iter().map(|tag| tag.join(" ")));
-    lines.extend(review.risk.map(|risk| format!("Risk tier: {}", risk.word())));
-    lines.extend(review.request.deadline.map(|deadline| format!("Deadline: {}", time::date(deadline))));
-    lines.push(format!("Case {} in {}", review.request.case.d, review.request.category));
-    lines.extend(
-        review
-            .request
-            .case_id
-            .iter()
-            .filter(|id| **id != review.request.case.d)
-            .map(|id| format!("Case id in content: {id}")),
-    );
-    lines.join("\n").trim_start().to_owned()
+/// A missing reason and an outage hold up the whole list, so they leave out no single request.
+fn reason_to_leave_out(app: &App, request: &Arc<Request>) -> Option<Objection> {
+    let objection = untrack(|| app.objection(request, &Proposal::to(Action::Approve), Place::Bulk))?;
+    let is_its_own = matches!(objection.remedy(), Remedy::Nothing | Remedy::OpenTheRequest);
+    (is_its_own || objection == Objection::BeingAnswered).then_some(objection)
 }
 
 #[component]
 pub fn Bulk() -> impl IntoView {
     let app = app();
     let (mut included, mut left_out) = (Vec::new(), Vec::new());
-    app.store.peek(|registry| {
-        for review in
-            app.desk.selected.read_untracked().iter().filter_map(|id| Some(registry.review(registry.request(id)?)))
-        {
-            match reason_to_leave_out(registry, &review) {
-                Some(why) => {
-                    left_out.push(format!("{} ({why})", text::shorten(&text::spelled_out(&review.body.title), 80)))
-                }
-                None => included.push(review),
-            }
-        }
+    let reviews: Vec<Review> = app.store.peek(|registry| {
+        app.desk
+            .selected
+            .read_untracked()
+            .iter()
+            .filter_map(|id| Some(registry.review(registry.request(id)?)))
+            .collect()
     });
-    let (count, demands_reason) = (included.len(), included.iter().any(Review::needs_reason));
+    for review in reviews {
+        match reason_to_leave_out(app, &review.request) {
+            Some(why) => left_out.push(format!(
+                "{} ({})",
+                text::shorten(&text::spelled_out(&review.body.title), 80),
+                why.label()
+            )),
+            None => included.push(review),
+        }
+    }
+    let count = included.len();
+    let demands_reason =
+        app.store.peek(|registry| included.iter().any(|review| registry.demands_reason(&review.request, None)));
     let requests: Vec<_> = included.iter().map(|review| review.request.clone()).collect();
     let (reason, run, ready) = (RwSignal::new(String::new()), RwSignal::new(Run::NotBegun), settled(|| 0));
     let tried = RwSignal::new(Vec::new());
@@ -106,8 +76,8 @@ pub fn Bulk() -> impl IntoView {
                 let id = request.id;
                 run.set(Run::At(id));
                 tried.write().push(id);
-                let stands = app.store.peek(|registry| registry.state(&request) == State::Pending);
-                let signed = app.decide(request, answer.clone(), false).await;
+                let stands = reason_to_leave_out(app, &request).is_none();
+                let signed = app.decide(request, answer.clone(), Place::Bulk).await;
                 app.desk.selected.write().retain(|selected| *selected != id || (stands && !signed));
                 // A signer that has declined once is not asked 199 times more.
                 if stands && !signed {
@@ -169,10 +139,14 @@ fn line(review: &Review, run: RwSignal<Run>, tried: RwSignal<Vec<EventId>>) -> A
         Some(progress) => ("message", progress.message().unwrap_or_default()),
         None => ("muted", if run.get() == Run::Over { "Not signed" } else { "" }.to_owned()),
     });
+    let mut lines = vec![format!("{agent} · {} priority", review.request.priority.word()), review.whole_text()];
+    lines.extend(review.request.deadline.map(|deadline| format!("Deadline: {}", time::date(deadline))));
+    // One that is delegated to anyone else is left out.
+    lines.extend(review.delegate.map(|_| "Delegated to you".to_owned()));
     view! {
         <li>
             <strong>{review.body.title.clone()}</strong>
-            <p class="whole">{format!("{agent} · {} priority\n{}", review.request.priority.word(), whole_text(review))}</p>
+            <p class="whole">{lines.join("\n")}</p>
             <p class=move || result.read().0>{move || text::spelled_out(&result.read().1)}</p>
         </li>
     }

@@ -3,7 +3,7 @@
 use countersign_core::export;
 use countersign_core::protocol::request::Request;
 use countersign_core::registry::Registry;
-use countersign_core::search::{Found, Search};
+use countersign_core::search::Found;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 
@@ -15,15 +15,10 @@ use crate::{browser, time};
 const SLICE: usize = 200;
 
 #[component]
-pub fn Exports(found: Memo<Found>, search: Memo<Search>) -> impl IntoView {
+pub fn Exports(found: Memo<Found>) -> impl IntoView {
     let app = app();
     let save = move |name: &'static str, head: String, line: fn(&Registry, &Request) -> String| {
-        // A case that is pending again is not listed here, but its earlier decisions are history too.
-        let reopened = app.store.peek(|registry| {
-            let mut reopened = registry.pending().filter(|request| registry.last_decided_before(request).is_some());
-            search.read_untracked().run(registry, &mut reopened).ids
-        });
-        let ids = [&reopened[..], &found.read_untracked().ids].concat();
+        let ids = found.read_untracked().ids.clone();
         spawn_local(async move {
             let parts = js_sys::Array::of1(&head.into());
             for ids in ids.chunks(SLICE) {
@@ -39,7 +34,7 @@ pub fn Exports(found: Memo<Found>, search: Memo<Search>) -> impl IntoView {
     // The byte order mark tells a spreadsheet that the file is UTF-8.
     let columns = || format!("\u{feff}{}", export::csv_line(&export::HISTORY_COLUMNS));
     view! {
-        {button("quiet", "Export CSV", move || save("decisions.csv", columns(), |registry, request| export::history_lines(registry, request, &time::iso)))}
+        {button("quiet", "Export CSV", move || save("decisions.csv", columns(), |registry, request| export::history_line(registry, request, &time::iso)))}
         {button("quiet", "Export events", move || save("decisions.jsonl", String::new(), export::signed_lines))}
     }
 }

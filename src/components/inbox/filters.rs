@@ -58,7 +58,7 @@ pub fn Filters(decided: bool) -> impl IntoView {
             {address_menu("Agent", "agent", agent_options)}
             {address_menu("Category", "category", categories)}
             {address_menu("Risk", "risk", || same_words(Level::WORDS))}
-            {live(move || app.signer.account.get().filter(|_| !decided).map(|_| mine()))}
+            {live(move || app.account.get().filter(|_| !decided).map(|_| mine()))}
             {address_menu("Sort", "sort", || same_words(Order::WORDS))}
         </div>
     }

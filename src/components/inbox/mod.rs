@@ -25,10 +25,10 @@ use filters::Filters;
 #[component]
 pub fn Inbox(decided: bool) -> impl IntoView {
     let app = app();
-    let search = Memo::new(move |_| filters::search(&app.route.get(), app.signer.account.get()));
+    let search = Memo::new(move |_| filters::search(&app.route.get(), app.account.get()));
     let found = Memo::new(move |_| {
         app.store.read(&[Topic::Requests, Topic::Names, Topic::Definitions], |registry| match decided {
-            true => search.read().run(registry, &mut registry.closed()),
+            true => search.read().run(registry, &mut registry.history()),
             false => search.read().run(registry, &mut registry.pending().chain(registry.just_expired())),
         })
     });
@@ -49,7 +49,7 @@ pub fn Inbox(decided: bool) -> impl IntoView {
         }
     };
     let tools = if decided {
-        view! { <Exports found search /> <ReceiptPicker /> }.into_any()
+        view! { <Exports found /> <ReceiptPicker /> }.into_any()
     } else {
         view! { <Selection /> }.into_any()
     };

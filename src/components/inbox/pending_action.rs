@@ -1,9 +1,9 @@
 //! One request, as a row.
 
 use countersign_core::json::Json;
-use countersign_core::protocol::decision::{Action, Answer};
-use countersign_core::registry::{Flag, Review, State};
-use countersign_core::relay::Phase;
+use countersign_core::protocol::decision::{Action, Answer, Proposal};
+use countersign_core::protocol::request::DEFAULT_CATEGORY;
+use countersign_core::registry::{Flag, Objection, Place, ROW_CHARS, ROW_FIELDS, Remedy, Review, State};
 use countersign_core::{EventId, text};
 use leptos::html;
 use leptos::prelude::*;
@@ -13,15 +13,10 @@ use crate::app::app;
 use crate::components::bits::{
     age, badge, cancel_button, checkbox, countdown, is_first_click, link, settled, unseen, when,
 };
-use crate::components::json_view::{inline, labelled};
-use crate::components::request::{flag_label, priority_badge, state_badge};
-use crate::components::text::{name, safe};
-use crate::decide::{Progress, Standing};
-use crate::store::Topic;
-
-/// More than this cannot fit on one line of any row.
-const LINE_CHARS: usize = 240;
-const LINE_FIELDS: usize = 6;
+use crate::components::json_view::labelled;
+use crate::components::request::{priority_badge, state_badges};
+use crate::components::text::{capitalized, name, safe};
+use crate::decide::Progress;
 
 #[component]
 pub fn PendingAction(id: EventId, place: Memo<usize>, list_size: RwSignal<(usize, usize)>) -> impl IntoView {
@@ -31,17 +26,21 @@ pub fn PendingAction(id: EventId, place: Memo<usize>, list_size: RwSignal<(usize
     let (review, standing) = crate::components::request::watch(request);
     let lines = NodeRef::<html::Div>::new();
     let can_decide = Memo::new(move |_| {
-        app.admin().is_some() && standing.read().state == State::Pending && !standing.read().progress.is_busy()
+        standing.read().state == State::Pending
+            && match app.objection(&review.read().request, &Proposal::to(Action::Reject), Place::Detail) {
+                Some(objection) => objection.remedy() != Remedy::Nothing && objection != Objection::BeingAnswered,
+                None => true,
+            }
     });
     let select = move || {
         let label = unseen(format!("Select {}", text::shorten(&text::spelled_out(&review.read().body.title), 80)));
         checkbox(label, move || app.desk.selected.read().contains(&id), move |_| app.desk.toggle_selected(id))
     };
-    let delegate = Memo::new(move |_| {
-        app.store.read(&[Topic::Requests], |registry| registry.verdict(&review.read().request).delegate())
-    });
+    let delegate = Memo::new(move |_| review.read().delegate);
     let footer = move || {
         let standing = standing.read();
+        let closed_at =
+            standing.ruling.as_ref().map(|ruling| ruling.decision.created_at).or(standing.state.closed_at());
         match (
             standing.progress.message().filter(|_| standing.outcome().is_none()),
             deadline.filter(|_| standing.state == State::Pending),
@@ -51,7 +50,7 @@ pub fn PendingAction(id: EventId, place: Memo<usize>, list_size: RwSignal<(usize
             }
             (None, deadline) => view! {
                 <span>{name(agent)} {delegate.get().map(|person| view! { " → " {name(person)} })}</span>
-                {deadline.map_or_else(|| age(standing.state.closed_at().unwrap_or(created_at)), countdown)}
+                {deadline.map_or_else(|| age(closed_at.unwrap_or(created_at)), countdown)}
             }
             .into_any(),
         }
@@ -62,15 +61,17 @@ pub fn PendingAction(id: EventId, place: Memo<usize>, list_size: RwSignal<(usize
             data-request=id.to_hex()
             data-state=move || standing.read().word()
             data-outcome=move || standing.read().outcome()
+            data-resolution=move || standing.read().resolution()
+            data-late=move || standing.read().late()
             aria-current=move || (app.route.request.get() == Some(id)).then_some("true")
         >
             <div class="lines" node_ref=lines>{move || summary(&review.read())}</div>
             {when(move || can_decide.get() && app.route.screen.get() == crate::route::Screen::Inbox, select)}
             <footer>
                 <p>{footer}</p>
-                {move || state_badge(&standing.read())}
+                {move || state_badges(&standing.read())}
                 {when(move || standing.read().progress == Progress::Signing, move || cancel_button(id))}
-                {when(move || can_decide.get(), move || buttons(review, standing, shows_all(review, lines, list_size), place))}
+                {when(move || can_decide.get(), move || buttons(review, is_cut(review, lines, list_size), place))}
             </footer>
         </li>
     })
@@ -78,49 +79,42 @@ pub fn PendingAction(id: EventId, place: Memo<usize>, list_size: RwSignal<(usize
 
 fn summary(review: &Review) -> AnyView {
     let (id, body) = (review.request.id, &review.body);
-    let line = |written: &str| safe(&text::shorten(written, LINE_CHARS));
+    let line = |written: &str| safe(&text::shorten(written, ROW_CHARS));
     // Reject signs from the row, so the agent's own state is never crowded out.
     let later = review.flags.iter().skip(1).filter(|flag| matches!(flag, Flag::AgentDown(..) | Flag::Unregistered));
-    let flags =
-        review.flags.first().into_iter().chain(later).map(|flag| badge("warning", flag_label(flag))).collect_view();
+    let flags = review.flags.first().into_iter().chain(later).map(|flag| badge("warning", flag.label())).collect_view();
+    let category = &review.request.category;
+    let category = (category != DEFAULT_CATEGORY).then(|| badge("", &text::shorten(category, ROW_CHARS)));
+    let risk = review.risk.map(|risk| badge(risk.word(), &format!("{} risk", risk.word())));
     let fields = match (&body.fields, &body.raw_text) {
         (Some(object @ Json::Object(entries)), _) if !entries.is_empty() => {
-            let pairs = labelled(object, &review.declared).into_iter().take(LINE_FIELDS);
+            let pairs = labelled(object, &review.declared).into_iter().take(ROW_FIELDS);
             let pairs =
-                pairs.map(|(field, value)| view! { <span>{line(&field.name)} ": " {line(&inline(value))}</span> });
-            view! { {pairs.collect_view()} {(entries.len() > LINE_FIELDS).then_some("…")} }.into_any()
+                pairs.map(|(field, value)| view! { <span>{line(&field.name)} ": " {line(&value.inline())}</span> });
+            view! { {pairs.collect_view()} {(entries.len() > ROW_FIELDS).then_some("…")} }.into_any()
         }
-        (Some(other), _) => line(&inline(other)),
+        (Some(other), _) => line(&other.inline()),
         (None, raw) => line(raw.as_deref().unwrap_or_default()),
     };
     view! {
         <p class="title">{priority_badge(review)} {link("", move |route| route.with_request(&id), line(&body.title))}</p>
-        <p class="reasoning">{flags} {line(&body.reasoning)}</p>
+        <p class="reasoning">{flags} {risk} {category} {line(&body.reasoning)}</p>
         <p class="pairs">{fields}</p>
     }
     .into_any()
 }
 
-/// Whether the row shows the whole request, at the list's present width.
-fn shows_all(review: Memo<Review>, lines: NodeRef<html::Div>, list_size: RwSignal<(usize, usize)>) -> RwSignal<bool> {
-    let shows_all = RwSignal::new(false);
+/// Whether a line of the row is cut short, at the list's present width.
+fn is_cut(review: Memo<Review>, lines: NodeRef<html::Div>, list_size: RwSignal<(usize, usize)>) -> RwSignal<bool> {
+    let is_cut = RwSignal::new(true);
     Effect::new(move || {
         list_size.track();
-        let fits = is_brief(&review.read());
-        let is_uncut = move || lines.try_get_untracked().flatten().is_some_and(|lines| nothing_is_cut(&lines));
+        review.with(|_| ());
+        let is_whole = move || lines.try_get_untracked().flatten().is_some_and(|lines| nothing_is_cut(&lines));
         // Measured in the frame that draws the lines, which lays them out anyway.
-        request_animation_frame(move || _ = shows_all.try_set(fits && is_uncut()));
+        request_animation_frame(move || _ = is_cut.try_set(!is_whole()));
     });
-    shows_all
-}
-
-/// Whether the row has a place for everything in the request.
-fn is_brief(review: &Review) -> bool {
-    let body = &review.body;
-    let short = |written: &str| written.chars().count() <= LINE_CHARS;
-    let fields_fit =
-        body.fields.as_ref().is_none_or(|fields| fields.entries().len() <= LINE_FIELDS && short(&fields.to_string()));
-    review.flags.is_empty() && body.extra.is_empty() && fields_fit && short(&body.title) && short(&body.reasoning)
+    is_cut
 }
 
 fn nothing_is_cut(lines: &web_sys::Element) -> bool {
@@ -131,36 +125,52 @@ fn nothing_is_cut(lines: &web_sys::Element) -> bool {
         .all(|part| part.scroll_width() <= part.client_width())
 }
 
-fn buttons(review: Memo<Review>, standing: Memo<Standing>, shows_all: RwSignal<bool>, place: Memo<usize>) -> AnyView {
-    let app = app();
+fn buttons(review: Memo<Review>, is_cut: RwSignal<bool>, place: Memo<usize>) -> AnyView {
     let ready = settled(move || place.get());
-    let blocked = move || !ready.get() || app.store.phase.get() == Phase::Offline || app.read_only().is_some();
-    let needs_detail = move |action| {
-        review.read().needs_reason() || review.read().is_entangled() || (action == Action::Approve && !shows_all.get())
+    let offers_approval = move || review.read().actions.contains(&Action::Approve);
+    view! {
+        {button(Action::Reject, review, is_cut, ready)}
+        {when(offers_approval, move || button(Action::Approve, review, is_cut, ready))}
+    }
+    .into_any()
+}
+
+/// It signs where the row is enough to decide on, and opens the request where it is not.
+fn button(action: Action, review: Memo<Review>, is_cut: RwSignal<bool>, ready: ReadSignal<bool>) -> AnyView {
+    let app = app();
+    let place = move || Place::Row { is_cut: is_cut.get() };
+    let remedy = move || {
+        app.objection(&review.read().request, &Proposal::to(action), place()).map(|objection| objection.remedy())
     };
-    let press = move |action, event: leptos::ev::MouseEvent| {
-        if blocked() || !is_first_click(&event) || standing.read().progress.is_busy() {
+    let shown_remedy = Memo::new(move |_| remedy());
+    let opens = move || matches!(shown_remedy.get(), Some(Remedy::OpenTheRequest | Remedy::ChangeTheAnswer));
+    let blocked = move || !ready.get() || matches!(shown_remedy.get(), Some(Remedy::Wait | Remedy::Nothing));
+    let press = move || {
+        let request = review.read().request.clone();
+        if blocked() {
             return;
         }
-        let request = review.read().request.clone();
-        let reason = app.desk.draft(&request.id);
-        // A draft is signed only while its box is on screen.
-        if needs_detail(action) || (!reason.is_empty() && app.route.request.get() != Some(request.id)) {
-            return app.start_action(request.id, action);
+        if remedy().is_none() {
+            let answer = Answer::new(action, &app.desk.draft(&request.id));
+            let place = place();
+            spawn_local(async move { _ = app.decide(request, answer, place).await });
+        } else if app.desk.started_with_inputs(&request.id).is_some() {
+            // Starting another action would throw away what was typed for that one.
+            app.open_to_answer(request.id);
+        } else {
+            app.start_action(request.id, action);
         }
-        spawn_local(async move { _ = app.decide(request, Answer::new(action, &reason), false).await });
-    };
-    let one = move |action: Action, class: &'static str, label: &'static str| {
-        view! {
-            <button class=class data-action=action.word() aria-disabled=move || blocked().then_some("true") on:click=move |event| press(action, event)>
-                {move || format!("{label}{}", if needs_detail(action) { "…" } else { "" })}
-            </button>
-        }
-        .into_any()
     };
     view! {
-        {one(Action::Reject, "", "Reject")}
-        {(!review.read().request.past_limit).then(|| one(Action::Approve, "primary", "Approve"))}
+        <button
+            class=if action == Action::Approve { "primary" } else { "" }
+            data-action=action.word()
+            aria-disabled=move || blocked().then_some("true")
+            on:click=move |event| if is_first_click(&event) { press() }
+            on:sign=move |_: web_sys::Event| press()
+        >
+            {move || format!("{}{}", capitalized(action.word()), if opens() { "…" } else { "" })}
+        </button>
     }
     .into_any()
 }

@@ -5,7 +5,7 @@ use countersign_core::json::Json;
 use countersign_core::outbox::Delivery;
 use countersign_core::protocol::decision::Press;
 use countersign_core::protocol::definition::{Button, Schema, Style};
-use countersign_core::relay::Phase;
+use countersign_core::registry::Objection;
 use countersign_core::text;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
@@ -29,7 +29,9 @@ struct Buttons {
     /// The definition that was last pressed here. The agent may have published another since.
     pressed: RwSignal<Option<EventId>>,
     progress: Memo<Progress>,
-    /// A press that is destructive, or whose values have just changed. It is frozen while it waits for Confirm.
+    /// Why no button may be pressed now.
+    hindrance: Memo<Option<Objection>>,
+    /// A press that is destructive, or whose values are out of sight or have just changed. It is frozen while it waits for Confirm.
     asking: RwSignal<Option<(String, Press)>>,
     objection: RwSignal<Option<String>>,
 }
@@ -45,7 +47,10 @@ pub fn buttons(panel: Live, outgoing: Outgoing) -> AnyView {
             let progress = Memo::new(move |_| {
                 pressed.get().or(definition_id.get()).map(|target| app.progress(&target)).unwrap_or_default()
             });
+            let hindrance =
+                Memo::new(move |_| app.objection_to_press(&panel.address.read_value(), definition_id.get()?));
             Buttons {
+                hindrance,
                 panel,
                 outgoing,
                 definition_id,
@@ -61,7 +66,7 @@ pub fn buttons(panel: Live, outgoing: Outgoing) -> AnyView {
 
 impl Buttons {
     fn view(self) -> AnyView {
-        let (app, panel) = (app(), self.panel);
+        let panel = self.panel;
         // A form or a reply is only on the panel's own page, so that is where its buttons are.
         let elsewhere = move || !panel.in_full && (panel.is(Schema::ConfigForm) || panel.is(Schema::ChatBridge));
         let version = Memo::new(move |last: Option<&usize>| panel.definition.with(|_| last.map_or(0, |last| last + 1)));
@@ -113,21 +118,23 @@ impl Buttons {
                 {live(move || self.asking.get().map(|(label, press)| self.confirmation(&label, press)))}
                 {live(move || self.objection.get().map(|cause| note("danger", safe(&cause))))}
                 {move || progress_note(self.pressed.get().or(self.definition_id.get())?, &self.progress.read())}
-                {live(move || app.read_only().filter(|_| panel.in_full).map(|why| view! { <small>{why}</small> }))}
+                {live(move || self.why_not().filter(|_| panel.in_full).map(|why| view! { <small>{why}</small> }))}
                 {self.last_press()}
             </footer>
         }
         .into_any()
     }
 
+    /// A press that is under way speaks for itself.
+    fn why_not(self) -> Option<String> {
+        self.hindrance
+            .get()
+            .filter(|objection| *objection != Objection::BeingAnswered)
+            .map(|objection| app().explain(&objection))
+    }
+
     fn button(self, button: Button, ready: ReadSignal<bool>, steady: ReadSignal<bool>) -> AnyView {
-        let app = app();
-        let blocked = move || {
-            !ready.get()
-                || app.read_only().is_some()
-                || self.progress.read().is_busy()
-                || app.store.phase.get() == Phase::Offline
-        };
+        let blocked = move || !ready.get() || self.hindrance.read().is_some() || self.progress.read().is_busy();
         let (class, label) = (button.style.word(), safe(&text::shorten(&button.label, 60)));
         let click = move |event: leptos::ev::MouseEvent| {
             if blocked() || !is_first_click(&event) {
@@ -135,15 +142,16 @@ impl Buttons {
             }
             let press = self.outgoing.press(self.panel, &button);
             self.objection.set(press.as_ref().err().cloned());
+            let is_in_sight = steady.get() && !self.outgoing.has_hidden_rows.get();
             match press {
-                Ok(press) if button.style == Style::Destructive || self.rival().is_some() || !steady.get() => {
+                Ok(press) if button.style == Style::Destructive || self.rival().is_some() || !is_in_sight => {
                     self.asking.set(Some((button.label.clone(), press)))
                 }
                 Ok(press) => self.send(press),
                 Err(_) => {}
             }
         };
-        view! { <button class=class aria-disabled=move || blocked().then_some("true") title=move || app.read_only() on:click=click>{label}</button> }.into_any()
+        view! { <button class=class aria-disabled=move || blocked().then_some("true") title=move || self.why_not() on:click=click>{label}</button> }.into_any()
     }
 
     /// Agents take `d` as global, so a press may release a request that has the panel's.
@@ -165,8 +173,11 @@ impl Buttons {
             self.rival().unwrap_or_default()
         );
         let attached = Json::Object(press.attached.clone());
-        let payload =
-            (!press.attached.is_empty()).then(|| fold("What it sends", move || json_view::fields(&attached, &[])));
+        let payload = if self.outgoing.has_hidden_rows.get_untracked() {
+            Some(view! { <p>"Some of the ticked rows are not on screen. It sends:"</p> {json_view::fields(&attached, &[])} }.into_any())
+        } else {
+            (!press.attached.is_empty()).then(|| fold("What it sends", move || json_view::fields(&attached, &[])))
+        };
         let asking = view! { <span>{safe(&question)}</span> {button("", "Cancel", move || self.asking.set(None))} {button("destructive", "Confirm", move || self.send(press.clone()))} };
         view! { {note("warning", asking)} {payload} }.into_any()
     }
@@ -179,8 +190,12 @@ impl Buttons {
         self.pressed.set(Some(definition));
         let (reply, reply_name) = (press.reason.clone(), self.panel.box_name("reply"));
         let edits: Vec<_> = self.outgoing.inputs.read().iter().map(|input| (input.sent, input.typed.get())).collect();
+        let ticked = self.outgoing.selected.get();
         spawn_local(async move {
             let signed = app.press(address, definition, press).await;
+            if signed {
+                self.outgoing.selected.try_update(|selected| selected.retain(|row| !ticked.contains(row)));
+            }
             edits.into_iter().filter(|_| signed).for_each(|(sent, typed)| _ = sent.try_set(typed));
             while signed && untrack(|| app.progress(&definition).is_busy()) {
                 crate::time::sleep(100).await;

@@ -59,19 +59,16 @@ impl Table {
     fn selector(self, key: String, row: RowValue) -> AnyView {
         let key = StoredValue::new(key);
         let set = move |on: bool| {
+            let Some(identity) = self.identity(&key.read_value()) else { return };
             let mut selected = self.selected.write();
-            selected.retain(|held| *held != *key.read_value());
-            selected.extend(on.then(|| key.get_value()));
+            selected.retain(|held| *held != identity);
+            selected.extend(on.then_some(identity));
         };
+        let is_ticked =
+            move || self.identity(&key.read_value()).is_some_and(|identity| self.selected.read().contains(&identity));
         when(
             move || self.selects(),
-            move || {
-                checkbox(
-                    unseen(format!("Select {}", text::spelled_out(&self.title(row)))),
-                    move || self.selected.read().contains(&key.read_value()),
-                    set,
-                )
-            },
+            move || checkbox(unseen(format!("Select {}", text::spelled_out(&self.title(row)))), is_ticked, set),
         )
     }
 

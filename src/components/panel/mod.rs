@@ -20,7 +20,7 @@ use countersign_core::registry::Registry;
 use countersign_core::{Seconds, text};
 use leptos::prelude::*;
 
-use super::bits::{badge, empty, keyed, link, live, note, pages, slice, when};
+use super::bits::{badge, empty, keyed, link, live, note, pages, per_account, slice, when};
 use super::request::agent_down;
 use super::text::{long, name, safe};
 use crate::app::app;
@@ -73,9 +73,10 @@ impl Live {
         self.definition.read().can(capability)
     }
 
-    /// Names one of the panel's text boxes, for keeping what is typed in it.
+    /// Names one of the panel's text boxes, for keeping what this account types in it.
     fn box_name(self, part: &str) -> String {
-        format!("{part} of {}", *self.address.read_value())
+        let account = app().account.get_untracked().map(|key| key.to_hex()).unwrap_or_default();
+        format!("{part} of {} by {account}", *self.address.read_value())
     }
 
     /// An enum's values, where the state lists them.
@@ -175,14 +176,18 @@ fn agent_panel(panel: Live) -> AnyView {
         (status @ (Status::Crashed | Status::Stopped), Some(at)) => Some(note("warning", agent_down(status, at))),
         _ => None,
     };
-    let outgoing = Outgoing::default();
+    let is_revoked = move || app.store.read(&[Topic::Agents], |registry| registry.is_revoked(&agent));
+    let contents = move || {
+        let outgoing = Outgoing::default();
+        view! { {body(panel, outgoing)} {buttons::buttons(panel, outgoing)} }
+    };
     view! {
         <section class=if panel.in_full { "panel full" } else { "panel card" } class:stale=move || stale.get() data-panel=address>
             {move || heading(panel)}
             <small>{name(agent)} {byline}</small>
             {live(warning)}
-            {body(panel, outgoing)}
-            {buttons::buttons(panel, outgoing)}
+            {when(is_revoked, || note("warning", "This agent is revoked. The panel is as it left it, and its buttons are off."))}
+            {per_account(contents)}
         </section>
     }
     .into_any()

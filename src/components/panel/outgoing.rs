@@ -1,9 +1,9 @@
 //! What goes with a press of a panel's button.
 
-use countersign_core::Millis;
 use countersign_core::json::Json;
 use countersign_core::protocol::decision::Press;
-use countersign_core::protocol::definition::{Button, Schema, Style};
+use countersign_core::protocol::definition::{Button, Schema};
+use countersign_core::{Millis, keys};
 use leptos::prelude::*;
 
 use super::Live;
@@ -26,9 +26,11 @@ pub struct Surprises {
 #[derive(Clone, Copy, Default)]
 pub struct Outgoing {
     pub inputs: RwSignal<Vec<TypedInput>>,
-    /// The keys of the ticked rows, and those of the rows that no filter hides.
+    /// The identities of the ticked rows, and those rows.
     pub selected: RwSignal<Vec<String>>,
     pub rows: RwSignal<Vec<Json>>,
+    /// Some of them are behind a search or a filter, or on another page.
+    pub has_hidden_rows: RwSignal<bool>,
     pub reply: RwSignal<String>,
 }
 
@@ -46,10 +48,12 @@ impl Outgoing {
         if !self.rows.read().is_empty() {
             attached.push(("rows".to_owned(), Json::Array(self.rows.get())));
         }
-        if panel.is(Schema::ChatBridge) && button.style == Style::Primary && self.reply.read().trim().is_empty() {
+        // Text that was typed before the panel became something else is out of sight, and so is not signed.
+        let reply = if panel.is(Schema::ChatBridge) { self.reply.get() } else { String::new() };
+        if panel.definition.read().sends_reply(button) && keys::trim_pasted(&reply).is_empty() {
             return Err("Type a reply first.".into());
         }
-        Ok(Press { action: button.id.clone(), reason: self.reply.get(), attached })
+        Ok(Press { action: button.id.clone(), reason: reply, attached })
     }
 
     pub fn surprises(self) -> Memo<Surprises> {

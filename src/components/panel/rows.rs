@@ -27,7 +27,7 @@ pub struct Table {
     /// Those of them on this page.
     pub shown: Memo<Vec<Row>>,
     pub sift: RwSignal<Sift>,
-    /// By their keys.
+    /// By their identities.
     pub selected: RwSignal<Vec<String>>,
 }
 
@@ -64,17 +64,20 @@ pub fn rows(panel: Live, key: String, outgoing: Outgoing) -> AnyView {
         selected,
     };
     Effect::new(move || {
-        selected.write_untracked().retain(|key| all.read().iter().any(|row| row.key == *key));
-        // A selected row that a filter hides is not sent: what is shown is what gets signed.
-        let chosen = sifted
-            .read()
-            .iter()
-            .filter(|row| selected.read().contains(&row.key))
-            .map(|row| Json::clone(&row.value))
-            .collect();
-        outgoing.rows.set(if table.selects() { chosen } else { Vec::new() });
+        selected.write_untracked().retain(|ticked| all.read().iter().any(|row| row.identity == *ticked));
+        let ticked = |rows: &[Row]| -> Vec<Json> {
+            let ticked = rows.iter().filter(|row| table.selects() && selected.read().contains(&row.identity));
+            ticked.map(|row| Json::clone(&row.value)).collect()
+        };
+        let rows = ticked(&all.read());
+        outgoing.has_hidden_rows.set(ticked(&table.shown.read()).len() < rows.len());
+        outgoing.rows.set(rows);
     });
-    on_cleanup(move || _ = (outgoing.rows.try_set(Vec::new()), selected.try_set(Vec::new())));
+    on_cleanup(move || {
+        outgoing.rows.try_set(Vec::new());
+        outgoing.has_hidden_rows.try_set(false);
+        selected.try_set(Vec::new());
+    });
     let count = move || match (all.read().len(), sifted.read().len()) {
         (all, shown) if shown < all => format!("{} ({} hidden by filters)", text::count(shown, "row"), all - shown),
         (all, _) => text::count(all, "row"),
@@ -95,6 +98,10 @@ impl Table {
 
     pub fn row(self, key: String) -> Memo<Option<Arc<Json>>> {
         Memo::new(move |_| self.shown.read().iter().find(|row| row.key == key).map(|row| row.value.clone()))
+    }
+
+    pub fn identity(self, key: &str) -> Option<String> {
+        self.shown.read().iter().find(|row| row.key == key).map(|row| row.identity.clone())
     }
 
     /// A column's values: those that the state lists, in its order, and then any others that the rows have.

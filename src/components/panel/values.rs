@@ -8,7 +8,7 @@ use leptos::prelude::*;
 use super::Live;
 use crate::app::app;
 use crate::components::bits::{keyed, live, pages, slice, when};
-use crate::components::json_view::{inline, tone, typed};
+use crate::components::json_view::{tone, typed};
 use crate::components::text::safe;
 
 pub const ON_A_CARD: usize = 16;
@@ -47,7 +47,7 @@ fn value(panel: Live, key: String) -> AnyView {
     let shown = move || {
         let value = value.get()?;
         if lists_options(panel, &field.read().name, &value) {
-            return Some(safe(&value.items().iter().map(inline).collect::<Vec<_>>().join(" · ")));
+            return Some(safe(&value.items().iter().map(Json::inline).collect::<Vec<_>>().join(" · ")));
         }
         let is_status = panel.is(Schema::StatusBoard)
             && value.as_str().is_some()

@@ -1,9 +1,12 @@
 //! The inputs of the actions that need more than a reason.
 
+use std::sync::Arc;
+
 use countersign_core::changes;
 use countersign_core::json::Json;
 use countersign_core::protocol::decision::Action;
 use countersign_core::protocol::definition::Field;
+use countersign_core::protocol::request::Request;
 use countersign_core::registry::Review;
 use countersign_core::{PublicKey, keys};
 use leptos::prelude::*;
@@ -31,7 +34,7 @@ pub fn inputs(action: Action, review: &Review, argument: RwSignal<Argument>) -> 
     let inputs = match action {
         Action::Approve | Action::Reject => return ().into_any(),
         Action::Amend => amendment(review, argument),
-        Action::Delegate => delegate(argument),
+        Action::Delegate => delegate(review.request.clone(), argument),
         Action::Promote => text("The pattern to promote (its id or IRI)", subject),
         Action::Precedent => text("The scope in which this is a precedent", ""),
         Action::Demote => text("The IRI to demote", subject),
@@ -70,19 +73,20 @@ fn amendment(review: &Review, argument: RwSignal<Argument>) -> AnyView {
     .into_any()
 }
 
-fn delegate(argument: RwSignal<Argument>) -> AnyView {
+fn delegate(request: Arc<Request>, argument: RwSignal<Argument>) -> AnyView {
     let app = app();
     let typed = RwSignal::new(String::new());
     let people = Memo::new(move |_| -> Vec<(String, String)> {
         app.store.read(&[Topic::Names], |registry| {
-            registry.people().iter().take(200).map(|key| (keys::npub(key), registry.name(key).text)).collect()
+            let people = registry.people().into_iter().filter(|key| registry.can_be_delegate(&request, key));
+            people.take(200).map(|key| (keys::npub(&key), registry.name(&key).text)).collect()
         })
     });
     let person = Memo::new(move |_| -> Result<PublicKey, String> {
         let (typed, people) = (typed.read(), people.read());
         let by_name = people.iter().find(|(_, name)| name.to_lowercase() == typed.trim().to_lowercase());
         keys::parse(by_name.map_or(&*typed, |(npub, _)| npub))
-            .map_err(|error| format!("No one has that name, and {error}."))
+            .map_err(|error| format!("No admin has that name, and {error}."))
     });
     Effect::new(move || {
         argument.set(if typed.read().trim().is_empty() {

@@ -37,7 +37,7 @@ pub fn CaseRecord(review: Memo<Review>) -> impl IntoView {
         })
     };
     when(
-        move || app.offers("cases") && app.signer.account.get().is_some(),
+        move || app.offers("cases") && app.account.get().is_some(),
         move || {
             view! {
                 <header><h3>"The relay's record"</h3> <button class="quiet" disabled=move || busy.get() on:click=load>"Compare with the events"</button></header>
@@ -82,9 +82,10 @@ fn disagreement(request: &Request, state: &State, case: &Json, decisions: Option
     }
     let recorded = case.text("state").unwrap_or_default();
     let recorded_open = matches!(recorded, "open" | "under_review" | "delegated" | "reopened");
-    let differs = Some(format!("it says “{recorded}”, and they say “{}”.", state.outcome().unwrap_or(state.word())));
+    let said = if let State::Decided(ruling) = state { ruling.word() } else { state.word() };
+    let differs = Some(format!("it says “{recorded}”, and they say “{said}”."));
     let standing = match state {
-        State::Decided(standing) => standing,
+        State::Decided(ruling) => &ruling.decision,
         State::Pending => return differs.filter(|_| !recorded_open),
         State::Withdrawn(_) | State::Expired(_) => return differs.filter(|_| !recorded_open && recorded != "closed"),
         State::Replaced => return Some("it is of a version that the agent has replaced.".into()),

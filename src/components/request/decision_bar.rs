@@ -1,17 +1,15 @@
 //! The reason box and the buttons that sign.
 
-use countersign_core::EventId;
 use countersign_core::outbox::Delivery;
-use countersign_core::protocol::decision::{Action, Answer, reason_shortfall};
-use countersign_core::registry::{Review, Role, State};
-use countersign_core::relay::Phase;
-use countersign_core::text;
+use countersign_core::protocol::decision::{Action, Answer, Proposal, reason_shortfall};
+use countersign_core::registry::{Objection, Place, Remedy, Resolution, Review, Ruling, State};
+use countersign_core::{EventId, PublicKey, text};
 use leptos::ev::MouseEvent;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 
 use super::argument::{self, Argument};
-use super::past_tense;
+use super::ruling_label;
 use crate::app::app;
 use crate::components::bits::{button, is_first_click, keyed, live, menu, note, progress_note, settled, when};
 use crate::components::text::{capitalized, name, safe};
@@ -31,6 +29,8 @@ const PRESETS: [&str; 5] = [
 #[derive(Clone, Copy)]
 struct Bar {
     id: EventId,
+    /// Each account gets a bar of its own.
+    account: Option<PublicKey>,
     review: Memo<Review>,
     reason: RwSignal<String>,
     argument: RwSignal<Argument>,
@@ -38,6 +38,8 @@ struct Bar {
     supersedes: RwSignal<Option<EventId>>,
     /// Why the last press signed nothing.
     objection: RwSignal<Option<String>>,
+    /// The action whose button has the focus. Ctrl+Enter signs that one, whatever was started.
+    focused: RwSignal<Option<Action>>,
     /// The rows after this one, once it has been signed by keyboard.
     then: StoredValue<Option<Vec<EventId>>>,
     ready: ReadSignal<bool>,
@@ -49,20 +51,20 @@ pub fn DecisionBar(review: Memo<Review>, standing: Memo<Standing>) -> impl IntoV
     let id = review.read_untracked().request.id;
     let supersedes = RwSignal::new(None);
     // Such a button takes the place of Approve.
-    let has_own_button = move || {
-        app.desk.started.get().is_some_and(|(request, action)| request == id && !action.extra_keys().is_empty())
-    };
+    let has_own_button = move || app.desk.started_with_inputs(&id).is_some();
     let bar = Bar {
         id,
+        account: app.account.get_untracked(),
         review,
         reason: RwSignal::new(app.desk.draft(&id)),
         argument: RwSignal::new(Ok(String::new())),
         supersedes,
         objection: RwSignal::new(None),
+        focused: RwSignal::new(None),
         then: StoredValue::new(None),
         ready: settled(move || usize::from(supersedes.get().is_some()) + 2 * usize::from(has_own_button())),
     };
-    app.desk.set_draft(&id, &bar.reason.read_untracked());
+    bar.keep_draft(&bar.reason.read_untracked());
     let taken = Memo::new(move |_| standing.read().progress == Progress::Signed(Delivery::Taken));
     Effect::new(move |was_taken: Option<bool>| {
         if taken.get() && was_taken == Some(false) {
@@ -70,22 +72,29 @@ pub fn DecisionBar(review: Memo<Review>, standing: Memo<Standing>) -> impl IntoV
         }
         taken.get()
     });
-    let obstacle = Memo::new(move |_| {
-        app.store.read(&[Topic::Requests], |registry| registry.obstacle(&review.read().request, supersedes.get()))
-    });
-    let is_open = move || obstacle.get().is_none() && app.admin().is_some();
+    // Whoever may do anything here may reject, so that stands for the whole form.
+    let objection = Memo::new(move |_| bar.objection_to(Action::Reject));
+    let is_open = move || objection.read().as_ref().is_none_or(|objection| objection.remedy() != Remedy::Nothing);
     let expired = move || matches!(standing.read().state, State::Expired(_)) && is_open();
+    let hindrance = move || match objection.get()? {
+        Objection::Offline => Some(note("warning", "The page is offline, so it will not sign. Your draft is kept.")),
+        framed @ Objection::Framed(_) => Some(note("", app.explain(&framed))),
+        _ => None,
+    };
+    let in_place_of_form = move || match objection.get().filter(|_| !is_open())? {
+        Objection::AlreadyDecided(ruling) => Some(bar.result(&ruling)),
+        other => Some(note("", safe(&app.explain(&other)))),
+    };
     let unsent = move || {
-        let reason = Some(bar.reason.get()).filter(|reason| obstacle.get().is_some() && !reason.is_empty())?;
+        let reason = Some(bar.reason.get()).filter(|reason| !is_open() && !reason.is_empty())?;
         Some(view! { <p class="whole muted">"Your unsent reason: " {safe(&reason)}</p> })
     };
     view! {
         <footer class="bar">
             {when(expired, || note("warning", "By this computer's clock, the deadline has passed. The agent may have given up, and a decision is labelled late."))}
-            {when(move || is_open() && app.store.phase.get() == Phase::Offline, || note("warning", "The page is offline, so it will not sign. Your draft is kept."))}
-            {live(move || app.read_only().filter(|_| obstacle.get().is_none()).map(|why| note("", why)))}
+            {live(hindrance)}
             {when(is_open, move || bar.form(standing))}
-            {live(move || (!is_open()).then(|| bar.result(&standing.read().state, obstacle.get())))}
+            {live(in_place_of_form)}
             {live(unsent)}
             {move || progress_note(id, &standing.read().progress)}
         </footer>
@@ -98,9 +107,22 @@ impl Bar {
         started.filter(|action| self.review.read().actions.contains(action))
     }
 
+    /// What stands against an action, however well its boxes are filled in.
+    fn objection_to(self, action: Action) -> Option<Objection> {
+        let proposal = Proposal { supersedes: self.supersedes.get(), ..Proposal::to(action) };
+        let objection = app().objection(&self.review.read().request, &proposal, Place::Detail);
+        objection.filter(|objection| objection.remedy() != Remedy::ChangeTheAnswer)
+    }
+
+    fn keep_draft(self, reason: &str) {
+        if let Some(account) = self.account {
+            app().desk.set_draft(account, self.id, reason);
+        }
+    }
+
     fn set_reason(self, reason: &str) {
         let reason = text::signable(reason);
-        app().desk.set_draft(&self.id, &reason);
+        self.keep_draft(&reason);
         self.reason.set(reason);
         self.objection.set(None);
     }
@@ -114,11 +136,14 @@ impl Bar {
 
     fn sign(self, action: Action, by_keyboard: bool) {
         let app = app();
-        let (request, Some(admin)) = (self.review.read().request.clone(), app.admin()) else { return };
+        let request = self.review.read().request.clone();
         let argument = if action.extra_keys().is_empty() { Ok(String::new()) } else { self.argument.get() };
         let answer = argument.and_then(|argument| {
             let answer = Answer { action, reason: self.reason.get(), argument, supersedes: self.supersedes.get() };
-            app.store.peek(|registry| registry.objection(&request, &admin, &answer)).map_or(Ok(answer), Err)
+            match app.objection(&request, &answer.proposal(), Place::Detail) {
+                Some(objection) => Err(app.explain(&objection)),
+                None => Ok(answer),
+            }
         });
         self.objection.set(answer.as_ref().err().cloned());
         match answer {
@@ -126,7 +151,7 @@ impl Bar {
                 let following =
                     || app.desk.listed.read().iter().skip_while(|id| **id != self.id).take(50).copied().collect();
                 self.then.set_value((by_keyboard && answer.supersedes.is_none()).then(following));
-                spawn_local(async move { _ = app.decide(request, answer, true).await });
+                spawn_local(async move { _ = app.decide(request, answer, Place::Detail).await });
             }
             Err(cause) => {
                 app.desk.announce(&cause);
@@ -149,12 +174,15 @@ impl Bar {
     fn form(self, standing: Memo<Standing>) -> AnyView {
         let app = app();
         let busy = move || standing.read().progress.is_busy();
-        let demanded = move || self.supersedes.get().is_some() || self.review.read().needs_reason();
+        let demanded = move || {
+            let request = &self.review.read().request;
+            app.store.read(&[Topic::Definitions], |registry| registry.demands_reason(request, self.supersedes.get()))
+        };
         let hint = move || {
             match (self.objection.get(), reason_shortfall(&self.reason.read())) {
             (Some(cause), _) => view! { <small class="error">{safe(&cause)}</small> }.into_any(),
             (None, short @ 1..) if demanded() => view! { <small>{format!("A reason is needed: {} to go.", text::count(short, "character"))}</small> }.into_any(),
-            _ => view! { <small class="keys">{self.started().map(|action| format!("Ctrl+Enter signs: {}", action.word()))}</small> }.into_any(),
+            _ => view! { <small class="keys">{self.focused.get().or(self.started()).map(|action| format!("Ctrl+Enter signs: {}", action.word()))}</small> }.into_any(),
         }
         };
         let special = Memo::new(move |_| self.started().filter(|action| !action.extra_keys().is_empty()));
@@ -172,15 +200,15 @@ impl Bar {
         };
         let preset = move || PRESETS.into_iter().find(|preset| self.reason.read().ends_with(preset));
         let presets = || PRESETS.iter().map(|preset| ((*preset).to_owned(), (*preset).to_owned())).collect();
+        let offered = Memo::new(move |_| self.review.read().actions.clone());
         let buttons = move || match special.get() {
             Some(action) => {
-                view! { {button("", "Back", move || app.desk.started.set(None))} {self.button(action, standing)} }
-                    .into_any()
+                view! { {button("", "Back", move || app.desk.started.set(None))} {self.button(action)} }.into_any()
             }
             None => [Action::Reject, Action::Approve]
                 .into_iter()
-                .filter(|action| self.review.read().actions.contains(action))
-                .map(|action| self.button(action, standing))
+                .filter(|action| offered.read().contains(action))
+                .map(|action| self.button(action))
                 .collect_view()
                 .into_any(),
         };
@@ -210,14 +238,11 @@ impl Bar {
         .into_any()
     }
 
-    fn button(self, action: Action, standing: Memo<Standing>) -> AnyView {
-        let app = app();
-        let blocked = move || {
-            !self.ready.get()
-                || standing.read().progress.is_busy()
-                || app.store.phase.get() == Phase::Offline
-                || app.read_only().is_some()
-        };
+    fn button(self, action: Action) -> AnyView {
+        let must_wait =
+            Memo::new(move |_| self.objection_to(action).is_some_and(|objection| objection.remedy() == Remedy::Wait));
+        let blocked = move || !self.ready.get() || must_wait.get();
+        on_cleanup(move || _ = self.focused.try_update(|focused| focused.take_if(|focused| *focused == action)));
         let sign = move |by_keyboard| {
             if !blocked() {
                 self.sign(action, by_keyboard)
@@ -233,9 +258,11 @@ impl Bar {
             <button
                 class=if action == Action::Reject { "" } else { "primary" }
                 data-action=action.word()
-                data-started=move || (self.started() == Some(action)).then_some("")
+                data-started=move || (self.focused.get().or(self.started()) == Some(action)).then_some("")
                 aria-disabled=move || blocked().then_some("true")
                 on:click=click
+                on:focus=move |_| self.focused.set(Some(action))
+                on:blur=move |_| _ = self.focused.try_set(None)
                 on:sign=move |_: web_sys::Event| sign(true)
             >
                 {capitalized(action.word())}
@@ -244,27 +271,27 @@ impl Bar {
         .into_any()
     }
 
-    /// What stands in place of the form.
-    fn result(self, state: &State, obstacle: Option<&'static str>) -> AnyView {
+    /// How the request was decided, and the way to supersede that.
+    fn result(self, ruling: &Ruling) -> AnyView {
         let app = app();
-        let State::Decided(decision) = state else { return obstacle.map(|why| note("", why)).into_any() };
-        let signer = decision.signer;
-        let target = app.admin().and_then(|admin| {
-            app.store.read(&[Topic::Requests], |registry| {
-                let own = || registry.in_force(&self.review.read().request).into_iter().find(|own| own.signer == admin);
-                Role::may_supersede(registry.roles(), &admin, &signer)
-                    .then_some(decision.id)
-                    .or_else(|| Some(own()?.id))
-            })
-        });
+        let decision = &ruling.decision;
+        let request = self.review.read_untracked().request.clone();
+        let target = app
+            .admin()
+            .and_then(|admin| app.store.read(&[Topic::Requests], |registry| registry.supersedable(&request, &admin)));
         let supersede = move || {
             self.supersedes.set(target);
             app.focus_soon(&["[data-reason]"]);
         };
-        let words = view! { <span><strong>{decision.action.map(past_tense)}</strong> " by " {name(signer)} ". A relay has the decision."</span> };
-        note(
-            if decision.approves() { "confirmed" } else { "" },
-            view! { {words} {target.map(|target| button("", if target == decision.id { "Supersede…" } else { "Supersede yours…" }, supersede))} },
-        )
+        let label = if target == Some(decision.id) { "Supersede…" } else { "Supersede yours…" };
+        let (tone, words) = if ruling.resolution == Resolution::Conflict {
+            ("danger", view! { <span><strong>"Conflict."</strong> " It has an approval and a refusal, so it is not approved."</span> }.into_any())
+        } else {
+            let former = app.settings.trust.is_former_admin(&decision.signer).then_some(", a former admin");
+            let late = ruling.is_late.then_some(", after the deadline");
+            let words = view! { <span><strong>{ruling_label(ruling)}</strong> " by " {name(decision.signer)} {former} {late} ". A relay has the decision."</span> };
+            (if ruling.is_approval_in_time() { "confirmed" } else { "" }, words.into_any())
+        };
+        note(tone, view! { {words} {target.map(|_| button("", label, supersede))} })
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use countersign_core::changes::{self, Change};
 use countersign_core::json::Json;
 use countersign_core::protocol::request::{Body, Request};
-use countersign_core::registry::{Review, State};
+use countersign_core::registry::Review;
 use countersign_core::{keys, text};
 use leptos::prelude::*;
 
@@ -30,10 +30,8 @@ pub fn Evidence(review: Memo<Review>, standing: Memo<Standing>) -> impl IntoView
             {move || json_view::fields(&fields, &declared.read())}
         }
     });
-    let (risk, decided) = (
-        Memo::new(move |_| review.read().risk),
-        Memo::new(move |_| matches!(standing.read().state, State::Decided(_))),
-    );
+    let (risk, decided) =
+        (Memo::new(move |_| review.read().risk), Memo::new(move |_| standing.read().ruling.is_some()));
     let probe = body.probe.clone();
     view! {
         <WhatChanged request=request.clone() />
@@ -62,7 +60,7 @@ fn details(request: &Request, body: &Body) -> Vec<AnyView> {
         body.odd_priority.as_deref().map(|written| fact("Priority as written", safe(written))),
         body.is_appeal.then(|| fact("Appeal", "This request appeals an earlier decision.")),
         Some(fact("Category", safe(&request.category))),
-        (body.subject_id.is_some() || body.subject_kind != "opaque").then(|| fact("Subject", subject)),
+        body.subject().is_some().then(|| fact("Subject", subject)),
         Some(fact("Case", view! { <code>{safe(&request.case.d)}</code> })),
         (request.case_id() != request.case.d).then(|| fact("Case id in content", long(request.case_id()))),
         Some(fact("Asked", time::date(request.created_at))),
@@ -105,7 +103,7 @@ fn WhatChanged(request: Arc<Request>) -> impl IntoView {
 
 fn change(change: &Change) -> AnyView {
     let side = |value: &Option<Json>| {
-        value.as_ref().map_or_else(|| view! { <em>"absent"</em> }.into_any(), |value| long(&json_view::inline(value)))
+        value.as_ref().map_or_else(|| view! { <em>"absent"</em> }.into_any(), |value| long(&value.inline()))
     };
     fact(safe(&change.path), view! { <del>{side(&change.before)}</del> " → " <ins>{side(&change.after)}</ins> })
 }

@@ -2,14 +2,13 @@
 
 use std::sync::Arc;
 
-use countersign_core::protocol::decision::{Action, Decision};
+use countersign_core::protocol::decision::Action;
 use countersign_core::protocol::request::Request;
-use countersign_core::registry::{Mark, Review};
+use countersign_core::registry::{Judged, Mark, Resolution, Review};
 use countersign_core::relay::Reply;
 use countersign_core::{EventId, keys, receipt};
 use leptos::prelude::*;
 
-use super::past_tense;
 use crate::app::app;
 use crate::browser;
 use crate::components::bits::{age, badge, button, link, live, note, pages, signed_text, slice, when};
@@ -23,7 +22,9 @@ const PAGE: usize = 20;
 struct Line {
     number: usize,
     version: Arc<Request>,
-    decision: Option<(Arc<Decision>, Mark)>,
+    decision: Option<Judged>,
+    resolution: Resolution,
+    is_withdrawn: bool,
     is_newest: bool,
 }
 
@@ -36,11 +37,15 @@ pub fn History(review: Memo<Review>) -> impl IntoView {
             let versions = registry.versions(&request.read_value().case);
             let mut lines = Vec::new();
             for (at, version) in versions.iter().enumerate().rev() {
-                let decisions = registry.verdict(version).history.into_iter().rev().map(Some).chain([None]);
+                let verdict = registry.verdict(version);
+                let resolution = verdict.resolution();
+                let decisions = verdict.history.into_iter().rev().map(Some).chain([None]);
                 lines.extend(decisions.map(|decision| Line {
                     number: at + 1,
                     version: version.clone(),
                     decision,
+                    resolution,
+                    is_withdrawn: registry.is_withdrawn(version),
                     is_newest: at + 1 == versions.len(),
                 }));
             }
@@ -57,7 +62,7 @@ pub fn History(review: Memo<Review>) -> impl IntoView {
         lines
             .read()
             .iter()
-            .any(|line| line.version.id == open && line.decision.as_ref().is_some_and(|(_, mark)| *mark == wanted))
+            .any(|line| line.version.id == open && line.decision.as_ref().is_some_and(|each| each.mark == wanted))
     };
     view! {
         <header><h3>"History"</h3> {when(move || has(Mark::Stands), move || button("quiet", "Download receipt", download))}</header>
@@ -69,24 +74,30 @@ pub fn History(review: Memo<Review>) -> impl IntoView {
 
 fn entry(line: &Line, open: EventId) -> AnyView {
     let (id, number) = (line.version.id, line.number);
-    let Some((decision, mark)) = &line.decision else {
+    let Some(Judged { decision, mark, fault }) = &line.decision else {
         let label = format!("Version {number}");
         let title = if id == open {
             view! { <strong>{label}</strong> }.into_any()
         } else {
             link("", move |route| route.with_request(&id), label)
         };
-        return view! { <p class="heading">{title} {(id == open && (number > 1 || !line.is_newest)).then_some("the one shown")} {age(line.version.created_at)}</p> }.into_any();
+        return view! {
+            <p class="heading">
+                {title}
+                {(id == open && (number > 1 || !line.is_newest)).then_some("the one shown")}
+                {line.is_withdrawn.then(|| badge("", "Withdrawn by the agent"))}
+                {age(line.version.created_at)}
+            </p>
+        }
+        .into_any();
     };
     let statement = decision.statement();
     let (tone, label) = match mark {
-        Mark::Stands if line.is_newest => ("confirmed", "Stands"),
-        Mark::Stands => ("", "Does not cover later versions"),
-        Mark::Superseded => ("", "Superseded"),
-        Mark::Conflicts => ("danger", "Conflict"),
-        Mark::Agrees => ("", "Agrees"),
-        Mark::Remark => ("", "Leaves it open"),
-        Mark::Faulty(_) => ("danger", "Does not count"),
+        _ if mark.is_in_force() && line.resolution == Resolution::Conflict => ("danger", Mark::Conflicts.label()),
+        Mark::Stands if !line.is_newest => ("", "Does not cover later versions"),
+        Mark::Stands => ("confirmed", mark.label()),
+        Mark::Conflicts | Mark::Void => ("danger", mark.label()),
+        Mark::Superseded | Mark::Agrees | Mark::Remark => ("", mark.label()),
     };
     let argument = statement.argument.as_deref().map(|argument| {
         match keys::from_hex(argument).filter(|_| decision.action == Some(Action::Delegate)) {
@@ -94,15 +105,16 @@ fn entry(line: &Line, open: EventId) -> AnyView {
             None => view! { <pre>{long(argument)}</pre> }.into_any(),
         }
     });
-    let late = line.version.deadline.is_some_and(|deadline| decision.created_at > deadline);
+    let late = line.version.is_past_deadline(decision.created_at);
+    let has_left = app().settings.trust.is_former_admin(&decision.signer);
     view! {
         <p class="heading">
-            <span><strong>{safe(decision.action.map(past_tense).unwrap_or(&statement.action))}</strong> " by " {name(decision.signer)} {format!(", for version {number}")}</span>
-            {badge(tone, label)} {late.then(|| badge("warning", "Late"))} {age(decision.created_at)}
+            <span><strong>{safe(decision.action.map(Action::past_tense).unwrap_or(&statement.action))}</strong> " by " {name(decision.signer)} {format!(", for version {number}")}</span>
+            {has_left.then(|| badge("", "Former admin"))} {badge(tone, label)} {late.then(|| badge("warning", "Late"))} {age(decision.created_at)}
         </p>
         <p class="whole">{long(&statement.reason)}</p>
         {argument}
-        {if let Mark::Faulty(cause) = mark { Some(note("danger", cause.clone())) } else { None }}
+        {fault.map(|fault| note("danger", fault.to_string()))}
         {relay_replies(decision.id)}
         {signed_text("Signed decision", decision.raw.clone())}
     }

@@ -10,15 +10,14 @@ mod warnings;
 use std::sync::Arc;
 
 use countersign_core::EventId;
-use countersign_core::protocol::decision::Action;
 use countersign_core::protocol::request::Request;
-use countersign_core::registry::{Review, State};
+use countersign_core::registry::{ROW_PRIORITY_CHARS, Resolution, Review, Ruling, State};
 use countersign_core::text;
 use leptos::prelude::*;
 
-pub use warnings::{agent_down, flag_label};
+pub use warnings::agent_down;
 
-use super::bits::{age, badge, countdown, empty, link, when};
+use super::bits::{age, badge, countdown, empty, link, per_account, when};
 use super::text::{capitalized, long, name};
 use crate::app::app;
 use crate::decide::Standing;
@@ -43,31 +42,39 @@ pub fn priority_badge(review: &Review) -> AnyView {
     let level = review.request.priority.word();
     badge(
         level,
-        &review.body.odd_priority.as_ref().map_or_else(|| capitalized(level), |written| text::shorten(written, 12)),
+        &review
+            .body
+            .odd_priority
+            .as_ref()
+            .map_or_else(|| capitalized(level), |written| text::shorten(written, ROW_PRIORITY_CHARS)),
     )
 }
 
-pub fn past_tense(action: Action) -> &'static str {
-    match action {
-        Action::Approve => "Approved",
-        Action::Reject => "Rejected",
-        Action::Amend => "Amended",
-        Action::Delegate => "Delegated",
-        Action::Promote => "Promoted",
-        Action::Precedent => "Set as precedent",
-        Action::Demote => "Demoted",
+/// `Approved`, `Rejected` and so on, or `Conflict`.
+pub fn ruling_label(ruling: &Ruling) -> &'static str {
+    match ruling.decision.action {
+        Some(action) if ruling.resolution != Resolution::Conflict => action.past_tense(),
+        _ => "Conflict",
     }
 }
 
 /// Nothing for a request that is simply pending.
-pub fn state_badge(standing: &Standing) -> Option<AnyView> {
-    match (standing.word(), standing.outcome().and_then(Action::from_word)) {
-        (_, Some(action)) => {
-            Some(badge(if action == Action::Approve { "confirmed" } else { "firm" }, past_tense(action)))
-        }
-        ("pending" | "signing" | "sending" | "unconfirmed" | "refused", _) => None,
-        (word, _) => Some(badge("", &capitalized(word))),
+pub fn state_badges(standing: &Standing) -> Vec<AnyView> {
+    let mut badges = Vec::new();
+    if let Some(ruling) = standing.settled() {
+        let tone = match ruling.resolution {
+            Resolution::Conflict => "danger",
+            _ if ruling.is_approval_in_time() && standing.state != State::Replaced => "confirmed",
+            _ => "firm",
+        };
+        badges.push(badge(tone, ruling_label(ruling)));
+        badges.extend(ruling.is_late.then(|| badge("warning", "Late")));
+        badges.extend(ruling.is_correction().then(|| badge("", "Corrected")));
     }
+    if matches!(standing.word(), "replaced" | "withdrawn" | "expired") {
+        badges.push(badge("", &capitalized(standing.word())));
+    }
+    badges
 }
 
 #[component]
@@ -91,13 +98,20 @@ fn opened(request: Arc<Request>) -> AnyView {
     let title = review.read_untracked().body.title.clone();
     let is_running = move || matches!(standing.read().state, State::Pending | State::Expired(_));
     view! {
-        <article class="detail" data-detail=id.to_hex() data-state=move || standing.read().word() data-outcome=move || standing.read().outcome()>
+        <article
+            class="detail"
+            data-detail=id.to_hex()
+            data-state=move || standing.read().word()
+            data-outcome=move || standing.read().outcome()
+            data-resolution=move || standing.read().resolution()
+            data-late=move || standing.read().late()
+        >
             <div class="reading">
                 {back()}
                 <h2 tabindex="-1">{long(&title)}</h2>
                 <p class="heading">
                     {priority_badge(&review.read_untracked())}
-                    {move || state_badge(&standing.read())}
+                    {move || state_badges(&standing.read())}
                     {link("", move |route| route.only("view", "agents").with("agent", &agent.to_hex()), name(agent))}
                     {age(created_at)}
                     {deadline.map(|deadline| when(is_running, move || countdown(deadline)))}
@@ -107,7 +121,7 @@ fn opened(request: Arc<Request>) -> AnyView {
                 <History review />
                 <CaseRecord review />
             </div>
-            <DecisionBar review standing />
+            {per_account(move || view! { <DecisionBar review standing /> })}
         </article>
     }
     .into_any()

@@ -2,30 +2,17 @@
 
 use countersign_core::Seconds;
 use countersign_core::protocol::lifecycle::Status;
-use countersign_core::registry::{Flag, Review, State};
+use countersign_core::registry::{Flag, Resolution, Review, State};
 use leptos::prelude::*;
 
 use crate::app::app;
-use crate::components::bits::{age, link, live, note};
+use crate::components::bits::{age, link, live, note, when};
 use crate::components::text::{name, safe};
 use crate::decide::Standing;
 use crate::store::Topic;
 
-pub fn flag_label(flag: &Flag) -> &'static str {
-    match flag {
-        Flag::PastLimit => "past a limit",
-        Flag::NoObject => "malformed",
-        Flag::HiddenText => "hidden characters",
-        Flag::RepeatedKey(_) => "duplicate key",
-        Flag::SharedCase(_) | Flag::SharedWithPanel(_) => "shared case id",
-        Flag::SharedName => "shared name",
-        Flag::Republished => "changed",
-        Flag::AgentDown(Status::Crashed, _) => "agent crashed",
-        Flag::AgentDown(..) => "agent stopped",
-        Flag::Unregistered => "not in the registry",
-        Flag::OpenToMembers => "from any member",
-    }
-}
+const CONFLICT: &str = "This request was both approved and refused, so it is not approved. The agent may have acted on \
+    either. It is settled once one side supersedes their own decision.";
 
 pub fn agent_down(status: Status, at: Seconds) -> AnyView {
     view! { <span>{format!("This agent was last reported {}, ", status.word())} {age(at)} ". It may not act on an answer."</span> }.into_any()
@@ -33,6 +20,8 @@ pub fn agent_down(status: Status, at: Seconds) -> AnyView {
 
 fn explained(flag: &Flag) -> AnyView {
     let words = match flag {
+        Flag::Lost => "The server no longer has this request. Only this browser's cache does, so it cannot be decided.",
+        Flag::Revoked => "This agent is revoked. What was decided stands, and its open requests can only be rejected.",
         Flag::PastLimit => {
             "This request is past a limit on size, depth or date, so it can only be rejected. Problems has the details."
         }
@@ -42,7 +31,7 @@ fn explained(flag: &Flag) -> AnyView {
             return safe(&format!("It has a duplicate key, “{key}”. The agent may act on either value."));
         }
         Flag::SharedCase(rival) => {
-            return view! { <span>"It shares its case id with an open request from " {name(*rival)} ". An answer may release that one too, and replaces an earlier answer on the relay."</span> }.into_any();
+            return view! { <span>"It shares its case id with an open request from " {name(*rival)} ". An answer may release that one too, and on some relays replaces an earlier answer."</span> }.into_any();
         }
         Flag::SharedWithPanel(title) => {
             return safe(&format!(
@@ -78,8 +67,11 @@ pub fn Warnings(review: Memo<Review>, standing: Memo<Standing>) -> impl IntoView
             view! { <span>"The agent has changed this request, and this version no longer stands. " {open}</span> },
         )
     };
+    let is_conflict =
+        move || standing.read().ruling.as_ref().is_some_and(|ruling| ruling.resolution == Resolution::Conflict);
     view! {
         {live(move || newest.get().map(replaced))}
+        {when(is_conflict, || note("danger", CONFLICT))}
         {live(move || review.read().flags.iter().map(|flag| note("warning", explained(flag))).collect_view())}
     }
 }

@@ -18,17 +18,18 @@ pub fn Account() -> impl IntoView {
         waiting.set(Some(cancel));
         failure.set(None);
         spawn_local(async move {
-            let outcome = Abortable::new(app.signer.sign_in(), cancelled).await.unwrap_or(Ok(()));
+            let signing_in = async { app.signer.public_key().await.map(|key| app.account.set(Some(key))) };
+            let outcome = Abortable::new(signing_in, cancelled).await.unwrap_or(Ok(()));
             app.desk.announce(outcome.as_ref().map_or_else(String::as_str, |()| ""));
             waiting.try_set(None);
             failure.try_set(outcome.err());
         });
     };
     let state = move || {
-        match (app.signer.account.get(), waiting.get()) {
+        match (app.account.get(), waiting.get()) {
         (Some(key), _) => view! {
             <p>{name(key)} <small>{move || if app.admin().is_some() { "Admin" } else { "Not an admin: read-only" }}</small></p>
-            {button("quiet", "Sign out", move || app.signer.set_account(None))}
+            {button("quiet", "Sign out", move || app.account.set(None))}
         }
         .into_any(),
         (None, Some(cancel)) => view! { <p>"Waiting for your signer…"</p> <button data-action="cancel" on:click=move |_| cancel.abort()>"Cancel"</button> }.into_any(),

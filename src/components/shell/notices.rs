@@ -2,6 +2,7 @@
 
 use countersign_core::feed::Command;
 use countersign_core::outbox::Delivery;
+use countersign_core::registry::Registry;
 use countersign_core::relay::{Phase, Status};
 use countersign_core::{EventId, keys};
 use leptos::prelude::*;
@@ -49,6 +50,7 @@ pub fn Notices() -> impl IntoView {
             ),
         )
     };
+    let lost = Memo::new(move |_| app.store.read(&[Topic::Requests, Topic::Definitions], Registry::lost_count));
     let errand = move || {
         let words = format!("Waiting for your signer to {}…", app.signer.errand.read().as_ref()?.0);
         Some(note("busy", view! { <span>{words}</span> {button("", "Cancel", move || app.signer.cancel_errand())} }))
@@ -73,12 +75,21 @@ pub fn Notices() -> impl IntoView {
     view! {
         <div class="notices">
             {live(move || relays.read().iter().filter_map(|relay| trouble(relay, app.settings.relays.len())).collect_view())}
+            {live(move || lost_note(lost.get()))}
             {live(errand)}
             {live(move || app.store.no_storage.get().map(no_storage))}
             {app.framing_objection().map(|cause| note("warning", cause))}
             {keyed(undelivered, |entry| (move || undelivered_note(entry)).into_any())}
         </div>
     }
+}
+
+fn lost_note(count: usize) -> Option<AnyView> {
+    let words = format!(
+        "The server no longer has {count} of the open requests and panels shown here, so the page will not sign for them. \
+        Its data may have been lost or restored. Export what you need, and then clear the cache in Preferences."
+    );
+    (count > 0).then(|| note("danger", words))
 }
 
 fn trouble(relay: &Status, relays: usize) -> Option<AnyView> {
@@ -123,7 +134,7 @@ fn undelivered_note(id: EventId) -> Option<AnyView> {
     } else {
         button("", "Dismiss", move || app.dismiss(id))
     };
-    let signer = (app.signer.account.get() != Some(entry.decision.signer))
+    let signer = (app.account.get() != Some(entry.decision.signer))
         .then(|| format!(" (signed by {})", keys::short_npub(&entry.decision.signer)));
     Some(note(
         "warning",

@@ -58,7 +58,7 @@ pub fn Preferences() -> impl IntoView {
         {(app.settings.trust.admins == Trusted::Relay).then(|| note("", "The relay decides who is an admin, so this page cannot check the signer of a receipt."))}
         <h3>"Stored in this browser"</h3>
         <p class="muted">
-            "The cache makes return visits quick, and keeps earlier versions and decisions that relays have dropped. Clearing it loses those. It keeps your drafts and unsent decisions. This visit has verified "
+            "The cache makes return visits quick, and keeps earlier versions and decisions that other relays drop. Clearing it loses those. It keeps your drafts and unsent decisions. This visit has verified "
             {move || text::count(app.store.sync.read().verified, "event")} "."
         </p>
         <div class="buttons">

@@ -1,6 +1,7 @@
 //! Checking a receipt, with no relay.
 
 use countersign_core::receipt::{self, Proof};
+use countersign_core::registry::{Judged, Mark};
 use countersign_core::settings::Trusted;
 use countersign_core::{PublicKey, keys};
 use leptos::prelude::*;
@@ -11,7 +12,7 @@ use web_sys::{DragEvent, FileList, HtmlInputElement};
 use crate::app::{App, app};
 use crate::components::bits::{fact, note};
 use crate::components::json_view;
-use crate::components::text::{long, name, safe};
+use crate::components::text::{capitalized, long, name, safe};
 use crate::desk::Dialog;
 use crate::time;
 
@@ -43,7 +44,7 @@ fn check(app: &'static App, files: Option<FileList>) {
             let text = JsFuture::from(head.text()).await.ok().and_then(|text| text.as_string()).ok_or(UNREADABLE)?;
             let events = receipt::read(&text)?;
             let genuine = app.worker.verify(events.iter().map(|event| event.raw.to_string()).collect()).await;
-            app.store.peek(|registry| receipt::judge(&events, &genuine, &app.settings.trust.admins, registry.roles()))
+            receipt::judge(&events, &genuine, &app.settings.trust)
         };
         app.desk.receipt.set(Some((file.name(), outcome.await)));
         app.desk.dialog.set(Some(Dialog::Receipt));
@@ -71,8 +72,15 @@ pub fn ReceiptCheck() -> impl IntoView {
 
 fn proven(proof: &Proof) -> AnyView {
     let trust = &app().settings.trust;
-    let (body, statement, agent) = (proof.request.body(), proof.decision.statement(), proof.request.case.author);
+    let (body, statement, agent) = (proof.request.body(), proof.ruling.decision.statement(), proof.request.case.author);
     let person = |key: PublicKey| view! { {name(key)} " " <code>{keys::npub(&key)}</code> };
+    let other = |line: &Judged| {
+        let statement = line.decision.statement();
+        fact(
+            line.mark.label(),
+            view! { {safe(&statement.action)} " by " {name(line.decision.signer)} ": " {long(&statement.reason)} },
+        )
+    };
     let proves = match trust.admins {
         Trusted::Keys(_) => note(
             "",
@@ -86,15 +94,17 @@ fn proven(proof: &Proof) -> AnyView {
     view! {
         {proves}
         {(!trust.agents.admits(&agent)).then(|| note("warning", "The request's author is not one of this page's agents."))}
-        {proof.registry.verdict(&proof.request).has_conflict().then(|| note("warning", "The receipt also holds a conflicting decision. The agent may have acted on either."))}
+        {proof.caveats().into_iter().map(|caveat| note("warning", caveat)).collect_view()}
         <dl class="facts">
-            {fact("Decision", view! { <strong>{safe(&statement.action)}</strong> " " {statement.argument.as_deref().map(long)} })}
-            {fact("Signed by", person(proof.decision.signer))}
-            {fact("Dated", time::date(proof.decision.created_at))}
+            {fact("Resolution", view! { <strong>{capitalized(&proof.ruling.summary())}</strong> })}
+            {fact("Decision", view! { {safe(&statement.action)} " " {statement.argument.as_deref().map(long)} })}
+            {fact("Signed by", person(proof.ruling.decision.signer))}
+            {fact("Dated", time::date(proof.ruling.decision.created_at))}
             {fact("Reason", long(&statement.reason))}
             {fact("Request", long(&body.title))}
             {fact("Asked by", person(agent))}
             {body.fields.map(|fields| fact("Fields", json_view::fields(&fields, &[])))}
+            {proof.history.iter().filter(|line| line.mark != Mark::Stands).map(other).collect_view()}
         </dl>
         <p class="muted">{receipt::DOES_NOT_PROVE}</p>
     }

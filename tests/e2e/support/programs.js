@@ -41,11 +41,18 @@ export function start(t, program, args, { env, input = "", cwd } = {}) {
 
 export const countersign = (t, args, options) => start(t, binary, args, options);
 
-export async function serve(t, args, { data, port } = {}) {
+/** `under` is a program and its arguments that start the server, such as `prlimit`. */
+export async function serve(t, args, { data, port, under = [] } = {}) {
   data ??= await scratch(t);
-  const run = countersign(t, ["serve", "--listen", `127.0.0.1:${port ?? 0}`, "--data", data, ...args]);
+  const [program, ...all] = [...under, binary, "serve", "--listen", `127.0.0.1:${port ?? 0}`, "--data", data, ...args];
+  const run = start(t, program, all);
   const [page, origin, found] = await until(() => run.stdout.match(/(http:\/\/127\.0\.0\.1:(\d+))\S+/) ?? (run.code && Promise.reject(new Error(run.stderr))));
   return { run, data, port: found, page, origin, url: origin.replace("http", "ws") };
+}
+
+export async function kill(server) {
+  server.run.child.kill("SIGKILL");
+  await server.run.exit;
 }
 
 export async function connect(t, url) {

@@ -7,12 +7,10 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
-use countersign_core::agent::{self, Gate, Outcome};
+use countersign_core::agent::{self, Gate, GateState, Outcome, Resolution};
 use countersign_core::json::Json;
-use countersign_core::protocol::kind;
 use countersign_core::protocol::request::Level;
-use countersign_core::relay::Filter;
-use countersign_core::{Draft, keys, text};
+use countersign_core::{Draft, Event, Millis, keys, text};
 use tokio::signal::unix::{SignalKind, signal};
 
 use crate::client::{Client, PATIENCE};
@@ -23,6 +21,10 @@ const NOT_APPROVED: u8 = 1;
 const TIMED_OUT: u8 = 3;
 const MAX_TIMEOUT: Duration = Duration::from_secs(366 * 24 * 3600);
 const BRIEFLY: Duration = Duration::from_secs(3);
+/// A timer stands still while the computer sleeps, so the clock is read this often.
+const CLOCK_CHECK: Duration = Duration::from_secs(1);
+/// Waiting for a slow relay's history must not cost a decision its deadline.
+const DEADLINE_MARGIN: Duration = Duration::from_millis(250);
 
 #[derive(Args)]
 pub struct Options {
@@ -99,72 +101,76 @@ pub async fn run(options: Options) -> Result<ExitCode> {
     );
     let request = super::sign_if_sound(&options.draft()?, &keys)?;
     let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-    let mut client =
-        Client::connect(&relays, &keys, Filter::kinds(&[kind::DECISION]).tagged('e', &[request.id.to_hex()]));
-    let (mut gate, mut published) = (Gate::new(&request, &admins), false);
-    let asking = async {
-        client.publish(&request, PATIENCE.min(options.timeout)).await.context("the request was not published")?;
-        published = true;
-        eprintln!(
-            "Waiting up to {} for a decision on ?request={}",
-            humantime::format_duration(options.timeout),
-            request.id
-        );
-        decision(&mut client, &mut gate).await
-    };
-    let outcome = tokio::select! {
+    let mut gate = Gate::new(&request, &admins);
+    let mut client = Client::resume(&relays, &keys, &gate.filters(), 0);
+    tokio::select! {
         biased;
-        outcome = tokio::time::timeout(options.timeout, asking) => Some(outcome),
-        _ = interrupt.recv() => None,
-        _ = terminate.recv() => None,
+        waited = ask(&mut client, &mut gate, &request, options.timeout) => {
+            waited?;
+            return conclude(&mut client, &mut gate).await;
+        }
+        _ = interrupt.recv() => {}
+        _ = terminate.recv() => {}
     };
-    match outcome {
-        Some(Ok(outcome)) => conclude(&outcome?),
-        Some(Err(_)) if published => conclude_at_deadline(&mut client, &mut gate).await,
-        Some(Err(_)) => bail!("the request was not published: no relay took it in time"),
-        None => {
-            let withdrawal = agent::withdrawal(request.id, clock::now()).sign(&keys);
-            client
-                .publish(&withdrawal, BRIEFLY)
-                .await
-                .context("interrupted, and the request could not be withdrawn")?;
-            bail!("interrupted. The request is withdrawn")
-        }
-    }
+    let withdrawal = agent::withdrawal(request.id, clock::now()).sign(&keys);
+    client.publish(&withdrawal, BRIEFLY).await.context("interrupted, and the request could not be withdrawn")?;
+    bail!("interrupted. The request is withdrawn")
 }
 
-async fn decision(client: &mut Client, gate: &mut Gate) -> Result<Outcome> {
-    loop {
-        gate.hear(client.events.recv().await.context("the connection ended")?, clock::now());
-        if gate.outcome().is_some() {
-            // History comes newest first, and it is the first decision that stands.
-            let history = client.history(BRIEFLY).await.unwrap_or_else(|_| client.heard());
-            history.into_iter().for_each(|event| gate.hear(event, clock::now()));
+/// Publishes the request, and feeds the gate until it stops waiting or the time is up.
+async fn ask(client: &mut Client, gate: &mut Gate, request: &Event, timeout: Duration) -> Result<()> {
+    let ends_at = clock::millis() + timeout.as_millis() as Millis;
+    let time_left = || Duration::from_millis(ends_at.saturating_sub(clock::millis()));
+    client.publish_and_stay(request, PATIENCE.min(timeout)).await.context("the request was not published")?;
+    eprintln!("Waiting up to {} for a decision on ?request={}", humantime::format_duration(timeout), request.id);
+
+    while gate.state() == GateState::Waiting && !time_left().is_zero() {
+        if let Ok(event) = tokio::time::timeout(time_left().min(CLOCK_CHECK), client.events.recv()).await {
+            gate.hear(event.context("the connection ended")?, clock::now());
         }
-        if let Some(outcome) = gate.outcome() {
-            return Ok(outcome);
+        if gate.state() != GateState::Waiting {
+            // History that is still on its way may hold a refusal, or a correction.
+            let patience = BRIEFLY.min(time_left().saturating_sub(DEADLINE_MARGIN));
+            for event in client.history(patience).await.unwrap_or_else(|_| client.heard()) {
+                gate.hear(event, clock::now());
+            }
         }
     }
+    Ok(())
 }
 
-/// A decision may have come while a slow relay was being waited for.
-async fn conclude_at_deadline(client: &mut Client, gate: &mut Gate) -> Result<ExitCode> {
-    client.heard().into_iter().for_each(|event| gate.hear(event, clock::now()));
-    if let Some(outcome) = gate.outcome() {
-        return conclude(&outcome);
+async fn conclude(client: &mut Client, gate: &mut Gate) -> Result<ExitCode> {
+    for event in client.heard() {
+        gate.hear(event, clock::now());
     }
-    match client.history(Duration::ZERO).await {
-        Ok(_) => eprintln!("Nobody decided in time."),
-        Err(trouble) => eprintln!("No decision came in time, and {trouble}."),
+    gate.advance(clock::now());
+    match (gate.state(), gate.outcome()) {
+        (GateState::Withdrawn, _) => bail!("another process with this key withdrew the request"),
+        (GateState::Replaced, _) => bail!("another process with this key replaced the request"),
+        (GateState::Released | GateState::Refused, Some(outcome)) => {
+            std::io::stdout().write_all(outcome.receipt.as_bytes()).context("cannot write the receipt")?;
+            describe(&outcome);
+            return Ok(if outcome.approved { ExitCode::SUCCESS } else { ExitCode::from(NOT_APPROVED) });
+        }
+        (_, Some(outcome)) => {
+            describe(&outcome);
+            let late = if outcome.late { "The decision is dated" } else { "The decision reached this process" };
+            eprintln!("{late} after the deadline, so it releases nothing.");
+        }
+        (_, None) => match client.history(Duration::ZERO).await {
+            Ok(_) => eprintln!("Nobody decided in time."),
+            Err(trouble) => eprintln!("No decision came in time, and {trouble}."),
+        },
     }
     Ok(ExitCode::from(TIMED_OUT))
 }
 
-fn conclude(outcome: &Outcome) -> Result<ExitCode> {
-    std::io::stdout().write_all(outcome.receipt.as_bytes()).context("cannot write the receipt")?;
+fn describe(outcome: &Outcome) {
     eprintln!("{} by {}: {}", outcome.action, keys::npub(&outcome.admin), text::spelled_out(&outcome.reason));
-    if outcome.action == "approve" && !outcome.approved {
-        eprintln!("Another decision conflicts with this one, so it does not count as an approval.");
+    for line in outcome.argument.iter().flat_map(|argument| argument.lines()) {
+        eprintln!("  {}", text::spelled_out(line));
     }
-    Ok(if outcome.approved { ExitCode::SUCCESS } else { ExitCode::from(NOT_APPROVED) })
+    if outcome.resolution == Resolution::Conflict {
+        eprintln!("Another decision conflicts with this one, and a conflict is never an approval.");
+    }
 }

@@ -83,7 +83,7 @@ impl Reporter {
         let recent = Filter::kinds(&[kind::LIFECYCLE])
             .by(&[agent, keys.public_key()])
             .tagged('h', std::slice::from_ref(&envelope.channel));
-        let client = Client::resume(&envelope.relays.urls()?, &keys, recent, clock::now());
+        let client = Client::resume(&envelope.relays.urls()?, &keys, &[recent], clock::now());
         Ok(Self { client, keys, agent, channel: envelope.channel, auth, last: 0 })
     }
 

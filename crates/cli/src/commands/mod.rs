@@ -1,9 +1,10 @@
-//! The commands for agents and their owners.
+//! The commands, a file each.
 
 pub mod ask;
 pub mod identity;
 pub mod lifecycle;
 pub mod panel;
+pub mod serve;
 pub mod verify;
 
 use countersign_core::{Draft, Event, Keys, agent};

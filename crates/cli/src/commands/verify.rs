@@ -5,11 +5,19 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::Args;
+use clap::{Args, ValueEnum};
+use countersign_core::receipt::{self, Proof};
+use countersign_core::registry::Mark;
 use countersign_core::settings::Trusted;
-use countersign_core::{keys, receipt, text};
+use countersign_core::{keys, text};
 
 use crate::input::{self, Admins};
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Expectation {
+    /// An approval that was made in time, with no refusal beside it
+    Approved,
+}
 
 #[derive(Args)]
 pub struct Options {
@@ -17,6 +25,9 @@ pub struct Options {
     receipt: PathBuf,
     #[command(flatten)]
     admins: Admins,
+    /// Exit 1 unless the receipt shows this
+    #[arg(long, value_name = "RESOLUTION", ignore_case = true)]
+    expect: Option<Expectation>,
 }
 
 pub fn run(options: Options) -> Result<ExitCode> {
@@ -28,22 +39,43 @@ pub fn run(options: Options) -> Result<ExitCode> {
             return Ok(ExitCode::FAILURE);
         }
     };
-    let (body, statement, mut out) = (proof.request.body(), proof.decision.statement(), std::io::stdout());
+    let mut out = std::io::stdout();
     writeln!(out, "The signatures are valid: an admin signed this decision on exactly this request.")?;
-    for (label, value) in [
-        ("decision", statement.action),
-        ("signed by", keys::npub(&proof.decision.signer)),
+    for (label, value) in facts(&proof) {
+        writeln!(out, "  {label:<10} {}", text::spelled_out(&value))?;
+    }
+    for caveat in proof.caveats() {
+        writeln!(out, "{caveat}")?;
+    }
+    writeln!(out, "{}", receipt::DOES_NOT_PROVE)?;
+    if options.expect == Some(Expectation::Approved) && !proof.ruling.is_approval_in_time() {
+        eprintln!("This is no approval made in time. Its resolution is: {}.", proof.ruling.summary());
+        return Ok(ExitCode::FAILURE);
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn facts(proof: &Proof) -> Vec<(&'static str, String)> {
+    let decision = &proof.ruling.decision;
+    let statement = decision.statement();
+    let body = proof.request.body();
+    let mut facts = vec![("resolution", proof.ruling.summary()), ("decision", statement.action)];
+    if let (Some(action), Some(argument)) = (decision.action, statement.argument) {
+        facts.extend(argument.lines().map(|line| (action.extra_keys()[0], line.to_owned())));
+    }
+    facts.extend([
+        ("signed by", keys::npub(&decision.signer)),
         ("reason", statement.reason),
         ("request", body.title),
         ("fields", body.fields.unwrap_or_default().to_string()),
         ("asked by", keys::npub(&proof.request.case.author)),
         ("event id", proof.request.id.to_hex()),
-    ] {
-        writeln!(out, "  {label:<10} {}", text::spelled_out(&value))?;
+    ]);
+    for other in proof.history.iter().filter(|line| line.mark != Mark::Stands) {
+        let statement = other.decision.statement();
+        let signer = keys::npub(&other.decision.signer);
+        let mark = other.mark.label().to_lowercase();
+        facts.push(("also", format!("{} by {signer} ({mark}): {}", statement.action, statement.reason)));
     }
-    if proof.registry.verdict(&proof.request).has_conflict() {
-        writeln!(out, "The receipt also holds a conflicting decision. The agent may have acted on either.")?;
-    }
-    writeln!(out, "{}", receipt::DOES_NOT_PROVE)?;
-    Ok(ExitCode::SUCCESS)
+    facts
 }

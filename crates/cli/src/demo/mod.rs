@@ -6,9 +6,12 @@ mod stand_in;
 use anyhow::Result;
 use clap::Args;
 use countersign_core::Keys;
-use countersign_core::settings::Trusted;
+use countersign_core::json::Json;
+use countersign_core::settings::{Trust, Trusted};
+use countersign_server::{PAGE_PATH, Registration, Server, Site};
 
-use crate::server::{self, PAGE_PATH, Registration, Server, Site};
+use crate::commands::serve;
+use crate::{clock, page};
 use actor::{Actor, Script};
 
 #[derive(Args)]
@@ -19,26 +22,26 @@ pub struct Options {
 }
 
 pub async fn run(options: Options) -> Result<()> {
-    let (listener, address) = server::listen(&format!("127.0.0.1:{}", options.port)).await?;
+    let (listener, address) = serve::listen(&format!("127.0.0.1:{}", options.port)).await?;
     let data = tempfile::tempdir()?;
     // The page caches by the relay's address, and an earlier demo's requests must not come back.
     let relay_query = format!("/?demo={:08x}", fastrand::u32(..));
-    let site =
-        Site { title: "Countersign demo".into(), relay_query, extra_head: stand_in::SCRIPT_TAG, ..Site::default() };
+    let settings = Json::object([("title", "Countersign demo".into())]);
+    let site = Site { relay_query, extra_head: stand_in::SCRIPT_TAG, ..page::site(settings) };
     // Any key that reaches this loopback port is an admin, so the visitor's own is one.
-    let server = Server::open(data.path(), Trusted::Relay, site).await?;
+    let server = Server::open(data.path(), Trust::new(Trusted::Relay, Trusted::Relay), site).await?;
     let (relay, owner, visitor) = ([format!("ws://{address}")], Keys::generate(), stand_in::keys()?);
     for script in serde_json::from_str::<Vec<Script>>(include_str!("cast.json"))? {
         let keys = Keys::generate();
-        let registration = Registration::new(keys.public_key(), &script.name);
-        server.ledger().register(Registration {
+        let registration = Registration {
             rate_limit_per_min: 600,
             registered_by: Some(owner.public_key()),
-            ..registration
-        })?;
+            ..Registration::new(keys.public_key(), &script.name, clock::now())
+        };
+        server.write(|tables| tables.register(&registration))?;
         tokio::spawn(Actor::new(script, keys, owner.clone(), &relay).play());
     }
     tokio::spawn(actor::introduce(relay, [(owner, "Platform team"), (visitor.clone(), "Demo admin")]));
     println!("The demo is at http://{address}{PAGE_PATH}\nSign in there, and answer a request. Ctrl-C stops it.");
-    server.serve(listener, stand_in::routes(visitor)).await
+    serve::serve_until_stopped(server, listener, stand_in::routes(visitor)).await
 }

@@ -44,7 +44,7 @@ impl Cast {
     pub fn new(settings: &Settings) -> Self {
         let trust = settings.trust.clone();
         let owners = trust.owners.iter().map(|(_, owner)| owner);
-        let listed: Vec<_> = trust.agents.listed().iter().chain(trust.admins.listed()).chain(owners).copied().collect();
+        let listed: Vec<_> = trust.agents.listed().iter().chain(&trust.deciders()).chain(owners).copied().collect();
         let (people, rumoured, unlisted_proofs, relay_keys, strangers) = Default::default();
         let channels = settings.channels.clone();
         let mut cast = Self {
@@ -80,7 +80,7 @@ impl Cast {
         let author = &event.author;
         let trusted_if = |trusted, otherwise| if trusted { Standing::Trusted } else { otherwise };
         match event.kind {
-            kind::DECISION => trusted_if(self.trust.admins.admits(author), Standing::Stranger),
+            kind::DECISION => trusted_if(self.trust.was_admin_at(author, event.created_at), Standing::Stranger),
             kind::DEFINITION..=kind::RETIREMENT => trusted_if(self.trust.agents.admits(author), Standing::Stranger),
             kind::LIFECYCLE if lifecycle::is_ours(event) => {
                 trusted_if(self.people.contains(author), Standing::Stranger)
@@ -130,7 +130,7 @@ impl Cast {
         let governance = Filter::kinds(&kind::GOVERNANCE);
         let (agents, admins) = (&self.trust.agents, &self.trust.admins);
         let all_listed = *agents != Trusted::Relay && *admins != Trusted::Relay;
-        let signers = if all_listed { [agents.listed(), admins.listed()].concat() } else { Vec::new() };
+        let signers = if all_listed { [agents.listed(), &self.trust.deciders()].concat() } else { Vec::new() };
         let mut queries: Vec<Query> = if self.flooded && !signers.is_empty() {
             signers.chunks(FILTER_VALUES).map(|authors| Query::all_of(governance.clone().by(authors))).collect()
         } else {

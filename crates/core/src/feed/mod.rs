@@ -27,6 +27,9 @@ const CAST_SETTLE: Millis = 300;
 /// Once one relay has answered a refresh, a slow one gets this much longer.
 const REFRESH_PATIENCE: Millis = 1000;
 const REFRESH_LIMIT: usize = 200;
+/// A server that has migrated from format 1 serves old events that it did not serve before. So checkpoints from that
+/// time, which have no edition, are dropped, and history is walked once more.
+const HISTORY_EDITION: u32 = 1;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Output {
@@ -46,6 +49,9 @@ struct Progress {
     people: Vec<String>,
     /// `(relay, query key, second)`.
     checkpoints: Vec<(String, String, Seconds)>,
+    /// The [`HISTORY_EDITION`] that the checkpoints vouch for.
+    #[serde(default)]
+    edition: u32,
 }
 
 struct Refresh {
@@ -86,7 +92,7 @@ impl Feed {
             cast,
             follow_at: Some(0),
             shelf: Shelf::default(),
-            progress: Progress { trust, ..Progress::default() },
+            progress: Progress { trust, edition: HISTORY_EDITION, ..Progress::default() },
             batch: String::new(),
             last_arrival: 0,
             publishing: Vec::new(),
@@ -104,7 +110,8 @@ impl Feed {
     }
 
     pub fn restore_checkpoints(&mut self, progress: &str) {
-        self.progress.checkpoints = self.usable(progress).map(|saved| saved.checkpoints).unwrap_or_default();
+        let saved = self.usable(progress).filter(|saved| saved.edition == HISTORY_EDITION);
+        self.progress.checkpoints = saved.map(|saved| saved.checkpoints).unwrap_or_default();
     }
 
     /// Under other trust settings, history is walked again.

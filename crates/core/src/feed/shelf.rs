@@ -1,18 +1,13 @@
-//! What the cache keeps.
-//!
-//! Requests, decisions and reports are kept for good, since relays drop replaced ones. State is not: an
-//! event stays only while it is in the winning second of something that it set. A key's value then survives
-//! on disk, and a stream of diffs takes no more room than the state itself.
+//! What the cache keeps: all that [`retention`] asks for, and the latest few events that did not count.
 
 use std::collections::VecDeque;
 
 use foldhash::{HashMap, HashSet};
 
 use super::cast::{STRANGER_QUOTA, Standing};
-use crate::json::Json;
 use crate::protocol::{self, Address, kind};
 use crate::record::Record;
-use crate::{Event, EventId, Seconds};
+use crate::{Event, EventId, Seconds, retention};
 
 /// What has to be written, in one transaction, to bring the disk up to date.
 #[derive(Debug, Default)]
@@ -47,8 +42,7 @@ impl Shelf {
     pub fn file(&mut self, record: &Record, standing: Standing, on_disk: bool, now: Seconds) {
         let event = &record.event;
         self.known.insert(event.id);
-        let lasting = matches!(event.kind, kind::REQUEST | kind::DECISION | kind::DELETION | kind::LIFECYCLE);
-        if standing == Standing::Trusted && lasting {
+        if standing == Standing::Trusted && retention::is_history(event.kind) {
             record.write(&mut self.unsaved.log);
             self.unsaved.log_ids.extend(event.id.as_bytes());
             self.unsaved.newest = self.unsaved.newest.max(event.created_at);
@@ -62,7 +56,7 @@ impl Shelf {
             record.write(&mut text);
             self.unsaved.loose.insert(event.id, Some(text));
         }
-        match slots_of(event).filter(|_| standing == Standing::Trusted && !protocol::is_early(event, now)) {
+        match retention::slots(event).filter(|_| standing == Standing::Trusted && !protocol::is_early(event, now)) {
             Some(slots) => self.claim(event, slots),
             None => self.oddments.push_back(record.clone()),
         }
@@ -81,25 +75,26 @@ impl Shelf {
     }
 
     fn claim(&mut self, event: &Event, names: Vec<String>) {
-        let slots = self.slots.entry(Address::new(event.author, event.d().unwrap_or_default())).or_default();
+        let slots = self.slots.entry(Address::new(event.author, retention::subject(event))).or_default();
         let second = event.created_at;
         let mut losers = Vec::new();
         if event.kind == kind::SNAPSHOT {
-            let erased = slots.extract_if(|name, winners| name.starts_with(KEY) && winners.second < second);
+            let erased = slots.extract_if(|name, winners| !retention::wins(name, winners.second, None, Some(second)));
             losers.extend(erased.flat_map(|(_, winners)| winners.ids));
         }
-        let snapshot = slots.get(&kind::SNAPSHOT.to_string()).map_or(0, |winners| winners.second);
+        let snapshot = slots.get(&retention::snapshot_slot()).map(|winners| winners.second);
         let mut held = 1;
-        for name in names.into_iter().filter(|name| !name.starts_with(KEY) || second >= snapshot) {
+        for name in names {
+            if !retention::wins(&name, second, slots.get(&name).map(|winners| winners.second), snapshot) {
+                continue;
+            }
             let winners = slots.entry(name).or_insert(Winners { second, ids: Vec::new() });
             if winners.second < second {
                 winners.second = second;
                 losers.append(&mut winners.ids);
             }
-            if winners.second == second {
-                winners.ids.push(event.id);
-                held += 1;
-            }
+            winners.ids.push(event.id);
+            held += 1;
         }
         self.holds.insert(event.id, held);
         for id in losers.into_iter().chain([event.id]) {
@@ -116,25 +111,4 @@ impl Shelf {
         self.known.remove(&id);
         self.unsaved.loose.insert(id, None);
     }
-}
-
-const KEY: &str = "key ";
-
-/// The things that a replaceable event sets. Nothing for a faulty one, which must not displace a sound one.
-fn slots_of(event: &Event) -> Option<Vec<String>> {
-    let whole = vec![event.kind.to_string()];
-    if protocol::oversize(event).is_some() || (event.d().is_none() && event.kind != kind::PROFILE) {
-        return None;
-    }
-    if matches!(event.kind, kind::PROFILE | kind::RETIREMENT | kind::CHANNEL) {
-        return Some(whole);
-    }
-    let content = Json::parse(&event.content).ok().filter(Json::is_object)?;
-    let (prefix, entries) = match protocol::definition_patch(&content) {
-        _ if event.kind != kind::DIFF => return Some(whole),
-        Some(patch) => ("patch ", patch.entries()),
-        None => (KEY, content.entries()),
-    };
-    // A relay goes on serving its last diff, so that one stays known even when a snapshot has erased its keys.
-    Some(entries.iter().map(|(key, _)| format!("{prefix}{key}")).chain(whole).collect())
 }

@@ -37,6 +37,23 @@ impl Action {
         self != Self::Delegate
     }
 
+    pub fn past_tense(self) -> &'static str {
+        match self {
+            Self::Approve => "Approved",
+            Self::Reject => "Rejected",
+            Self::Amend => "Amended",
+            Self::Delegate => "Delegated",
+            Self::Promote => "Promoted",
+            Self::Precedent => "Set as precedent",
+            Self::Demote => "Demoted",
+        }
+    }
+
+    /// Every action that closes a request without approving it is a refusal.
+    fn refuses(self) -> bool {
+        self.closes() && self != Self::Approve
+    }
+
     fn argument(self, content: &Json) -> Option<&str> {
         let argument =
             self.extra_keys().iter().find_map(|key| content.text(key).filter(|text| !text.trim().is_empty()));
@@ -112,6 +129,21 @@ impl Decision {
         self.action == Some(Action::Approve)
     }
 
+    pub fn refuses(&self) -> bool {
+        self.action.is_some_and(Action::refuses)
+    }
+
+    pub fn proposal(&self) -> Proposal {
+        let statement = self.statement();
+        let is_typed = statement.reason != stock_reason(&statement.action);
+        Proposal {
+            action: self.action,
+            reason: if is_typed { statement.reason } else { String::new() },
+            argument: statement.argument.unwrap_or_default(),
+            supersedes: self.supersedes,
+        }
+    }
+
     pub fn statement(&self) -> Statement {
         let content =
             Event::parse(&self.raw).ok().and_then(|event| Json::parse(&event.content).ok()).unwrap_or_default();
@@ -131,6 +163,28 @@ fn reason(content: &Json) -> &str {
     content.text("reasoning").filter(|text| !text.is_empty()).or(content.text("reason")).unwrap_or_default()
 }
 
+/// What the rules for signing look at, in an answer that is yet to be signed or in a decision that has been.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Proposal {
+    /// Nothing for any other word, such as `defer`.
+    pub action: Option<Action>,
+    /// Empty where none was typed.
+    pub reason: String,
+    pub argument: String,
+    pub supersedes: Option<EventId>,
+}
+
+impl Proposal {
+    /// The action alone, with nothing typed yet.
+    pub fn to(action: Action) -> Self {
+        Self { action: Some(action), ..Self::default() }
+    }
+
+    pub fn refuses(&self) -> bool {
+        self.action.is_some_and(Action::refuses)
+    }
+}
+
 /// What an admin has chosen to say to a request.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Answer {
@@ -144,6 +198,15 @@ pub struct Answer {
 impl Answer {
     pub fn new(action: Action, reason: &str) -> Self {
         Self { action, reason: reason.to_owned(), argument: String::new(), supersedes: None }
+    }
+
+    pub fn proposal(&self) -> Proposal {
+        Proposal {
+            action: Some(self.action),
+            reason: self.reason.clone(),
+            argument: self.argument.clone(),
+            supersedes: self.supersedes,
+        }
     }
 
     /// Each tag and key here is needed by some deployed reader; `docs/protocol.md` says which.
@@ -198,7 +261,11 @@ impl Press {
 
 fn reason_or_default(typed: &str, action: &str) -> Json {
     let typed = text::signable(typed);
-    if typed.trim().is_empty() { format!("Human {action} via governance UI").into() } else { typed.into() }
+    if typed.trim().is_empty() { stock_reason(action).into() } else { typed.into() }
+}
+
+fn stock_reason(action: &str) -> String {
+    format!("Human {action} via governance UI")
 }
 
 /// How many more characters a demanded reason needs.

@@ -90,6 +90,13 @@ impl Definition {
         self.actions.iter().filter(|button| self.choice(button).is_none())
     }
 
+    /// Whether a button is there to send a chat's reply: a primary one, or without those, any that is not destructive.
+    pub fn sends_reply(&self, button: &Button) -> bool {
+        let has_primary = self.buttons().any(|each| each.style == Style::Primary);
+        self.schema == Some(Schema::ChatBridge)
+            && button.style == if has_primary { Style::Primary } else { Style::Secondary }
+    }
+
     /// The actions that are choices on the panel's requests.
     pub fn choices(&self) -> impl Iterator<Item = Action> {
         self.actions.iter().filter_map(|button| self.choice(button))

@@ -44,9 +44,11 @@ pub mod kind {
 }
 
 pub const MAX_CONTENT_BYTES: usize = 64 * 1024;
-const MAX_TAGS: usize = 2000;
+pub const MAX_TAGS: usize = 2000;
 const MAX_TAG_VALUE_BYTES: usize = 1024;
-const MAX_SECONDS_AHEAD: Seconds = 24 * 3600;
+pub const MAX_SECONDS_AHEAD: Seconds = 24 * 3600;
+
+pub const MISSING_D: &str = "It needs a `d` tag that is not empty.";
 
 /// An author and a `d`, which together name a panel or a case.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -70,6 +72,10 @@ impl Address {
     pub fn from_tag(value: &str) -> Option<(u16, Self)> {
         let (kind, rest) = value.split_once(':')?;
         Some((kind.parse().ok()?, Self::parse(rest)?))
+    }
+
+    pub fn as_tag(&self, kind: u16) -> String {
+        format!("{kind}:{self}")
     }
 }
 

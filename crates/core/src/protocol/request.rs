@@ -15,6 +15,8 @@ words!(
     Level { Critical = "critical", High = "high", Medium = "medium", Low = "low" }
 );
 
+pub const DEFAULT_CATEGORY: &str = "manual_submission";
+const DEFAULT_SUBJECT_KIND: &str = "opaque";
 const MAX_PROBE_CHARS: usize = 64;
 
 impl Level {
@@ -45,7 +47,7 @@ pub struct Request {
 impl Request {
     pub fn read(event: &Event, d: &str, content: &Result<Json, Unusable>, timeouts: &[(String, Seconds)]) -> Self {
         let json = content.as_ref().unwrap_or(&Json::Null);
-        let category = event.tag("category").unwrap_or("manual_submission");
+        let category = event.tag("category").unwrap_or(DEFAULT_CATEGORY);
         let timeout = timeouts
             .iter()
             .find(|(name, _)| name == category)
@@ -76,6 +78,11 @@ impl Request {
     /// An answer is dated no earlier than its request, unless no relay or reader would take that date.
     pub fn date_for_answer(&self, now: Seconds) -> Seconds {
         if self.created_at > now + super::MAX_SECONDS_AHEAD { now } else { now.max(self.created_at) }
+    }
+
+    /// The deadline's own second is still in time.
+    pub fn is_past_deadline(&self, at: Seconds) -> bool {
+        self.deadline.is_some_and(|deadline| at > deadline)
     }
 
     pub fn case_id(&self) -> &str {
@@ -115,6 +122,15 @@ pub struct Body {
 }
 
 impl Body {
+    /// What the request is about, such as `table orders`, if it says.
+    pub fn subject(&self) -> Option<String> {
+        match &self.subject_id {
+            Some(id) => Some(format!("{} {id}", self.subject_kind)),
+            None if self.subject_kind == DEFAULT_SUBJECT_KIND => None,
+            None => Some(self.subject_kind.clone()),
+        }
+    }
+
     fn read(event: &Event) -> Self {
         let content = Json::parse(&event.content).ok().filter(Json::is_object);
         let json = content.as_ref().unwrap_or(&Json::Null);
@@ -145,7 +161,7 @@ impl Body {
             fields,
             context_url,
             confidence: confidence.or_else(|| event.tag("confidence").map(str::to_owned)),
-            subject_kind: event.tag("subject-kind").unwrap_or("opaque").to_owned(),
+            subject_kind: event.tag("subject-kind").unwrap_or(DEFAULT_SUBJECT_KIND).to_owned(),
             subject_id: event.tag("subject-id").map(str::to_owned),
             probe: probe_tag.map(str::to_owned).or(probe_field.map(|marker| marker.plain())),
             is_appeal: event.tags_named("e").any(|tag| tag.get(3).is_some_and(|marker| marker == "appeal")),

@@ -17,6 +17,8 @@ pub struct Listing {
     pub agent: PublicKey,
     pub name: String,
     pub registered_by: Option<PublicKey>,
+    /// Its past stands, and it may publish nothing more.
+    pub is_revoked: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,6 +71,10 @@ impl Registry {
     /// The relay has a public list, and this agent is not on it.
     pub fn is_unregistered(&self, agent: &PublicKey) -> bool {
         self.agents.listings.is_some() && self.listing(agent).is_none()
+    }
+
+    pub fn is_revoked(&self, agent: &PublicKey) -> bool {
+        self.listing(agent).is_some_and(|listing| listing.is_revoked)
     }
 
     pub fn owners(&self, agent: &PublicKey) -> Vec<Owner> {

@@ -6,17 +6,18 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::Registry;
+use super::resolution::{Ruling, Verdict, resolve};
 use super::shards::Shards;
-use super::verdict::{Mark, Role, Verdict};
 use crate::protocol::Address;
 use crate::protocol::decision::Decision;
 use crate::protocol::request::Request;
+use crate::settings::Trust;
 use crate::{EventId, PublicKey, Seconds};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum State {
     Pending,
-    Decided(Arc<Decision>),
+    Decided(Ruling),
     Withdrawn(Seconds),
     Expired(Seconds),
     /// The agent has published the case again.
@@ -36,12 +37,12 @@ impl State {
 
     /// The action that decided the request.
     pub fn outcome(&self) -> Option<&'static str> {
-        if let Self::Decided(decision) = self { Some(decision.action?.word()) } else { None }
+        if let Self::Decided(ruling) = self { Some(ruling.action()) } else { None }
     }
 
     pub fn closed_at(&self) -> Option<Seconds> {
         match self {
-            Self::Decided(decision) => Some(decision.created_at),
+            Self::Decided(ruling) => Some(ruling.decision.created_at),
             Self::Withdrawn(at) | Self::Expired(at) => Some(*at),
             Self::Pending | Self::Replaced => None,
         }
@@ -61,6 +62,7 @@ struct Case {
 
 #[derive(Default)]
 pub(super) struct Cases {
+    trust: Trust,
     requests: Shards<EventId, Arc<Request>>,
     cases: Shards<Address, Case>,
     /// By the id that they name, held or not. Earliest first.
@@ -68,14 +70,15 @@ pub(super) struct Cases {
     deletions: HashMap<(PublicKey, EventId), Seconds>,
     /// When each admin last used each `d`.
     last_signed: Shards<Address, Seconds>,
-    roles: Vec<(PublicKey, Role)>,
     /// Every category in use, by name.
     categories: Vec<String>,
 
     /// By priority, then age.
     pub pending: Index,
-    /// By the time of closing.
+    /// By the time of closing. A replaced version stays here if it was decided.
     closed: Index,
+    /// The time under which `closed` holds each replaced version.
+    replaced_closed_at: HashMap<EventId, Seconds>,
     /// Pending and expired requests, by deadline.
     deadlines: Index,
     /// Requests that have a faulty decision.
@@ -87,6 +90,10 @@ pub(super) struct Cases {
 }
 
 impl Cases {
+    pub fn new(trust: Trust) -> Self {
+        Self { trust, ..Self::default() }
+    }
+
     pub fn add_request(&mut self, request: Request, now: Seconds) {
         if self.requests.get(&request.id).is_some_and(|held| held.past_limit == request.past_limit) {
             return;
@@ -149,33 +156,65 @@ impl Cases {
     }
 
     pub fn verdict(&self, request: &Request) -> Verdict {
-        Verdict::reach(request, self.decisions.get(&request.id).map_or(&[], Vec::as_slice), &self.roles)
+        resolve(request, self.decisions.get(&request.id).map_or(&[], Vec::as_slice), &self.trust)
     }
 
     fn review(&mut self, request: &Arc<Request>, now: Seconds) {
-        let faulted = self.verdict(request).history.iter().any(|(_, mark)| matches!(mark, Mark::Faulty(_)));
+        let faulted = self.verdict(request).history.iter().any(|each| each.fault.is_some());
         place(&mut self.faulted, request.created_at, request, faulted);
         self.refile(&request.case, now);
+        if !self.stands(request) {
+            self.refile_replaced(request);
+        }
+    }
+
+    fn stands(&self, request: &Request) -> bool {
+        let newest = self.cases.get(&request.case).and_then(|case| case.versions.last());
+        newest.is_some_and(|newest| newest.id == request.id)
+    }
+
+    fn refile_replaced(&mut self, request: &Arc<Request>) {
+        if let Some(closed_at) = self.replaced_closed_at.remove(&request.id) {
+            place(&mut self.closed, closed_at, request, false);
+        }
+        if let Some(ruling) = self.verdict(request).ruling {
+            self.replaced_closed_at.insert(request.id, ruling.decision.created_at);
+            place(&mut self.closed, ruling.decision.created_at, request, true);
+        }
     }
 
     fn refile(&mut self, address: &Address, now: Seconds) {
         let Some(case) = self.cases.get(address) else { return };
         let Some(request) = case.versions.last().cloned() else { return };
-        let state = self.standing_state(&request, case, now);
+        let state = self.standing_state(&request, now);
         let filing = Some((request.clone(), state.clone()));
         if let Some((old, old_state)) =
             self.cases.get_mut(address).and_then(|case| std::mem::replace(&mut case.filed, filing))
         {
             self.index(&old, &old_state, false);
+            if old.id != request.id {
+                self.refile_replaced(&old);
+            }
         }
         self.index(&request, &state, true);
     }
 
-    fn standing_state(&self, request: &Request, case: &Case, now: Seconds) -> State {
-        let by_address = case.withdrawn_until.filter(|&until| until >= request.created_at);
-        let withdrawn = || self.deleted_at(request.case.author, request.id).or(by_address).map(State::Withdrawn);
-        let expired = || request.deadline.filter(|&deadline| deadline <= now).map(State::Expired);
-        self.verdict(request).standing.map(State::Decided).or_else(withdrawn).or_else(expired).unwrap_or(State::Pending)
+    fn standing_state(&self, request: &Request, now: Seconds) -> State {
+        if let Some(ruling) = self.verdict(request).ruling {
+            return State::Decided(ruling);
+        }
+        if let Some(at) = self.withdrawn_at(request) {
+            return State::Withdrawn(at);
+        }
+        match request.deadline {
+            Some(deadline) if deadline <= now => State::Expired(deadline),
+            _ => State::Pending,
+        }
+    }
+
+    fn withdrawn_at(&self, request: &Request) -> Option<Seconds> {
+        let by_address = self.cases.get(&request.case)?.withdrawn_until.filter(|&until| until >= request.created_at);
+        self.deleted_at(request.case.author, request.id).or(by_address)
     }
 
     fn index(&mut self, request: &Arc<Request>, state: &State, present: bool) {
@@ -243,6 +282,11 @@ impl Registry {
         self.cases.verdict(request)
     }
 
+    /// Whether its agent has taken it back. A decision outranks that in the request's state.
+    pub fn is_withdrawn(&self, request: &Request) -> bool {
+        self.cases.withdrawn_at(request).is_some()
+    }
+
     /// Every held version of a case, oldest first.
     pub fn versions(&self, case: &Address) -> &[Arc<Request>] {
         self.cases.cases.get(case).map_or(&[], |case| &case.versions)
@@ -251,7 +295,7 @@ impl Registry {
     /// The newest version before this one that was decided, with its place among the versions.
     pub fn last_decided_before(&self, request: &Request) -> Option<(usize, &Arc<Request>)> {
         let mut versions = self.versions(&request.case).iter().enumerate();
-        versions.rfind(|(_, version)| version.recency() < request.recency() && self.verdict(version).standing.is_some())
+        versions.rfind(|(_, version)| version.recency() < request.recency() && self.verdict(version).ruling.is_some())
     }
 
     /// By priority, then oldest first.
@@ -264,8 +308,13 @@ impl Registry {
         between(&self.cases.deadlines, (self.now + 1).saturating_sub(super::GRACE), self.now + 1).rev()
     }
 
-    /// Decided, withdrawn and expired requests. The last to close comes first.
+    /// Standing requests that are decided, withdrawn or expired. The last to close comes first.
     pub fn closed(&self) -> impl Iterator<Item = &Arc<Request>> {
+        self.history().filter(|request| self.cases.stands(request))
+    }
+
+    /// The same, with each version that was decided before its agent replaced it.
+    pub fn history(&self) -> impl Iterator<Item = &Arc<Request>> {
         self.cases.closed.values().rev()
     }
 
@@ -289,17 +338,5 @@ impl Registry {
 
     pub fn holds_decision(&self, decision: &Decision) -> bool {
         self.cases.decisions.get(&decision.target).is_some_and(|held| held.iter().any(|other| other.id == decision.id))
-    }
-
-    pub fn roles(&self) -> &[(PublicKey, Role)] {
-        &self.cases.roles
-    }
-
-    pub fn set_roles(&mut self, roles: Vec<(PublicKey, Role)>) {
-        self.cases.roles = roles;
-        let contested = self.cases.decisions.iter().filter(|(_, held)| held.len() > 1);
-        let contested: Vec<_> = contested.filter_map(|(id, _)| self.request(id).cloned()).collect();
-        contested.iter().for_each(|request| self.cases.review(request, self.now));
-        self.changes.requests = true;
     }
 }

@@ -7,30 +7,34 @@ mod agents;
 mod cases;
 mod lifecycle;
 mod names;
+mod objection;
 mod panels;
+mod permission;
 mod problems;
+mod resolution;
 mod review;
 mod shards;
 mod state;
-mod verdict;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub use agents::{Listing, Owner};
 pub use cases::State;
 pub use lifecycle::{LifecycleRow, Span};
 pub use names::Name;
+pub use objection::{Objection, Remedy, Unread};
 pub use panels::Panel;
+pub use permission::{Place, Role, Signing};
 pub use problems::Problem;
-pub use review::{Flag, GRACE, Review};
-pub use verdict::{Mark, Role, Verdict};
+pub use resolution::{Fault, Judged, Mark, Resolution, Ruling, Verdict};
+pub use review::{Flag, GRACE, ROW_CHARS, ROW_FIELDS, ROW_PRIORITY_CHARS, Review};
 
 use crate::json::Json;
 use crate::protocol::decision::Decision;
 use crate::protocol::definition::Definition;
 use crate::protocol::lifecycle::{self as report, Report};
 use crate::protocol::request::Request;
-use crate::protocol::{self, Address, kind};
+use crate::protocol::{self, Address, MISSING_D, kind};
 use crate::record::Record;
 use crate::settings::Trust;
 use crate::{Event, EventId, PublicKey, Seconds, keys};
@@ -67,20 +71,26 @@ pub struct Registry {
     problems: problems::Problems,
     /// Events dated too far ahead. They count once the clock nears them.
     early: Vec<Record>,
+    /// From another server's API. They widen what this tab offers to sign, and never change a resolution.
+    roles: Vec<(PublicKey, Role)>,
+    /// Requests and definitions that are held here, and that the server says it does not have.
+    lost: BTreeSet<EventId>,
     changes: Changes,
 }
 
 impl Registry {
     pub fn new(trust: Trust, now: Seconds) -> Self {
         Self {
+            cases: cases::Cases::new(trust.clone()),
             trust,
             now,
-            cases: Default::default(),
             panels: Default::default(),
             agents: Default::default(),
             names: Default::default(),
             problems: Default::default(),
             early: Vec::new(),
+            roles: Vec::new(),
+            lost: BTreeSet::new(),
             changes: Changes::default(),
         }
     }
@@ -95,6 +105,34 @@ impl Registry {
 
     pub fn figures(&self) -> Figures {
         Figures { panels: self.panels().count(), pending: self.cases.pending.len(), agents: self.active_agents().len() }
+    }
+
+    pub fn roles(&self) -> &[(PublicKey, Role)] {
+        &self.roles
+    }
+
+    pub fn set_roles(&mut self, roles: Vec<(PublicKey, Role)>) {
+        self.roles = roles;
+        self.changes.requests = true;
+    }
+
+    /// The ids of all that could be answered: undecided requests, and the live panels' definitions.
+    pub fn answerable(&self) -> Vec<EventId> {
+        let requests = self.pending().chain(self.just_expired()).map(|request| request.id);
+        requests.chain(self.panels().filter_map(Panel::definition_id)).collect()
+    }
+
+    pub fn is_lost(&self, id: &EventId) -> bool {
+        self.lost.contains(id)
+    }
+
+    pub fn lost_count(&self) -> usize {
+        if self.lost.is_empty() { 0 } else { self.answerable().iter().filter(|id| self.is_lost(id)).count() }
+    }
+
+    pub fn set_lost(&mut self, lost: BTreeSet<EventId>) {
+        self.changes.requests |= lost != self.lost;
+        self.lost = lost;
     }
 
     pub fn take_changes(&mut self) -> Changes {
@@ -118,8 +156,13 @@ impl Registry {
         let outcome = match event.kind {
             kind::PROFILE | kind::DELETION | kind::CHANNEL => self.apply_companion(record),
             kind::LIFECYCLE => self.apply_report(record),
-            kind::DECISION if !self.trust.admins.admits(&event.author) => {
-                return self.list(Problem::untrusted(event, "Its signer is not among the admins in the settings."));
+            kind::DECISION if !self.trust.was_admin_at(&event.author, event.created_at) => {
+                let cause = if self.trust.is_former_admin(&event.author) {
+                    "It is dated after its signer stopped being an admin."
+                } else {
+                    "Its signer is not among the admins in the settings."
+                };
+                return self.list(Problem::untrusted(event, cause));
             }
             kind::DECISION => self.apply_decision(event),
             kind::DEFINITION..=kind::RETIREMENT if !self.trust.agents.admits(&event.author) => {
@@ -255,5 +298,3 @@ impl Registry {
         self.cases.deleted_at(author, id).is_some()
     }
 }
-
-const MISSING_D: &str = "It needs a `d` tag that is not empty.";

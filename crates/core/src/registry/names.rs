@@ -119,7 +119,7 @@ impl Registry {
         self.names.channel(id).and_then(|channel| channel.name.as_deref()).unwrap_or(id)
     }
 
-    /// The people to whom a request can be delegated by name: admins, holders of roles, and others with a profile.
+    /// The people who can be chosen by name: admins, holders of roles, and others with a profile.
     pub fn people(&self) -> Vec<PublicKey> {
         let agents = self.known_agents();
         let with_profiles = self.names.profiles.keys().filter(|key| !agents.contains(key));

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Mark, Panel, Registry};
+use super::{Judged, Panel, Registry};
 use crate::protocol::flaw::Flaw;
 use crate::protocol::kind;
 use crate::{Event, EventId, PublicKey, Seconds};
@@ -64,8 +64,8 @@ impl Registry {
     pub fn problems(&self) -> Vec<Arc<Problem>> {
         let mut problems = self.problems.clone();
         self.panels().filter_map(Panel::problem).for_each(|problem| problems.insert(problem));
-        for (decision, mark) in self.cases.faulted().flat_map(|request| self.verdict(request).history) {
-            if let Mark::Faulty(cause) = mark {
+        for Judged { decision, fault, .. } in self.cases.faulted().flat_map(|request| self.verdict(request).history) {
+            if let Some(cause) = fault.map(|fault| fault.to_string()) {
                 let (id, author, created_at, raw) =
                     (decision.id, decision.signer, decision.created_at, decision.raw.clone());
                 problems.insert(Problem {

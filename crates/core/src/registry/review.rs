@@ -1,21 +1,31 @@
-//! What an admin must know before answering a request, and whether an answer may be signed at all.
+//! What an admin must know before answering a request.
 
 use std::sync::Arc;
 
-use super::{Mark, Panel, Registry, Role, State};
-use crate::protocol::decision::{Action, Answer, Decision, MIN_REASON_CHARS, reason_shortfall};
+use super::{Panel, Registry};
+use crate::json::Json;
+use crate::protocol::decision::{Action, Proposal};
 use crate::protocol::definition::{Definition, Field, Schema};
 use crate::protocol::lifecycle::Status;
 use crate::protocol::request::{Body, Level, Request, raised};
 use crate::settings::Trusted;
-use crate::{EventId, PublicKey, Seconds, keys, text};
+use crate::{PublicKey, Seconds, text};
 
 /// How long after its deadline a request can still be decided, since the viewer's clock may be wrong.
 pub const GRACE: Seconds = 3600;
+/// How many characters a row has room for on a line and in its priority, and how many fields.
+pub const ROW_CHARS: usize = 240;
+pub const ROW_PRIORITY_CHARS: usize = 12;
+pub const ROW_FIELDS: usize = 6;
+/// A request with more text than this is not read in a list.
+const LIST_CHARS: usize = 1200;
 
 /// A reason to read a request in full before approving it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Flag {
+    /// The browser has it cached, and the server does not have it.
+    Lost,
+    Revoked,
     PastLimit,
     NoObject,
     HiddenText,
@@ -31,6 +41,31 @@ pub enum Flag {
     OpenToMembers,
 }
 
+impl Flag {
+    pub fn label(&self) -> &'static str {
+        match self {
+            Self::Lost => "not on the server",
+            Self::Revoked => "agent revoked",
+            Self::PastLimit => "past a limit",
+            Self::NoObject => "malformed",
+            Self::HiddenText => "hidden characters",
+            Self::RepeatedKey(_) => "duplicate key",
+            Self::SharedCase(_) | Self::SharedWithPanel(_) => "shared case id",
+            Self::SharedName => "shared name",
+            Self::Republished => "changed",
+            Self::AgentDown(Status::Crashed, _) => "agent crashed",
+            Self::AgentDown(..) => "agent stopped",
+            Self::Unregistered => "not in the registry",
+            Self::OpenToMembers => "from any member",
+        }
+    }
+
+    /// An answer may reach someone else too.
+    pub(super) fn is_shared_id(&self) -> bool {
+        matches!(self, Self::SharedCase(_) | Self::SharedWithPanel(_))
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Review {
     pub request: Arc<Request>,
@@ -40,21 +75,57 @@ pub struct Review {
     pub declared: Vec<Field>,
     pub actions: Vec<Action>,
     pub flags: Vec<Flag>,
+    /// The person to whom it is delegated.
+    pub delegate: Option<PublicKey>,
 }
 
 impl Review {
-    pub fn needs_reason(&self) -> bool {
-        needs_reason(self.risk)
+    /// Whether a row has a place for all that the request says.
+    pub(super) fn fits_a_row(&self) -> bool {
+        let body = &self.body;
+        let is_short = |written: &str, limit| written.chars().count() <= limit;
+        let fields_fit = body
+            .fields
+            .as_ref()
+            .is_none_or(|fields| fields.entries().len() <= ROW_FIELDS && is_short(&fields.to_string(), ROW_CHARS));
+        let says_more = body.subject().is_some()
+            || body.context_url.is_some()
+            || body.confidence.is_some()
+            || !body.extra.is_empty()
+            || !body.extra_tags.is_empty();
+        !says_more
+            && fields_fit
+            && [&body.title, &body.reasoning, &self.request.category].iter().all(|line| is_short(line, ROW_CHARS))
+            && body.odd_priority.as_ref().is_none_or(|written| is_short(written, ROW_PRIORITY_CHARS))
     }
 
-    /// An answer may reach someone else too, so none is signed from a row or in bulk.
-    pub fn is_entangled(&self) -> bool {
-        self.flags.iter().any(|flag| matches!(flag, Flag::SharedCase(_) | Flag::SharedWithPanel(_)))
+    pub(super) fn fits_a_list(&self) -> bool {
+        self.whole_text().len() <= LIST_CHARS
     }
-}
 
-fn needs_reason(risk: Option<Level>) -> bool {
-    risk.is_some_and(|risk| risk <= Level::High)
+    /// All that the agent wrote but the title, the priority and the deadline, as plain lines.
+    pub fn whole_text(&self) -> String {
+        let (request, body) = (&self.request, &self.body);
+        let pair = |(key, value): &(String, Json)| format!("{}: {}", Json::from(key.as_str()).inline(), value.inline());
+        let mut lines = vec![body.reasoning.clone()];
+        match &body.fields {
+            Some(Json::Object(entries)) if !entries.is_empty() => lines.extend(entries.iter().map(pair)),
+            other => lines.extend(other.as_ref().map(ToString::to_string)),
+        }
+        lines.extend(body.extra.iter().map(pair));
+        lines.extend(body.extra_tags.iter().map(|tag| tag.join(" ")));
+        let facts = [
+            ("Subject", body.subject()),
+            ("Context", body.context_url.clone()),
+            ("Confidence", body.confidence.clone()),
+            ("Priority as written", body.odd_priority.clone()),
+            ("Risk tier", self.risk.map(|risk| risk.word().to_owned())),
+            ("Case id in content", request.case_id.clone().filter(|id| *id != request.case.d)),
+        ];
+        lines.extend(facts.into_iter().filter_map(|(label, value)| Some(format!("{label}: {}", value?))));
+        lines.push(format!("Case {} in {}", request.case.d, request.category));
+        lines.join("\n").trim_start().to_owned()
+    }
 }
 
 impl Registry {
@@ -87,7 +158,7 @@ impl Registry {
         let definitions: Vec<&Arc<Definition>> =
             self.panels_of(request).into_iter().filter_map(Panel::definition).collect();
         let offered = |action: &Action| match action {
-            _ if request.past_limit => *action == Action::Reject,
+            _ if self.check_action(request, &Proposal::to(*action)).is_err() => false,
             Action::Demote => {
                 definitions.iter().any(|definition| definition.choices().any(|choice| choice == Action::Demote))
             }
@@ -100,6 +171,7 @@ impl Registry {
             risk: self.risk(request),
             actions: Action::ALL.iter().copied().filter(offered).collect(),
             flags: self.flags(request, &body, &declared),
+            delegate: self.verdict(request).delegate(),
             declared,
             body,
         }
@@ -116,6 +188,8 @@ impl Registry {
             _ => None,
         };
         let flags = [
+            self.is_lost(&request.id).then_some(Flag::Lost),
+            self.is_revoked(agent).then_some(Flag::Revoked),
             request.past_limit.then_some(Flag::PastLimit),
             (body.raw_text.is_some() && !request.past_limit).then_some(Flag::NoObject),
             (body.has_hidden_text || hidden_label || text::has_hidden(&name.text)).then_some(Flag::HiddenText),
@@ -130,53 +204,5 @@ impl Registry {
             (body.open_to_members && self.trust.agents == Trusted::Relay).then_some(Flag::OpenToMembers),
         ];
         flags.into_iter().flatten().collect()
-    }
-
-    /// The decisions that can be superseded: the one that stands, and those in conflict with it.
-    pub fn in_force(&self, request: &Request) -> Vec<Arc<Decision>> {
-        let history = self.verdict(request).history.into_iter();
-        history
-            .filter(|(_, mark)| matches!(mark, Mark::Stands | Mark::Conflicts))
-            .map(|(decision, _)| decision)
-            .collect()
-    }
-
-    /// Why the request takes no new decision now. `supersedes` is the decision that the new one would replace.
-    pub fn obstacle(&self, request: &Request, supersedes: Option<EventId>) -> Option<&'static str> {
-        match self.state(request) {
-            State::Replaced => Some("The agent changed this request. The new version needs its own decision."),
-            State::Withdrawn(_) => Some("The agent withdrew this request."),
-            State::Expired(deadline) if deadline + GRACE <= self.now => {
-                Some("This request expired more than an hour ago.")
-            }
-            State::Decided(_) if self.in_force(request).iter().all(|decision| Some(decision.id) != supersedes) => {
-                Some("This request was decided meanwhile.")
-            }
-            State::Decided(_) | State::Pending | State::Expired(_) => None,
-        }
-    }
-
-    /// Why this admin cannot sign this answer now.
-    pub fn objection(&self, request: &Request, admin: &PublicKey, answer: &Answer) -> Option<String> {
-        let earlier = self.in_force(request).into_iter().find(|decision| Some(decision.id) == answer.supersedes);
-        let reason_demanded = answer.supersedes.is_some() || needs_reason(self.risk(request));
-        let cause = if let Some(obstacle) = self.obstacle(request, answer.supersedes) {
-            obstacle
-        } else if *admin == request.case.author {
-            "Nobody decides their own request."
-        } else if request.past_limit && answer.action != Action::Reject {
-            "This request is past a limit, and can only be rejected."
-        } else if earlier.is_some_and(|earlier| !Role::may_supersede(self.roles(), admin, &earlier.signer)) {
-            "Only its signer, or someone with a higher role, may supersede this decision."
-        } else if answer.action == Action::Delegate && keys::from_hex(&answer.argument).is_none() {
-            "Choose a person, or paste their public key."
-        } else if !answer.action.extra_keys().is_empty() && answer.argument.trim().is_empty() {
-            if answer.action == Action::Amend { "Change at least one field." } else { "Fill in the field above." }
-        } else if reason_demanded && reason_shortfall(&answer.reason) > 0 {
-            return Some(format!("This decision needs a reason of at least {MIN_REASON_CHARS} characters."));
-        } else {
-            return None;
-        };
-        Some(cause.to_owned())
     }
 }

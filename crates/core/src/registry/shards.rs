@@ -39,8 +39,4 @@ impl<K: Eq + Hash, V> Shards<K, V> {
         let place = self.place(&key);
         self.maps[place].entry(key)
     }
-
-    pub fn iter(&self) -> impl Iterator<Item = (&K, &V)> {
-        self.maps.iter().flatten()
-    }
 }

@@ -7,7 +7,8 @@ use std::sync::LazyLock;
 
 use bitcoin_hashes::Sha256;
 use countersign_core::json::Json;
-use countersign_core::protocol::kind;
+use countersign_core::protocol::decision::Press;
+use countersign_core::protocol::{Address, kind};
 use countersign_core::record::Record;
 use countersign_core::registry::Registry;
 use countersign_core::settings::{Trust, Trusted};
@@ -46,6 +47,28 @@ pub fn decision(request: &Event, action: &str, at: Seconds) -> Draft {
         .tag(&["d", request.tag("d").unwrap()])
         .tag(&["e", &request.id.to_hex()])
         .tag(&["p", &request.author.to_hex()])
+}
+
+pub fn superseding(request: &Event, earlier: &Event, action: &str, at: Seconds) -> Draft {
+    decision(request, action, at).tag(&["e", &earlier.id.to_hex(), "", "supersedes"])
+}
+
+/// Sets one key of a draft's content.
+pub fn with(mut draft: Draft, key: &str, value: &str) -> Draft {
+    let mut content = Json::parse(&draft.content).unwrap();
+    content.set(key, value.into());
+    draft.content = content.to_string();
+    draft
+}
+
+pub fn definition(d: &str, at: Seconds) -> Draft {
+    let json = r#"{"title":"Ops","description":"","schema":"dashboard","layout":"card-grid","fields":[],"actions":[]}"#;
+    agent::definition(d, json, at)
+}
+
+pub fn press(definition: &Event, at: Seconds) -> Draft {
+    let press = Press { action: "pause".into(), reason: String::new(), attached: Vec::new() };
+    press.draft(&Address::new(definition.author, definition.tag("d").unwrap()), definition.id, at)
 }
 
 pub fn fold_under<'a>(trust: Trust, events: impl IntoIterator<Item = &'a Event>) -> Registry {

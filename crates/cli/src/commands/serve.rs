@@ -1,0 +1,118 @@
+//! `countersign serve`.
+
+use std::net::SocketAddr;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use axum::Router;
+use clap::Args;
+use countersign_core::json::Json;
+use countersign_core::settings::{self, Settings, Trust, Trusted, normal_address};
+use countersign_server::{PAGE_PATH, Registration, Server, Site};
+use nix::sys::signal::Signal::SIGXFSZ;
+use tokio::net::TcpListener;
+use tokio::signal::unix::{SignalKind, signal};
+
+use crate::{clock, input, page};
+
+#[derive(Args)]
+pub struct Options {
+    /// The address to listen on. Anyone who can reach it can read everything
+    #[arg(long, value_name = "ADDRESS:PORT", default_value = "127.0.0.1:8080")]
+    listen: String,
+    /// The folder for the data. It is made if it is missing
+    #[arg(long, value_name = "DIR")]
+    data: PathBuf,
+    /// The public keys of those who may decide
+    #[arg(long = "admin", value_name = "KEY", env = "COUNTERSIGN_ADMIN", hide_env_values = true, num_args = 1..)]
+    #[arg(required_unless_present = "settings")]
+    admins: Vec<String>,
+    /// Agents to register, unless they are already registered or revoked
+    #[arg(long = "agent", value_name = "KEY", num_args = 1..)]
+    agents: Vec<String>,
+    /// The address that people use, behind a proxy, such as https://approvals.example.org
+    #[arg(long, value_name = "URL")]
+    public_url: Option<String>,
+    /// The page's title [default: Governance]
+    #[arg(long)]
+    title: Option<String>,
+    /// A JSON file with any of the page's settings, such as timeouts or owners. --admin and --title beat it
+    #[arg(long, value_name = "FILE")]
+    settings: Option<PathBuf>,
+}
+
+impl Options {
+    fn site(&self) -> Result<Site> {
+        let mut settings = match &self.settings {
+            Some(path) => read_settings(path).context("--settings")?,
+            None => Json::object([]),
+        };
+        if let Some(title) = &self.title {
+            settings.set("title", title.as_str().into());
+        }
+        let public_url = self.public_url.as_ref().map(|url| normal_address(url, ["https://", "http://"]));
+        let public_url = public_url.transpose().map_err(|cause| anyhow!("--public-url: {cause}"))?;
+        Ok(Site { public_url, ..page::site(settings) })
+    }
+
+    /// Reads the settings as the page will, so that a mistake stops the server and not its visitors.
+    fn trust(&self, site: &Site) -> Result<Trust> {
+        let flagged = input::public_keys("--admin", &self.admins)?;
+        let mut settings = site.page_settings("http://127.0.0.1", &Trust::new(Trusted::Keys(flagged), Trusted::Relay));
+        if let Some(admins) = site.settings.get("admins").filter(|_| self.admins.is_empty()) {
+            settings.set("admins", admins.clone());
+        }
+        let trust = Settings::parse(&settings.to_string()).context("--settings")?.trust;
+        ensure!(!trust.admins.listed().is_empty(), "--admin is empty. Give the keys of those who may decide");
+        Ok(trust)
+    }
+}
+
+/// Anyone can read the page's settings, so comments and other keys stay behind.
+fn read_settings(path: &Path) -> Result<Json> {
+    let json = settings::read_object(&input::read(path, input::MAX_JSON_BYTES)?)?;
+    let known = settings::KEYS.iter().filter_map(|key| Some(((*key).to_owned(), settings::given(&json, key)?.clone())));
+    Ok(Json::Object(known.collect()))
+}
+
+pub async fn run(options: Options) -> Result<()> {
+    let site = options.site()?;
+    let trust = options.trust(&site)?;
+    let mut agents = input::public_keys("--agent", &options.agents)?;
+    agents.extend(trust.agents.listed());
+    // Unheeded, this signal would end the server at a limit on file size. Heeded, the write fails like any other.
+    let _file_too_large = signal(SignalKind::from_raw(SIGXFSZ as i32))?;
+
+    let (listener, address) = listen(&options.listen).await?;
+    let server = Server::open(&options.data, trust, site).await?;
+    server.write(|tables| {
+        for agent in agents {
+            if tables.registration(&agent)?.is_none() {
+                tables.register(&Registration::new(agent, "", clock::now()))?;
+            }
+        }
+        Ok(())
+    })?;
+    println!("Page:  http://{address}{PAGE_PATH}\nRelay: ws://{address}");
+    if !address.ip().is_loopback() {
+        eprintln!("This address is not loopback. Anyone who can reach it can read every request and decision.");
+    }
+    serve_until_stopped(server, listener, Router::new()).await
+}
+
+pub async fn listen(address: &str) -> Result<(TcpListener, SocketAddr)> {
+    let listener = TcpListener::bind(address.trim()).await.with_context(|| format!("cannot listen on {address}"))?;
+    let address = listener.local_addr()?;
+    Ok((listener, address))
+}
+
+/// Serves until Ctrl-C or SIGTERM.
+pub async fn serve_until_stopped(server: Arc<Server>, listener: TcpListener, more_routes: Router) -> Result<()> {
+    let mut terminate = signal(SignalKind::terminate())?;
+    tokio::select! {
+        served = server.serve(listener, more_routes) => Ok(served?),
+        _ = tokio::signal::ctrl_c() => Ok(()),
+        _ = terminate.recv() => Ok(()),
+    }
+}

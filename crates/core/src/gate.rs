@@ -1,0 +1,129 @@
+//! What an agent waits behind. When in doubt, it stays shut.
+
+use std::sync::Arc;
+
+use crate::protocol::kind;
+use crate::protocol::request::Request;
+use crate::record::Record;
+use crate::registry::{Registry, Resolution, State};
+use crate::relay::Filter;
+use crate::settings::{Trust, Trusted};
+use crate::{Event, EventId, PublicKey, Seconds, receipt};
+
+/// How a request was decided.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// Whether the agent may act: the request is approved in time, its deadline has not passed, and it is neither
+    /// withdrawn nor replaced.
+    pub approved: bool,
+    pub resolution: Resolution,
+    /// The decision is dated after the request's deadline.
+    pub late: bool,
+    /// `approve`, `reject`, `amend` and so on. In a conflict this can be `approve`, so act on `approved` alone.
+    pub action: String,
+    /// What goes with the action, such as an amendment's `diff`.
+    pub argument: Option<String>,
+    pub reason: String,
+    pub admin: PublicKey,
+    /// The signed request and decisions, as `countersign verify` and the page read them.
+    pub receipt: String,
+}
+
+/// Whether a gate is open, and if not, why.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum GateState {
+    Waiting,
+    Released,
+    /// Denied, or in conflict.
+    Refused,
+    TooLate,
+    Withdrawn,
+    Replaced,
+}
+
+/// Waits for a pinned admin to decide one exact request. It trusts nothing that a relay says.
+pub struct Gate {
+    registry: Registry,
+    request: EventId,
+}
+
+impl Gate {
+    pub fn new(request: &Event, admins: &[PublicKey]) -> Self {
+        let trust = Trust::new(Trusted::Keys(admins.to_vec()), Trusted::Keys(vec![request.author]));
+        let mut registry = Registry::new(trust, request.created_at);
+        registry.apply(&Record { event: request.clone(), arrival: 0, owner: None });
+        Self { registry, request: request.id }
+    }
+
+    /// The NIP-01 filter for decisions on the request.
+    pub fn filter(&self) -> String {
+        format!(r##"{{"kinds":[{}],"#e":["{}"]}}"##, kind::DECISION, self.request)
+    }
+
+    /// Filters for the decisions, and for a withdrawal or a new version by another process that has the agent's key.
+    #[doc(hidden)]
+    pub fn filters(&self) -> Vec<Filter> {
+        let Some(request) = self.request() else { return Vec::new() };
+        let agent = [request.case.author];
+        vec![
+            Filter::kinds(&[kind::DECISION, kind::DELETION]).tagged('e', &[request.id.to_hex()]),
+            Filter::kinds(&[kind::DELETION]).by(&agent).tagged('a', &[request.case.as_tag(kind::REQUEST)]),
+            Filter::kinds(&[kind::REQUEST]).by(&agent).tagged('d', std::slice::from_ref(&request.case.d)),
+        ]
+    }
+
+    /// Takes any event from a relay, and the time. What counts is a genuine decision by a pinned admin, and the
+    /// agent's own withdrawal or new version of the request.
+    pub fn hear(&mut self, event: Event, now: Seconds) {
+        self.advance(now);
+        if matches!(event.kind, kind::DECISION | kind::DELETION | kind::REQUEST)
+            && let Some(record) = Record::verify(event, 0)
+        {
+            self.registry.apply(&record);
+        }
+    }
+
+    /// Tells the gate the time. If time has passed since [`Gate::hear`], call this before acting on an outcome.
+    pub fn advance(&mut self, now: Seconds) {
+        // A clock that is set back does not open the gate again.
+        self.registry.advance(now.max(self.registry.now()));
+    }
+
+    #[doc(hidden)]
+    pub fn state(&self) -> GateState {
+        let Some(request) = self.request() else { return GateState::Waiting };
+        match self.registry.verdict(request).ruling {
+            Some(ruling) if ruling.is_late => GateState::TooLate,
+            Some(ruling) if !ruling.is_approval_in_time() => GateState::Refused,
+            _ if self.registry.state(request) == State::Replaced => GateState::Replaced,
+            _ if self.registry.is_withdrawn(request) => GateState::Withdrawn,
+            _ if request.is_past_deadline(self.registry.now()) => GateState::TooLate,
+            Some(_) => GateState::Released,
+            None => GateState::Waiting,
+        }
+    }
+
+    /// Nothing until the request is decided.
+    pub fn outcome(&self) -> Option<Outcome> {
+        let request = self.request()?;
+        let ruling = self.registry.verdict(request).ruling?;
+        let statement = ruling.decision.statement();
+        Some(Outcome {
+            approved: self.state() == GateState::Released,
+            resolution: ruling.resolution,
+            late: ruling.is_late,
+            action: statement.action,
+            argument: statement.argument,
+            reason: statement.reason,
+            admin: ruling.decision.signer,
+            receipt: receipt::write(&self.registry, request),
+        })
+    }
+
+    /// Nothing if the event that the gate was made for is no request.
+    fn request(&self) -> Option<&Arc<Request>> {
+        self.registry.request(&self.request)
+    }
+}

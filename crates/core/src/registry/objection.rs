@@ -1,0 +1,137 @@
+//! The reasons for which a decision or a press may not be signed, and their words.
+
+use super::{Flag, Registry, Resolution, Ruling};
+use crate::PublicKey;
+use crate::protocol::decision::{Action, MIN_REASON_CHARS};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Objection {
+    Replaced,
+    Withdrawn,
+    /// The deadline passed between signing and sending.
+    Lapsed,
+    LongExpired,
+    AlreadyDecided(Ruling),
+    /// The browser has it cached, and the server does not have it.
+    Lost,
+    /// The request that an unsent decision answers is nowhere to be found.
+    NotHeld,
+    PanelChanged,
+    SignedOut,
+    NotAdmin,
+    OwnRequest,
+    PastLimit,
+    AgentRevoked,
+    NoRightToSupersede,
+    BeingAnswered,
+    Unread(Unread),
+    LacksArgument(Action),
+    DelegateCannotDecide(PublicKey),
+    NeedsReason,
+    /// With the origin of the site whose frame the page is in.
+    Framed(String),
+    Offline,
+}
+
+/// Why a row or a bulk review is not enough to decide on.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Unread {
+    Expired,
+    Draft,
+    Flagged(Flag),
+    Critical,
+    Delegated,
+    TooLong,
+}
+
+/// What would lift an objection.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Remedy {
+    /// Nothing that this person can do here.
+    Nothing,
+    Wait,
+    OpenTheRequest,
+    ChangeTheAnswer,
+}
+
+impl Objection {
+    pub fn remedy(&self) -> Remedy {
+        match self {
+            Self::BeingAnswered | Self::Framed(_) | Self::Offline => Remedy::Wait,
+            Self::Unread(_) => Remedy::OpenTheRequest,
+            Self::LacksArgument(_) | Self::DelegateCannotDecide(_) | Self::NeedsReason => Remedy::ChangeTheAnswer,
+            _ => Remedy::Nothing,
+        }
+    }
+
+    /// A few words, for a list of requests that were left out.
+    pub fn label(&self) -> &'static str {
+        match self {
+            Self::Replaced => "replaced",
+            Self::Withdrawn => "withdrawn",
+            Self::Lapsed | Self::LongExpired | Self::Unread(Unread::Expired) => "expired",
+            Self::AlreadyDecided(_) => "decided",
+            Self::Lost => Flag::Lost.label(),
+            Self::PastLimit => Flag::PastLimit.label(),
+            Self::AgentRevoked => Flag::Revoked.label(),
+            Self::OwnRequest => "your own request",
+            Self::BeingAnswered => "already being answered",
+            Self::Unread(Unread::Draft) => "you have a draft for it",
+            Self::Unread(Unread::Flagged(flag)) => flag.label(),
+            Self::Unread(Unread::Critical) => "critical",
+            Self::Unread(Unread::Delegated) => "delegated to someone else",
+            Self::Unread(Unread::TooLong) => "too long to review here",
+            _ => "cannot be signed now",
+        }
+    }
+}
+
+impl Registry {
+    /// An objection in whole sentences, with people's names.
+    pub fn explain(&self, objection: &Objection) -> String {
+        let words = match objection {
+            Objection::Replaced => "The agent changed this request. The new version needs its own decision.",
+            Objection::Withdrawn => "The agent withdrew this request.",
+            Objection::Lapsed => "This request expired before a relay took the decision.",
+            Objection::LongExpired => "This request expired more than an hour ago.",
+            Objection::AlreadyDecided(ruling) => return self.explain_ruling(ruling),
+            Objection::Lost => "The server no longer has this, so the page will not sign for it.",
+            Objection::NotHeld => "No relay has this request any more.",
+            Objection::PanelChanged => "The agent changed or removed this panel.",
+            Objection::SignedOut => "Sign in as an admin to decide.",
+            Objection::NotAdmin => "Your key is not one of this page's admins, so you can only read.",
+            Objection::OwnRequest => "Nobody decides their own request.",
+            Objection::PastLimit => "This request is past a limit, and can only be rejected.",
+            Objection::AgentRevoked => {
+                "This agent is revoked. Its requests can only be rejected, and its buttons are off."
+            }
+            Objection::NoRightToSupersede => {
+                "Only its signer can supersede a decision. Someone with a higher role can add a refusal."
+            }
+            Objection::BeingAnswered => "Another answer to this is already on its way.",
+            Objection::Unread(_) => return format!("Open this request to decide ({}).", objection.label()),
+            Objection::LacksArgument(Action::Amend) => "Change at least one field.",
+            Objection::LacksArgument(Action::Delegate) => "Choose a person, or paste their public key.",
+            Objection::LacksArgument(_) => "Fill in the field above.",
+            Objection::DelegateCannotDecide(person) => {
+                return format!("{} cannot decide this request. Delegate it to an admin.", self.name(person).text);
+            }
+            Objection::NeedsReason => {
+                return format!("This decision needs a reason of at least {MIN_REASON_CHARS} characters.");
+            }
+            Objection::Framed(origin) => {
+                return format!("This page is in a frame of {origin}, so it will not sign. Open it in its own tab.");
+            }
+            Objection::Offline => "The page is offline, so it cannot check that this still stands.",
+        };
+        words.to_owned()
+    }
+
+    fn explain_ruling(&self, ruling: &Ruling) -> String {
+        if ruling.resolution == Resolution::Conflict {
+            return "This request was decided meanwhile, and its decisions conflict.".into();
+        }
+        let done = ruling.decision.action.map_or("Decided", Action::past_tense).to_ascii_lowercase();
+        format!("This request was decided meanwhile: {done} by {}.", self.name(&ruling.decision.signer).text)
+    }
+}

@@ -1,0 +1,240 @@
+//! Whether this person may sign this decision now, and why not.
+//!
+//! A row, a bulk review, the detail, the outbox and the server all ask [`Registry::may_decide`]. They differ only in
+//! the [`Place`] that they name. The page asks before the signer's prompt, after it, and before each send.
+
+use std::sync::Arc;
+
+use super::objection::{Objection, Unread};
+use super::{GRACE, Registry, Review, State};
+use crate::protocol::decision::{Action, Proposal, reason_shortfall};
+use crate::protocol::request::{Level, Request};
+use crate::protocol::{Address, words};
+use crate::{EventId, PublicKey, Seconds};
+
+words!(
+    /// A role in another server's API. The greater outranks the lesser.
+    Role { Reviewer = "reviewer", Moderator = "moderator", Admin = "admin", Owner = "owner" }
+);
+
+/// Where a decision is being made or passed on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Place {
+    /// `is_cut` says that a line of the row does not fit on screen.
+    Row {
+        is_cut: bool,
+    },
+    Bulk,
+    #[default]
+    Detail,
+    /// It is signed, and about to be sent.
+    Outbox {
+        signed_at: Seconds,
+        is_taken: bool,
+    },
+    Server,
+}
+
+/// Who would sign, and what their tab knows that no event says.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Signing {
+    pub signer: Option<PublicKey>,
+    pub place: Place,
+    pub is_offline: bool,
+    /// Another answer to the same request or panel is at the signer, or on its way to a relay.
+    pub is_answering: bool,
+    /// Something has been typed for this request that this place would not show.
+    pub has_draft: bool,
+    /// The origin of a site that frames the page without leave.
+    pub foreign_frame: Option<String>,
+}
+
+impl Signing {
+    pub fn by(signer: PublicKey, place: Place) -> Self {
+        Self { signer: Some(signer), place, ..Self::default() }
+    }
+
+    fn check_tab(&self) -> Result<(), Objection> {
+        match &self.foreign_frame {
+            Some(origin) => Err(Objection::Framed(origin.clone())),
+            None if self.is_offline => Err(Objection::Offline),
+            None => Ok(()),
+        }
+    }
+}
+
+impl Registry {
+    /// Of several objections, this gives the one that is hardest to mend.
+    pub fn may_decide(&self, request: &Arc<Request>, proposal: &Proposal, signing: &Signing) -> Result<(), Objection> {
+        self.check_state(request, proposal, signing.place)?;
+        let signer = self.check_signer(signing)?;
+        if signer == request.case.author {
+            return Err(Objection::OwnRequest);
+        }
+        self.check_action(request, proposal)?;
+        self.check_supersession(request, proposal, &signer)?;
+        if signing.is_answering {
+            return Err(Objection::BeingAnswered);
+        }
+        if let Some(unread) = self.unread(request, proposal, signing) {
+            return Err(Objection::Unread(unread));
+        }
+        self.check_content(request, proposal)?;
+        signing.check_tab()
+    }
+
+    /// The same for a press of a button in the panel's `definition`.
+    pub fn may_press(&self, panel: &Address, definition: EventId, signing: &Signing) -> Result<(), Objection> {
+        if self.panel(panel).is_none_or(|live| live.definition_id() != Some(definition)) {
+            return Err(Objection::PanelChanged);
+        }
+        if self.is_lost(&definition) {
+            return Err(Objection::Lost);
+        }
+        if self.is_revoked(&panel.author) {
+            return Err(Objection::AgentRevoked);
+        }
+        self.check_signer(signing)?;
+        if signing.is_answering {
+            return Err(Objection::BeingAnswered);
+        }
+        signing.check_tab()
+    }
+
+    /// The decision that this admin would supersede: their own before anyone else's, and the one that stands first.
+    pub fn supersedable(&self, request: &Request, admin: &PublicKey) -> Option<EventId> {
+        let history = self.verdict(request).history;
+        let within_reach = history.iter().filter(|each| {
+            let signer = &each.decision.signer;
+            each.mark.is_in_force() && (signer == admin || self.outranks(admin, signer))
+        });
+        let first = within_reach.min_by_key(|each| (each.decision.signer != *admin, each.mark != super::Mark::Stands));
+        first.map(|each| each.decision.id)
+    }
+
+    /// Whether a request could be handed to this person.
+    pub fn can_be_delegate(&self, request: &Request, person: &PublicKey) -> bool {
+        self.trust.admins.admits(person) && *person != request.case.author
+    }
+
+    fn check_state(&self, request: &Request, proposal: &Proposal, place: Place) -> Result<(), Objection> {
+        // One that was signed after the deadline had its warning.
+        let has_lapsed =
+            |deadline| matches!(place, Place::Outbox { signed_at, is_taken: false } if signed_at < deadline);
+        match self.state(request) {
+            State::Replaced => Err(Objection::Replaced),
+            State::Withdrawn(_) => Err(Objection::Withdrawn),
+            State::Expired(deadline) if has_lapsed(deadline) => Err(Objection::Lapsed),
+            State::Expired(deadline) if deadline + GRACE <= self.now => Err(Objection::LongExpired),
+            State::Decided(ruling) if proposal.supersedes.is_none() => Err(Objection::AlreadyDecided(ruling)),
+            _ if self.is_lost(&request.id) => Err(Objection::Lost),
+            _ => Ok(()),
+        }
+    }
+
+    fn check_signer(&self, signing: &Signing) -> Result<PublicKey, Objection> {
+        let signer = signing.signer.ok_or(Objection::SignedOut)?;
+        if self.trust.admins.admits(&signer) { Ok(signer) } else { Err(Objection::NotAdmin) }
+    }
+
+    /// Rejecting is always open, so that a request can leave the inbox.
+    pub(super) fn check_action(&self, request: &Request, proposal: &Proposal) -> Result<(), Objection> {
+        match proposal.action {
+            Some(Action::Reject) => Ok(()),
+            _ if request.past_limit => Err(Objection::PastLimit),
+            _ if self.is_revoked(&request.case.author) => Err(Objection::AgentRevoked),
+            _ => Ok(()),
+        }
+    }
+
+    fn check_supersession(&self, request: &Request, proposal: &Proposal, signer: &PublicKey) -> Result<(), Objection> {
+        let Some(id) = proposal.supersedes else { return Ok(()) };
+        let verdict = self.verdict(request);
+        let earlier =
+            verdict.history.iter().find(|each| each.decision.id == id).ok_or(Objection::NoRightToSupersede)?;
+        // Other readers do not know the roles. They count a refusal all the same, and nothing else.
+        let overrules = proposal.refuses() && self.outranks(signer, &earlier.decision.signer);
+        if earlier.decision.signer != *signer && !overrules {
+            return Err(Objection::NoRightToSupersede);
+        }
+        match verdict.ruling {
+            Some(ruling) if !earlier.mark.is_in_force() => Err(Objection::AlreadyDecided(ruling)),
+            _ => Ok(()),
+        }
+    }
+
+    fn outranks(&self, key: &PublicKey, other: &PublicKey) -> bool {
+        let role = |key| self.roles.iter().filter(|(holder, _)| holder == key).map(|(_, role)| *role).max();
+        role(key).zip(role(other)).is_some_and(|(ours, theirs)| ours > theirs)
+    }
+
+    /// Why the request must be opened first. A row or a list signs only what it shows.
+    fn unread(&self, request: &Arc<Request>, proposal: &Proposal, signing: &Signing) -> Option<Unread> {
+        if !matches!(signing.place, Place::Row { .. } | Place::Bulk) {
+            return None;
+        }
+        if matches!(self.state(request), State::Expired(_)) {
+            return Some(Unread::Expired);
+        }
+        if signing.has_draft {
+            return Some(Unread::Draft);
+        }
+        let review = self.review(request);
+        match signing.place {
+            Place::Row { is_cut } => unread_in_row(&review, proposal, is_cut),
+            _ => unread_in_bulk(&review, signing),
+        }
+    }
+
+    fn check_content(&self, request: &Request, proposal: &Proposal) -> Result<(), Objection> {
+        match proposal.action {
+            Some(action) if !action.extra_keys().is_empty() && proposal.argument.trim().is_empty() => {
+                return Err(Objection::LacksArgument(action));
+            }
+            Some(Action::Delegate) => {
+                let person =
+                    crate::keys::from_hex(&proposal.argument).ok_or(Objection::LacksArgument(Action::Delegate))?;
+                if !self.can_be_delegate(request, &person) {
+                    return Err(Objection::DelegateCannotDecide(person));
+                }
+            }
+            _ => {}
+        }
+        if self.demands_reason(request, proposal.supersedes) && reason_shortfall(&proposal.reason) > 0 {
+            return Err(Objection::NeedsReason);
+        }
+        Ok(())
+    }
+
+    pub fn demands_reason(&self, request: &Request, supersedes: Option<EventId>) -> bool {
+        supersedes.is_some() || self.risk(request).is_some_and(|risk| risk <= Level::High)
+    }
+}
+
+/// Rejecting needs no full view, unless the answer may reach someone else too.
+fn unread_in_row(review: &Review, proposal: &Proposal, is_cut: bool) -> Option<Unread> {
+    let rejects = proposal.action == Some(Action::Reject);
+    if let Some(flag) = review.flags.iter().find(|flag| !rejects || flag.is_shared_id()) {
+        return Some(Unread::Flagged(flag.clone()));
+    }
+    if !rejects && (is_cut || !review.fits_a_row()) {
+        return Some(Unread::TooLong);
+    }
+    None
+}
+
+fn unread_in_bulk(review: &Review, signing: &Signing) -> Option<Unread> {
+    if review.request.priority == Level::Critical || review.risk == Some(Level::Critical) {
+        return Some(Unread::Critical);
+    }
+    if let Some(flag) = review.flags.first() {
+        return Some(Unread::Flagged(flag.clone()));
+    }
+    if review.delegate.is_some_and(|person| Some(person) != signing.signer) {
+        return Some(Unread::Delegated);
+    }
+    if !review.fits_a_list() {
+        return Some(Unread::TooLong);
+    }
+    None
+}

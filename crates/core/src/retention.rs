@@ -1,0 +1,52 @@
+//! Which events are worth keeping. The browser's cache and the server's store follow the same rule.
+//!
+//! Requests, decisions, deletions and reports are history, and are kept for good. Any other event sets some *slots*
+//! of a panel or a profile: its kind, and each key of a diff. It is kept until newer events have set them all. Events
+//! of one second share a slot, since their order depends on how they arrived.
+
+use crate::json::Json;
+use crate::protocol::{self, kind};
+use crate::{Event, Seconds};
+
+/// What the name of a slot starts with, for a key of the state and for a key of the definition.
+pub const STATE_KEY: &str = "key ";
+pub const DEFINITION_KEY: &str = "patch ";
+
+pub fn is_history(kind: u16) -> bool {
+    matches!(kind, kind::REQUEST | kind::DECISION | kind::DELETION | kind::LIFECYCLE)
+}
+
+/// The slots that an event sets. Nothing for a faulty one, which must not displace a sound one.
+pub fn slots(event: &Event) -> Option<Vec<String>> {
+    let whole = vec![event.kind.to_string()];
+    if protocol::oversize(event).is_some() || (event.d().is_none() && event.kind != kind::PROFILE) {
+        return None;
+    }
+    if matches!(event.kind, kind::PROFILE | kind::RETIREMENT | kind::CHANNEL) {
+        return Some(whole);
+    }
+    let content = Json::parse(&event.content).ok().filter(Json::is_object)?;
+    let (prefix, entries) = match protocol::definition_patch(&content) {
+        _ if event.kind != kind::DIFF => return Some(whole),
+        Some(patch) => (DEFINITION_KEY, patch.entries()),
+        None => (STATE_KEY, content.entries()),
+    };
+    // A relay goes on serving its last diff, so that one stays even when a snapshot has erased its keys.
+    Some(entries.iter().map(|(key, _)| format!("{prefix}{key}")).chain(whole).collect())
+}
+
+/// The `d` of the panel whose slots an event sets. An author has one profile, whatever its tags.
+pub fn subject(event: &Event) -> &str {
+    if event.kind == kind::PROFILE { "" } else { event.d().unwrap_or_default() }
+}
+
+/// The slot whose holder erases every older key of the state.
+pub fn snapshot_slot() -> String {
+    kind::SNAPSHOT.to_string()
+}
+
+/// Whether an event of this `second` takes or shares a slot, given when that and the newest snapshot were set.
+pub fn wins(slot: &str, second: Seconds, slot_set_at: Option<Seconds>, snapshot_at: Option<Seconds>) -> bool {
+    let erased_at = snapshot_at.filter(|_| slot.starts_with(STATE_KEY));
+    slot_set_at.max(erased_at) <= Some(second)
+}

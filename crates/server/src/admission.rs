@@ -1,0 +1,161 @@
+//! Who may publish what. The page's `"agents": "relay"` rests on this.
+
+use std::fmt;
+
+use countersign_core::json::Json;
+use countersign_core::protocol::decision::Decision;
+use countersign_core::protocol::lifecycle::Report;
+use countersign_core::protocol::{self, Address, Unusable, kind};
+use countersign_core::registry::{Objection, Place, Registry, Signing};
+use countersign_core::relay::MAX_FRAME_BYTES;
+use countersign_core::settings::Trust;
+use countersign_core::{Event, PublicKey, Seconds, keys};
+
+use crate::meter::Charge;
+use crate::store::{DEFAULT_RATE, Registration, Tables};
+
+/// The page must be able to read the frame that carries an event.
+const MAX_EVENT_BYTES: usize = MAX_FRAME_BYTES - 1024;
+
+/// Why an event is not taken. It displays as the message of the `OK`, with a prefix from NIP-01.
+#[derive(Debug)]
+pub enum Refusal {
+    Invalid(String),
+    Protected,
+    OtherKind,
+    UnknownKey,
+    NotAnAgent,
+    NotAnAdmin,
+    NotTheOwner,
+    NoSuchRequest,
+    AlreadyDecided,
+    NoRightToSupersede,
+    /// Any other objection that the page would have raised, in the page's words.
+    NotPermitted(String),
+    /// With the seconds to wait.
+    RateLimited(Seconds),
+    NotStored(rusqlite::Error),
+}
+
+impl Refusal {
+    pub fn prefix(&self) -> &'static str {
+        match self {
+            Self::Invalid(_) => "invalid",
+            Self::RateLimited(_) => "rate-limited",
+            Self::NotStored(_) => "error",
+            _ => "blocked",
+        }
+    }
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}: ", self.prefix())?;
+        match self {
+            Self::Invalid(cause) | Self::NotPermitted(cause) => f.write_str(cause),
+            Self::Protected => f.write_str("this relay takes no protected events (NIP-70)"),
+            Self::OtherKind => f.write_str("this relay takes only governance events"),
+            Self::UnknownKey => f.write_str("this relay does not know that key"),
+            Self::NotAnAgent => f.write_str("pubkey not in agent registry"),
+            Self::NotAnAdmin => f.write_str("admin-only governance action response"),
+            Self::NotTheOwner => f.write_str("the signer is neither the agent nor its proven owner"),
+            Self::NoSuchRequest => f.write_str("this server has no such request"),
+            Self::AlreadyDecided => f.write_str("already decided"),
+            Self::NoRightToSupersede => f.write_str("unauthorised supersession"),
+            Self::RateLimited(seconds) => write!(f, "this agent is over its limit; retry in {seconds}s"),
+            Self::NotStored(error) => write!(f, "the server could not write to its disk, which may be full ({error})"),
+        }
+    }
+}
+
+impl From<rusqlite::Error> for Refusal {
+    fn from(error: rusqlite::Error) -> Self {
+        Self::NotStored(error)
+    }
+}
+
+/// What can be judged from the event alone.
+pub fn check_form(event: &Event, now: Seconds) -> Result<(), Refusal> {
+    if !event.is_genuine() {
+        return Err(Refusal::Invalid("bad id or signature".into()));
+    }
+    if let Err(Unusable::PastLimit(cause)) = protocol::content(event, now) {
+        return Err(Refusal::Invalid(cause));
+    }
+    if event.raw.len() > MAX_EVENT_BYTES {
+        return Err(Refusal::Invalid(format!("It has {} bytes, and the limit is {MAX_EVENT_BYTES}.", event.raw.len())));
+    }
+    if event.tags_named("-").next().is_some() {
+        return Err(Refusal::Protected);
+    }
+    Ok(())
+}
+
+/// Whether the author may publish this now, and what it costs. A decision costs nothing.
+pub fn check_right(tables: &Tables, trust: &Trust, event: &Event, now: Seconds) -> Result<Option<Charge>, Refusal> {
+    let charge_to = |agent: Registration| Some(Charge::new(event, agent.pubkey, agent.rate_limit_per_min));
+    let active = |key: &PublicKey| tables.active_agent(key)?.ok_or(Refusal::NotAnAgent);
+    match event.kind {
+        kind::DECISION if !trust.admins.admits(&event.author) => Err(Refusal::NotAnAdmin),
+        kind::DECISION => check_decision(tables, trust, event, now).map(|()| None),
+        kind::DEFINITION..=kind::RETIREMENT => active(&event.author).map(charge_to),
+        kind::LIFECYCLE => {
+            let content = Json::parse(&event.content).unwrap_or_default();
+            let agent = active(&Report::read(event, &content).map_err(Refusal::Invalid)?.agent)?;
+            if event.author != agent.pubkey && !agents_of(tables, trust, &event.author)?.contains(&agent.pubkey) {
+                return Err(Refusal::NotTheOwner);
+            }
+            Ok(charge_to(agent))
+        }
+        kind::PROFILE | kind::DELETION => match tables.active_agent(&event.author)? {
+            Some(agent) => Ok(charge_to(agent)),
+            None if is_known(tables, trust, &event.author)? => Ok(Some(Charge::new(event, event.author, DEFAULT_RATE))),
+            None => Err(Refusal::UnknownKey),
+        },
+        _ => Err(Refusal::OtherKind),
+    }
+}
+
+/// Whether a key is an admin, an active agent, or the proven owner of one.
+pub fn is_known(tables: &Tables, trust: &Trust, key: &PublicKey) -> rusqlite::Result<bool> {
+    Ok(trust.admins.admits(key) || tables.active_agent(key)?.is_some() || !agents_of(tables, trust, key)?.is_empty())
+}
+
+/// The active agents that a key owns, by attestation or by the settings.
+fn agents_of(tables: &Tables, trust: &Trust, owner: &PublicKey) -> rusqlite::Result<Vec<PublicKey>> {
+    let mut owned = Vec::new();
+    for agent in tables.registrations()?.into_iter().filter(|agent| agent.active) {
+        if trust.owners.contains(&(agent.pubkey, *owner)) || tables.attests(owner, &agent.pubkey)? {
+            owned.push(agent.pubkey);
+        }
+    }
+    Ok(owned)
+}
+
+/// Loads what the page would know of the request or the panel, and asks what the page would ask.
+fn check_decision(tables: &Tables, trust: &Trust, event: &Event, now: Seconds) -> Result<(), Refusal> {
+    let content = protocol::content(event, now).map_err(|unusable| Refusal::Invalid(unusable.cause().to_owned()))?;
+    let decision = Decision::read(event, &content).map_err(Refusal::Invalid)?;
+    let d = event.d().ok_or_else(|| Refusal::Invalid(protocol::MISSING_D.into()))?;
+    let signing = Signing::by(event.author, Place::Server);
+    let mut registry = Registry::new(trust.clone(), now);
+
+    let permission = if let Some(request) = tables.load_request(&mut registry, decision.target)? {
+        tables.load_newest_version(&mut registry, &request.case)?;
+        tables.load_agent(&mut registry, request.case.author)?;
+        if let Some(panel) = &request.panel {
+            tables.load_panels(&mut registry, panel.author)?;
+        }
+        registry.may_decide(&request, &decision.proposal(), &signing)
+    } else {
+        let agent = event.tag("p").and_then(keys::from_hex).filter(|_| content.get("outcome").is_none());
+        let panel = Address::new(agent.ok_or(Refusal::NoSuchRequest)?, d);
+        tables.load_agent(&mut registry, panel.author)?;
+        registry.may_press(&panel, decision.target, &signing)
+    };
+    permission.map_err(|objection| match objection {
+        Objection::AlreadyDecided(_) => Refusal::AlreadyDecided,
+        Objection::NoRightToSupersede => Refusal::NoRightToSupersede,
+        other => Refusal::NotPermitted(registry.explain(&other)),
+    })
+}

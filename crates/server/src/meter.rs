@@ -1,0 +1,61 @@
+//! Rate limits. Each sort of traffic has an allowance of its own, so a busy panel cannot hold up a request or a crash.
+
+use std::collections::{HashMap, VecDeque};
+
+use countersign_core::protocol::kind;
+use countersign_core::{Event, PublicKey, Seconds};
+
+const MINUTE: Seconds = 60;
+/// Tags are indexed, so an event counts once more for each this many.
+const TAGS_PER_EVENT: usize = 100;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Traffic {
+    Requests,
+    Reports,
+    Panels,
+    Deletions,
+    Profiles,
+}
+
+/// What one event takes from whose allowance.
+pub struct Charge {
+    allowance: (PublicKey, Traffic),
+    cost: usize,
+    per_minute: usize,
+}
+
+impl Charge {
+    pub fn new(event: &Event, payer: PublicKey, per_minute: u32) -> Self {
+        let traffic = match event.kind {
+            kind::REQUEST => Traffic::Requests,
+            kind::LIFECYCLE => Traffic::Reports,
+            kind::DELETION => Traffic::Deletions,
+            kind::PROFILE => Traffic::Profiles,
+            _ => Traffic::Panels,
+        };
+        let per_minute = per_minute.max(1) as usize;
+        // An event that costs more than a whole allowance could never be sent.
+        let cost = (1 + event.tags.len() / TAGS_PER_EVENT).min(per_minute);
+        Self { allowance: (payer, traffic), cost, per_minute }
+    }
+}
+
+/// For each allowance, the second in which each unit of the last minute was spent.
+#[derive(Default)]
+pub struct Meter(HashMap<(PublicKey, Traffic), VecDeque<Seconds>>);
+
+impl Meter {
+    /// How many seconds must pass before the charge fits, if it does not now.
+    pub fn wait(&mut self, charge: &Charge, now: Seconds) -> Option<Seconds> {
+        let spent = self.0.get_mut(&charge.allowance)?;
+        // What is dated ahead was spent before the clock was set back.
+        spent.retain(|at| (*at..at + MINUTE).contains(&now));
+        let last_to_lapse = (spent.len() + charge.cost).checked_sub(charge.per_minute + 1)?;
+        Some(spent[last_to_lapse] + MINUTE - now)
+    }
+
+    pub fn spend(&mut self, charge: &Charge, now: Seconds) {
+        self.0.entry(charge.allowance).or_default().extend(std::iter::repeat_n(now, charge.cost));
+    }
+}

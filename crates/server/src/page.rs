@@ -1,0 +1,123 @@
+//! The page's files, its settings, and the address at which people reach it.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use axum::Router;
+use axum::extract::{Path, RawQuery, State};
+use axum::http::{HeaderMap, StatusCode, header};
+use axum::response::{Html, IntoResponse, Redirect, Response};
+use axum::routing::get;
+use countersign_core::json::Json;
+use countersign_core::settings::{Trust, Trusted};
+
+use crate::Server;
+
+pub const PAGE_PATH: &str = "/community/governance/";
+
+pub struct File {
+    pub media_type: String,
+    pub bytes: Cow<'static, [u8]>,
+}
+
+pub struct Site {
+    /// Gives one of the built page's files, by name.
+    pub files: fn(&str) -> Option<File>,
+    /// The page's settings, as far as the operator has given them. The server fills in the rest.
+    pub settings: Json,
+    pub public_url: Option<String>,
+    /// Goes after the relay's address in the settings.
+    pub relay_query: String,
+    /// Goes at the end of the page's head.
+    pub extra_head: &'static str,
+}
+
+impl Site {
+    pub(crate) fn title(&self) -> &str {
+        self.settings.text("title").unwrap_or("Governance")
+    }
+
+    /// The address by which the caller reached us, through any proxy, with no slash at the end.
+    pub(crate) fn base_url(&self, headers: &HeaderMap) -> String {
+        if let Some(url) = &self.public_url {
+            return url.clone();
+        }
+        let scheme = forwarded(headers, "x-forwarded-proto").unwrap_or("http");
+        let host = forwarded(headers, "x-forwarded-host").or(forwarded(headers, "host")).unwrap_or("localhost");
+        format!("{scheme}://{host}{}", prefix(headers).unwrap_or_default())
+    }
+
+    /// Behind a proxy, `/` may stand for `/approvals`, against which a relative address would lose the prefix.
+    pub(crate) fn redirect_from_root(&self, headers: &HeaderMap) -> Redirect {
+        if self.public_url.is_some() || prefix(headers).is_some() {
+            Redirect::temporary(&format!("{}{PAGE_PATH}", self.base_url(headers)))
+        } else {
+            Redirect::temporary(PAGE_PATH.trim_start_matches('/'))
+        }
+    }
+
+    /// Agents are left to the relay, so that one registered later just appears. Admins are listed, so that receipts
+    /// can be checked.
+    pub fn page_settings(&self, base_url: &str, trust: &Trust) -> Json {
+        let relay = base_url.replacen("http", "ws", 1) + &self.relay_query;
+        let mut settings = Json::object([
+            ("relays", Json::Array(vec![relay.into()])),
+            ("agents", "relay".into()),
+            ("api", base_url.into()),
+            ("title", self.title().into()),
+        ]);
+        for (key, value) in self.settings.entries() {
+            settings.set(key, value.clone());
+        }
+        let admins = match &trust.admins {
+            Trusted::Keys(keys) => Json::Array(keys.iter().map(|key| key.to_hex().into()).collect()),
+            Trusted::Relay => "relay".into(),
+        };
+        settings.set("admins", admins);
+        if !trust.former_admins.is_empty() {
+            let former = trust.former_admins.iter().map(|(key, until)| (key.to_hex(), Json::from(*until)));
+            settings.set("former_admins", Json::Object(former.collect()));
+        }
+        settings
+    }
+}
+
+/// Each proxy on the way appends to such a header, so the first value is the caller's.
+fn forwarded<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
+    Some(headers.get(name)?.to_str().ok()?.split(',').next()?.trim())
+}
+
+fn prefix(headers: &HeaderMap) -> Option<&str> {
+    forwarded(headers, "x-forwarded-prefix").filter(|path| path.starts_with('/')).map(|path| path.trim_end_matches('/'))
+}
+
+pub fn routes() -> Router<Arc<Server>> {
+    let add_slash = async |RawQuery(query): RawQuery| {
+        Redirect::temporary(&query.map_or("governance/".into(), |query| format!("governance/?{query}")))
+    };
+    Router::new()
+        .route(PAGE_PATH.trim_end_matches('/'), get(add_slash))
+        .route(PAGE_PATH, get(index))
+        .route(&format!("{PAGE_PATH}index.html"), get(index))
+        .route(&format!("{PAGE_PATH}config.json"), get(settings))
+        .route(&format!("{PAGE_PATH}{{file}}"), get(asset))
+}
+
+async fn index(State(server): State<Arc<Server>>) -> Response {
+    let Some(file) = (server.site.files)("index.html") else {
+        return (StatusCode::NOT_FOUND, "The page is not built. Run scripts/build.").into_response();
+    };
+    let html = String::from_utf8_lossy(&file.bytes).replace("</head>", &format!("{}</head>", server.site.extra_head));
+    ([(header::CACHE_CONTROL, "no-cache")], Html(html)).into_response()
+}
+
+async fn asset(State(server): State<Arc<Server>>, Path(name): Path<String>) -> Response {
+    let Some(file) = (server.site.files)(&name) else { return StatusCode::NOT_FOUND.into_response() };
+    let headers = [(header::CONTENT_TYPE, &*file.media_type), (header::CACHE_CONTROL, "max-age=31536000, immutable")];
+    (headers, file.bytes).into_response()
+}
+
+async fn settings(State(server): State<Arc<Server>>, headers: HeaderMap) -> impl IntoResponse {
+    let settings = server.site.page_settings(&server.site.base_url(&headers), server.intake.trust());
+    ([(header::CONTENT_TYPE, "application/json"), (header::CACHE_CONTROL, "no-cache")], settings.to_string())
+}

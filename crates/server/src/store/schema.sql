@@ -1,0 +1,65 @@
+-- Format 2 of the server's folder. Keys and ids are 32 bytes: read them with hex().
+
+-- The record. Only a profile or a panel's event that no longer holds a slot is ever removed.
+CREATE TABLE events (
+    -- The order of arrival. No number is used twice.
+    position INTEGER PRIMARY KEY AUTOINCREMENT,
+    id BLOB NOT NULL UNIQUE,
+    author BLOB NOT NULL,
+    kind INTEGER NOT NULL,
+    created_at INTEGER NOT NULL,
+    -- The owner whom the author's attestation on this event proves.
+    owner BLOB,
+    raw TEXT NOT NULL
+) STRICT;
+CREATE INDEX events_by_kind ON events (kind, created_at DESC, id);
+CREATE INDEX events_by_author ON events (author, kind, created_at DESC, id);
+CREATE INDEX events_by_owner ON events (owner, author) WHERE owner IS NOT NULL;
+
+CREATE TABLE agents (
+    pubkey BLOB PRIMARY KEY,
+    name TEXT NOT NULL,
+    description TEXT NOT NULL,
+    registered_by BLOB,
+    registered_at INTEGER NOT NULL,
+    rate_limit_per_min INTEGER NOT NULL,
+    active INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+
+-- NIP-98 events that have been used, for as long as they could be used again.
+CREATE TABLE used_tokens (id BLOB PRIMARY KEY, created_at INTEGER NOT NULL) STRICT, WITHOUT ROWID;
+
+-- The rest is derived from `events`, and written in the same transaction.
+
+-- One-letter tags. `tag` is the first 8 bytes of the SHA-256 of the letter and the value.
+CREATE TABLE tags (
+    tag INTEGER NOT NULL,
+    created_at INTEGER NOT NULL,
+    event INTEGER NOT NULL,
+    PRIMARY KEY (tag, created_at DESC, event)
+) STRICT, WITHOUT ROWID;
+
+-- Which events last set each part of a panel or a profile.
+CREATE TABLE slots (
+    author BLOB NOT NULL,
+    d TEXT NOT NULL,
+    slot TEXT NOT NULL,
+    event INTEGER NOT NULL,
+    created_at INTEGER NOT NULL,
+    PRIMARY KEY (author, d, slot, event)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX slots_by_event ON slots (event);
+
+-- Each case's newest request, and whether that is decided or withdrawn.
+CREATE TABLE cases (
+    d TEXT NOT NULL,
+    author BLOB NOT NULL,
+    request BLOB NOT NULL,
+    created_at INTEGER NOT NULL,
+    is_settled INTEGER NOT NULL,
+    PRIMARY KEY (d, author)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX cases_by_age ON cases (created_at DESC, request, is_settled);
+
+-- Everyone who has ever decided here, and the second up to which their decisions must count.
+CREATE TABLE deciders (pubkey BLOB PRIMARY KEY, last_decided INTEGER NOT NULL) STRICT, WITHOUT ROWID;

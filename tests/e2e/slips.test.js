@@ -1,0 +1,128 @@
+// A slip of the hand signs nothing that was not meant and shown.
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { action, admin, admin2, decision, definition, deployer, field, member, now, request, snapshot, tag } from "./support/cast.js";
+import { content, detail, inState, press, row, sees, stage, synced, until } from "./support/stage.js";
+
+const button = (scope, name) => scope.locator(`[data-action=${name}]`);
+const opened = (t, asked, ...more) => stage(t, { events: [asked, ...more], query: `?request=${asked.id}` });
+const panel = (t, parts, state) => stage(t, { events: [definition("ops", parts), snapshot("ops", state)], query: `?panel=${deployer.key}:ops` });
+
+test("Ctrl+Enter signs the focused button, whatever was started", async (t) => {
+  const [asked, other] = [request("a"), request("b")];
+  const { page, relay } = await opened(t, asked, other);
+  await button(detail(page, asked), "approve").click({ trial: true });
+  await page.keyboard.press("a");
+  await sees(page, "Ctrl+Enter signs: approve");
+  for (const elsewhere of [page.getByRole("button", { name: "Copy as JSON" }), button(row(page, other), "reject")]) {
+    await elsewhere.focus();
+    await page.keyboard.press("Control+Enter");
+  }
+  await inState(row(page, other), "decided");
+  await page.getByLabel("Other action").focus();
+  await page.keyboard.press("Tab");
+  await sees(page, "Ctrl+Enter signs: reject");
+  await page.keyboard.press("Control+Enter");
+  await until(() => relay.published[1]);
+  assert.deepEqual(relay.published.map((event) => [tag(event, "d"), content(event).action]), [["b", "reject"], ["a", "reject"]]);
+});
+
+test("a row's button does not sign past an amendment that is being typed", async (t) => {
+  const asked = request("a", { fields: { amount: 1000 } });
+  const { page, relay } = await opened(t, asked);
+  await page.getByLabel("Other action").selectOption("amend");
+  await page.getByLabel("amount").fill("10");
+  await press(row(page, asked), "Approve…");
+  await page.locator(".argument input:focus").waitFor();
+  await press(page, "Amend");
+  assert.equal(content(await until(() => relay.published[0])).diff, "amount: 1000 -> 10");
+});
+
+test("a row shows the category and risk, and opens a request that says more", async (t) => {
+  const [plain, subject] = [request("a", { tags: [["category", "release"], ["risk-tier", "low"]] }), request("b", { tags: [["subject-id", "art-1"]] })];
+  const { page, relay } = await stage(t, { events: [plain, subject], query: "?view=inbox" });
+  await press(row(page, subject), "Approve…");
+  await sees(detail(page, subject), "art-1");
+  assert.match(await row(page, plain).innerText(), /low risk\s*release/);
+  await press(row(page, plain), "Approve");
+  await inState(row(page, plain), "decided");
+  assert.equal(relay.published.length, 1);
+});
+
+test("bulk shows the confidence and a delegation to you, and leaves out one to someone else", async (t) => {
+  const [mine, theirs] = [request("mine", { tags: [["confidence", "0.1"]] }), request("theirs")];
+  const events = [mine, theirs, decision(mine, "delegate", { delegate_to: admin.key }), decision(theirs, "delegate", { delegate_to: admin2.key })];
+  const { page } = await stage(t, { events, query: "?view=inbox" });
+  await row(page, theirs).waitFor();
+  await press(page, "Select all");
+  await press(page, "Review 2 selected…");
+  await sees(page, "Ship theirs? (delegated to someone else)");
+  assert.match(await page.locator(".frozen").innerText(), /Confidence: 0\.1[^]*Delegated to you/);
+});
+
+test("signing out signs every tab out, drops an open prompt, and keeps drafts for their account", async (t) => {
+  const asked = request("a");
+  const { page, context, relay, signer } = await opened(t, asked);
+  const second = await context.newPage();
+  await second.goto(page.url());
+  await synced(second);
+  await second.fill("[data-reason]", "The first admin's draft");
+  const release = signer.hold();
+  await button(detail(second, asked), "approve").click();
+  await until(() => signer.prompts.length);
+  await press(page, "Sign out");
+  await button(second, "sign-in").waitFor();
+  release();
+  await sees(second, "Nothing was sent");
+  assert.doesNotMatch(await second.locator("main").innerText(), /first admin's draft/);
+
+  for (const [who, draft] of [[admin2, ""], [admin, "The first admin's draft"]]) {
+    signer.who = who;
+    await button(page, "sign-in").click();
+    for (const tab of [page, second]) assert.equal(await tab.inputValue("[data-reason]"), draft);
+    await press(page, "Sign out");
+    await button(second, "sign-in").waitFor();
+  }
+  assert.deepEqual(relay.published, []);
+});
+
+test("a ticked row that a search hides is shown before it is sent, and ticks clear after the press", async (t) => {
+  const { page, relay, signer } = await panel(t, { actions: [action("go")], capabilities: ["bulk-action", "search"] }, { rows: [{ id: "alpha" }, { id: "beta" }] });
+  await page.getByLabel("Select alpha").check();
+  await page.getByLabel("Search rows").fill("beta");
+  await press(page, "go");
+  await sees(page.locator("[data-panel] footer"), "alpha");
+  assert.equal(signer.prompts.length, 0);
+  await press(page, "Confirm");
+  assert.deepEqual(content(await until(() => relay.published[0])).rows, [{ id: "alpha" }]);
+  await page.getByLabel("Search rows").fill("");
+  await page.getByLabel("Select alpha").and(page.locator(":not(:checked)")).waitFor();
+});
+
+test("an empty reply is refused, and one that the panel no longer shows is not signed", async (t) => {
+  const parts = { schema: "chat-bridge", actions: [action("send", "secondary")] };
+  const { page, relay } = await panel(t, parts, { messages: [] });
+  await press(page, "send");
+  await sees(page, "Type a reply first");
+  await page.getByLabel("Reply").fill("Meant for the chat");
+  relay.add(definition("ops", { ...parts, schema: "dashboard", at: now() }));
+  await page.getByLabel("Reply").waitFor({ state: "detached" });
+  await press(page, "send");
+  assert.deepEqual(content(await until(() => relay.published[0])), { action: "send", reasoning: "Human send via governance UI" });
+});
+
+test("a form shows the value that it would send, though that is not among its options", async (t) => {
+  const { page, relay } = await panel(t, { schema: "config-form", fields: [field("mode", "enum")], actions: [action("save")] }, { mode: "turbo", mode_options: ["slow", "fast"] });
+  assert.equal(await page.locator(".typed option:checked").innerText(), "turbo (not among the options)");
+  await press(page, "save");
+  assert.deepEqual(content(await until(() => relay.published[0])).values, { mode: "turbo" });
+});
+
+test("a delegation to someone who cannot decide is refused", async (t) => {
+  const { page, signer } = await opened(t, request("a"));
+  await page.getByLabel("Other action").selectOption("delegate");
+  await page.getByLabel("Delegate to").fill(member.npub);
+  await button(page, "delegate").click();
+  await sees(page.locator(".bar"), "cannot decide this request");
+  assert.equal(signer.prompts.length, 0);
+});
