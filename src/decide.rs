@@ -264,6 +264,9 @@ impl App {
                 .await
                 .map_err(|cause| format!("The page could not check that this still stands. {cause}"))?;
         }
+        if phase != Phase::Offline {
+            self.find_lost_events().await;
+        }
         let check = || {
             self.store.advance_clock();
             self.account.follow_storage();

@@ -46,6 +46,14 @@ impl Switch {
     }
 }
 
+/// What a reason box in this tab last held.
+struct Draft {
+    account: PublicKey,
+    request: EventId,
+    reason: String,
+    is_stored: bool,
+}
+
 pub struct Desk {
     account: Account,
     /// The list beside the open request, in the order on screen.
@@ -58,8 +66,7 @@ pub struct Desk {
     pub dialog: RwSignal<Option<Dialog>>,
     /// The name of the file that was checked as a receipt, and what it showed.
     pub receipt: RwSignal<Option<(String, Result<Proof, String>)>>,
-    /// What this tab's reason boxes hold, by account and request. Storage has the same, where it works.
-    drafts: StoredValue<Vec<((PublicKey, EventId), String)>>,
+    drafts: StoredValue<Vec<Draft>>,
     /// What was typed into panels, by the box's name. It outlasts a panel that its agent retires and defines again.
     unsent: StoredValue<Vec<(String, String)>>,
     pub announcement: RwSignal<String>,
@@ -105,20 +112,29 @@ impl Desk {
         (started_on == *request && !action.extra_keys().is_empty()).then_some(action)
     }
 
-    /// The reason that whoever is signed in has typed for a request.
+    /// The reason that whoever is signed in has typed for a request. While its box is open, it is what that box shows.
     pub fn draft(&self, request: &EventId) -> String {
         let Some(account) = self.account.get_untracked() else { return String::new() };
-        match self.drafts.read_value().iter().find(|(key, _)| *key == (account, *request)) {
-            Some((_, reason)) => reason.clone(),
+        match self.drafts.read_value().iter().find(|draft| draft.account == account && draft.request == *request) {
+            Some(draft) => draft.reason.clone(),
             None => saved::draft(&account, request),
         }
     }
 
+    /// The text for a box that is about to open. Another tab may have stored a later one than this tab has.
+    pub fn open_draft(&self, request: EventId) -> String {
+        let Some(account) = self.account.get_untracked() else { return String::new() };
+        self.drafts.write_value().retain(|draft| draft.request != request || !draft.is_stored);
+        let reason = self.draft(&request);
+        self.set_draft(account, request, &reason);
+        reason
+    }
+
     pub fn set_draft(&self, account: PublicKey, request: EventId, reason: &str) {
-        saved::set_draft(&account, &request, reason);
+        let is_stored = saved::set_draft(&account, &request, reason);
         let mut drafts = self.drafts.write_value();
-        drafts.retain(|(key, _)| *key != (account, request));
-        drafts.push(((account, request), reason.to_owned()));
+        drafts.retain(|draft| draft.account != account || draft.request != request);
+        drafts.push(Draft { account, request, reason: reason.to_owned(), is_stored });
     }
 
     pub fn unsent(&self, name: &str) -> Option<String> {

@@ -31,8 +31,15 @@ pub struct PublicFacts {
     is_loading: StoredValue<bool>,
     /// The hosts that have turned out to be our own server.
     own_servers: StoredValue<Vec<String>>,
-    /// The page has compared what it holds with those servers, since it last connected.
-    has_compared: StoredValue<bool>,
+    outages: StoredValue<u32>,
+    /// How many outages there had been when the page last compared what it holds with those servers.
+    compared_after: StoredValue<Option<u32>>,
+}
+
+impl PublicFacts {
+    fn has_compared(&self) -> bool {
+        self.compared_after.get_value() == Some(self.outages.get_value())
+    }
 }
 
 impl App {
@@ -48,8 +55,8 @@ impl App {
             }
         }
         Effect::new(move || match self.store.phase.get() {
-            Phase::Connecting | Phase::Offline => self.public_facts.has_compared.set_value(false),
-            Phase::Live if !self.public_facts.has_compared.get_value() => self.reload_listings_soon(),
+            Phase::Connecting | Phase::Offline => *self.public_facts.outages.write_value() += 1,
+            Phase::Live if !self.public_facts.has_compared() => self.reload_listings_soon(),
             _ => {}
         });
     }
@@ -100,7 +107,9 @@ impl App {
         facts.reload_at.set_value(Some(now + RELOAD_EVERY));
         spawn_local(async move {
             self.load_listings().await;
-            self.find_lost_events().await;
+            if self.store.phase.get_untracked() == Phase::Live {
+                self.find_lost_events().await;
+            }
             facts.is_loading.set_value(false);
             self.reload_listings_if_due();
         });
@@ -163,24 +172,27 @@ impl App {
     }
 
     /// Other relays drop events as a matter of course. Ours never drops a request, so one that it lacks is lost.
-    async fn find_lost_events(&self) {
+    /// Until the next outage, only those that were lost are asked about again.
+    pub async fn find_lost_events(&self) {
         let facts = &self.public_facts;
         let hosts: Vec<String> = self.settings.relays.iter().map(|relay| self.host_of(relay)).collect();
         let all_are_ours = hosts.iter().all(|host| facts.own_servers.read_value().contains(host));
-        if !all_are_ours || self.store.phase.get_untracked() != Phase::Live {
+        if !all_are_ours {
             return;
         }
-        let had_compared = facts.has_compared.get_value();
-        facts.has_compared.set_value(true);
+        let had_compared = facts.has_compared();
+        // Until the page is live, the cache may have more to come.
+        let outages = (self.store.phase.get_untracked() == Phase::Live).then(|| facts.outages.get_value());
         let mut lost = self.store.peek(|registry| {
             registry.answerable().into_iter().filter(|id| !had_compared || registry.is_lost(id)).collect()
         });
         for host in &hosts {
             match missing_at(host, lost).await {
                 Some(missing) => lost = missing,
-                None => return facts.has_compared.set_value(false),
+                None => return,
             }
         }
+        facts.compared_after.set_value(outages);
         self.store.change(|registry| registry.set_lost(BTreeSet::from_iter(lost)));
     }
 }

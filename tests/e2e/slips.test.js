@@ -11,7 +11,7 @@ const panel = (t, parts, state) => stage(t, { events: [definition("ops", parts),
 test("Ctrl+Enter signs the focused button, whatever was started", async (t) => {
   const [asked, other] = [request("a"), request("b")];
   const { page, relay } = await opened(t, asked, other);
-  await button(detail(page, asked), "approve").click({ trial: true });
+  for (const scope of [detail(page, asked), row(page, other)]) await button(scope, "reject").click({ trial: true });
   await page.keyboard.press("a");
   await sees(page, "Ctrl+Enter signs: approve");
   for (const elsewhere of [page.getByRole("button", { name: "Copy as JSON" }), button(row(page, other), "reject")]) {

@@ -64,7 +64,7 @@ pub fn snapshot(panel: &str, json: &str, now: Seconds) -> Draft {
 
 /// Changes some keys of a panel's state.
 ///
-/// A relay keeps only the last diff. So include every key changed since the snapshot, and date each diff
+/// Most relays keep only the last diff. So include every key changed since the snapshot, and date each diff
 /// later than the one before.
 pub fn diff(panel: &str, json: &str, now: Seconds) -> Draft {
     Draft::new(kind::DIFF, now, json).tag(&["d", panel])

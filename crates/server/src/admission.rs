@@ -27,7 +27,6 @@ pub enum Refusal {
     NotAnAgent,
     NotAnAdmin,
     NotTheOwner,
-    NoSuchRequest,
     AlreadyDecided,
     NoRightToSupersede,
     /// Any other objection that the page would have raised, in the page's words.
@@ -59,7 +58,6 @@ impl fmt::Display for Refusal {
             Self::NotAnAgent => f.write_str("pubkey not in agent registry"),
             Self::NotAnAdmin => f.write_str("admin-only governance action response"),
             Self::NotTheOwner => f.write_str("the signer is neither the agent nor its proven owner"),
-            Self::NoSuchRequest => f.write_str("this server has no such request"),
             Self::AlreadyDecided => f.write_str("already decided"),
             Self::NoRightToSupersede => f.write_str("unauthorised supersession"),
             Self::RateLimited(seconds) => write!(f, "this agent is over its limit; retry in {seconds}s"),
@@ -148,10 +146,17 @@ fn check_decision(tables: &Tables, trust: &Trust, event: &Event, now: Seconds) -
         }
         registry.may_decide(&request, &decision.proposal(), &signing)
     } else {
-        let agent = event.tag("p").and_then(keys::from_hex).filter(|_| content.get("outcome").is_none());
-        let panel = Address::new(agent.ok_or(Refusal::NoSuchRequest)?, d);
-        tables.load_agent(&mut registry, panel.author)?;
-        registry.may_press(&panel, decision.target, &signing)
+        let agent = event.tag("p").and_then(keys::from_hex).unwrap_or(PublicKey::from_byte_array([0; 32]));
+        let address = Address::new(agent, d);
+        tables.load_agent(&mut registry, agent)?;
+        if content.get("outcome").is_none() && registry.panel_even_if_undefined(&address).is_some() {
+            registry.may_press(&address, decision.target, &signing)
+        } else {
+            // A page sends a decision to all its relays, though the agent may have published to only one.
+            let request = registry.suppose_request(decision.target, address);
+            tables.load_answers(&mut registry, decision.target)?;
+            registry.may_decide(&request, &decision.proposal(), &signing)
+        }
     };
     permission.map_err(|objection| match objection {
         Objection::AlreadyDecided(_) => Refusal::AlreadyDecided,

@@ -66,17 +66,25 @@ fn a_risky_request_needs_a_typed_reason_from_any_client() {
 }
 
 #[test]
-fn a_request_that_is_unknown_replaced_or_withdrawn_takes_no_decision() {
-    let [unknown, replaced, withdrawn, by_address] = ["a", "b", "c", "d"].map(|d| request(d, T0).sign(&DEPLOYER));
+fn a_request_that_is_replaced_or_withdrawn_takes_no_decision() {
+    let [replaced, withdrawn, by_address] = ["b", "c", "d"].map(|d| request(d, T0).sign(&DEPLOYER));
     let deletion = Draft::new(kind::DELETION, T0, "").tag(&["a", &format!("31402:{}:d", DEPLOYER.public_key())]);
     let server = TestServer::new();
     server.store([&request("b", T0 + 1).sign(&DEPLOYER), &replaced, &withdrawn, &by_address]);
     server.store([&agent::withdrawal(withdrawn.id, T0).sign(&DEPLOYER), &deletion.sign(&DEPLOYER)]);
-    for (asked, words) in
-        [(unknown, "no such request"), (replaced, "changed"), (withdrawn, "withdrew"), (by_address, "withdrew")]
-    {
+    for (asked, words) in [(replaced, "changed"), (withdrawn, "withdrew"), (by_address, "withdrew")] {
         assert_refused(&server, &decision(&asked, "approve", T0).sign(&ADMIN), words);
     }
+}
+
+#[test]
+fn one_decision_is_taken_on_a_request_that_only_another_relay_has() {
+    let asked = request("a", T0).sign(&DEPLOYER);
+    let elsewhere = definition("ops", T0).sign(&DEPLOYER);
+    let server = TestServer::new();
+    server.store([&decision(&asked, "approve", T0).sign(&ADMIN)]);
+    assert_refused(&server, &decision(&asked, "reject", T0).sign(&ADMIN2), "already decided");
+    server.store([&press(&elsewhere, T0).sign(&ADMIN), &press(&elsewhere, T0 + 1).sign(&ADMIN)]);
 }
 
 #[test]

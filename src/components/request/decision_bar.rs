@@ -56,7 +56,7 @@ pub fn DecisionBar(review: Memo<Review>, standing: Memo<Standing>) -> impl IntoV
         id,
         account: app.account.get_untracked(),
         review,
-        reason: RwSignal::new(app.desk.draft(&id)),
+        reason: RwSignal::new(app.desk.open_draft(id)),
         argument: RwSignal::new(Ok(String::new())),
         supersedes,
         objection: RwSignal::new(None),
@@ -64,7 +64,6 @@ pub fn DecisionBar(review: Memo<Review>, standing: Memo<Standing>) -> impl IntoV
         then: StoredValue::new(None),
         ready: settled(move || usize::from(supersedes.get().is_some()) + 2 * usize::from(has_own_button())),
     };
-    bar.keep_draft(&bar.reason.read_untracked());
     let taken = Memo::new(move |_| standing.read().progress == Progress::Signed(Delivery::Taken));
     Effect::new(move |was_taken: Option<bool>| {
         if taken.get() && was_taken == Some(false) {
@@ -114,15 +113,11 @@ impl Bar {
         objection.filter(|objection| objection.remedy() != Remedy::ChangeTheAnswer)
     }
 
-    fn keep_draft(self, reason: &str) {
-        if let Some(account) = self.account {
-            app().desk.set_draft(account, self.id, reason);
-        }
-    }
-
     fn set_reason(self, reason: &str) {
         let reason = text::signable(reason);
-        self.keep_draft(&reason);
+        if let Some(account) = self.account {
+            app().desk.set_draft(account, self.id, &reason);
+        }
         self.reason.set(reason);
         self.objection.set(None);
     }

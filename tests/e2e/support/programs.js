@@ -8,7 +8,7 @@ import { join } from "node:path";
 import { Relay, useWebSocketImplementation } from "nostr-tools/relay";
 import WebSocket from "ws";
 import { root } from "./site.js";
-import { until } from "./stage.js";
+import { until } from "./until.js";
 
 useWebSocketImplementation(WebSocket);
 export const binary = process.env.COUNTERSIGN_BIN ?? join(process.env.CARGO_TARGET_DIR ?? join(root, "target"), "debug/countersign");

@@ -10,13 +10,13 @@ export const dist = process.env.COUNTERSIGN_DIST ?? join(root, "dist");
 const TYPES = { ".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".wasm": "application/wasm", ".svg": "image/svg+xml" };
 
 /** `inWorker` is a script that runs in the page's worker before it starts. */
-export async function startSite({ config, folder = "/community/governance/", send, inWorker = "" } = {}) {
+export async function startSite({ config, files = dist, folder = "/community/governance/", send, inWorker = "" } = {}) {
   const site = { config, pages: {} };
   const body = (path) => {
     const name = path.startsWith(folder) ? path.slice(folder.length) || "index.html" : "";
     if (name === "config.json") return typeof site.config === "object" ? JSON.stringify(site.config) : site.config;
-    if (name.startsWith("worker-start")) return readFile(join(dist, name), "utf8").then((text) => inWorker + text);
-    return site.pages[path] ?? readFile(join(dist, name)).catch(() => undefined);
+    if (name.startsWith("worker-start")) return readFile(join(files, name), "utf8").then((text) => inWorker + text);
+    return site.pages[path] ?? readFile(join(files, name)).catch(() => undefined);
   };
   const server = createServer(async (request, response) => {
     const path = new URL(request.url, "http://host").pathname;

@@ -10,6 +10,7 @@ import { MockRelay } from "./mock-relay.js";
 import { startSite } from "./site.js";
 
 export { sleep };
+export { until } from "./until.js";
 export const PHONE = { width: 360, height: 740 };
 export const trust = { admins: [admin.npub, admin2.key], agents: [deployer.key, biller.npub] };
 
@@ -59,14 +60,6 @@ export const content = (event) => JSON.parse(event.content);
 export const elements = (page) => page.evaluate(() => document.querySelectorAll("*").length);
 export const scrollsSideways = (page) =>
   page.evaluate(() => [...document.querySelectorAll("html, .countersign-root, main, aside")].some((box) => box.scrollWidth > box.clientWidth));
-
-export async function until(check, what = String(check), timeout = 15_000) {
-  for (const deadline = Date.now() + timeout; Date.now() < deadline; await sleep(25)) {
-    const value = await check();
-    if (value) return value;
-  }
-  assert.fail(`never true: ${what}`);
-}
 
 export async function downloaded(page, name) {
   const [download] = await Promise.all([page.waitForEvent("download"), press(page, name)]);

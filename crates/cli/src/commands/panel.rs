@@ -1,6 +1,6 @@
 //! `countersign panel`.
 //!
-//! A relay keeps only the last event of each kind. So each one is dated after all before it, and each update
+//! Most relays keep only the last event of each kind. So each one is dated after all before it, and each update
 //! repeats the keys changed since the snapshot.
 
 use std::path::PathBuf;

@@ -70,6 +70,24 @@ impl Request {
         }
     }
 
+    /// A request of which only the id and the case are known.
+    pub(crate) fn unseen(id: EventId, case: Address) -> Self {
+        Self {
+            id,
+            case,
+            created_at: 0,
+            priority: Level::Medium,
+            category: DEFAULT_CATEGORY.into(),
+            risk: None,
+            deadline: None,
+            panel: None,
+            case_id: None,
+            past_limit: false,
+            searchable: Box::default(),
+            raw: Arc::default(),
+        }
+    }
+
     /// The greater of two versions stands.
     pub fn recency(&self) -> (Seconds, Reverse<EventId>) {
         (self.created_at, Reverse(self.id))

@@ -271,6 +271,12 @@ impl Registry {
         self.cases.requests.get(id)
     }
 
+    /// Stands in for a request that only another relay has, so that the decisions on it can still be judged.
+    pub fn suppose_request(&mut self, id: EventId, case: Address) -> Arc<Request> {
+        self.cases.add_request(Request::unseen(id, case.clone()), self.now);
+        Arc::new(Request::unseen(id, case))
+    }
+
     pub fn state(&self, request: &Request) -> State {
         match self.cases.cases.get(&request.case).and_then(|case| case.filed.as_ref()) {
             Some((standing, state)) if standing.id == request.id => state.clone(),

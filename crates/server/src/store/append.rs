@@ -118,6 +118,9 @@ impl Tables<'_> {
                     WHERE ?4 > created_at OR (?4 = created_at AND ?3 < request)";
                 self.execute(newest, params![d, event.author.as_bytes(), event.id.as_bytes(), event.created_at])?;
                 cases.push(Address::new(event.author, d));
+                for earlier in self.events(&Filter::kinds(&[kind::DECISION]).tagged("e", &event.id.to_hex()))? {
+                    self.note_decider(&earlier.author, event.created_at)?;
+                }
             }
             kind::DECISION => {
                 let decision = Decision::read(event, &Json::parse(&event.content).unwrap_or_default());

@@ -25,10 +25,15 @@ impl Tables<'_> {
     pub(crate) fn load_request(&self, registry: &mut Registry, id: EventId) -> Result<Option<Arc<Request>>> {
         apply(registry, self.request_event(id)?);
         let Some(request) = registry.request(&id).cloned() else { return Ok(None) };
-        let answers = Filter::kinds(&[kind::DECISION, kind::DELETION]).tagged("e", &id.to_hex());
-        apply(registry, self.events(&answers)?);
+        self.load_answers(registry, id)?;
         apply(registry, self.events(&last_deletion(kind::REQUEST, &request.case))?);
         Ok(Some(request))
+    }
+
+    /// Loads the decisions and withdrawals that name a request by its id.
+    pub(crate) fn load_answers(&self, registry: &mut Registry, id: EventId) -> Result<()> {
+        apply(registry, self.events(&Filter::kinds(&[kind::DECISION, kind::DELETION]).tagged("e", &id.to_hex()))?);
+        Ok(())
     }
 
     pub(crate) fn load_newest_version(&self, registry: &mut Registry, case: &Address) -> Result<Option<Arc<Request>>> {

@@ -6,7 +6,6 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use countersign_core::protocol::kind;
 use countersign_core::{Event, keys};
 use nostr_lmdb::prelude::{Filter, NostrDatabase, NostrLmdb};
 use redb::{Database, ReadTransaction, ReadableDatabase, ReadableTable, TableDefinition, TableError, Value};
@@ -75,18 +74,14 @@ impl OldFolder {
             Ok(())
         })?;
 
-        // A decision is filed under its request, so requests go first.
-        for takes_requests in [true, false] {
-            let import = |event: Event| -> Result<()> {
-                if (event.kind == kind::REQUEST) == takes_requests && !tables.holds(&event.id)? {
-                    tables.append(&event.without_padding())?;
-                }
-                Ok(())
-            };
-            each(&ledger, EVENTS, |_, raw| import(Event::parse(raw)?))?;
-            self.relay_events.iter().cloned().try_for_each(import)?;
-        }
-        Ok(())
+        let import = |event: Event| -> Result<()> {
+            if !tables.holds(&event.id)? {
+                tables.append(&event.without_padding())?;
+            }
+            Ok(())
+        };
+        each(&ledger, EVENTS, |_, raw| import(Event::parse(raw)?))?;
+        self.relay_events.iter().cloned().try_for_each(import)
     }
 }
 
