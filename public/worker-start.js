@@ -28,7 +28,8 @@ self.openSocket = (url, listener) => {
 };
 
 addEventListener("message", async ({ data }) => {
-  if (data instanceof WebAssembly.Module) return void (ready = init({ module_or_path: data })).catch(reportError);
+  if (data instanceof WebAssembly.Module)
+    return void (ready = init({ module_or_path: data })).catch(reportError);
   if (Array.isArray(data)) return void (ready || Promise.allSettled(data.map(connectEarly)));
   await ready;
   receive(data);

@@ -16,7 +16,10 @@ pub struct Account {
 
 impl Account {
     pub fn load() -> Self {
-        let account = Self { key: RwSignal::new(None), stored: StoredValue::new(None) };
+        let account = Self {
+            key: RwSignal::new(None),
+            stored: StoredValue::new(None),
+        };
         account.follow_storage();
         account
     }
@@ -30,7 +33,10 @@ impl Account {
     }
 
     pub fn set(self, key: Option<PublicKey>) {
-        saved::set(saved::ACCOUNT, &key.map(|key| key.to_hex()).unwrap_or_default());
+        saved::set(
+            saved::ACCOUNT,
+            &key.map(|key| key.to_hex()).unwrap_or_default(),
+        );
         self.stored.set_value(saved::account());
         self.switch_to(key);
     }
@@ -54,7 +60,8 @@ impl Account {
 
 impl App {
     pub fn follow_account(&'static self) {
-        let listener = window_event_listener_untyped("storage", move |_| self.account.follow_storage());
+        let listener =
+            window_event_listener_untyped("storage", move |_| self.account.follow_storage());
         on_cleanup(move || listener.remove());
         Effect::new(move |before: Option<Option<PublicKey>>| {
             let now = self.account.get();

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use countersign_core::feed::{Command, Report};
+use countersign_core::feed::{PageMessage, WorkerMessage};
 use countersign_core::relay::Phase;
 use countersign_core::settings::Settings;
 use leptos::prelude::*;
@@ -68,12 +68,13 @@ impl App {
     pub fn run(&'static self, settings_text: String) {
         provide_context(self);
         self.worker.listen(move |message| self.hear(message));
-        self.worker.send(&Command::Start(settings_text));
+        self.worker.send(&PageMessage::Start(settings_text));
         self.route.follow_history();
         self.follow_account();
         let tick = set_interval_with_handle(move || self.tick(), Duration::from_secs(1));
-        let online =
-            window_event_listener(leptos::ev::online, move |_| self.worker.send(&Command::Retry { sign_in: false }));
+        let online = window_event_listener(leptos::ev::online, move |_| {
+            self.worker.send(&PageMessage::Retry { sign_in: false })
+        });
         on_cleanup(move || {
             tick.iter().for_each(|tick| tick.clear());
             online.remove();
@@ -107,16 +108,17 @@ impl App {
 
     fn hear(&'static self, message: Message) {
         match message {
-            Message::Records(batch) => {
-                self.store.apply(&batch, |registry, record| {
-                    notify::consider(self, registry, record);
-                    self.notice_unlisted_agent(registry, &record.event);
+            Message::Events(batch) => {
+                self.store.apply(&batch, |fold, verified| {
+                    notify::consider(self, fold, verified);
+                    self.notice_unlisted_agent(fold, &verified.event);
                 });
-                let is_blank =
-                    self.store.phase.get_untracked() != Phase::Live && self.desk.listed.read_untracked().is_empty();
-                self.rhythm.heard(batch.len(), is_blank, move || self.publish());
+                let is_blank = self.store.phase.get_untracked() != Phase::Live
+                    && self.desk.listed.read_untracked().is_empty();
+                self.rhythm
+                    .heard(batch.len(), is_blank, move || self.publish());
             }
-            Message::Report(Report::Sync(sync)) => {
+            Message::WorkerMessage(WorkerMessage::Sync(sync)) => {
                 // A status must not show before the events that made it true. Counters may.
                 if sync.relays != self.store.sync.read_untracked().relays {
                     self.publish();
@@ -124,19 +126,34 @@ impl App {
                 self.store.sync.set(sync);
                 self.send_what_is_due();
             }
-            Message::Report(Report::Published { id, relay, reply }) => self.relay_replied(&id, relay, reply),
-            Message::Report(Report::Kept { id, entry }) => self.post.restore(&id, entry),
-            Message::Report(Report::Sign { relay, created_at, tags }) => self.authenticate(relay, created_at, tags),
-            Message::Report(Report::Done(ticket, outcome)) => self.worker.finish(ticket, outcome),
-            Message::Report(Report::NoStorage(cause)) => self.store.no_storage.set(Some(cause)),
-            Message::Report(Report::Panicked(cause)) => browser::report_failure(&cause),
+            Message::WorkerMessage(WorkerMessage::Published { id, relay, reply }) => {
+                self.relay_replied(&id, relay, reply)
+            }
+            Message::WorkerMessage(WorkerMessage::Kept { id, entry }) => {
+                self.post.restore(&id, entry)
+            }
+            Message::WorkerMessage(WorkerMessage::Sign {
+                relay,
+                created_at,
+                tags,
+            }) => self.authenticate(relay, created_at, tags),
+            Message::WorkerMessage(WorkerMessage::Done(ticket, outcome)) => {
+                self.worker.finish(ticket, outcome)
+            }
+            Message::WorkerMessage(WorkerMessage::NoStorage(cause)) => {
+                self.store.no_storage.set(Some(cause))
+            }
+            Message::WorkerMessage(WorkerMessage::Panicked(cause)) => {
+                browser::report_failure(&cause)
+            }
         }
     }
 
     /// Shows what the fold has taken in.
     pub fn publish(&self) {
         let changed_panels = self.store.publish();
-        self.store.peek(|registry| self.trends.note(registry, &changed_panels));
+        self.store
+            .peek(|fold| self.trends.note(fold, &changed_panels));
     }
 
     fn tick(&'static self) {

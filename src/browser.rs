@@ -20,19 +20,34 @@ pub fn property(object: &JsValue, name: &str) -> JsValue {
 }
 
 pub fn describe(error: &JsValue) -> String {
-    let said = error.as_string().or_else(|| property(error, "message").as_string());
+    let said = error
+        .as_string()
+        .or_else(|| property(error, "message").as_string());
     countersign_core::text::shorten(said.as_deref().unwrap_or("no reason given"), 200)
 }
 
 pub fn download(name: &str, parts: &Array) {
-    let Ok(url) = Blob::new_with_str_sequence(parts).and_then(|blob| Url::create_object_url_with_blob(&blob)) else {
+    let Ok(url) =
+        Blob::new_with_str_sequence(parts).and_then(|blob| Url::create_object_url_with_blob(&blob))
+    else {
         return;
     };
-    let Ok(link) = document().create_element("a").map(JsCast::unchecked_into::<HtmlAnchorElement>) else { return };
+    let Ok(link) = document()
+        .create_element("a")
+        .map(JsCast::unchecked_into::<HtmlAnchorElement>)
+    else {
+        return;
+    };
     link.set_href(&url);
-    link.set_download(&name.replace(|c: char| !c.is_ascii_alphanumeric() && !matches!(c, '.' | '-'), "_"));
+    link.set_download(&name.replace(
+        |c: char| !c.is_ascii_alphanumeric() && !matches!(c, '.' | '-'),
+        "_",
+    ));
     link.click();
-    leptos::prelude::set_timeout(move || drop(Url::revoke_object_url(&url)), std::time::Duration::from_secs(60));
+    leptos::prelude::set_timeout(
+        move || drop(Url::revoke_object_url(&url)),
+        std::time::Duration::from_secs(60),
+    );
 }
 
 pub fn download_text(name: &str, text: &str) {
@@ -42,7 +57,10 @@ pub fn download_text(name: &str, text: &str) {
 pub async fn copy(text: &str) -> bool {
     // Pages on plain HTTP have no clipboard.
     let clipboard = window().navigator().clipboard();
-    !clipboard.is_undefined() && wasm_bindgen_futures::JsFuture::from(clipboard.write_text(text)).await.is_ok()
+    !clipboard.is_undefined()
+        && wasm_bindgen_futures::JsFuture::from(clipboard.write_text(text))
+            .await
+            .is_ok()
 }
 
 pub fn reload() {
@@ -51,13 +69,16 @@ pub fn reload() {
 
 /// The address and host of an `http(s)` link, as the browser will read it.
 pub fn web_link(text: &str) -> Option<(String, String)> {
-    let url = Url::new(text).ok().filter(|url| matches!(url.protocol().as_str(), "http:" | "https:"))?;
+    let url = Url::new(text)
+        .ok()
+        .filter(|url| matches!(url.protocol().as_str(), "http:" | "https:"))?;
     Some((url.href(), url.host()))
 }
 
 /// The origins of the other sites in whose frames the page sits.
 pub fn foreign_framers() -> Vec<String> {
-    let (window, location) = (window(), window().location());
+    let window = window();
+    let location = window.location();
     let own = location.origin().unwrap_or_default();
     let ancestors = property(&location, "ancestorOrigins");
     if !ancestors.is_undefined() {
@@ -68,6 +89,14 @@ pub fn foreign_framers() -> Vec<String> {
             .collect();
     }
     // A browser that will not name the ancestors still says whether the top one is ours.
-    let top_is_ours = window.top().ok().flatten().is_some_and(|top| top.location().origin().is_ok());
-    if top_is_ours { Vec::new() } else { vec!["another site".into()] }
+    let top_is_ours = window
+        .top()
+        .ok()
+        .flatten()
+        .is_some_and(|top| top.location().origin().is_ok());
+    if top_is_ours {
+        Vec::new()
+    } else {
+        vec!["another site".into()]
+    }
 }

@@ -33,7 +33,10 @@ pub struct Switch {
 
 impl Switch {
     fn load(name: &'static str) -> Self {
-        Self { name, on: RwSignal::new(saved::get(name).is_some()) }
+        Self {
+            name,
+            on: RwSignal::new(saved::get(name).is_some()),
+        }
     }
 
     pub fn is_on(self) -> bool {
@@ -96,7 +99,8 @@ impl Desk {
 
     /// Says something to screen readers.
     pub fn announce(&self, text: &str) {
-        self.announcement.set(countersign_core::text::spelled_out(text));
+        self.announcement
+            .set(countersign_core::text::spelled_out(text));
     }
 
     /// Forgets what the last person had selected and started. Their drafts wait for them.
@@ -114,8 +118,15 @@ impl Desk {
 
     /// The reason that whoever is signed in has typed for a request. While its box is open, it is what that box shows.
     pub fn draft(&self, request: &EventId) -> String {
-        let Some(account) = self.account.get_untracked() else { return String::new() };
-        match self.drafts.read_value().iter().find(|draft| draft.account == account && draft.request == *request) {
+        let Some(account) = self.account.get_untracked() else {
+            return String::new();
+        };
+        match self
+            .drafts
+            .read_value()
+            .iter()
+            .find(|draft| draft.account == account && draft.request == *request)
+        {
             Some(draft) => draft.reason.clone(),
             None => saved::draft(&account, request),
         }
@@ -123,8 +134,12 @@ impl Desk {
 
     /// The text for a box that is about to open. Another tab may have stored a later one than this tab has.
     pub fn open_draft(&self, request: EventId) -> String {
-        let Some(account) = self.account.get_untracked() else { return String::new() };
-        self.drafts.write_value().retain(|draft| draft.request != request || !draft.is_stored);
+        let Some(account) = self.account.get_untracked() else {
+            return String::new();
+        };
+        self.drafts
+            .write_value()
+            .retain(|draft| draft.request != request || !draft.is_stored);
         let reason = self.draft(&request);
         self.set_draft(account, request, &reason);
         reason
@@ -134,11 +149,20 @@ impl Desk {
         let is_stored = saved::set_draft(&account, &request, reason);
         let mut drafts = self.drafts.write_value();
         drafts.retain(|draft| draft.account != account || draft.request != request);
-        drafts.push(Draft { account, request, reason: reason.to_owned(), is_stored });
+        drafts.push(Draft {
+            account,
+            request,
+            reason: reason.to_owned(),
+            is_stored,
+        });
     }
 
     pub fn unsent(&self, name: &str) -> Option<String> {
-        self.unsent.read_value().iter().find(|(held, _)| held == name).map(|(_, text)| text.clone())
+        self.unsent
+            .read_value()
+            .iter()
+            .find(|(held, _)| held == name)
+            .map(|(_, text)| text.clone())
     }
 
     pub fn set_unsent(&self, name: &str, text: Option<String>) {
@@ -159,13 +183,24 @@ impl Desk {
 
 impl App {
     pub fn find(&self, selector: &str) -> Option<HtmlElement> {
-        self.root.read_value().query_selector(selector).ok().flatten().map(JsCast::unchecked_into)
+        self.root
+            .read_value()
+            .query_selector(selector)
+            .ok()
+            .flatten()
+            .map(JsCast::unchecked_into)
     }
 
     /// Focuses the first of these that exists, once the view has caught up with the signals.
     pub fn focus_soon(&'static self, selectors: &'static [&'static str]) {
-        let focus =
-            move || drop(selectors.iter().find_map(|selector| self.find(selector)).map(|element| element.focus()));
+        let focus = move || {
+            drop(
+                selectors
+                    .iter()
+                    .find_map(|selector| self.find(selector))
+                    .map(|element| element.focus()),
+            )
+        };
         set_timeout(focus, std::time::Duration::ZERO);
     }
 

@@ -1,6 +1,6 @@
 //! The outbox at work: to disk, then to the relays, until one has answered.
 
-use countersign_core::feed::{Command, Job};
+use countersign_core::feed::{Job, PageMessage};
 use countersign_core::outbox::{Entry, Outbox, Step};
 use countersign_core::protocol::Address;
 use countersign_core::relay::Reply;
@@ -20,23 +20,35 @@ impl Post {
     /// Takes what the disk or another tab has.
     pub fn restore(&self, id: &str, entry: Option<String>) {
         match entry {
-            Some(text) => Entry::read(&text).into_iter().for_each(|entry| self.outbox.write().insert(entry)),
-            None => keys::event_id(id).iter().for_each(|id| self.outbox.write().remove(id)),
+            Some(text) => Entry::read(&text)
+                .into_iter()
+                .for_each(|entry| self.outbox.write().insert(entry)),
+            None => keys::event_id(id)
+                .iter()
+                .for_each(|id| self.outbox.write().remove(id)),
         }
     }
 
     pub fn last_signed(&self, admin: &PublicKey, d: &str) -> Option<Seconds> {
         let outbox = self.outbox.read_untracked();
-        let own = outbox.entries().iter().filter(|entry| entry.decision.signer == *admin && entry.address.d == d);
+        let own = outbox
+            .entries()
+            .iter()
+            .filter(|entry| entry.decision.signer == *admin && entry.address.d == d);
         own.map(|entry| entry.decision.created_at).max()
     }
 }
 
 impl App {
     pub async fn enqueue(&'static self, entry: Entry) {
-        let keep = Job::Keep { id: entry.decision.id.to_hex(), entry: Some(entry.text()) };
+        let keep = Job::Keep {
+            id: entry.decision.id.to_hex(),
+            entry: Some(entry.text()),
+        };
         if let Err(cause) = self.worker.run(keep).await {
-            self.store.no_storage.update(|known| _ = known.get_or_insert(cause));
+            self.store
+                .no_storage
+                .update(|known| _ = known.get_or_insert(cause));
         }
         self.post.outbox.write().insert(entry);
         self.send_what_is_due();
@@ -55,8 +67,12 @@ impl App {
 
     pub fn send_what_is_due(&'static self) {
         let relays = self.store.sync.read_untracked().relays.clone();
-        let steps =
-            self.store.peek(|registry| self.post.outbox.write_untracked().steps(time::millis(), registry, &relays));
+        let steps = self.store.peek(|fold| {
+            self.post
+                .outbox
+                .write_untracked()
+                .steps(time::millis(), fold, &relays)
+        });
         if !steps.is_empty() {
             self.post.outbox.notify();
         }
@@ -69,12 +85,17 @@ impl App {
         match &reply {
             Reply::Accepted => self.note_first_acceptance(&id),
             Reply::Refused(words) => {
-                self.desk.announce(&format!("{relay} refused your decision: {words}"));
+                self.desk
+                    .announce(&format!("{relay} refused your decision: {words}"));
                 self.catch_up_after_refusal(&id, relay.clone());
             }
             Reply::Later(_) => {}
         }
-        let step = self.post.outbox.write().replied(time::millis(), &id, relay, reply);
+        let step = self
+            .post
+            .outbox
+            .write()
+            .replied(time::millis(), &id, relay, reply);
         step.into_iter().for_each(|step| self.take(step));
     }
 
@@ -82,7 +103,9 @@ impl App {
     fn catch_up_after_refusal(&'static self, id: &EventId, relay: String) {
         self.reload_listings_soon();
         let outbox = self.post.outbox.read_untracked();
-        let Some(entry) = outbox.entry(id) else { return };
+        let Some(entry) = outbox.entry(id) else {
+            return;
+        };
         let address = entry.address.clone();
         let target = entry.decision.target;
         spawn_local(async move { _ = self.refresh(vec![relay], &address, target).await });
@@ -90,10 +113,14 @@ impl App {
 
     fn note_first_acceptance(&self, id: &EventId) {
         let outbox = self.post.outbox.read_untracked();
-        if let Some(entry) =
-            outbox.entry(id).filter(|entry| entry.replies().iter().all(|(_, reply)| *reply != Reply::Accepted))
-        {
-            self.desk.set_draft(entry.decision.signer, entry.decision.target, "");
+        if let Some(entry) = outbox.entry(id).filter(|entry| {
+            entry
+                .replies()
+                .iter()
+                .all(|(_, reply)| *reply != Reply::Accepted)
+        }) {
+            self.desk
+                .set_draft(entry.decision.signer, entry.decision.target, "");
             self.desk.announce(&format!(
                 "The relay took your answer to {}: {}.",
                 entry.address.d,
@@ -109,18 +136,44 @@ impl App {
         address: &Address,
         target: EventId,
     ) -> Result<Vec<String>, String> {
-        let job =
-            Job::Refresh { relays, agent: address.author.to_hex(), d: address.d.clone(), target: target.to_hex() };
-        Ok(self.worker.run(job).await?.lines().map(str::to_owned).collect())
+        let job = Job::Refresh {
+            relays,
+            agent: address.author.to_hex(),
+            d: address.d.clone(),
+            target: target.to_hex(),
+        };
+        Ok(self
+            .worker
+            .run(job)
+            .await?
+            .lines()
+            .map(str::to_owned)
+            .collect())
     }
 
     fn take(&'static self, step: Step) {
         match step {
-            Step::Send { event, relays } => self.worker.send(&Command::Publish { event, relays }),
-            Step::Keep { entry, text } => drop(self.worker.run(Job::Keep { id: entry.to_hex(), entry: text })),
-            Step::Refresh { entry, relays, address, target } => spawn_local(async move {
-                let answered = self.refresh(relays, &address, target).await.unwrap_or_default();
-                self.post.outbox.write().refreshed(time::millis(), &entry, answered);
+            Step::Send { event, relays } => {
+                self.worker.send(&PageMessage::Publish { event, relays })
+            }
+            Step::Keep { entry, text } => drop(self.worker.run(Job::Keep {
+                id: entry.to_hex(),
+                entry: text,
+            })),
+            Step::Refresh {
+                entry,
+                relays,
+                address,
+                target,
+            } => spawn_local(async move {
+                let answered = self
+                    .refresh(relays, &address, target)
+                    .await
+                    .unwrap_or_default();
+                self.post
+                    .outbox
+                    .write()
+                    .refreshed(time::millis(), &entry, answered);
                 self.send_what_is_due();
             }),
         }

@@ -3,10 +3,10 @@
 
 use std::collections::BTreeSet;
 
-use countersign_core::feed::Command;
+use countersign_core::feed::PageMessage;
+use countersign_core::fold::{Fold, Listing};
 use countersign_core::json::Json;
 use countersign_core::protocol::kind;
-use countersign_core::registry::{Listing, Registry};
 use countersign_core::relay::Phase;
 use countersign_core::settings::Trusted;
 use countersign_core::{Event, EventId, Millis, keys, text};
@@ -69,25 +69,33 @@ impl App {
             }
         };
         if let Some(key) = about.text("self") {
-            self.worker.send(&Command::RelayKey(key.to_owned()));
+            self.worker.send(&PageMessage::RelayKey(key.to_owned()));
         }
     }
 
     /// A relay that has a list takes events only from those on it. So news of anyone else means that ours is old.
-    pub fn notice_unlisted_agent(&'static self, registry: &Registry, event: &Event) {
+    pub fn notice_unlisted_agent(&'static self, fold: &Fold, event: &Event) {
         let agent = match event.kind {
             kind::LIFECYCLE => event.tag("agent").and_then(keys::from_hex),
             kind::DECISION | kind::CHANNEL => None,
-            _ => Some(event.author).filter(|author| !registry.trust().admins.listed().contains(author)),
+            _ => Some(event.author).filter(|author| !fold.trust().admins.listed().contains(author)),
         };
-        if agent.is_some_and(|agent| registry.listing(&agent).is_none_or(|listing| listing.is_revoked)) {
+        if agent.is_some_and(|agent| {
+            fold.listing(&agent)
+                .is_none_or(|listing| listing.is_revoked)
+        }) {
             self.reload_listings_soon();
         }
     }
 
     pub fn reload_listings_soon(&'static self) {
         let soonest = self.public_facts.last_reload.get_value() + MIN_PAUSE;
-        if self.public_facts.reload_at.get_value().is_some_and(|at| at > soonest) {
+        if self
+            .public_facts
+            .reload_at
+            .get_value()
+            .is_some_and(|at| at > soonest)
+        {
             self.public_facts.reload_at.set_value(Some(soonest));
             spawn_local(async move {
                 time::sleep(soonest.saturating_sub(time::millis()).min(MIN_PAUSE)).await;
@@ -127,13 +135,20 @@ impl App {
         if lists.iter().all(Result::is_err) {
             return;
         }
-        let (active, revoked): (Vec<_>, Vec<_>) =
-            lists.into_iter().flatten().flatten().partition(|each| !each.is_revoked);
+        let (active, revoked): (Vec<_>, Vec<_>) = lists
+            .into_iter()
+            .flatten()
+            .flatten()
+            .partition(|each| !each.is_revoked);
         // The first listing of an agent counts, so one that is active anywhere is active.
         let listings = [active, revoked].concat();
-        let trusted = listings.iter().filter(|listing| self.settings.trust.agents.admits(&listing.agent));
-        self.worker.send(&Command::Listed(trusted.map(|listing| listing.agent.to_hex()).collect()));
-        self.store.change(|registry| registry.set_listings(listings));
+        let trusted = listings
+            .iter()
+            .filter(|listing| self.settings.trust.agents.admits(&listing.agent));
+        self.worker.send(&PageMessage::Listed(
+            trusted.map(|listing| listing.agent.to_hex()).collect(),
+        ));
+        self.store.change(|fold| fold.set_listings(listings));
     }
 
     async fn load_list(&self, host: &str) -> Result<Vec<Listing>, ApiError> {
@@ -141,21 +156,37 @@ impl App {
         let Some(Json::Array(active)) = disclosure.get("agents") else {
             return Err(ApiError::Other("The list of agents is no list.".into()));
         };
-        let mut listings: Vec<Listing> = active.iter().filter_map(|row| listing(row, false)).collect();
+        let mut listings: Vec<Listing> = active
+            .iter()
+            .filter_map(|row| listing(row, false))
+            .collect();
 
-        let is_known = self.public_facts.own_servers.read_value().iter().any(|own| own == host);
+        let is_known = self
+            .public_facts
+            .own_servers
+            .read_value()
+            .iter()
+            .any(|own| own == host);
         let about = match get(&format!("{host}/api/about"), "application/json").await {
             Ok(about) if about.text("software") == Some("countersign") => about,
             Err(error) if is_known => return Err(error),
             _ => return Ok(listings),
         };
         if !is_known {
-            self.public_facts.own_servers.write_value().push(host.to_owned());
+            self.public_facts
+                .own_servers
+                .write_value()
+                .push(host.to_owned());
         }
         if self.settings.api.as_deref() == Some(host) {
-            self.api.note_routes(rows(&about, "routes").iter().map(Json::plain).collect());
+            self.api
+                .note_routes(rows(&about, "routes").iter().map(Json::plain).collect());
         }
-        listings.extend(rows(&about, "revoked").iter().filter_map(|row| listing(row, true)));
+        listings.extend(
+            rows(&about, "revoked")
+                .iter()
+                .filter_map(|row| listing(row, true)),
+        );
         Ok(listings)
     }
 
@@ -163,11 +194,17 @@ impl App {
     fn host_of(&self, relay: &str) -> String {
         let relay = relay.replacen("ws", "http", 1);
         let holds_relay = |api: &&String| {
-            relay.strip_prefix(api.as_str()).is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', '?']))
+            relay
+                .strip_prefix(api.as_str())
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', '?']))
         };
         match self.settings.api.as_ref().filter(holds_relay) {
             Some(api) => api.clone(),
-            None => relay.splitn(4, ['/', '?']).take(3).collect::<Vec<_>>().join("/"),
+            None => relay
+                .splitn(4, ['/', '?'])
+                .take(3)
+                .collect::<Vec<_>>()
+                .join("/"),
         }
     }
 
@@ -175,16 +212,27 @@ impl App {
     /// Until the next outage, only those that were lost are asked about again.
     pub async fn find_lost_events(&self) {
         let facts = &self.public_facts;
-        let hosts: Vec<String> = self.settings.relays.iter().map(|relay| self.host_of(relay)).collect();
-        let all_are_ours = hosts.iter().all(|host| facts.own_servers.read_value().contains(host));
+        let hosts: Vec<String> = self
+            .settings
+            .relays
+            .iter()
+            .map(|relay| self.host_of(relay))
+            .collect();
+        let all_are_ours = hosts
+            .iter()
+            .all(|host| facts.own_servers.read_value().contains(host));
         if !all_are_ours {
             return;
         }
         let had_compared = facts.has_compared();
         // Until the page is live, the cache may have more to come.
-        let outages = (self.store.phase.get_untracked() == Phase::Live).then(|| facts.outages.get_value());
-        let mut lost = self.store.peek(|registry| {
-            registry.answerable().into_iter().filter(|id| !had_compared || registry.is_lost(id)).collect()
+        let outages =
+            (self.store.phase.get_untracked() == Phase::Live).then(|| facts.outages.get_value());
+        let mut lost = self.store.peek(|fold| {
+            fold.answerable()
+                .into_iter()
+                .filter(|id| !had_compared || fold.is_lost(id))
+                .collect()
         });
         for host in &hosts {
             match missing_at(host, lost).await {
@@ -193,17 +241,27 @@ impl App {
             }
         }
         facts.compared_after.set_value(outages);
-        self.store.change(|registry| registry.set_lost(BTreeSet::from_iter(lost)));
+        self.store
+            .change(|fold| fold.set_lost(BTreeSet::from_iter(lost)));
     }
 }
 
 async fn missing_at(host: &str, ids: Vec<EventId>) -> Option<Vec<EventId>> {
     let mut missing = Vec::new();
     for some in ids.chunks(IDS_PER_CALL) {
-        let body = Json::object([("ids", Json::Array(some.iter().map(|id| id.to_hex().into()).collect()))]);
+        let body = Json::object([(
+            "ids",
+            Json::Array(some.iter().map(|id| id.to_hex().into()).collect()),
+        )]);
         let request = Request::post(&format!("{host}/api/missing")).abort_signal(Some(&timeout()));
-        let reply = read(request.body(body.to_string()).ok()?.send().await.ok()?).await.ok()?;
-        missing.extend(rows(&reply, "missing").iter().filter_map(|id| keys::event_id(id.as_str()?)));
+        let reply = read(request.body(body.to_string()).ok()?.send().await.ok()?)
+            .await
+            .ok()?;
+        missing.extend(
+            rows(&reply, "missing")
+                .iter()
+                .filter_map(|id| keys::event_id(id.as_str()?)),
+        );
     }
     Some(missing)
 }
@@ -219,6 +277,14 @@ fn listing(row: &Json, is_revoked: bool) -> Option<Listing> {
 }
 
 async fn get(url: &str, accept: &str) -> Result<Json, ApiError> {
-    let request = Request::get(url).header("Accept", accept).abort_signal(Some(&timeout()));
-    read(request.send().await.map_err(|_| ApiError::Other("The host could not be reached.".into()))?).await
+    let request = Request::get(url)
+        .header("Accept", accept)
+        .abort_signal(Some(&timeout()));
+    read(
+        request
+            .send()
+            .await
+            .map_err(|_| ApiError::Other("The host could not be reached.".into()))?,
+    )
+    .await
 }

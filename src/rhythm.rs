@@ -31,13 +31,17 @@ impl Rhythm {
     /// `bytes` of events have been folded. Calls `draw` now, or once it is time.
     /// A page that `is_blank` does not wait for a flood to ebb.
     pub fn heard(self, bytes: usize, is_blank: bool, draw: impl Fn() + 'static) {
-        let (now, mut state) = (time::millis(), self.0.write_value());
+        let now = time::millis();
+        let mut state = self.0.write_value();
         state.bytes_this_beat += if is_blank { 0 } else { bytes };
         if state.is_waiting {
             return;
         }
         if !state.is_drawing && now.abs_diff(state.last_draw) >= BEAT {
-            *state = State { last_draw: now, ..State::default() };
+            *state = State {
+                last_draw: now,
+                ..State::default()
+            };
         }
         state.eager_draws += 1;
         state.is_waiting = state.eager_draws > EAGER_DRAWS || state.bytes_this_beat >= FLOOD_BYTES;
@@ -46,16 +50,25 @@ impl Rhythm {
         }
         drop(state);
         // A large batch has had its task's share of time.
-        if bytes < FLOOD_BYTES { self.draw(draw) } else { set_timeout(move || self.draw(draw), Duration::ZERO) }
+        if bytes < FLOOD_BYTES {
+            self.draw(draw)
+        } else {
+            set_timeout(move || self.draw(draw), Duration::ZERO)
+        }
     }
 
     fn wait(self, draw: impl Fn() + 'static) {
         let beat = move || {
-            let (now, bytes) = (time::millis(), std::mem::take(&mut self.0.write_value().bytes_this_beat));
+            let now = time::millis();
+            let bytes = std::mem::take(&mut self.0.write_value().bytes_this_beat);
             if bytes >= FLOOD_BYTES && now.abs_diff(self.0.read_value().last_draw) < MAX_WAIT {
                 return self.wait(draw);
             }
-            self.0.set_value(State { last_draw: now, eager_draws: EAGER_DRAWS, ..State::default() });
+            self.0.set_value(State {
+                last_draw: now,
+                eager_draws: EAGER_DRAWS,
+                ..State::default()
+            });
             self.draw(draw);
         };
         set_timeout(beat, Duration::from_millis(BEAT));
@@ -67,7 +80,8 @@ impl Rhythm {
         self.0.write_value().is_drawing = true;
         draw();
         let ended = move || {
-            let (now, mut state) = (time::millis(), self.0.write_value());
+            let now = time::millis();
+            let mut state = self.0.write_value();
             state.last_draw = now.min(state.last_draw + now.abs_diff(began));
             state.is_drawing = false;
         };

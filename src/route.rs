@@ -18,8 +18,10 @@ const PACE: Millis = 600;
 const BURST: Millis = 30;
 
 /// Any other key belongs to the host, and is kept.
-const OWN_KEYS: [&str; 12] =
-    ["view", "request", "panel", "q", "priority", "agent", "category", "risk", "mine", "sort", "channel", "type"];
+const OWN_KEYS: [&str; 12] = [
+    "view", "request", "panel", "q", "priority", "agent", "category", "risk", "mine", "sort",
+    "channel", "type",
+];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Screen {
@@ -37,26 +39,41 @@ pub struct Route(Vec<(String, String)>);
 
 impl Route {
     fn current() -> Self {
-        let search = BrowserUrl::current().map(|url| url.search().to_owned()).unwrap_or_default();
-        let Ok(params) = web_sys::UrlSearchParams::new_with_str(&search) else { return Self::default() };
-        let pair = |entry: js_sys::Array| Some((entry.get(0).as_string()?, entry.get(1).as_string()?));
-        Self(js_sys::Array::from(&params).iter().filter_map(|entry| pair(entry.unchecked_into())).collect())
+        let search = BrowserUrl::current()
+            .map(|url| url.search().to_owned())
+            .unwrap_or_default();
+        let Ok(params) = web_sys::UrlSearchParams::new_with_str(&search) else {
+            return Self::default();
+        };
+        let pair =
+            |entry: js_sys::Array| Some((entry.get(0).as_string()?, entry.get(1).as_string()?));
+        Self(
+            js_sys::Array::from(&params)
+                .iter()
+                .filter_map(|entry| pair(entry.unchecked_into()))
+                .collect(),
+        )
     }
 
     pub fn get(&self, key: &str) -> Option<&str> {
-        self.0.iter().find(|(name, _)| name == key).map(|(_, value)| value.as_str())
+        self.0
+            .iter()
+            .find(|(name, _)| name == key)
+            .map(|(_, value)| value.as_str())
     }
 
     /// An empty value removes the key.
     pub fn with(mut self, key: &str, value: &str) -> Self {
         self.0.retain(|(name, _)| name != key);
-        self.0.extend((!value.is_empty()).then(|| (key.to_owned(), value.to_owned())));
+        self.0
+            .extend((!value.is_empty()).then(|| (key.to_owned(), value.to_owned())));
         self
     }
 
     /// The route that has this one key of ours.
     pub fn only(mut self, key: &str, value: &str) -> Self {
-        self.0.retain(|(name, _)| !OWN_KEYS.contains(&name.as_str()));
+        self.0
+            .retain(|(name, _)| !OWN_KEYS.contains(&name.as_str()));
         self.with(key, value)
     }
 
@@ -69,7 +86,11 @@ impl Route {
     }
 
     pub fn without_request(self) -> Self {
-        let view = if self.screen() == Screen::Decided { "decided" } else { "inbox" };
+        let view = if self.screen() == Screen::Decided {
+            "decided"
+        } else {
+            "inbox"
+        };
         self.with("request", "").with("view", view)
     }
 
@@ -96,13 +117,25 @@ impl Route {
 
     pub fn href(&self) -> String {
         let escape = |text: &str| Url::escape(text).replace("%3A", ":");
-        let query: Vec<String> =
-            self.0.iter().map(|(key, value)| format!("{}={}", escape(key), escape(value))).collect();
+        let query: Vec<String> = self
+            .0
+            .iter()
+            .map(|(key, value)| format!("{}={}", escape(key), escape(value)))
+            .collect();
         let location = window().location();
-        let (path, hash) = (location.pathname().unwrap_or_default(), location.hash().unwrap_or_default());
+        let path = location.pathname().unwrap_or_default();
+        let hash = location.hash().unwrap_or_default();
         // A path that starts with two slashes would read as another host.
-        let path = if path.starts_with("//") { format!("/.{path}") } else { path };
-        format!("{path}{}{}{hash}", if query.is_empty() { "" } else { "?" }, query.join("&"))
+        let path = if path.starts_with("//") {
+            format!("/.{path}")
+        } else {
+            path
+        };
+        format!(
+            "{path}{}{}{hash}",
+            if query.is_empty() { "" } else { "?" },
+            query.join("&")
+        )
     }
 }
 
@@ -164,15 +197,25 @@ impl Navigator {
     pub fn navigate(&self, href: &str, replace: bool) {
         let state = State::new(window().history().and_then(|history| history.state()).ok());
         if let Ok(location) = BrowserUrl::new() {
-            location.complete_navigation(&LocationChange { value: href.to_owned(), replace, scroll: false, state });
+            location.complete_navigation(&LocationChange {
+                value: href.to_owned(),
+                replace,
+                scroll: false,
+                state,
+            });
         }
-        self.paced_until.update_value(|until| *until = time::millis().max(*until) + PACE);
+        self.paced_until
+            .update_value(|until| *until = time::millis().max(*until) + PACE);
         self.read_address();
     }
 
     /// A host may change the address without a word.
     fn latest(&self) -> Route {
-        if self.address_is_behind.get_value() { self.current.get_untracked() } else { Route::current() }
+        if self.address_is_behind.get_value() {
+            self.current.get_untracked()
+        } else {
+            Route::current()
+        }
     }
 
     fn read_address(&self) {

@@ -61,7 +61,9 @@ pub fn set_draft(account: &PublicKey, request: &EventId, reason: &str) -> bool {
 /// Moves the drafts of format 1 to an account. Each is removed only once its copy is stored.
 pub fn adopt_old_drafts(account: &PublicKey) {
     let Some(storage) = storage() else { return };
-    let all_keys: Vec<String> = (0..storage.length().unwrap_or(0)).filter_map(|at| storage.key(at).ok()?).collect();
+    let all_keys: Vec<String> = (0..storage.length().unwrap_or(0))
+        .filter_map(|at| storage.key(at).ok()?)
+        .collect();
     for key in all_keys {
         if let Some(request) = key.strip_prefix(OLD_DRAFT_PREFIX).and_then(keys::event_id)
             && let Some(reason) = read(&key)

@@ -3,9 +3,9 @@
 
 use std::sync::Arc;
 
-use countersign_core::feed::Command;
+use countersign_core::feed::PageMessage;
+use countersign_core::fold::Objection;
 use countersign_core::protocol::kind;
-use countersign_core::registry::Objection;
 use countersign_core::{Draft, Event, Millis, PublicKey, Seconds, json, keys};
 use futures::future::{AbortHandle, Abortable, Either, select};
 use futures::lock::{Mutex, OwnedMutexGuard};
@@ -35,27 +35,43 @@ pub struct Turn {
 
 impl Signer {
     pub fn new() -> Self {
-        Self { errand: RwSignal::new(None), turn: Arc::default() }
+        Self {
+            errand: RwSignal::new(None),
+            turn: Arc::default(),
+        }
     }
 
     pub async fn turn(&self) -> Turn {
-        Turn { _guard: self.turn.clone().lock_owned().await }
+        Turn {
+            _guard: self.turn.clone().lock_owned().await,
+        }
     }
 
     pub async fn public_key(&self) -> Result<PublicKey, String> {
         let _turn = self.turn().await;
-        let key = call("getPublicKey", &Array::new()).await?.as_string().and_then(|key| keys::parse(&key).ok());
+        let key = call("getPublicKey", &Array::new())
+            .await?
+            .as_string()
+            .and_then(|key| keys::parse(&key).ok());
         key.ok_or_else(|| "Your signer gave no public key. Unlock it, and try again.".into())
     }
 
     pub fn cancel_errand(&self) {
-        self.errand.read_untracked().iter().for_each(|(_, cancel)| cancel.abort());
+        self.errand
+            .read_untracked()
+            .iter()
+            .for_each(|(_, cancel)| cancel.abort());
     }
 }
 
 impl App {
     /// Signs a draft, as `author` if one is named.
-    pub async fn sign(&self, _: &Turn, draft: &Draft, author: Option<PublicKey>) -> Result<Event, String> {
+    pub async fn sign(
+        &self,
+        _: &Turn,
+        draft: &Draft,
+        author: Option<PublicKey>,
+    ) -> Result<Event, String> {
         if let Some(cause) = self.framing_objection() {
             return Err(cause);
         }
@@ -64,11 +80,24 @@ impl App {
         if !result.is_object() {
             return Err("Your signer declined: it returned no signature.".into());
         }
-        let keys: Array =
-            ["id", "pubkey", "created_at", "kind", "tags", "content", "sig"].into_iter().map(JsValue::from).collect();
-        let raw =
-            JSON::stringify_with_replacer(&result, &keys).ok().and_then(|raw| raw.as_string()).unwrap_or_default();
-        let event = Event::parse(&raw).map_err(|_| "Your signer returned something that is not a signed event.")?;
+        let keys: Array = [
+            "id",
+            "pubkey",
+            "created_at",
+            "kind",
+            "tags",
+            "content",
+            "sig",
+        ]
+        .into_iter()
+        .map(JsValue::from)
+        .collect();
+        let raw = JSON::stringify_with_replacer(&result, &keys)
+            .ok()
+            .and_then(|raw| raw.as_string())
+            .unwrap_or_default();
+        let event = Event::parse(&raw)
+            .map_err(|_| "Your signer returned something that is not a signed event.")?;
         if let Some(cause) = draft.mismatch(&event, &author.unwrap_or(event.author)) {
             return Err(format!(
                 "Your signer {cause}, so its signature was discarded. Check its account, or sign in again."
@@ -87,7 +116,8 @@ impl App {
         draft: &dyn Fn() -> Draft,
         author: Option<PublicKey>,
     ) -> Result<Event, String> {
-        let (turn, (cancel, cancelled)) = (self.signer.turn().await, AbortHandle::new_pair());
+        let turn = self.signer.turn().await;
+        let (cancel, cancelled) = AbortHandle::new_pair();
         self.signer.errand.set(Some((purpose, cancel)));
         let signed = Abortable::new(self.sign(&turn, &draft(), author), cancelled).await;
         self.signer.errand.set(None);
@@ -96,7 +126,9 @@ impl App {
 
     /// Another site could lay its own page over our frame, and trick an admin into a click.
     pub fn foreign_frame(&self) -> Option<String> {
-        browser::foreign_framers().into_iter().find(|origin| !self.settings.frame_origins.contains(origin))
+        browser::foreign_framers()
+            .into_iter()
+            .find(|origin| !self.settings.frame_origins.contains(origin))
     }
 
     pub fn framing_objection(&self) -> Option<String> {
@@ -108,8 +140,13 @@ impl App {
         let mut draft = Draft::new(kind::RELAY_AUTH, created_at, "");
         draft.tags = tags;
         spawn_local(async move {
-            let signed = self.sign_errand(format!("sign you in to {relay}"), &|| draft.clone(), None).await;
-            self.worker.send(&Command::Authenticate { relay, signed: signed.map(|event| event.raw.to_string()) });
+            let signed = self
+                .sign_errand(format!("sign you in to {relay}"), &|| draft.clone(), None)
+                .await;
+            self.worker.send(&PageMessage::Authenticate {
+                relay,
+                signed: signed.map(|event| event.raw.to_string()),
+            });
         });
     }
 }
@@ -131,7 +168,9 @@ async fn call(method: &str, arguments: &Array) -> Result<JsValue, String> {
         }
     };
     let declined = |error| format!("Your signer declined: {}", browser::describe(&error));
-    let answer = JsFuture::from(Promise::resolve(&function.apply(&nostr, arguments).map_err(declined)?));
+    let answer = JsFuture::from(Promise::resolve(
+        &function.apply(&nostr, arguments).map_err(declined)?,
+    ));
     match select(answer, Box::pin(time::sleep(ANSWERS_WITHIN))).await {
         Either::Left((answer, _)) => answer.map_err(declined),
         Either::Right(_) => Err("Your signer did not answer within two minutes.".into()),

@@ -28,16 +28,29 @@ pub async fn mount(
     given: Option<String>,
     config: Option<Promise>,
 ) -> Mounted {
-    std::panic::set_hook(Box::new(|panic| browser::report_failure(&panic.to_string())));
+    std::panic::set_hook(Box::new(|panic| {
+        browser::report_failure(&panic.to_string())
+    }));
     let deployed = match config {
-        Some(response) => read_config(response).await.map(|config| config.or_else(from_host_environment)),
+        Some(response) => read_config(response)
+            .await
+            .map(|config| config.or_else(from_host_environment)),
         None => Ok(given),
     };
     let from_setup = deployed == Ok(None);
     let text = deployed.map(|text| text.or_else(saved::settings));
-    let settings = text.and_then(|text| text.map(|text| Ok((Settings::parse(&text)?, text))).transpose());
-    let host = Host { root: root.clone(), worker, embedded, from_setup };
-    let app = settings.map(|found| found.map(|(settings, text)| (App::lasting(host, settings), text)));
+    let settings = text.and_then(|text| {
+        text.map(|text| Ok((Settings::parse(&text)?, text)))
+            .transpose()
+    });
+    let host = Host {
+        root: root.clone(),
+        worker,
+        embedded,
+        from_setup,
+    };
+    let app =
+        settings.map(|found| found.map(|(settings, text)| (App::lasting(host, settings), text)));
     time::sleep(0).await;
     let view = leptos::mount::mount_to(root, move || match app {
         Ok(Some((app, text))) => {
@@ -47,20 +60,33 @@ pub async fn mount(
         Err(error) if !from_setup => view! { <BadSettings error /> }.into_any(),
         _ => view! { <Setup /> }.into_any(),
     });
-    Mounted { _view: Box::new(view) }
+    Mounted {
+        _view: Box::new(view),
+    }
 }
 
 async fn read_config(response: Promise) -> Result<Option<String>, SettingsError> {
-    let failure =
-        |cause: &str| SettingsError { key: "config.json".into(), cause: format!("it could not be loaded ({cause})") };
-    let response = JsFuture::from(response).await.map_err(|_| failure("the network failed"))?;
+    let failure = |cause: &str| SettingsError {
+        key: "config.json".into(),
+        cause: format!("it could not be loaded ({cause})"),
+    };
+    let response = JsFuture::from(response)
+        .await
+        .map_err(|_| failure("the network failed"))?;
     let response = Response::from(response.unchecked_into::<web_sys::Response>());
     // Static hosts answer for a missing file with 403, 404 or their own front page.
-    let is_page = response.headers().get("content-type").is_some_and(|kind| kind.starts_with("text/html"));
+    let is_page = response
+        .headers()
+        .get("content-type")
+        .is_some_and(|kind| kind.starts_with("text/html"));
     match response.status() {
         403 | 404 => Ok(None),
         200 if is_page => Ok(None),
-        200 => response.text().await.map(Some).map_err(|_| failure("the network failed")),
+        200 => response
+            .text()
+            .await
+            .map(Some)
+            .map_err(|_| failure("the network failed")),
         status => Err(failure(&format!("status {status}"))),
     }
 }
@@ -68,9 +94,16 @@ async fn read_config(response: Promise) -> Result<Option<String>, SettingsError>
 /// A DreamLab page names its relay here, and that relay has its own gates.
 fn from_host_environment() -> Option<String> {
     let environment = browser::property(&window(), "__ENV__");
-    let read = |key| browser::property(&environment, key).as_string().map_or(Json::Null, Json::from);
+    let read = |key| {
+        browser::property(&environment, key)
+            .as_string()
+            .map_or(Json::Null, Json::from)
+    };
     let settings = Json::object([
-        ("relays", Some(read("VITE_RELAY_URL")).filter(|relay| *relay != Json::Null)?),
+        (
+            "relays",
+            Some(read("VITE_RELAY_URL")).filter(|relay| *relay != Json::Null)?,
+        ),
         ("admins", "relay".into()),
         ("agents", "relay".into()),
         ("api", read("VITE_AUTH_API_URL")),

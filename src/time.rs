@@ -21,8 +21,16 @@ pub async fn sleep(millis: Millis) {
 
 /// `4 minutes`, in its largest unit.
 pub fn span(seconds: Seconds) -> String {
-    let units = [(365 * 86_400, "year"), (86_400, "day"), (3600, "hour"), (60, "minute")];
-    let (size, unit) = units.into_iter().find(|(size, _)| seconds >= *size).unwrap_or((1, "second"));
+    let units = [
+        (365 * 86_400, "year"),
+        (86_400, "day"),
+        (3600, "hour"),
+        (60, "minute"),
+    ];
+    let (size, unit) = units
+        .into_iter()
+        .find(|(size, _)| seconds >= *size)
+        .unwrap_or((1, "second"));
     text::count((seconds / size) as usize, unit)
 }
 
@@ -50,7 +58,9 @@ fn date_of(seconds: Seconds) -> Date {
 /// In the viewer's language and zone, with the zone named.
 pub fn date(seconds: Seconds) -> String {
     const PARTS: &str = r#"{"year":"numeric","month":"short","day":"numeric","hour":"2-digit","minute":"2-digit","second":"2-digit","timeZoneName":"short"}"#;
-    date_of(seconds).to_locale_string("default", &js_sys::JSON::parse(PARTS).unwrap_or_default()).into()
+    date_of(seconds)
+        .to_locale_string("default", &js_sys::JSON::parse(PARTS).unwrap_or_default())
+        .into()
 }
 
 /// ISO 8601, or nothing for a time that no calendar holds.

@@ -1,10 +1,10 @@
 //! The recent values of dashboards' figures, as this browser saw them. No relay keeps these.
 
 use countersign_core::Seconds;
+use countersign_core::fold::Fold;
 use countersign_core::json::Json;
 use countersign_core::protocol::Address;
 use countersign_core::protocol::definition::Schema;
-use countersign_core::registry::Registry;
 use leptos::prelude::*;
 
 use crate::{saved, time};
@@ -22,21 +22,34 @@ pub struct Trends {
 
 impl Trends {
     pub fn load() -> Self {
-        let saved = saved::get(saved::TRENDS).and_then(|text| Json::parse(&text).ok()).unwrap_or_default();
-        let figures = saved.entries().iter().map(|(name, values)| (name.clone(), values.items().to_vec())).collect();
-        Self { figures: StoredValue::new(figures), unsaved_since: StoredValue::new(None) }
+        let saved = saved::get(saved::TRENDS)
+            .and_then(|text| Json::parse(&text).ok())
+            .unwrap_or_default();
+        let figures = saved
+            .entries()
+            .iter()
+            .map(|(name, values)| (name.clone(), values.items().to_vec()))
+            .collect();
+        Self {
+            figures: StoredValue::new(figures),
+            unsaved_since: StoredValue::new(None),
+        }
     }
 
-    pub fn note(&self, registry: &Registry, changed: &[Address]) {
+    pub fn note(&self, fold: &Fold, changed: &[Address]) {
         let mut figures = self.figures.write_value();
-        let panels = changed.iter().filter_map(|address| registry.panel(address));
-        for panel in panels
-            .filter(|panel| panel.definition().is_some_and(|definition| definition.schema == Some(Schema::Dashboard)))
-        {
-            let numbers = panel
-                .keys()
-                .into_iter()
-                .filter_map(|key| Some((key, panel.value(key).filter(|value| value.as_f64().is_some())?)));
+        let panels = changed.iter().filter_map(|address| fold.panel(address));
+        for panel in panels.filter(|panel| {
+            panel
+                .definition()
+                .is_some_and(|definition| definition.schema == Some(Schema::Dashboard))
+        }) {
+            let numbers = panel.keys().into_iter().filter_map(|key| {
+                Some((
+                    key,
+                    panel.value(key).filter(|value| value.as_f64().is_some())?,
+                ))
+            });
             for (key, value) in numbers.take(FIGURES_PER_PANEL) {
                 let name = format!("{} {key}", panel.address);
                 let mut values = figures
@@ -57,7 +70,8 @@ impl Trends {
     }
 
     pub fn values(&self, panel: &Address, key: &str) -> Vec<f64> {
-        let (name, figures) = (format!("{panel} {key}"), self.figures.read_value());
+        let name = format!("{panel} {key}");
+        let figures = self.figures.read_value();
         figures
             .iter()
             .filter(|(held, _)| *held == name)
@@ -67,7 +81,12 @@ impl Trends {
     }
 
     pub fn save_if_due(&self) {
-        if self.unsaved_since.write_value().take_if(|since| time::now().abs_diff(*since) >= SAVE_EVERY).is_some() {
+        if self
+            .unsaved_since
+            .write_value()
+            .take_if(|since| time::now().abs_diff(*since) >= SAVE_EVERY)
+            .is_some()
+        {
             let entries = self
                 .figures
                 .read_value()

@@ -4,9 +4,9 @@ use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::rc::Rc;
 
-use countersign_core::feed::{self, Command, Job, Report};
+use countersign_core::feed::{self, Job, PageMessage, WorkerMessage};
 use countersign_core::json;
-use countersign_core::record::Record;
+use countersign_core::verified::VerifiedEvent;
 use futures::channel::oneshot;
 use leptos::prelude::*;
 use wasm_bindgen::prelude::*;
@@ -15,8 +15,8 @@ use web_sys::{MessageChannel, MessageEvent, Worker};
 use crate::browser;
 
 pub enum Message {
-    Records(String),
-    Report(Report),
+    Events(String),
+    WorkerMessage(WorkerMessage),
 }
 
 type Outcome = Result<String, String>;
@@ -39,19 +39,28 @@ impl WorkerLink {
     pub fn listen(&self, hear: impl Fn(Message) + 'static) {
         let take = one_a_task(move |data| {
             hear(match data.as_string() {
-                Some(report) => Message::Report(serde_json::from_str(&report).expect("the worker sends reports")),
+                Some(report) => Message::WorkerMessage(
+                    serde_json::from_str(&report).expect("the worker sends reports"),
+                ),
                 None => {
                     let bytes = data.unchecked_into::<js_sys::Uint8Array>().to_vec();
-                    Message::Records(String::from_utf8(bytes).unwrap_or_default())
+                    Message::Events(String::from_utf8(bytes).unwrap_or_default())
                 }
             });
         });
-        let listener = Closure::<dyn Fn(MessageEvent)>::new(move |event: MessageEvent| take(event.data()));
-        self.worker.read_value().set_onmessage(Some(listener.into_js_value().unchecked_ref()));
+        let listener =
+            Closure::<dyn Fn(MessageEvent)>::new(move |event: MessageEvent| take(event.data()));
+        self.worker
+            .read_value()
+            .set_onmessage(Some(listener.into_js_value().unchecked_ref()));
     }
 
-    pub fn send(&self, command: &Command) {
-        if let Err(error) = self.worker.read_value().post_message(&json::serialize(command).into()) {
+    pub fn send(&self, command: &PageMessage) {
+        if let Err(error) = self
+            .worker
+            .read_value()
+            .post_message(&json::serialize(command).into())
+        {
             browser::report_failure(&browser::describe(&error));
         }
     }
@@ -62,18 +71,27 @@ impl WorkerLink {
         *self.last_ticket.write_value() += 1;
         let ticket = self.last_ticket.get_value();
         self.waiting.write_value().push((ticket, sender));
-        self.send(&Command::Job(ticket, job));
-        async { receiver.await.unwrap_or_else(|_| Err("The page is closing.".into())) }
+        self.send(&PageMessage::Job(ticket, job));
+        async {
+            receiver
+                .await
+                .unwrap_or_else(|_| Err("The page is closing.".into()))
+        }
     }
 
     pub fn finish(&self, ticket: u32, outcome: Outcome) {
-        let done: Vec<_> = self.waiting.write_value().extract_if(.., |(waiting, _)| *waiting == ticket).collect();
-        done.into_iter().for_each(|(_, sender)| drop(sender.send(outcome.clone())));
+        let done: Vec<_> = self
+            .waiting
+            .write_value()
+            .extract_if(.., |(waiting, _)| *waiting == ticket)
+            .collect();
+        done.into_iter()
+            .for_each(|(_, sender)| drop(sender.send(outcome.clone())));
     }
 
     /// The records of those events whose id and signature are right.
-    pub async fn verify(&self, events: Vec<String>) -> Vec<Record> {
-        feed::records(&self.run(Job::Verify(events)).await.unwrap_or_default()).collect()
+    pub async fn verify(&self, events: Vec<String>) -> Vec<VerifiedEvent> {
+        feed::verified_events(&self.run(Job::Verify(events)).await.unwrap_or_default()).collect()
     }
 }
 
@@ -85,7 +103,8 @@ fn one_a_task(handle: impl Fn(JsValue) + 'static) -> impl Fn(JsValue) {
     let channel = MessageChannel::new().expect("browsers have message channels");
     // Nothing while no task is on its way.
     let backlog = Rc::new(RefCell::new(None::<VecDeque<JsValue>>));
-    let (next_task, waiting) = (channel.port2(), backlog.clone());
+    let next_task = channel.port2();
+    let waiting = backlog.clone();
     let step = Rc::new(move |message: JsValue| {
         let _ = next_task.post_message(&JsValue::NULL);
         handle(message);
@@ -95,7 +114,9 @@ fn one_a_task(handle: impl Fn(JsValue) + 'static) -> impl Fn(JsValue) {
         let next = waiting.borrow_mut().as_mut().and_then(VecDeque::pop_front);
         next.map_or_else(|| drop(waiting.take()), &*later_step);
     });
-    channel.port1().set_onmessage(Some(resume.into_js_value().unchecked_ref()));
+    channel
+        .port1()
+        .set_onmessage(Some(resume.into_js_value().unchecked_ref()));
     move |message| {
         if let Some(backlog) = &mut *backlog.borrow_mut() {
             return backlog.push_back(message);

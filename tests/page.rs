@@ -1,10 +1,10 @@
 //! The page mounted in a browser, with the test in the worker's place.
 #![cfg(target_arch = "wasm32")]
 
-use countersign_core::feed::{Report, Sync};
+use countersign_core::feed::{Sync, WorkerMessage};
 use countersign_core::json::{self, Json};
-use countersign_core::record::Record;
-use countersign_core::relay::{Phase, Status};
+use countersign_core::relay::{Phase, RelayStatus};
+use countersign_core::verified::VerifiedEvent;
 use countersign_core::{Event, Keys, agent};
 use countersign_page::{Mounted, mount};
 use wasm_bindgen::prelude::*;
@@ -24,42 +24,79 @@ fn keys() -> Keys {
 }
 
 async fn next_task() {
-    let pause =
-        js_sys::Promise::new(&mut |resolve, _| _ = leptos::prelude::window().set_timeout_with_callback(&resolve));
+    let pause = js_sys::Promise::new(&mut |resolve, _| {
+        _ = leptos::prelude::window().set_timeout_with_callback(&resolve)
+    });
     wasm_bindgen_futures::JsFuture::from(pause).await.unwrap();
 }
 
 impl Page {
     async fn with(settings: &str) -> Self {
-        let root: HtmlElement = leptos::prelude::document().create_element("div").unwrap().unchecked_into();
-        leptos::prelude::document().body().unwrap().append_child(&root).unwrap();
+        let root: HtmlElement = leptos::prelude::document()
+            .create_element("div")
+            .unwrap()
+            .unchecked_into();
+        leptos::prelude::document()
+            .body()
+            .unwrap()
+            .append_child(&root)
+            .unwrap();
         let worker = Worker::new("data:text/javascript,").unwrap();
-        let mounted = mount(root.clone(), worker.clone(), true, Some(settings.into()), None).await;
+        let mounted = mount(
+            root.clone(),
+            worker.clone(),
+            true,
+            Some(settings.into()),
+            None,
+        )
+        .await;
         next_task().await;
-        Self { root, worker, _mounted: mounted }
+        Self {
+            root,
+            worker,
+            _mounted: mounted,
+        }
     }
 
     async fn new() -> Self {
-        Self::with(&format!(r#"{{"relays":["ws://127.0.0.1:9"],"admins":[],"agents":["{}"]}}"#, keys().public_key()))
-            .await
+        Self::with(&format!(
+            r#"{{"relays":["ws://127.0.0.1:9"],"admins":[],"agents":["{}"]}}"#,
+            keys().public_key()
+        ))
+        .await
     }
 
     async fn hear(&self, data: JsValue) {
-        let message =
-            js_sys::Object::from_entries(&js_sys::Array::of1(&js_sys::Array::of2(&"data".into(), &data))).unwrap();
-        self.worker.onmessage().unwrap().call1(&JsValue::NULL, &message).unwrap();
+        let message = js_sys::Object::from_entries(&js_sys::Array::of1(&js_sys::Array::of2(
+            &"data".into(),
+            &data,
+        )))
+        .unwrap();
+        self.worker
+            .onmessage()
+            .unwrap()
+            .call1(&JsValue::NULL, &message)
+            .unwrap();
         next_task().await;
     }
 
     async fn receive(&self, event: Event) {
         let mut batch = String::new();
-        Record::verify(event, 0).unwrap().write(&mut batch);
-        self.hear(js_sys::Uint8Array::from(batch.as_bytes()).into()).await;
+        VerifiedEvent::verify(event, 0).unwrap().write(&mut batch);
+        self.hear(js_sys::Uint8Array::from(batch.as_bytes()).into())
+            .await;
     }
 
     async fn reach(&self, phase: Phase) {
-        let sync = Sync { relays: vec![Status { phase, ..Status::default() }], ..Sync::default() };
-        self.hear(json::serialize(&Report::Sync(sync)).into()).await;
+        let sync = Sync {
+            relays: vec![RelayStatus {
+                phase,
+                ..RelayStatus::default()
+            }],
+            ..Sync::default()
+        };
+        self.hear(json::serialize(&WorkerMessage::Sync(sync)).into())
+            .await;
     }
 
     fn has(&self, selector: &str) -> bool {
@@ -73,16 +110,28 @@ async fn nothing_waiting_is_said_only_once_history_is_in() {
     for phase in Phase::ALL {
         page.reach(*phase).await;
         assert!(page.has(&format!("[data-sync={}]", phase.word())));
-        assert_eq!(page.root.inner_text().contains("Nothing is waiting"), *phase == Phase::Live);
+        assert_eq!(
+            page.root.inner_text().contains("Nothing is waiting"),
+            *phase == Phase::Live
+        );
     }
 }
 
 #[wasm_bindgen_test]
 async fn a_request_signed_and_verified_in_webassembly_shows_as_text() {
-    let (page, markup) = (Page::new().await, "<img src=x onerror=alert(1)>");
+    let page = Page::new().await;
+    let markup = "<img src=x onerror=alert(1)>";
     let fields = Json::object([(markup, markup.into())]).to_string();
-    page.receive(agent::request("a", markup, &fields, markup, 1_790_000_000).unwrap().sign(&keys())).await;
-    assert!(page.has("[data-stat=pending][data-value='1']") && page.has("[data-request][data-state=pending]"));
+    page.receive(
+        agent::request("a", markup, &fields, markup, 1_790_000_000)
+            .unwrap()
+            .sign(&keys()),
+    )
+    .await;
+    assert!(
+        page.has("[data-stat=pending][data-value='1']")
+            && page.has("[data-request][data-state=pending]")
+    );
     assert!(!page.has("img") && page.root.inner_text().contains(markup));
 }
 
@@ -93,13 +142,23 @@ async fn a_slow_draw_is_not_taken_for_a_lull() {
     let slow_draws = "const real = Date.now; let now = real(); Date.now = () => now;
         new MutationObserver(() => (now += 100)).observe(root, { subtree: true, attributeFilter: ['data-value'] });
         return () => (Date.now = real);";
-    let real_clock = js_sys::Function::new_with_args("root", slow_draws).call1(&JsValue::NULL, &page.root).unwrap();
+    let real_clock = js_sys::Function::new_with_args("root", slow_draws)
+        .call1(&JsValue::NULL, &page.root)
+        .unwrap();
     for case in ["a", "b", "c", "d"] {
-        page.receive(agent::request(case, "Ship?", "{}", "", 1_790_000_000).unwrap().sign(&keys())).await;
+        page.receive(
+            agent::request(case, "Ship?", "{}", "", 1_790_000_000)
+                .unwrap()
+                .sign(&keys()),
+        )
+        .await;
     }
     let last_is_drawn = || page.has("[data-stat=pending][data-value='4']");
     let drawn_at_once = last_is_drawn();
-    real_clock.unchecked_into::<js_sys::Function>().call0(&JsValue::NULL).unwrap();
+    real_clock
+        .unchecked_into::<js_sys::Function>()
+        .call0(&JsValue::NULL)
+        .unwrap();
     assert!(!drawn_at_once);
     while !last_is_drawn() {
         next_task().await;
@@ -108,6 +167,11 @@ async fn a_slow_draw_is_not_taken_for_a_lull() {
 
 #[wasm_bindgen_test]
 async fn a_mistake_in_the_settings_is_named() {
-    let page = Page::with(r#"{"relays":["https://relay.example.org"],"admins":[],"agents":[]}"#).await;
-    assert!(page.root.inner_text().contains("relays[0]: the address must start with wss://"));
+    let page =
+        Page::with(r#"{"relays":["https://relay.example.org"],"admins":[],"agents":[]}"#).await;
+    assert!(
+        page.root
+            .inner_text()
+            .contains("relays[0]: the address must start with wss://")
+    );
 }

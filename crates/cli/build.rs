@@ -25,19 +25,42 @@ fn build_page(root: &Path) {
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     let mut build = Command::new(root.join("scripts/build"));
     // What cargo sets for this build would misdirect the page's own.
-    let ours = ["CARGO_ENCODED_", "CARGO_CFG_", "CARGO_PKG_", "CARGO_MANIFEST_", "RUSTC_WORKSPACE_", "OUT_DIR"];
+    let ours = [
+        "CARGO_ENCODED_",
+        "CARGO_CFG_",
+        "CARGO_PKG_",
+        "CARGO_MANIFEST_",
+        "RUSTC_WORKSPACE_",
+        "OUT_DIR",
+    ];
     env::vars()
         .filter(|(name, _)| ours.iter().any(|prefix| name.starts_with(prefix)))
         .for_each(|(name, _)| _ = build.env_remove(name));
-    build.arg(out.join("page")).env("CARGO_TARGET_DIR", out.join("target")).env("COUNTERSIGN_NO_SYSTEM_INSTALL", "1");
+    build
+        .arg(out.join("page"))
+        .env("CARGO_TARGET_DIR", out.join("target"))
+        .env("COUNTERSIGN_NO_SYSTEM_INSTALL", "1");
     let output = build.output().expect("bash runs scripts/build");
     if !output.status.success() {
         let said = String::from_utf8_lossy(&output.stderr);
         eprintln!("{said}");
-        println!("cargo::error=The page could not be built. {}", said.lines().last().unwrap_or_default());
+        println!(
+            "cargo::error=The page could not be built. {}",
+            said.lines().last().unwrap_or_default()
+        );
     }
-    for source in ["src", "style", "public", "index.html", "crates/core/src", "crates/worker/src"] {
+    for source in [
+        "src",
+        "style",
+        "public",
+        "index.html",
+        "crates/core/src",
+        "crates/worker/src",
+    ] {
         println!("cargo::rerun-if-changed={}", root.join(source).display());
     }
-    println!("cargo::rustc-env=PAGE_FOLDER={}", out.join("page").display());
+    println!(
+        "cargo::rustc-env=PAGE_FOLDER={}",
+        out.join("page").display()
+    );
 }

@@ -81,6 +81,10 @@ need_wasm_bindgen() {
   [ "$(wasm-bindgen --version 2>/dev/null)" = "wasm-bindgen $version" ] || cargo_install wasm-bindgen-cli "$version" "$root"
 }
 
+need_leptosfmt() {
+  [ "$(leptosfmt --version 2>/dev/null)" = "leptosfmt 0.1.33" ] || cargo_install leptosfmt 0.1.33 "$tools"
+}
+
 need_page_tools() {
   need_rust
   need_clang

@@ -18,22 +18,38 @@ const LIFECYCLE_ROWS: usize = 6;
 pub fn Overview() -> impl IntoView {
     let app = app();
     let found = Memo::new(move |_| -> Found {
-        app.store.read(&[Topic::Requests], |registry| {
-            Search::default().run(registry, &mut registry.pending().chain(registry.just_expired()).take(REQUESTS))
+        app.store.read(&[Topic::Requests], |fold| {
+            Search::default().run(
+                fold,
+                &mut fold.pending().chain(fold.just_expired()).take(REQUESTS),
+            )
         })
     });
     let heading = |title: &'static str, view: &'static str, all: &'static str| {
-        view! { <header><h2>{title}</h2> {link("", move |route| route.only("view", view), all)}</header> }.into_any()
+        view! {
+            <header>
+                <h2>{title}</h2>
+                {link("", move |route| route.only("view", view), all)}
+            </header>
+        }
+        .into_any()
     };
     view! {
         <div class="overview">
             <section class="waiting">
-                {heading("Pending actions", "inbox", "Open the inbox")}
-                <RequestList found />
-                {when(move || found.read().ids.is_empty(), || empty("Nothing is waiting for a decision."))}
+                {heading("Pending actions", "inbox", "Open the inbox")} <RequestList found />
+                {when(
+                    move || found.read().ids.is_empty(),
+                    || empty("Nothing is waiting for a decision."),
+                )}
             </section>
-            <section class="shown">{heading("Agent panels", "panels", "All panels")} <PanelCards limit=PANELS /></section>
-            <section class="happened">{heading("Agent activity", "agents", "All agents")} <LifecycleRows limit=LIFECYCLE_ROWS /></section>
+            <section class="shown">
+                {heading("Agent panels", "panels", "All panels")} <PanelCards limit=PANELS />
+            </section>
+            <section class="happened">
+                {heading("Agent activity", "agents", "All agents")}
+                <LifecycleRows limit=LIFECYCLE_ROWS />
+            </section>
         </div>
     }
 }

@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
+use countersign_core::fold::Problem;
 use countersign_core::protocol::flaw::Flaw;
 use countersign_core::protocol::kind;
-use countersign_core::registry::Problem;
 use countersign_core::{Event, PublicKey, keys, text};
 use leptos::prelude::*;
 
-use super::bits::{age, badge, empty, fact, fold, keyed, live, note, pages, signed_text, slice, when};
+use super::bits::{
+    age, badge, empty, expander, fact, keyed, live, note, pages, signed_text, slice, when,
+};
 use super::text::{capitalized, name, safe};
 use crate::app::app;
 use crate::store::Topic;
@@ -19,17 +21,28 @@ const FLAWS_UNFOLDED: usize = 3;
 #[component]
 pub fn Problems() -> impl IntoView {
     let app = app();
-    let problems = Memo::new(move |_| by_author(app.store.read(Topic::ALL, |registry| registry.problems())));
+    let problems =
+        Memo::new(move |_| by_author(app.store.read(Topic::ALL, |fold| fold.problems())));
     let (range, controls) = pages(PAGE, move || problems.read().len());
     let on_page = Memo::new(move |_| slice(&problems.read(), range.get()).to_vec());
-    let authors =
-        move || on_page.read().chunk_by(|a, b| a.author == b.author).map(|run| run[0].author.to_hex()).collect();
+    let authors = move || {
+        on_page
+            .read()
+            .chunk_by(|a, b| a.author == b.author)
+            .map(|run| run[0].author.to_hex())
+            .collect()
+    };
     view! {
         <div class="sheet">
             <h2>"Problems"</h2>
             <p class="muted">"Events that could not be used as they came, and why."</p>
             {live(move || refusals().map(|counted| note("", counted)))}
-            {keyed(authors, move |author: String| keys::from_hex(&author).map(|author| group(author, on_page)).into_any())}
+            {keyed(
+                authors,
+                move |author: String| {
+                    keys::from_hex(&author).map(|author| group(author, on_page)).into_any()
+                },
+            )}
             {when(move || problems.read().is_empty(), || empty("No problems."))}
             {controls}
         </div>
@@ -57,13 +70,31 @@ fn refusals() -> Option<String> {
         .filter(|(count, ..)| *count > 0)
         .map(|(count, noun, what)| format!("{} {what}", text::count(*count, noun)))
         .collect();
-    (!said.is_empty()).then(|| format!("Refused and only counted, since this page was opened: {}.", said.join("; ")))
+    (!said.is_empty()).then(|| {
+        format!(
+            "Refused and only counted, since this page was opened: {}.",
+            said.join("; ")
+        )
+    })
 }
 
 fn group(author: PublicKey, on_page: Memo<Vec<Arc<Problem>>>) -> AnyView {
-    let ids =
-        move || on_page.read().iter().filter(|problem| problem.author == author).map(|problem| problem.id).collect();
-    let one = move |id| on_page.read().iter().find(|problem| problem.id == id).map(|problem| row(problem)).into_any();
+    let ids = move || {
+        on_page
+            .read()
+            .iter()
+            .filter(|problem| problem.author == author)
+            .map(|problem| problem.id)
+            .collect()
+    };
+    let one = move |id| {
+        on_page
+            .read()
+            .iter()
+            .find(|problem| problem.id == id)
+            .map(|problem| row(problem))
+            .into_any()
+    };
     view! {
         <section class="card">
             <h3>{name(author)}</h3>
@@ -79,10 +110,13 @@ fn row(problem: &Problem) -> AnyView {
         .ok()
         .filter(|_| problem.trusted)
         .and_then(|event| Some(text::shorten(event.tag("d")?, 60)));
-    let (first, rest) = problem.flaws.split_at(problem.flaws.len().min(FLAWS_UNFOLDED));
+    let (first, rest) = problem
+        .flaws
+        .split_at(problem.flaws.len().min(FLAWS_UNFOLDED));
     let rest = rest.to_vec();
     let flaws = |flaws: &[Flaw]| {
-        (!flaws.is_empty()).then(|| view! { <dl class="facts">{flaws.iter().map(flaw).collect_view()}</dl> })
+        (!flaws.is_empty())
+            .then(|| view! { <dl class="facts">{flaws.iter().map(flaw).collect_view()}</dl> })
     };
     view! {
         <li data-problem=problem.id.to_hex()>
@@ -94,7 +128,8 @@ fn row(problem: &Problem) -> AnyView {
             </p>
             <p>{safe(&problem.cause)}</p>
             {flaws(first)}
-            {(!rest.is_empty()).then(|| fold(text::count(rest.len(), "more flaw"), move || flaws(&rest)))}
+            {(!rest.is_empty())
+                .then(|| expander(text::count(rest.len(), "more flaw"), move || flaws(&rest)))}
             {signed_text("Raw event", problem.raw.clone())}
         </li>
     }
@@ -102,10 +137,17 @@ fn row(problem: &Problem) -> AnyView {
 }
 
 fn flaw(flaw: &Flaw) -> AnyView {
-    let suggestion =
-        flaw.suggestion.as_ref().map(|meant| view! { " " <strong>{format!("Did you mean `{meant}`?")}</strong> });
+    let suggestion = flaw.suggestion.as_ref().map(|meant| {
+        view! {
+            " "
+            <strong>{format!("Did you mean `{meant}`?")}</strong>
+        }
+    });
     fact(
         view! { <code>{safe(&flaw.path)}</code> },
-        view! { {safe(&format!("Found {}. Allowed: {}.", flaw.found, flaw.allowed))} {suggestion} },
+        view! {
+            {safe(&format!("Found {}. Allowed: {}.", flaw.found, flaw.allowed))}
+            {suggestion}
+        },
     )
 }

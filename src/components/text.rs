@@ -18,11 +18,14 @@ pub fn safe(written: &str) -> AnyView {
     if let [] | [Piece::Plain(_)] = pieces[..] {
         return view! { <bdi>{written.to_owned()}</bdi> }.into_any();
     }
-    let (mut views, mut rest) = (Vec::new(), String::new());
+    let mut views = Vec::new();
+    let mut rest = String::new();
     for (at, piece) in pieces.into_iter().enumerate() {
         match piece {
             Piece::Plain(plain) if at < 2 * MAX_CHIPS => views.push(plain.to_owned().into_any()),
-            Piece::Hidden(label) if at < 2 * MAX_CHIPS => views.push(view! { <mark>{label}</mark> }.into_any()),
+            Piece::Hidden(label) if at < 2 * MAX_CHIPS => {
+                views.push(view! { <mark>{label}</mark> }.into_any())
+            }
             Piece::Plain(plain) => rest.push_str(plain),
             Piece::Hidden(label) => rest.extend(["[", &label, "]"]),
         }
@@ -37,9 +40,18 @@ pub fn long(written: &str) -> AnyView {
         return safe(written);
     }
     let offset = |chars| written.char_indices().nth(chars).map_or(0, |(at, _)| at);
-    let (head_to, tail_from, written) = (offset(HEAD_CHARS), offset(length - TAIL_CHARS), written.to_owned());
-    let warning = if text::has_hidden(&written[head_to..tail_from]) { ", some of them hidden" } else { "" };
-    let label = format!("Show {}{warning}", text::count(length - HEAD_CHARS - TAIL_CHARS, "more character"));
+    let head_to = offset(HEAD_CHARS);
+    let tail_from = offset(length - TAIL_CHARS);
+    let written = written.to_owned();
+    let warning = if text::has_hidden(&written[head_to..tail_from]) {
+        ", some of them hidden"
+    } else {
+        ""
+    };
+    let label = format!(
+        "Show {}{warning}",
+        text::count(length - HEAD_CHARS - TAIL_CHARS, "more character")
+    );
     let open = RwSignal::new(false);
     let show = move || {
         if open.get() {
@@ -47,7 +59,9 @@ pub fn long(written: &str) -> AnyView {
         }
         view! {
             {safe(&written[..head_to])}
-            <button class="fold" on:click=move |_| open.set(true)>{label.clone()}</button>
+            <button class="fold" on:click=move |_| open.set(true)>
+                {label.clone()}
+            </button>
             {safe(&written[tail_from..])}
         }
         .into_any()
@@ -57,11 +71,16 @@ pub fn long(written: &str) -> AnyView {
 
 pub fn name(key: PublicKey) -> AnyView {
     let app = app();
-    let name = Memo::new(move |_| app.store.read(&[Topic::Names], |registry| registry.name(&key).text));
+    let name = Memo::new(move |_| app.store.read(&[Topic::Names], |fold| fold.name(&key).text));
     (move || safe(&name.read())).into_any()
 }
 
 pub fn capitalized(word: &str) -> String {
     let mut letters = word.chars();
-    letters.next().map(|first| first.to_ascii_uppercase()).into_iter().chain(letters).collect()
+    letters
+        .next()
+        .map(|first| first.to_ascii_uppercase())
+        .into_iter()
+        .chain(letters)
+        .collect()
 }

@@ -22,13 +22,22 @@ pub struct TypedInput {
 
 impl TypedInput {
     pub fn new(field: Field, current: Memo<Option<Json>>, options: Memo<Vec<Json>>) -> Self {
-        Self { field, current, options, typed: RwSignal::new(None), sent: RwSignal::new(None) }
+        Self {
+            field,
+            current,
+            options,
+            typed: RwSignal::new(None),
+            sent: RwSignal::new(None),
+        }
     }
 
     fn field_type(&self) -> FieldType {
-        self.field
-            .field_type
-            .unwrap_or_else(|| self.current.read_untracked().as_ref().map_or(FieldType::String, FieldType::of))
+        self.field.field_type.unwrap_or_else(|| {
+            self.current
+                .read_untracked()
+                .as_ref()
+                .map_or(FieldType::String, FieldType::of)
+        })
     }
 
     fn shown(&self) -> String {
@@ -37,28 +46,50 @@ impl TypedInput {
             (_, Json::Null) => String::new(),
             _ => value.plain(),
         };
-        self.typed.get().unwrap_or_else(|| self.current.read().as_ref().map(as_text).unwrap_or_default())
+        self.typed.get().unwrap_or_else(|| {
+            self.current
+                .read()
+                .as_ref()
+                .map(as_text)
+                .unwrap_or_default()
+        })
     }
 
     /// What was typed, or else the current value with every digit as it came.
     pub fn value(&self) -> Result<Option<Json>, String> {
-        let Some(typed) = self.typed.get() else { return Ok(self.current.get()) };
-        let chosen = self.options.read().iter().find(|option| option.plain() == typed).cloned();
+        let Some(typed) = self.typed.get() else {
+            return Ok(self.current.get());
+        };
+        let chosen = self
+            .options
+            .read()
+            .iter()
+            .find(|option| option.plain() == typed)
+            .cloned();
         match chosen {
-            None if self.current.read().as_ref().is_some_and(|current| current.plain() == typed)
+            None if self
+                .current
+                .read()
+                .as_ref()
+                .is_some_and(|current| current.plain() == typed)
                 && !self.options.read().is_empty() =>
             {
                 Ok(self.current.get())
             }
             None if !self.options.read().is_empty() => Err("Choose one of the options.".into()),
-            None => self.field_type().read_typed(&text::signable(&typed)).map(Some),
+            None => self
+                .field_type()
+                .read_typed(&text::signable(&typed))
+                .map(Some),
             chosen => Ok(chosen),
         }
     }
 
     pub fn view(&self, aside: AnyView) -> AnyView {
-        let (input, typed, options, field_type) =
-            (StoredValue::new(self.clone()), self.typed, self.options, self.field_type());
+        let input = StoredValue::new(self.clone());
+        let typed = self.typed;
+        let options = self.options;
+        let field_type = self.field_type();
         let shown = move || input.read_value().shown();
         let error = Memo::new(move |_| input.read_value().value().err());
         let choices = move || match field_type {
@@ -73,7 +104,10 @@ impl TypedInput {
             if has_choices.get() {
                 // What would be sent is always on screen, even where the agent does not list it.
                 let pairs = move || {
-                    let mut pairs: Options = choices().into_iter().map(|word| (word.clone(), word)).collect();
+                    let mut pairs: Options = choices()
+                        .into_iter()
+                        .map(|word| (word.clone(), word))
+                        .collect();
                     let value = shown();
                     if !value.is_empty() && !choices().contains(&value) {
                         pairs.push((value.clone(), format!("{value} (not among the options)")));
@@ -82,19 +116,38 @@ impl TypedInput {
                 };
                 return menu(&name, pairs, shown, move |word| typed.set(Some(word)));
             }
-            let (invalid, on_input) = (
-                move || error.read().is_some().then_some("true"),
-                move |event| typed.set(Some(event_target_value(&event))),
-            );
+            let invalid = move || error.read().is_some().then_some("true");
+            let on_input = move |event| typed.set(Some(event_target_value(&event)));
             if field_type == FieldType::Json || has_lines.get() {
-                view! { <textarea rows="3" spellcheck="false" aria-invalid=invalid prop:value=shown on:input=on_input /> }.into_any()
+                view! {
+                    <textarea
+                        rows="3"
+                        spellcheck="false"
+                        aria-invalid=invalid
+                        prop:value=shown
+                        on:input=on_input
+                    />
+                }
+                .into_any()
             } else {
-                view! { <input autocomplete="off" spellcheck="false" aria-invalid=invalid prop:value=shown on:input=on_input /> }.into_any()
+                view! {
+                    <input
+                        autocomplete="off"
+                        spellcheck="false"
+                        aria-invalid=invalid
+                        prop:value=shown
+                        on:input=on_input
+                    />
+                }
+                .into_any()
             }
         };
         view! {
             <div class="typed">
-                <label class="field"><span>{label(&self.field)}</span> {control}</label>
+                <label class="field">
+                    <span>{label(&self.field)}</span>
+                    {control}
+                </label>
                 <small class="error">{move || error.get()}</small>
                 {aside}
             </div>

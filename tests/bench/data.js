@@ -6,7 +6,7 @@ import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { initNostrWasm } from "nostr-wasm";
-import { admin, biller, deployer } from "../e2e/support/cast.js";
+import { admin, biller, deployer } from "../e2e/support/people.js";
 
 const DAY = 86_400;
 const nostr = await initNostrWasm();
@@ -23,7 +23,10 @@ async function kept(name, generate) {
   const file = join(tmpdir(), `countersign-bench-${end}-${name}.jsonl`);
   if (!existsSync(file)) {
     console.error(`Signing ${name}`);
-    await pipeline(Readable.from(generate()).map((event) => `${JSON.stringify(event)}\n`), createWriteStream(`${file}.part`));
+    await pipeline(
+      Readable.from(generate()).map((event) => `${JSON.stringify(event)}\n`),
+      createWriteStream(`${file}.part`),
+    );
     renameSync(`${file}.part`, file);
   }
   const events = [];
@@ -32,19 +35,63 @@ async function kept(name, generate) {
 }
 
 export function request(d, n, at) {
-  const tags = [["d", d], ["priority", ["low", "medium", "high"][n % 3]], ["category", "release"], ["title", `Ship build ${n} of service ${n % 40}?`]];
-  const fields = { service: `service-${n % 40}`, replicas: n % 9, commit: (n * 2654435761).toString(16) };
-  return sign(n % 2 ? deployer : biller, 31402, tags, { fields, reasoning: `All ${300 + (n % 200)} checks pass on the release branch`, context_url: null }, at);
+  const tags = [
+    ["d", d],
+    ["priority", ["low", "medium", "high"][n % 3]],
+    ["category", "release"],
+    ["title", `Ship build ${n} of service ${n % 40}?`],
+  ];
+  const fields = {
+    service: `service-${n % 40}`,
+    replicas: n % 9,
+    commit: (n * 2654435761).toString(16),
+  };
+  return sign(
+    n % 2 ? deployer : biller,
+    31402,
+    tags,
+    {
+      fields,
+      reasoning: `All ${300 + (n % 200)} checks pass on the release branch`,
+      context_url: null,
+    },
+    at,
+  );
 }
 
 /** `count` requests over 30 days. Nine in ten are decided. */
 export const history = (count) =>
   kept(`history-${count}`, function* () {
     for (let n = 0; n < count; n++) {
-      const asked = request(`case-${n}`, n, end - 60 - Math.floor(((count - n) * 30 * DAY) / count));
+      const asked = request(
+        `case-${n}`,
+        n,
+        end - 60 - Math.floor(((count - n) * 30 * DAY) / count),
+      );
       yield asked;
-      const [reason, tags] = ["Human approve via governance UI", [["d", `case-${n}`], ["e", asked.id], ["e", asked.id, "", "request"], ["p", asked.pubkey]]];
-      if (n % 10) yield sign(admin, 31403, tags, { action: "approve", outcome: "approve", reasoning: reason, reason, case_id: `case-${n}` }, asked.created_at + 30);
+      const [reason, tags] = [
+        "Human approve via governance UI",
+        [
+          ["d", `case-${n}`],
+          ["e", asked.id],
+          ["e", asked.id, "", "request"],
+          ["p", asked.pubkey],
+        ],
+      ];
+      if (n % 10)
+        yield sign(
+          admin,
+          31403,
+          tags,
+          {
+            action: "approve",
+            outcome: "approve",
+            reasoning: reason,
+            reason,
+            case_id: `case-${n}`,
+          },
+          asked.created_at + 30,
+        );
     }
   });
 
@@ -60,9 +107,23 @@ export const panels = (diffs) =>
   kept(`panels-${diffs}`, function* () {
     const start = end - DAY;
     for (let n = 0; n < PANELS; n++) {
-      const definition = { title: `Panel ${n}`, description: "", schema: "status-board", layout: "card-grid", fields: [], actions: [] };
+      const definition = {
+        title: `Panel ${n}`,
+        description: "",
+        schema: "status-board",
+        layout: "card-grid",
+        fields: [],
+        actions: [],
+      };
       yield sign(deployer, 31400, [["d", `p${n}`]], definition, start);
       yield sign(deployer, 31401, [["d", `p${n}`]], { moving: 0, still: 0 }, start);
     }
-    for (let n = 0; n < diffs; n++) yield sign(deployer, 31404, [["d", `p${n % PANELS}`]], { moving: n + 1 }, start + 1 + Math.floor(n / PANELS));
+    for (let n = 0; n < diffs; n++)
+      yield sign(
+        deployer,
+        31404,
+        [["d", `p${n % PANELS}`]],
+        { moving: n + 1 },
+        start + 1 + Math.floor(n / PANELS),
+      );
   });

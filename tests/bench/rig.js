@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import puppeteer from "puppeteer-core";
 import { launchOptions } from "../e2e/support/browser.js";
-import { admin, biller, deployer } from "../e2e/support/cast.js";
+import { admin, biller, deployer } from "../e2e/support/people.js";
 import { MockRelay } from "../e2e/support/mock-relay.js";
 import { root, startSite } from "../e2e/support/site.js";
 import { compressed } from "./size.js";
@@ -14,16 +14,25 @@ const PATIENCE_MS = 1_800_000;
 
 function instruments() {
   const seen = (window.seen = { longestTask: 0, elements: 0 });
-  const observer = new PerformanceObserver((list) => list.getEntries().forEach(({ duration }) => (seen.longestTask = Math.max(seen.longestTask, duration))));
+  const observer = new PerformanceObserver((list) =>
+    list
+      .getEntries()
+      .forEach(({ duration }) => (seen.longestTask = Math.max(seen.longestTask, duration))),
+  );
   observer.observe({ type: "longtask", buffered: true });
   const find = (selector) => document.querySelector(selector);
   new MutationObserver(() => {
     if (find("[data-request]")) seen.firstRow ??= performance.now();
     if (find("[data-sync=live]")) seen.live ??= performance.now();
     const pending = Number(find("[data-stat=pending]")?.dataset.value);
-    if (pending !== seen.pending) Object.assign(seen, { pending, pendingAt: performance.timeOrigin + performance.now() });
+    if (pending !== seen.pending)
+      Object.assign(seen, { pending, pendingAt: performance.timeOrigin + performance.now() });
     seen.elements = Math.max(seen.elements, document.getElementsByTagName("*").length);
-  }).observe(document, { subtree: true, childList: true, attributeFilter: ["data-sync", "data-value"] });
+  }).observe(document, {
+    subtree: true,
+    childList: true,
+    attributeFilter: ["data-sync", "data-value"],
+  });
 }
 
 /** An admin's rows have buttons, so they cost more than a member's. */
@@ -31,23 +40,43 @@ const signIn = (key) => localStorage.setItem("countersign.1.account", JSON.strin
 
 function send(response, content, path) {
   // Memory can be measured only in an isolated page.
-  response.setHeader("Cross-Origin-Opener-Policy", "same-origin").setHeader("Cross-Origin-Embedder-Policy", "require-corp");
+  response
+    .setHeader("Cross-Origin-Opener-Policy", "same-origin")
+    .setHeader("Cross-Origin-Embedder-Policy", "require-corp");
   const packed = compressed.get(path.split("/").at(-1));
-  if (packed) response.setHeader("Content-Encoding", "br").setHeader("Cache-Control", "max-age=31536000, immutable");
+  if (packed)
+    response
+      .setHeader("Content-Encoding", "br")
+      .setHeader("Cache-Control", "max-age=31536000, immutable");
   response.end(packed ?? content);
 }
 
 export async function withRig(events, measure) {
-  const [relay, profile] = [await MockRelay.start(events), await mkdtemp(join(tmpdir(), "countersign-profile-"))];
+  const [relay, profile] = [
+    await MockRelay.start(events),
+    await mkdtemp(join(tmpdir(), "countersign-profile-")),
+  ];
   relay.query({ limit: 0 });
-  const site = await startSite({ send, config: { relays: [relay.url], admins: [admin.key], agents: [deployer.key, biller.key] } });
-  site.pages["/baseline.html"] = `<body data-relay="${relay.url}"><script type="module" src="/baseline.js"></script>`;
-  for (const file of ["tests/bench/baseline.js", "node_modules/nostr-wasm/dist/main.js", "node_modules/nostr-wasm/dist/nostr.js"]) {
+  const site = await startSite({
+    send,
+    config: { relays: [relay.url], admins: [admin.key], agents: [deployer.key, biller.key] },
+  });
+  site.pages["/baseline.html"] =
+    `<body data-relay="${relay.url}"><script type="module" src="/baseline.js"></script>`;
+  for (const file of [
+    "tests/bench/baseline.js",
+    "node_modules/nostr-wasm/dist/main.js",
+    "node_modules/nostr-wasm/dist/nostr.js",
+  ]) {
     site.pages[`/${file.split("/").at(-1)}`] = await readFile(join(root, file));
   }
   const browser = await puppeteer.launch({
     executablePath: launchOptions.executablePath,
-    args: [...launchOptions.args, "--no-sandbox", "--enable-blink-features=ForceEagerMeasureMemory"],
+    args: [
+      ...launchOptions.args,
+      "--no-sandbox",
+      "--enable-blink-features=ForceEagerMeasureMemory",
+    ],
     userDataDir: profile,
     defaultViewport: { width: 1280, height: 800 },
     protocolTimeout: PATIENCE_MS,
@@ -56,14 +85,23 @@ export async function withRig(events, measure) {
   });
   const open = async (url, instrumented = true) => {
     const page = await browser.newPage();
-    if (instrumented) await Promise.all([page.evaluateOnNewDocument(instruments), page.evaluateOnNewDocument(signIn, admin.key)]);
+    if (instrumented)
+      await Promise.all([
+        page.evaluateOnNewDocument(instruments),
+        page.evaluateOnNewDocument(signIn, admin.key),
+      ]);
     // A new browser, and a new tab, are busy with themselves for a moment.
     await sleep(2000);
     await page.goto(url, { waitUntil: "domcontentloaded" });
     return page;
   };
   try {
-    return await measure({ relay, site, open, openBaseline: () => open(`${site.origin}/baseline.html`, false) });
+    return await measure({
+      relay,
+      site,
+      open,
+      openBaseline: () => open(`${site.origin}/baseline.html`, false),
+    });
   } finally {
     await browser.close();
     site.stop();
@@ -72,12 +110,23 @@ export async function withRig(events, measure) {
   }
 }
 
-export const once = async (page, check, argument) => (await page.waitForFunction(check, { polling: 100, timeout: PATIENCE_MS }, argument)).jsonValue();
+export const once = async (page, check, argument) =>
+  (await page.waitForFunction(check, { polling: 100, timeout: PATIENCE_MS }, argument)).jsonValue();
 
 /** The page and its worker. The browser's own figure has JavaScript and the DOM, and lacks WebAssembly's memory. */
 export async function megabytes(page) {
-  const glue = new URL([...compressed.keys()].find((name) => /^countersign-page.*js$/.test(name)), page.url()).href;
+  const glue = new URL(
+    [...compressed.keys()].find((name) => /^countersign-page.*js$/.test(name)),
+    page.url(),
+  ).href;
   const wasmBytes = async (glue) => (await (await import(glue)).default()).memory.buffer.byteLength;
-  const parts = await Promise.all([page, ...page.workers()].map((scope) => scope.evaluate(wasmBytes, glue)));
-  return parts.reduce((sum, bytes) => sum + bytes, await page.evaluate(async () => (await performance.measureUserAgentSpecificMemory()).bytes)) / 1e6;
+  const parts = await Promise.all(
+    [page, ...page.workers()].map((scope) => scope.evaluate(wasmBytes, glue)),
+  );
+  return (
+    parts.reduce(
+      (sum, bytes) => sum + bytes,
+      await page.evaluate(async () => (await performance.measureUserAgentSpecificMemory()).bytes),
+    ) / 1e6
+  );
 }

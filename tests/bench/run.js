@@ -1,7 +1,7 @@
 // Prints the figures in docs/performance.md. With numbers as arguments, it measures only histories of those sizes.
 import { cpus } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
-import { now } from "../e2e/support/cast.js";
+import { now } from "../e2e/support/people.js";
 import { PANELS, burst, history, panels, request } from "./data.js";
 import { megabytes, once, withRig } from "./rig.js";
 import { totalBytes } from "./size.js";
@@ -9,15 +9,20 @@ import { BYTES_PER_MS, slowLink } from "./slow-link.js";
 
 const print = (work, figure) => console.log(`| ${work} | ${figure} |`);
 const seconds = (millis) => `${(millis / 1000).toFixed(2)} s`;
-const versus = (ours, baseline) => `${seconds(ours)}; baseline ${seconds(baseline)}; ${(baseline / ours).toFixed(1)}× as fast`;
+const versus = (ours, baseline) =>
+  `${seconds(ours)}; baseline ${seconds(baseline)}; ${(baseline / ours).toFixed(1)}× as fast`;
 const seen = (page) => page.evaluate(() => window.seen);
-const strain = ({ longestTask, elements }) => `${longestTask ? `${longestTask} ms` : "under 50 ms"}; ${elements} elements`;
+const strain = ({ longestTask, elements }) =>
+  `${longestTask ? `${longestTask} ms` : "under 50 ms"}; ${elements} elements`;
 
 async function slowFirstVisit({ relay, site, open }) {
   const link = slowLink();
   site.config.relays = [await link.through(relay.url)];
   const page = await open(await link.through(site.url));
-  print("First request on a slow link", `${seconds(await once(page, () => window.seen.firstRow))}; our bytes alone need ${seconds(totalBytes / BYTES_PER_MS)}`);
+  print(
+    "First request on a slow link",
+    `${seconds(await once(page, () => window.seen.firstRow))}; our bytes alone need ${seconds(totalBytes / BYTES_PER_MS)}`,
+  );
   print("… longest task; most elements", strain(await seen(page)));
   link.stop();
 }
@@ -29,7 +34,8 @@ async function liveBurst({ relay, site, open, openBaseline }) {
   await sleep(1000);
   let began = Date.now();
   relay.broadcast(events);
-  const ours = (await once(page, () => window.seen.pending === 5000 && window.seen.pendingAt)) - began;
+  const ours =
+    (await once(page, () => window.seen.pending === 5000 && window.seen.pendingAt)) - began;
   const during = await seen(page);
   await page.close();
   const baseline = await openBaseline();
@@ -38,7 +44,10 @@ async function liveBurst({ relay, site, open, openBaseline }) {
   await sleep(1000);
   began = Date.now();
   relay.broadcast(events);
-  print("A live burst of 5,000 requests", versus(ours, (await once(baseline, () => window.countedAt)) - began));
+  print(
+    "A live burst of 5,000 requests",
+    versus(ours, (await once(baseline, () => window.countedAt)) - began),
+  );
   print("… longest task; most elements", strain(during));
 }
 
@@ -46,7 +55,8 @@ async function visits(count, { relay, site, open, openBaseline }) {
   const complete = async (page) => {
     await once(page, () => window.seen.live);
     const figures = await seen(page);
-    if (figures.pending !== count / 10) throw new Error(`${figures.pending} pending, and not ${count / 10}`);
+    if (figures.pending !== count / 10)
+      throw new Error(`${figures.pending} pending, and not ${count / 10}`);
     if (!(await page.$("[data-action=approve]"))) throw new Error("The rows are not an admin's");
     return figures;
   };
@@ -65,14 +75,21 @@ async function visits(count, { relay, site, open, openBaseline }) {
     const sent = performance.timeOrigin + performance.now();
     relay.broadcast([event]);
     await sleep(50);
-    delays.push((await once(page, (total) => window.seen.pending === total && window.seen.pendingAt, count / 10 + n)) - sent);
+    delays.push(
+      (await once(
+        page,
+        (total) => window.seen.pending === total && window.seen.pendingAt,
+        count / 10 + n,
+      )) - sent,
+    );
   }
   await page.evaluate(() => (window.seen.longestTask = 0));
   await page.click("nav [href$=decided]");
   await sleep(500);
   const cut = await page.evaluate(() => document.querySelector(".hidden-count")?.textContent);
   await page.hover(".scroller");
-  for (let turn = 0; turn < 40; turn++) await page.mouse.wheel({ deltaY: 200 * turn }).then(() => sleep(30));
+  for (let turn = 0; turn < 40; turn++)
+    await page.mouse.wheel({ deltaY: 200 * turn }).then(() => sleep(30));
   await page.type("[type=search]", "service-7 release", { delay: 80 });
   const browsing = await seen(page);
   await page.close();
@@ -84,9 +101,15 @@ async function visits(count, { relay, site, open, openBaseline }) {
   print("… complete", baseline ? versus(first.live, baseline) : seconds(first.live));
   print("… longest task; most elements", strain(first));
   print("… memory", `${memory.toFixed(0)} MB`);
-  print("… return visit", `first row ${seconds(again.firstRow)}; complete ${seconds(again.live)}, ${Math.round((100 * again.live) / first.live)}% of the first`);
+  print(
+    "… return visit",
+    `first row ${seconds(again.firstRow)}; complete ${seconds(again.live)}, ${Math.round((100 * again.live) / first.live)}% of the first`,
+  );
   print("… its longest task; most elements", strain(again));
-  print("… one event, relay to DOM, p95 of 100", `${delays.sort((a, b) => a - b)[94].toFixed(1)} ms`);
+  print(
+    "… one event, relay to DOM, p95 of 100",
+    `${delays.sort((a, b) => a - b)[94].toFixed(1)} ms`,
+  );
   print("… scrolling and searching: longest task; most elements", strain(browsing));
   if (cut) print("… above the decided requests", cut);
 }
@@ -95,27 +118,59 @@ async function diffs({ relay, site, open }) {
   const events = await panels(200_000);
   relay.store(events.splice(0, 2 * PANELS));
   const page = await open(`${site.url}?view=panels`);
-  await once(page, (panels) => document.querySelectorAll("[data-key=moving]").length === panels, PANELS);
+  await once(
+    page,
+    (panels) => document.querySelectorAll("[data-key=moving]").length === panels,
+    PANELS,
+  );
   const send = async (from, to) => {
     for (let at = from; at < to; at += 2000) {
       relay.broadcast(events.slice(at, at + 2000));
-      await once(page, (last) => [...document.querySelectorAll("[data-key=moving]")].some(({ textContent }) => textContent === last), `${at + 2000}`);
+      await once(
+        page,
+        (last) =>
+          [...document.querySelectorAll("[data-key=moving]")].some(
+            ({ textContent }) => textContent === last,
+          ),
+        `${at + 2000}`,
+      );
     }
     await sleep(1500);
   };
   await page.evaluate(() => {
     window.touched = {};
-    const place = ({ target }) => (target.closest ? target : target.parentElement)?.closest("[data-key]")?.dataset.key ?? "other";
-    window.watcher = new MutationObserver((changes) => changes.map(place).forEach((name) => (window.touched[name] = (window.touched[name] ?? 0) + 1)));
-    window.watcher.observe(document.querySelector("main"), { subtree: true, childList: true, characterData: true, attributes: true });
+    const place = ({ target }) =>
+      (target.closest ? target : target.parentElement)?.closest("[data-key]")?.dataset.key ??
+      "other";
+    window.watcher = new MutationObserver((changes) =>
+      changes
+        .map(place)
+        .forEach((name) => (window.touched[name] = (window.touched[name] ?? 0) + 1)),
+    );
+    window.watcher.observe(document.querySelector("main"), {
+      subtree: true,
+      childList: true,
+      characterData: true,
+      attributes: true,
+    });
   });
   await send(0, 2000);
-  const { moving, still = 0, other = 0 } = await page.evaluate(() => window.watcher.disconnect() ?? window.touched);
-  print("2,000 diffs over 50 panels: DOM changes", `${moving} in changed values, ${still} in unchanged ones, ${other} elsewhere`);
+  const {
+    moving,
+    still = 0,
+    other = 0,
+  } = await page.evaluate(() => window.watcher.disconnect() ?? window.touched);
+  print(
+    "2,000 diffs over 50 panels: DOM changes",
+    `${moving} in changed values, ${still} in unchanged ones, ${other} elsewhere`,
+  );
   await send(2000, 20_000);
   const early = await megabytes(page);
   await send(20_000, 200_000);
-  print("Memory after 20,000 and 200,000 diffs", `${early.toFixed(1)} MB and ${(await megabytes(page)).toFixed(1)} MB`);
+  print(
+    "Memory after 20,000 and 200,000 diffs",
+    `${early.toFixed(1)} MB and ${(await megabytes(page)).toFixed(1)} MB`,
+  );
   print("… longest task; most elements", strain(await seen(page)));
 }
 
@@ -126,5 +181,6 @@ if (!sizes.length) {
   await withRig(await burst(200), slowFirstVisit);
   await withRig([], liveBurst);
 }
-for (const count of sizes.length ? sizes : [5000, 50_000]) await withRig(await history(count), (rig) => visits(count, rig));
+for (const count of sizes.length ? sizes : [5000, 50_000])
+  await withRig(await history(count), (rig) => visits(count, rig));
 if (!sizes.length) await withRig([], diffs);

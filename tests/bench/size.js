@@ -6,7 +6,9 @@ import { dist } from "../e2e/support/site.js";
 
 const LIMIT_BYTES = 540_000;
 
-export const compressed = new Map(readdirSync(dist).map((name) => [name, brotliCompressSync(readFileSync(join(dist, name)))]));
+export const compressed = new Map(
+  readdirSync(dist).map((name) => [name, brotliCompressSync(readFileSync(join(dist, name)))]),
+);
 export const totalBytes = [...compressed.values()].reduce((sum, bytes) => sum + bytes.length, 0);
 
 if (process.argv[1].endsWith("size.js")) {

@@ -13,7 +13,7 @@ export function slowLink() {
   const pump = setInterval(() => {
     credit = Math.min(credit + (performance.now() - last) * BYTES_PER_MS, 4 * PACKET_BYTES);
     last = performance.now();
-    for (let flow; credit > 0 && (flow = [...flows].find(({ waiting }) => waiting.length)); ) {
+    for (let flow; credit > 0 && (flow = [...flows].find(({ waiting }) => waiting.length));) {
       const packet = flow.waiting.subarray(0, PACKET_BYTES);
       flow.waiting = flow.waiting.subarray(PACKET_BYTES);
       credit -= packet.length;
@@ -30,9 +30,18 @@ export function slowLink() {
     async through(url) {
       const { port } = new URL(url);
       const server = createServer({ noDelay: true }, (client) => {
-        const [flow, upstream, opensAt] = [{ client, waiting: Buffer.alloc(0) }, connect(port, "127.0.0.1"), performance.now() + ROUND_TRIP_MS];
+        const [flow, upstream, opensAt] = [
+          { client, waiting: Buffer.alloc(0) },
+          connect(port, "127.0.0.1"),
+          performance.now() + ROUND_TRIP_MS,
+        ];
         flows.add(flow);
-        client.on("data", (data) => later(() => upstream.write(data), Math.max(0, opensAt - performance.now()) + ROUND_TRIP_MS / 2));
+        client.on("data", (data) =>
+          later(
+            () => upstream.write(data),
+            Math.max(0, opensAt - performance.now()) + ROUND_TRIP_MS / 2,
+          ),
+        );
         upstream.on("data", (data) => (flow.waiting = Buffer.concat([flow.waiting, data])));
         client.on("error", () => {}).on("close", () => upstream.destroy());
         upstream.on("error", () => {});

@@ -2,25 +2,72 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { startApi } from "./support/api-server.js";
-import { admin, admin2, attestation, biller, decision, definition, deployer, many, now, owner, person, profile, report, request, stranger } from "./support/cast.js";
-import { detail, downloaded, press, row, sees, sleep, stage, synced, until } from "./support/stage.js";
+import {
+  admin,
+  admin2,
+  attestation,
+  biller,
+  decision,
+  definition,
+  deployer,
+  many,
+  now,
+  owner,
+  person,
+  profile,
+  report,
+  request,
+  stranger,
+} from "./support/people.js";
+import {
+  detail,
+  downloaded,
+  press,
+  row,
+  sees,
+  sleep,
+  stage,
+  synced,
+  until,
+} from "./support/stage.js";
 
 const card = (page, agent) => page.locator(`[data-agent="${agent.key}"]`);
 const publicly = (answers) => (request, response) => {
   const answer = answers[request.url];
-  response.writeHead(answer ? 200 : 404, { "Access-Control-Allow-Origin": "*" }).end(JSON.stringify(answer));
+  response
+    .writeHead(answer ? 200 : 404, { "Access-Control-Allow-Origin": "*" })
+    .end(JSON.stringify(answer));
 };
 
 test("an agent that loops comes first, and no old or offline status poses as current", async (t) => {
-  const loop = many(24, (index) => report(index % 2 ? "crashed" : "restarted", { agent: biller, at: now() - 300 + index * 11 }));
+  const loop = many(24, (index) =>
+    report(index % 2 ? "crashed" : "restarted", { agent: biller, at: now() - 300 + index * 11 }),
+  );
   const asked = request("a", { by: biller });
-  const events = [report("started", { at: now() - 3 * 86_400 - 9 }), ...loop, request("a", { by: biller, at: now() - 99 }), asked, definition("ops", { by: biller })];
+  const events = [
+    report("started", { at: now() - 3 * 86_400 - 9 }),
+    ...loop,
+    request("a", { by: biller, at: now() - 99 }),
+    asked,
+    definition("ops", { by: biller }),
+  ];
   const { page, relay } = await stage(t, { events, query: "?view=agents" });
-  assert.deepEqual(await page.locator("[data-agent]").evaluateAll((all) => all.map((each) => each.dataset.status)), ["crashed", "running"]);
-  assert.match(await card(page, biller).innerText(), new RegExp(`Restart loop[^]*1 request[^]*ops[^]*${biller.npub}[^]*did:nostr:${biller.key}`));
+  assert.deepEqual(
+    await page.locator("[data-agent]").evaluateAll((all) => all.map((each) => each.dataset.status)),
+    ["crashed", "running"],
+  );
+  assert.match(
+    await card(page, biller).innerText(),
+    new RegExp(`Restart loop[^]*1 request[^]*ops[^]*${biller.npub}[^]*did:nostr:${biller.key}`),
+  );
   await sees(card(page, deployer), "Last reported running, 3 days ago");
   await sees(card(page, deployer), "if the last report still holds");
-  assert.match(await card(page, biller).locator(".day").evaluate((strip) => getComputedStyle(strip).backgroundImage), /^linear-gradient/);
+  assert.match(
+    await card(page, biller)
+      .locator(".day")
+      .evaluate((strip) => getComputedStyle(strip).backgroundImage),
+    /^linear-gradient/,
+  );
   const folded = page.locator('[data-lifecycle][data-count="24"]');
   await folded.getByText("restarted 12 times in 4 minutes; last: crashed").click();
   await until(async () => (await folded.locator("li").count()) === 24);
@@ -34,13 +81,36 @@ test("an agent that loops comes first, and no old or offline status poses as cur
 });
 
 test("each type has its own sentence, and rows filter by agent, channel and type", async (t) => {
-  const types = ["started", "restarted", "stopped", "shutdown", "crashed", "turn_cancelled", "turn_cancel_noop", "session_rotated", "session_rotate_noop", "session_rotated_in_flight", "hibernated"];
-  const events = [...types.map((type, index) => report(type, { at: now() - 9000 + index * 400 })), report("started", { agent: biller, channel: "other" })];
-  const { page, site } = await stage(t, { events, query: `?view=agents&agent=${deployer.key}`, as: null });
+  const types = [
+    "started",
+    "restarted",
+    "stopped",
+    "shutdown",
+    "crashed",
+    "turn_cancelled",
+    "turn_cancel_noop",
+    "session_rotated",
+    "session_rotate_noop",
+    "session_rotated_in_flight",
+    "hibernated",
+  ];
+  const events = [
+    ...types.map((type, index) => report(type, { at: now() - 9000 + index * 400 })),
+    report("started", { agent: biller, channel: "other" }),
+  ];
+  const { page, site } = await stage(t, {
+    events,
+    query: `?view=agents&agent=${deployer.key}`,
+    as: null,
+  });
   const sentences = await page.locator("[data-lifecycle] .dot").allInnerTexts();
   assert.equal(new Set(sentences).size, 11);
   assert.match(sentences.join("\n"), /reported “hibernated”[^]*was reported crashed/);
-  for (const [menu, value] of [["Channel", "other"], ["Type", "shutdown"], ["Agent", biller.key]]) {
+  for (const [menu, value] of [
+    ["Channel", "other"],
+    ["Type", "shutdown"],
+    ["Agent", biller.key],
+  ]) {
     await page.goto(`${site.url}?view=agents`);
     await page.getByLabel(menu, { exact: true }).selectOption(value);
     await sees(page, "11 rows hidden by filters");
@@ -49,24 +119,46 @@ test("each type has its own sentence, and rows filter by agent, channel and type
 
 test("an owner's crash report is a problem until the proof arrives, and then a row", async (t) => {
   const crash = report("crashed", { by: owner });
-  const { page, relay } = await stage(t, { events: [crash, profile(owner, "Platform team")], query: "?view=problems", as: null });
+  const { page, relay } = await stage(t, {
+    events: [crash, profile(owner, "Platform team")],
+    query: "?view=problems",
+    as: null,
+  });
   await page.locator(`[data-problem="${crash.id}"]`).waitFor();
   relay.add(profile(deployer, "Deployer", [attestation()]));
   await sees(page, "No problems.");
   await page.getByRole("link", { name: "Agents", exact: true }).click();
   await sees(card(page, deployer), "Platform team");
-  await sees(page.locator("[data-lifecycle][data-type=crashed]"), /reported by its owner, Platform team/);
+  await sees(
+    page.locator("[data-lifecycle][data-type=crashed]"),
+    /reported by its owner, Platform team/,
+  );
 });
 
 test("60 channels on a Buzz-like relay deliver live, under its rate limit, with its names", async (t) => {
   const [channels, self, times] = [many(60, (index) => `c${index}`), person("relay"), []];
-  const named = (who, name, at) => who.sign(39000, [["d", "c59"], ["name", name]], "", at);
+  const named = (who, name, at) =>
+    who.sign(
+      39000,
+      [
+        ["d", "c59"],
+        ["name", name],
+      ],
+      "",
+      at,
+    );
   const prepare = (relay) => {
     relay.http = publicly({ "/": { self: self.key } });
     relay.deliversLive = (filter) => filter["#h"]?.length === 1 && !filter.since;
     relay.intercept = () => void times.push(Date.now());
   };
-  const { page, relay } = await stage(t, { events: [named(self, "Operations", now() - 9), named(stranger, "Forged", now())], config: { channels }, prepare, as: null, sync: null });
+  const { page, relay } = await stage(t, {
+    events: [named(self, "Operations", now() - 9), named(stranger, "Forged", now())],
+    config: { channels },
+    prepare,
+    as: null,
+    sync: null,
+  });
   await synced(page, "live", 40_000);
   relay.add(report("started", { channel: "c59" }));
   await sees(page.locator("[data-lifecycle]"), "Operations");
@@ -75,8 +167,18 @@ test("60 channels on a Buzz-like relay deliver live, under its rate limit, with 
 
 test("names come from the public list with no prompt, and an agent that left it is marked", async (t) => {
   const asked = request("a", { by: biller });
-  const prepare = (relay) => void (relay.http = publicly({ "/api/agents/disclosure": { agents: [{ pubkey: deployer.key, name: "Listed name", registered_by: admin.key }] } }));
-  const { page, signer } = await stage(t, { events: [asked, profile(admin, "First admin")], config: { api: "http://127.0.0.1:9" }, prepare, query: "?view=agents" });
+  const prepare = (relay) =>
+    void (relay.http = publicly({
+      "/api/agents/disclosure": {
+        agents: [{ pubkey: deployer.key, name: "Listed name", registered_by: admin.key }],
+      },
+    }));
+  const { page, signer } = await stage(t, {
+    events: [asked, profile(admin, "First admin")],
+    config: { api: "http://127.0.0.1:9" },
+    prepare,
+    query: "?view=agents",
+  });
   await sees(card(page, deployer), "Listed name");
   await sees(card(page, deployer), "First admin");
   await sees(card(page, biller), "Not in the registry");
@@ -86,8 +188,16 @@ test("names come from the public list with no prompt, and an agent that left it 
 });
 
 test("under a public list, a stranger's own attestation does not lift its quota", async (t) => {
-  const prepare = (relay) => void (relay.http = publicly({ "/api/agents/disclosure": { agents: [{ pubkey: deployer.key, name: "Listed" }] } }));
-  const { page, relay } = await stage(t, { config: { agents: "relay" }, prepare, query: "?view=agents", as: null });
+  const prepare = (relay) =>
+    void (relay.http = publicly({
+      "/api/agents/disclosure": { agents: [{ pubkey: deployer.key, name: "Listed" }] },
+    }));
+  const { page, relay } = await stage(t, {
+    config: { agents: "relay" },
+    prepare,
+    query: "?view=agents",
+    as: null,
+  });
   await sees(card(page, deployer), "Listed");
   await page.getByRole("link", { name: "Problems" }).click();
   const tags = [["h", "general"], ["p", owner.key], ["agent", stranger.key], attestation(stranger)];
@@ -95,13 +205,23 @@ test("under a public list, a stranger's own attestation does not lift its quota"
   relay.add(proven);
   await page.locator(`[data-problem="${proven.id}"]`).waitFor();
   await sleep(600);
-  assert.ok(!relay.frames.some(([verb, , filter]) => verb === "REQ" && filter.kinds.includes(44201) && filter.authors?.includes(stranger.key)));
+  assert.ok(
+    !relay.frames.some(
+      ([verb, , filter]) =>
+        verb === "REQ" && filter.kinds.includes(44201) && filter.authors?.includes(stranger.key),
+    ),
+  );
 });
 
 test("an admin lists, registers, provisions and revokes, and each failure is explained", async (t) => {
   const listed = `{"agents":[{"pubkey":"${deployer.key}","name":"Déployer","rate_limit_per_min":60.0,"active":1.0}]}`;
   const done = () => [201, "{}"];
-  const api = await startApi(t, { "GET agents": () => [200, listed], "POST agents/register": done, "POST agents/provision": done, "POST agents/revoke": done });
+  const api = await startApi(t, {
+    "GET agents": () => [200, listed],
+    "POST agents/register": done,
+    "POST agents/provision": done,
+    "POST agents/revoke": done,
+  });
   const { page } = await stage(t, { config: { api: `${api.url}/` }, query: "?view=agents" });
   const registry = page.locator(".registry");
   const call = async (button, outcome) => {
@@ -120,13 +240,26 @@ test("an admin lists, registers, provisions and revokes, and each failure is exp
   await press(registry, "Confirm");
   await sees(registry, "The agent is revoked");
   const body = { pubkey: biller.key, name: "Büro", description: "" };
-  assert.deepEqual(api.calls.slice(2), [["POST agents/register", body], ["POST agents/provision", { ...body, cohorts: ["a", "b"] }], ["POST agents/revoke", { pubkey: biller.key }]]);
+  assert.deepEqual(api.calls.slice(2), [
+    ["POST agents/register", body],
+    ["POST agents/provision", { ...body, cohorts: ["a", "b"] }],
+    ["POST agents/revoke", { pubkey: biller.key }],
+  ]);
   await press(registry.locator("li", { hasText: "Déployer" }), "Revoke");
   await press(registry, "Confirm");
   await press(registry.locator("li", { hasText: "Déployer" }), "Reactivate");
   await sees(registry, "active again");
-  assert.deepEqual(api.calls.at(-1), ["POST agents/register", { pubkey: deployer.key, name: "Déployer", description: "", rate_limit_per_min: 60 }]);
-  for (const [status, words] of [[400, "did not accept the input"], [401, "Check your clock"], [403, "does not allow"], [429, "Wait a minute"], [500, "status 500"]]) {
+  assert.deepEqual(api.calls.at(-1), [
+    "POST agents/register",
+    { pubkey: deployer.key, name: "Déployer", description: "", rate_limit_per_min: 60 },
+  ]);
+  for (const [status, words] of [
+    [400, "did not accept the input"],
+    [401, "Check your clock"],
+    [403, "does not allow"],
+    [429, "Wait a minute"],
+    [500, "status 500"],
+  ]) {
     api.routes["GET agents"] = () => [status, '{"error":"its own words"}'];
     await call("List the registry", new RegExp(`${words}.*its own words`));
   }
@@ -142,10 +275,27 @@ test("a case's record is compared with the events, and a higher role can add its
   const record = { id: "urn:a/1", state: "open", nostr_event_id: asked.id };
   const api = await startApi(t, {
     "GET cases/urn%3Aa%2F1": () => [200, JSON.stringify({ case: record })],
-    "GET decisions?case_id=urn%3Aa%2F1": () => [200, JSON.stringify({ decisions: [{ decision_id: `dec-${answer.id.slice(0, 16)}`, outcome: "approve" }] })],
-    "GET roles": () => [200, JSON.stringify({ roles: [{ pubkey: admin.key, role: "owner" }, { pubkey: admin2.key, role: "admin" }] })],
+    "GET decisions?case_id=urn%3Aa%2F1": () => [
+      200,
+      JSON.stringify({
+        decisions: [{ decision_id: `dec-${answer.id.slice(0, 16)}`, outcome: "approve" }],
+      }),
+    ],
+    "GET roles": () => [
+      200,
+      JSON.stringify({
+        roles: [
+          { pubkey: admin.key, role: "owner" },
+          { pubkey: admin2.key, role: "admin" },
+        ],
+      }),
+    ],
   });
-  const { page } = await stage(t, { events: [asked, answer], config: { api: api.url }, query: `?request=${asked.id}` });
+  const { page } = await stage(t, {
+    events: [asked, answer],
+    config: { api: api.url },
+    query: `?request=${asked.id}`,
+  });
   await press(page, "Compare with the events");
   await sees(page, "it says “open”, and they say “approve”");
   record.state = "decided";
@@ -162,14 +312,20 @@ test("a case's record is compared with the events, and a higher role can add its
   await page.locator("[data-detail][data-outcome=reject][data-resolution=conflict]").waitFor();
   const buffer = Buffer.from(await downloaded(page, "Download receipt"));
   await page.getByRole("link", { name: "Decided" }).click();
-  await page.getByLabel("Check a receipt").setInputFiles({ name: "receipt.json", mimeType: "application/json", buffer });
+  await page
+    .getByLabel("Check a receipt")
+    .setInputFiles({ name: "receipt.json", mimeType: "application/json", buffer });
   await sees(page, "The signatures are valid");
 });
 
 test("a record that is decided disagrees with a request that only expired, and its prompt can be cancelled", async (t) => {
   const asked = request("a", { tags: [["deadline", `${now() - 9}`]] });
   const api = await startApi(t, { "GET cases/a": () => [200, '{"case":{"state":"decided"}}'] });
-  const { page, signer } = await stage(t, { events: [asked], config: { api: api.url }, query: `?request=${asked.id}` });
+  const { page, signer } = await stage(t, {
+    events: [asked],
+    config: { api: api.url },
+    query: `?request=${asked.id}`,
+  });
   signer.hold();
   await press(page, "Compare with the events");
   await until(() => signer.prompts.length);

@@ -1,24 +1,95 @@
 // Reading, deciding, finding and proving.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { action, admin, admin2, biller, decision, definition, deployer, field, many, now, profile, report, request, snapshot, stranger, tag } from "./support/cast.js";
-import { PHONE, accessibilityFaults, content, detail, downloaded, figure, inState, press, row, scrollsSideways, sees, sleep, stage, synced, until } from "./support/stage.js";
+import {
+  action,
+  admin,
+  admin2,
+  biller,
+  decision,
+  definition,
+  deployer,
+  field,
+  many,
+  now,
+  profile,
+  report,
+  request,
+  snapshot,
+  stranger,
+  tag,
+} from "./support/people.js";
+import {
+  PHONE,
+  accessibilityFaults,
+  content,
+  detail,
+  downloaded,
+  figure,
+  inState,
+  press,
+  row,
+  scrollsSideways,
+  sees,
+  sleep,
+  stage,
+  synced,
+  until,
+} from "./support/stage.js";
 
-const queue = (count, options) => many(count, (index) => request(`r${index}`, { at: now() - 500 + index, ...options?.(index) }));
+const queue = (count, options) =>
+  many(count, (index) => request(`r${index}`, { at: now() - 500 + index, ...options?.(index) }));
 
 test("a request shows its labels, types, facts and countdown", async (t) => {
-  const inbox = definition("ops", { schema: "action-inbox", fields: [field("at", "timestamp", "Window opens")] });
-  const tags = [["category", "release"], ["subject-kind", "build"], ["subject-id", "b-7"], ["risk-tier", "low"], ["deadline", `${now() + 600}`], ["probe", "p-9"]];
-  const asked = request("a", { tags, content: { fields: { other: 1, at: 1790000000 }, confidence: 0.8, context_url: "https://ci.example.org@evil.example/x" } });
+  const inbox = definition("ops", {
+    schema: "action-inbox",
+    fields: [field("at", "timestamp", "Window opens")],
+  });
+  const tags = [
+    ["category", "release"],
+    ["subject-kind", "build"],
+    ["subject-id", "b-7"],
+    ["risk-tier", "low"],
+    ["deadline", `${now() + 600}`],
+    ["probe", "p-9"],
+  ];
+  const asked = request("a", {
+    tags,
+    content: {
+      fields: { other: 1, at: 1790000000 },
+      confidence: 0.8,
+      context_url: "https://ci.example.org@evil.example/x",
+    },
+  });
   const events = [inbox, asked, profile(deployer, "Twin"), profile(biller, "twin")];
-  const { page } = await stage(t, { events, query: `?request=${asked.id}`, context: { timezoneId: "UTC" } });
+  const { page } = await stage(t, {
+    events,
+    query: `?request=${asked.id}`,
+    context: { timezoneId: "UTC" },
+  });
   const text = await detail(page, asked).innerText();
-  for (const expected of [/Window opens at\s+Sep 21, 2026.*UTC[^]*other/, /release/, /build b-7/, /Risk tier\s+Low/, /0\.8/, /evil\.example ↗/, /Twin \(npub1/, /same name/]) {
+  for (const expected of [
+    /Window opens at\s+Sep 21, 2026.*UTC[^]*other/,
+    /release/,
+    /build b-7/,
+    /Risk tier\s+Low/,
+    /0\.8/,
+    /evil\.example ↗/,
+    /Twin \(npub1/,
+    /same name/,
+  ]) {
     assert.match(text, expected);
   }
   assert.doesNotMatch(text, /p-9/);
-  const left = await detail(page, asked).getByText(/^\d+:\d\d left$/).innerText();
-  await until(async () => (await detail(page, asked).getByText(/^\d+:\d\d left$/).innerText()) !== left);
+  const left = await detail(page, asked)
+    .getByText(/^\d+:\d\d left$/)
+    .innerText();
+  await until(
+    async () =>
+      (await detail(page, asked)
+        .getByText(/^\d+:\d\d left$/)
+        .innerText()) !== left,
+  );
   await detail(page, asked).locator("[data-action=approve]").click();
   await sees(detail(page, asked), "p-9");
 });
@@ -26,7 +97,9 @@ test("a request shows its labels, types, facts and countdown", async (t) => {
 test("every other action sends its extra keys", async (t) => {
   const requests = queue(4);
   const inbox = definition("ops", { schema: "action-inbox", actions: [action("demote")] });
-  const { page, relay, site } = await stage(t, { events: [...requests, inbox, profile(admin2, "Second admin")] });
+  const { page, relay, site } = await stage(t, {
+    events: [...requests, inbox, profile(admin2, "Second admin")],
+  });
   const steps = [
     ["delegate", "Delegate to", "second admin", { delegate_to: admin2.key }],
     ["promote", "The pattern", "urn:p", { pattern_id: "urn:p", iri: "urn:p" }],
@@ -40,7 +113,14 @@ test("every other action sends its extra keys", async (t) => {
     await page.getByLabel("Preset reason").selectOption({ index: 2 });
     await page.click(`[data-action=${word}]`);
     const reason = "This is within the agreed policy.";
-    assert.deepEqual(content(await until(() => relay.published[index])), { action: word, outcome: word, reasoning: reason, reason, case_id: `r${index}`, ...extra });
+    assert.deepEqual(content(await until(() => relay.published[index])), {
+      action: word,
+      outcome: word,
+      reasoning: reason,
+      reason,
+      case_id: `r${index}`,
+      ...extra,
+    });
     await sees(page, "took it.");
   }
   await figure(page, "pending", 1);
@@ -50,7 +130,10 @@ test("every other action sends its extra keys", async (t) => {
 test("superseding needs a reason, and the history says which decision stands", async (t) => {
   const [mine, theirs] = queue(2);
   const first = decision(mine, "approve", { by: admin, at: now() + 5 });
-  const { page, relay, site } = await stage(t, { events: [mine, theirs, first, decision(theirs, "approve")], query: `?request=${mine.id}` });
+  const { page, relay, site } = await stage(t, {
+    events: [mine, theirs, first, decision(theirs, "approve")],
+    query: `?request=${mine.id}`,
+  });
   await press(page, "Supersede…");
   await sees(page, "may already have acted");
   await detail(page, mine).locator("[data-action=reject]").click();
@@ -60,7 +143,10 @@ test("superseding needs a reason, and the history says which decision stands", a
   await page.locator("[data-detail][data-outcome=reject]").waitFor();
   assert.deepEqual(relay.published[0].tags.at(-1), ["e", first.id, "", "supersedes"]);
   assert.equal(relay.published[0].created_at, first.created_at + 1);
-  assert.match(await detail(page, mine).innerText(), /Rejected[^]*Stands[^]*canary[^]*Approved[^]*Superseded/);
+  assert.match(
+    await detail(page, mine).innerText(),
+    /Rejected[^]*Stands[^]*canary[^]*Approved[^]*Superseded/,
+  );
   await page.goto(`${site.url}?request=${theirs.id}`);
   await inState(detail(page, theirs), "decided");
   assert.equal(await page.getByText("Supersede…").count(), 0);
@@ -69,7 +155,10 @@ test("superseding needs a reason, and the history says which decision stands", a
 test("an admin can take back a decision that conflicts with the one that stands", async (t) => {
   const asked = request("a");
   const own = decision(asked, "approve", { by: admin });
-  const { page, relay } = await stage(t, { events: [asked, decision(asked, "reject", { at: now() - 9 }), own], query: `?request=${asked.id}` });
+  const { page, relay } = await stage(t, {
+    events: [asked, decision(asked, "reject", { at: now() - 9 }), own],
+    query: `?request=${asked.id}`,
+  });
   await press(page, "Supersede yours…");
   await page.fill("[data-reason]", "I had not seen the refusal");
   await detail(page, asked).locator("[data-action=reject]").click();
@@ -82,11 +171,16 @@ test("holding j changes the address no faster than browsers allow, and it catche
   const limit = () => {
     const [replace, times] = [history.replaceState, []];
     history.replaceState = (...parts) => {
-      if (times.push(Date.now()) > 100 && Date.now() - times.at(-101) < 30_000) throw new DOMException("Too often", "SecurityError");
+      if (times.push(Date.now()) > 100 && Date.now() - times.at(-101) < 30_000)
+        throw new DOMException("Too often", "SecurityError");
       replace.apply(history, parts);
     };
   };
-  const { page } = await stage(t, { events: requests, query: "?view=inbox", before: (context) => context.addInitScript(limit) });
+  const { page } = await stage(t, {
+    events: requests,
+    query: "?view=inbox",
+    before: (context) => context.addInitScript(limit),
+  });
   await page.keyboard.type("j".repeat(150));
   await detail(page, requests[149]).waitFor();
   await page.waitForURL(new RegExp(requests[149].id));
@@ -103,7 +197,10 @@ test("a request that has just expired can be decided after a warning, and is lab
 });
 
 test("50 mixed requests are cleared by keyboard alone", async (t) => {
-  const requests = queue(50, (index) => ({ by: index % 2 ? biller : deployer, tags: index % 10 ? [] : [["risk-tier", "high"]] }));
+  const requests = queue(50, (index) => ({
+    by: index % 2 ? biller : deployer,
+    tags: index % 10 ? [] : [["risk-tier", "high"]],
+  }));
   const { page, relay } = await stage(t, { events: requests, query: "?view=inbox" });
   await page.keyboard.press("j");
   for (const [index, asked] of requests.entries()) {
@@ -115,7 +212,10 @@ test("50 mixed requests are cleared by keyboard alone", async (t) => {
   }
   await figure(page, "pending", 0);
   await sees(page, "Nothing is waiting");
-  assert.deepEqual(relay.published.map((event) => [tag(event, "e"), content(event).action]), requests.map(({ id }, index) => [id, index % 3 ? "approve" : "reject"]));
+  assert.deepEqual(
+    relay.published.map((event) => [tag(event, "e"), content(event).action]),
+    requests.map(({ id }, index) => [id, index % 3 ? "approve" : "reject"]),
+  );
 });
 
 test("the other keys work, and single keys can be turned off", async (t) => {
@@ -142,8 +242,14 @@ test("the other keys work, and single keys can be turned off", async (t) => {
 
 test("bulk leaves out critical and flagged requests, and can be stopped half-way", async (t) => {
   const plain = queue(5);
-  const others = [request("crit", { priority: "critical" }), request("odd", { reasoning: "a\u202Eb" })];
-  const { page, relay, signer } = await stage(t, { events: [...plain, ...others], query: "?view=inbox" });
+  const others = [
+    request("crit", { priority: "critical" }),
+    request("odd", { reasoning: "a\u202Eb" }),
+  ];
+  const { page, relay, signer } = await stage(t, {
+    events: [...plain, ...others],
+    query: "?view=inbox",
+  });
   await press(page, "Select all");
   await press(page, "Review 7 selected…");
   await sees(page, "Ship crit? (critical) Ship odd? (hidden characters)");
@@ -159,12 +265,18 @@ test("bulk leaves out critical and flagged requests, and can be stopped half-way
   release();
   await sees(page, "A relay has taken 2 of 5");
   await sleep(300);
-  assert.match(await page.locator(".frozen").innerText(), /(Decided[^]*){2}You cancelled([^]*Not signed){2}/);
+  assert.match(
+    await page.locator(".frozen").innerText(),
+    /(Decided[^]*){2}You cancelled([^]*Not signed){2}/,
+  );
   await press(page, "Close");
   await press(page, "Review 5 selected…");
   await press(page, "Reject 3");
   await sees(page, "A relay has taken 3 of 3");
-  assert.deepEqual(relay.published.map((event) => tag(event, "e")), plain.map(({ id }) => id));
+  assert.deepEqual(
+    relay.published.map((event) => tag(event, "e")),
+    plain.map(({ id }) => id),
+  );
 });
 
 test("bulk leaves out a request whose answer is on its way", async (t) => {
@@ -179,26 +291,38 @@ test("bulk leaves out a request whose answer is on its way", async (t) => {
 });
 
 test("bulk keeps the list to sign in sight, however many are left out", async (t) => {
-  const events = [request("plain"), ...queue(60, () => ({ priority: "critical", title: "A long title ".repeat(6) }))];
+  const events = [
+    request("plain"),
+    ...queue(60, () => ({ priority: "critical", title: "A long title ".repeat(6) })),
+  ];
   const { page } = await stage(t, { events, query: "?view=inbox", context: { viewport: PHONE } });
   await press(page, "Select all");
   await press(page, "Review 61 selected…");
   await sees(page, "60 requests left out");
-  const [list, button] = [await page.locator(".frozen").boundingBox(), await page.getByRole("button", { name: "Approve 1" }).boundingBox()];
+  const [list, button] = [
+    await page.locator(".frozen").boundingBox(),
+    await page.getByRole("button", { name: "Approve 1" }).boundingBox(),
+  ];
   assert.ok(list.height >= 100 && button.y + button.height <= PHONE.height);
   assert.deepEqual(await accessibilityFaults(page), []);
 });
 
 test("Enter in the search box opens the first match, and a link scrolls to its row", async (t) => {
   const requests = queue(60);
-  const { page } = await stage(t, { events: requests, query: `?view=inbox&request=${requests[50].id}` });
+  const { page } = await stage(t, {
+    events: requests,
+    query: `?view=inbox&request=${requests[50].id}`,
+  });
   await row(page, requests[50]).waitFor();
   await page.keyboard.type("/r37\n");
   await detail(page, requests[37]).waitFor();
 });
 
 test("bulk shows each subject, and skips a request that expires during the review", async (t) => {
-  const [lapsing, sound] = [request("a", { at: now() - 99, tags: [["deadline", `${now() + 12}`]] }), request("b", { tags: [["subject-id", "art-7"]] })];
+  const [lapsing, sound] = [
+    request("a", { at: now() - 99, tags: [["deadline", `${now() + 12}`]] }),
+    request("b", { tags: [["subject-id", "art-7"]] }),
+  ];
   const { page, relay } = await stage(t, { events: [lapsing, sound], query: "?view=inbox" });
   await press(page, "Select all");
   await press(page, "Review 2 selected…");
@@ -206,7 +330,10 @@ test("bulk shows each subject, and skips a request that expires during the revie
   await figure(page, "pending", 1);
   await press(page, "Approve 2");
   await sees(page, "A relay has taken 1 of 2");
-  assert.deepEqual(relay.published.map((event) => tag(event, "e")), [sound.id]);
+  assert.deepEqual(
+    relay.published.map((event) => tag(event, "e")),
+    [sound.id],
+  );
 });
 
 test("a request dated in milliseconds can be rejected", async (t) => {
@@ -217,17 +344,55 @@ test("a request dated in milliseconds can be rejected", async (t) => {
 });
 
 test("search, filters and sorting live in the address", async (t) => {
-  const a = request("a", { at: now() - 90, priority: "high", fields: { region: "100%25 Zürich" }, tags: [["category", "release"]] });
-  const b = request("b", { at: now() - 80, by: biller, reasoning: "Charged twice", tags: [["risk-tier", "high"]] });
+  const a = request("a", {
+    at: now() - 90,
+    priority: "high",
+    fields: { region: "100%25 Zürich" },
+    tags: [["category", "release"]],
+  });
+  const b = request("b", {
+    at: now() - 80,
+    by: biller,
+    reasoning: "Charged twice",
+    tags: [["risk-tier", "high"]],
+  });
   const c = request("c", { at: now() - 70 });
-  const { page } = await stage(t, { events: [a, b, c, profile(biller, "Accounts"), decision(c, "delegate", { delegate_to: admin.key })], query: "?view=inbox" });
-  const listed = (...expected) => until(async () => String(await page.locator("[data-request]").evaluateAll((rows) => rows.map((each) => each.dataset.request))) === String(expected.map(({ id }) => id)));
-  for (const [text, found] of [["ZÜRICH 100%25", a], ["twice", b], ["accounts", b], ["ship c?", c]]) {
+  const { page } = await stage(t, {
+    events: [
+      a,
+      b,
+      c,
+      profile(biller, "Accounts"),
+      decision(c, "delegate", { delegate_to: admin.key }),
+    ],
+    query: "?view=inbox",
+  });
+  const listed = (...expected) =>
+    until(
+      async () =>
+        String(
+          await page
+            .locator("[data-request]")
+            .evaluateAll((rows) => rows.map((each) => each.dataset.request)),
+        ) === String(expected.map(({ id }) => id)),
+    );
+  for (const [text, found] of [
+    ["ZÜRICH 100%25", a],
+    ["twice", b],
+    ["accounts", b],
+    ["ship c?", c],
+  ]) {
     await page.getByLabel("Search requests").fill(text);
     await page.reload();
     await listed(found);
   }
-  for (const [menu, value, found] of [["Priority", "high", a], ["Agent", biller.key, b], ["Category", "release", a], ["Risk", "high", b], ["For anyone", "1", c]]) {
+  for (const [menu, value, found] of [
+    ["Priority", "high", a],
+    ["Agent", biller.key, b],
+    ["Category", "release", a],
+    ["Risk", "high", b],
+    ["For anyone", "1", c],
+  ]) {
     await sees(page, "2 requests hidden by filters");
     await page.getByRole("link", { name: "Show all" }).click();
     await page.getByLabel(menu, { exact: true }).selectOption(value);
@@ -258,7 +423,10 @@ test("notifications are switched on by a click, open their request, and skip his
   const asked = request("fresh");
   relay.add(asked, report("crashed"));
   await page.waitForFunction(() => window.shown.length >= 2);
-  assert.match(String(await page.evaluate(() => window.shown.map(({ title }) => title))), /^Ship fresh\?,npub\S+ was reported crashed$/);
+  assert.match(
+    String(await page.evaluate(() => window.shown.map(({ title }) => title))),
+    /^Ship fresh\?,npub\S+ was reported crashed$/,
+  );
   await page.evaluate(() => window.shown[0].onclick());
   await detail(page, asked).waitFor();
 });
@@ -266,13 +434,25 @@ test("notifications are switched on by a click, open their request, and skip his
 test("a receipt downloads byte for byte, and is checked with no relay", async (t) => {
   const asked = request("a", { title: "=HYPERLINK(1)" });
   const answer = decision(asked, "approve");
-  const { page, relay } = await stage(t, { events: [asked, answer], query: `?view=decided&request=${asked.id}`, as: null });
+  const { page, relay } = await stage(t, {
+    events: [asked, answer],
+    query: `?view=decided&request=${asked.id}`,
+    as: null,
+  });
   const receipt = await downloaded(page, "Download receipt");
   for (const event of [asked, answer]) assert.ok(receipt.includes(JSON.stringify(event)));
   assert.match(await downloaded(page, "Export CSV"), /"'=HYPERLINK\(1\)"/);
   relay.goDown();
-  const forged = receipt.replace(JSON.stringify(answer), JSON.stringify(decision(asked, "approve", { by: stranger })));
-  for (const [text, verdict] of [[receipt, /signatures are valid[^]*does not prove/], [receipt.replace("api", "apI"), /Event 1 was altered/], [forged, /not one of the admins/], ["{", /not a receipt/]]) {
+  const forged = receipt.replace(
+    JSON.stringify(answer),
+    JSON.stringify(decision(asked, "approve", { by: stranger })),
+  );
+  for (const [text, verdict] of [
+    [receipt, /signatures are valid[^]*does not prove/],
+    [receipt.replace("api", "apI"), /Event 1 was altered/],
+    [forged, /not one of the admins/],
+    ["{", /not a receipt/],
+  ]) {
     const dataTransfer = await page.evaluateHandle((text) => {
       const transfer = new DataTransfer();
       transfer.items.add(new File([text], "receipt.json"));
@@ -285,15 +465,46 @@ test("a receipt downloads byte for byte, and is checked with no relay", async (t
   }
 });
 
-for (const [colorScheme, viewport] of [["light", undefined], ["dark", undefined], ["light", PHONE]]) {
+for (const [colorScheme, viewport] of [
+  ["light", undefined],
+  ["dark", undefined],
+  ["light", PHONE],
+]) {
   test(`axe-core finds nothing in any view: ${colorScheme}${viewport ? ", phone" : ""}`, async (t) => {
-    const requests = queue(4, (index) => ({ priority: ["critical", "high", "medium", "low"][index], fields: { ["k".repeat(90)]: [{ a: "\u200B" }, { a: 2 }] } }));
-    const panel = definition("ops", { fields: [field("state", "enum")], actions: [action("go"), action("stop", "destructive")], capabilities: ["sort", "search", "filter", "bulk-action"] });
+    const requests = queue(4, (index) => ({
+      priority: ["critical", "high", "medium", "low"][index],
+      fields: { ["k".repeat(90)]: [{ a: "\u200B" }, { a: 2 }] },
+    }));
+    const panel = definition("ops", {
+      fields: [field("state", "enum")],
+      actions: [action("go"), action("stop", "destructive")],
+      capabilities: ["sort", "search", "filter", "bulk-action"],
+    });
     const faulty = [definition("bad", { layout: "mosaic" }), request("x", { by: stranger })];
-    const events = [...requests, decision(requests[3], "approve"), panel, snapshot("ops", { api: "down", rows: [{ id: 1, state: "ok" }] }), ...faulty, report("started", { at: now() - 9 }), report("crashed")];
-    const { page, site } = await stage(t, { events, config: { api: "http://127.0.0.1:9" }, context: { colorScheme, ...(viewport && { viewport }) } });
-    const views = ["inbox", "decided", "panels", "agents", "problems"].map((view) => `?view=${view}`);
-    for (const query of [...views, `?request=${requests[0].id}`, `?request=${requests[3].id}`, `?panel=${deployer.key}:ops`, ""]) {
+    const events = [
+      ...requests,
+      decision(requests[3], "approve"),
+      panel,
+      snapshot("ops", { api: "down", rows: [{ id: 1, state: "ok" }] }),
+      ...faulty,
+      report("started", { at: now() - 9 }),
+      report("crashed"),
+    ];
+    const { page, site } = await stage(t, {
+      events,
+      config: { api: "http://127.0.0.1:9" },
+      context: { colorScheme, ...(viewport && { viewport }) },
+    });
+    const views = ["inbox", "decided", "panels", "agents", "problems"].map(
+      (view) => `?view=${view}`,
+    );
+    for (const query of [
+      ...views,
+      `?request=${requests[0].id}`,
+      `?request=${requests[3].id}`,
+      `?panel=${deployer.key}:ops`,
+      "",
+    ]) {
       await page.goto(site.url + query);
       await synced(page);
       assert.deepEqual(await accessibilityFaults(page), [], query);

@@ -4,17 +4,52 @@ import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { test } from "node:test";
 import { verifyEvent } from "nostr-tools";
-import { action, admin, decision, definition, deployer, field, many, member, now, profile, report, request, snapshot, stranger } from "./support/cast.js";
+import {
+  action,
+  admin,
+  decision,
+  definition,
+  deployer,
+  field,
+  many,
+  member,
+  now,
+  profile,
+  report,
+  request,
+  snapshot,
+  stranger,
+} from "./support/people.js";
 import { countersign, start, startNostrRelay } from "./support/programs.js";
 import { root, startSite } from "./support/site.js";
-import { content, detail, elements, figure, inState, press, row, sees, sleep, stage, trust, until, visit } from "./support/stage.js";
+import {
+  content,
+  detail,
+  elements,
+  figure,
+  inState,
+  press,
+  row,
+  sees,
+  sleep,
+  stage,
+  trust,
+  until,
+  visit,
+} from "./support/stage.js";
 
 /** Resolves to whether the agent may go ahead. */
 function released(client, asked) {
   return new Promise((resolve) => {
     const onevent = (event) => {
-      const named = (name, value) => event.tags.some((each) => each[0] === name && each[1] === value);
-      if (verifyEvent(event) && event.pubkey === admin.key && named("e", asked.id) && named("p", deployer.key)) {
+      const named = (name, value) =>
+        event.tags.some((each) => each[0] === name && each[1] === value);
+      if (
+        verifyEvent(event) &&
+        event.pubkey === admin.key &&
+        named("e", asked.id) &&
+        named("p", deployer.key)
+      ) {
         resolve({ event, goAhead: content(event).outcome === "approve" });
       }
     };
@@ -28,26 +63,46 @@ test("on PyPI's nostr-relay", async (t) => {
   t.after(site.stop);
 
   for (const button of ["approve", "reject"]) {
-    await t.test(`${button} reaches a nostr-tools agent, exactly as the protocol has it`, async (t) => {
-      const { page } = await visit(t, site.url);
-      const asked = request(`case-${button}`);
-      await client.publish(asked);
-      const answer = released(client, asked);
-      await row(page, asked).locator(`[data-action=${button}]`).click();
-      const { event, goAhead } = await answer;
-      assert.equal(goAhead, button === "approve");
-      assert.deepEqual(event.tags, [["d", `case-${button}`], ["e", asked.id], ["e", asked.id, "", "request"], ["p", deployer.key]]);
-      const reason = `Human ${button} via governance UI`;
-      assert.deepEqual(content(event), { action: button, outcome: button, reasoning: reason, reason, case_id: `case-${button}` });
-      await page.locator(`[data-request="${asked.id}"][data-state=decided][data-outcome=${button}]`).waitFor();
-    });
+    await t.test(
+      `${button} reaches a nostr-tools agent, exactly as the protocol has it`,
+      async (t) => {
+        const { page } = await visit(t, site.url);
+        const asked = request(`case-${button}`);
+        await client.publish(asked);
+        const answer = released(client, asked);
+        await row(page, asked).locator(`[data-action=${button}]`).click();
+        const { event, goAhead } = await answer;
+        assert.equal(goAhead, button === "approve");
+        assert.deepEqual(event.tags, [
+          ["d", `case-${button}`],
+          ["e", asked.id],
+          ["e", asked.id, "", "request"],
+          ["p", deployer.key],
+        ]);
+        const reason = `Human ${button} via governance UI`;
+        assert.deepEqual(content(event), {
+          action: button,
+          outcome: button,
+          reasoning: reason,
+          reason,
+          case_id: `case-${button}`,
+        });
+        await page
+          .locator(`[data-request="${asked.id}"][data-state=decided][data-outcome=${button}]`)
+          .waitFor();
+      },
+    );
   }
 
   await t.test("the agent in the docs works as printed", async (t) => {
-    const source = (await readFile(join(root, "docs/protocol.md"), "utf8")).match(/```js\n([^]*?)```/)[1];
+    const source = (await readFile(join(root, "docs/protocol.md"), "utf8")).match(
+      /```js\n([^]*?)```/,
+    )[1];
     const file = join(root, "node_modules/.docs-agent.mjs");
     await writeFile(file, source);
-    const agent = start(t, process.execPath, [file], { env: { RELAY: url, ADMIN: admin.key, AGENT_NSEC: deployer.nsec } });
+    const agent = start(t, process.execPath, [file], {
+      env: { RELAY: url, ADMIN: admin.key, AGENT_NSEC: deployer.nsec },
+    });
     const { page } = await visit(t, site.url);
     await page.click("[data-request] [data-action=approve]");
     assert.match((await agent.exit).stdout, /Approved/);
@@ -55,7 +110,9 @@ test("on PyPI's nostr-relay", async (t) => {
 
   await t.test("1,200 stored requests are all there, the oldest first", async (t) => {
     const first = now() - 5000;
-    const requests = many(1200, (index) => request(`bulk-${index}`, { at: first + Math.floor(index / 7) + Math.sign(index) }));
+    const requests = many(1200, (index) =>
+      request(`bulk-${index}`, { at: first + Math.floor(index / 7) + Math.sign(index) }),
+    );
     for (const event of requests) await client.publish(event);
     const { page } = await visit(t, `${site.url}?view=inbox`, { as: null });
     await figure(page, "pending", 1200);
@@ -68,15 +125,34 @@ test("on PyPI's nostr-relay", async (t) => {
 
 test("the overview shows requests, panels and lifecycle rows to a member with no extension", async (t) => {
   const asked = request("a", { priority: "HIGH" });
-  const panel = definition("ops", { title: "Deploys", description: "What is going out", fields: [field("stage", "string")], actions: [action("pause")] });
-  const events = [asked, panel, snapshot("ops", { stage: "build" }), report("started"), profile(deployer, "Deployer")];
+  const panel = definition("ops", {
+    title: "Deploys",
+    description: "What is going out",
+    fields: [field("stage", "string")],
+    actions: [action("pause")],
+  });
+  const events = [
+    asked,
+    panel,
+    snapshot("ops", { stage: "build" }),
+    report("started"),
+    profile(deployer, "Deployer"),
+  ];
   const { page } = await stage(t, { events, as: null, folder: "/any/other/folder/" });
   for (const name of ["panels", "pending", "agents"]) await figure(page, name, 1);
-  assert.match(await row(page, asked).innerText(), /High\s+Ship a\?\s+Checks pass\s+service: api\s+Deployer/);
+  assert.match(
+    await row(page, asked).innerText(),
+    /High\s+Ship a\?\s+Checks pass\s+service: api\s+Deployer/,
+  );
   assert.equal(await page.locator("[data-action=approve]").count(), 0);
-  assert.match(await page.locator(`[data-panel="${deployer.key}:ops"]`).innerText(), /Deploys\s+status-board\s+What is going out[^]*1 field, 1 action/);
+  assert.match(
+    await page.locator(`[data-panel="${deployer.key}:ops"]`).innerText(),
+    /Deploys\s+status-board\s+What is going out[^]*1 field, 1 action/,
+  );
   assert.equal(await page.locator("[data-key=stage]").innerText(), "build");
-  await page.locator(`[data-lifecycle="${deployer.key}"][data-type=started][data-count="1"]`).waitFor();
+  await page
+    .locator(`[data-lifecycle="${deployer.key}"][data-type=started][data-count="1"]`)
+    .waitFor();
   assert.equal(await page.title(), "(1) Governance");
 });
 
@@ -90,7 +166,10 @@ test("someone who is not an admin is told why they can only read", async (t) => 
 test("back, forward and reload work, and an address sets no keys", async (t) => {
   const [asked, done] = [request("a"), request("b")];
   const planted = decision(asked, "approve", { by: stranger });
-  const { page } = await stage(t, { events: [asked, done, decision(done, "reject"), planted], query: `?admins=${stranger.key}` });
+  const { page } = await stage(t, {
+    events: [asked, done, decision(done, "reject"), planted],
+    query: `?admins=${stranger.key}`,
+  });
   await row(page, asked).getByRole("link").click();
   await inState(detail(page, asked), "pending");
   await page.getByRole("link", { name: "Decided" }).click();
@@ -133,12 +212,18 @@ async function pictureForReadme(page) {
 test("the demo's agents react, to its stand-in signer and to a visitor's own", async (t) => {
   const demo = countersign(t, ["demo", "--port", "0"]);
   const [url] = await until(() => demo.stdout.match(/http\S+/));
-  for (const [as, label] of [[null, "a stand-in signer"], [member, "your own extension"]]) {
+  for (const [as, label] of [
+    [null, "a stand-in signer"],
+    [member, "your own extension"],
+  ]) {
     const { page } = await visit(t, url, { as, signIn: true });
     await sees(page, label);
     await figure(page, "panels", 7);
     if (process.env.PICTURES && !as) await pictureForReadme(page);
-    const first = page.locator("[data-request]").filter({ has: page.getByRole("button", { name: "Approve", exact: true }) }).first();
+    const first = page
+      .locator("[data-request]")
+      .filter({ has: page.getByRole("button", { name: "Approve", exact: true }) })
+      .first();
     const title = await first.getByRole("link").innerText();
     await press(first, "Approve");
     await sees(page.locator("[data-key=last_action]"), `Going ahead: ${title}`);

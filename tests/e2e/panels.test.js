@@ -3,9 +3,35 @@ import assert from "node:assert/strict";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { test } from "node:test";
-import { action, admin, definition, deployer, diff, field, many, now, profile, request, snapshot } from "./support/cast.js";
+import {
+  action,
+  admin,
+  definition,
+  deployer,
+  diff,
+  field,
+  many,
+  now,
+  profile,
+  request,
+  snapshot,
+} from "./support/people.js";
 import { root } from "./support/site.js";
-import { PHONE, accessibilityFaults, content, downloaded, elements, inState, press, row, scrollsSideways, sees, sleep, stage, until } from "./support/stage.js";
+import {
+  PHONE,
+  accessibilityFaults,
+  content,
+  downloaded,
+  elements,
+  inState,
+  press,
+  row,
+  scrollsSideways,
+  sees,
+  sleep,
+  stage,
+  until,
+} from "./support/stage.js";
 
 const SCHEMAS = ["action-inbox", "dashboard", "config-form", "status-board", "chat-bridge"];
 const LAYOUTS = ["inbox-table", "kanban", "card-grid", "split-detail"];
@@ -13,7 +39,11 @@ const TYPES = ["string", "int", "float", "bool", "json", "enum", "timestamp"];
 const CAPABILITIES = ["filter", "search", "sort", "export", "bulk-action"];
 
 const open = (t, parts, state, options) =>
-  stage(t, { events: [definition("ops", parts), snapshot("ops", state)], query: `?panel=${deployer.key}:ops`, ...options });
+  stage(t, {
+    events: [definition("ops", parts), snapshot("ops", state)],
+    query: `?panel=${deployer.key}:ops`,
+    ...options,
+  });
 const value = (page, key) => page.locator(`[data-key="${key}"]`);
 
 async function go(page, d) {
@@ -25,60 +55,133 @@ async function go(page, d) {
 }
 
 test("every schema in every layout takes empty, flat, mistyped and 64 KiB states", async (t) => {
-  const sound = { string: "text", int: 1234567, float: 0.5, bool: true, json: { a: [1] }, enum: "ok", timestamp: 1790000000 };
-  const wrong = { string: 1, int: 1.5, float: "x", bool: "yes", json: null, enum: {}, timestamp: "today" };
-  const states = { empty: {}, flat: { ...sound, extra: "undeclared" }, mistyped: { ...wrong, rows: [wrong], messages: 7 }, large: { rows: many(500, (id) => ({ id, ...sound })), messages: many(250, () => "hi") } };
+  const sound = {
+    string: "text",
+    int: 1234567,
+    float: 0.5,
+    bool: true,
+    json: { a: [1] },
+    enum: "ok",
+    timestamp: 1790000000,
+  };
+  const wrong = {
+    string: 1,
+    int: 1.5,
+    float: "x",
+    bool: "yes",
+    json: null,
+    enum: {},
+    timestamp: "today",
+  };
+  const states = {
+    empty: {},
+    flat: { ...sound, extra: "undeclared" },
+    mistyped: { ...wrong, rows: [wrong], messages: 7 },
+    large: { rows: many(500, (id) => ({ id, ...sound })), messages: many(250, () => "hi") },
+  };
   states.large.padding = "x".repeat(65_536 - JSON.stringify(states.large).length - 13);
-  const panels = SCHEMAS.flatMap((schema) => LAYOUTS.flatMap((layout) => Object.keys(states).map((name) => ({ schema, layout, name, d: `${schema}.${layout}.${name}` }))));
+  const panels = SCHEMAS.flatMap((schema) =>
+    LAYOUTS.flatMap((layout) =>
+      Object.keys(states).map((name) => ({
+        schema,
+        layout,
+        name,
+        d: `${schema}.${layout}.${name}`,
+      })),
+    ),
+  );
   const fields = TYPES.map((type) => field(type, type));
-  const events = panels.flatMap(({ schema, layout, name, d }) => [definition(d, { schema, layout, fields, actions: [action("go")], capabilities: CAPABILITIES }), snapshot(d, states[name])]);
+  const events = panels.flatMap(({ schema, layout, name, d }) => [
+    definition(d, { schema, layout, fields, actions: [action("go")], capabilities: CAPABILITIES }),
+    snapshot(d, states[name]),
+  ]);
   const { page } = await stage(t, { events, query: "?view=panels", context: { viewport: PHONE } });
   assert.ok((await elements(page)) < 2000);
   for (const { name, d } of panels) {
     await go(page, d);
-    const keys = await page.locator("[data-key]").evaluateAll((all) => all.map((each) => each.dataset.key));
+    const keys = await page
+      .locator("[data-key]")
+      .evaluateAll((all) => all.map((each) => each.dataset.key));
     assert.deepEqual(keys.sort(), Object.keys(states[name]).sort(), d);
     assert.ok((await elements(page)) < 2000 && !(await scrollsSideways(page)), d);
     if (name === "flat") assert.equal(await value(page, "int").innerText(), "1234567", d);
-    if (name === "mistyped") assert.match(await value(page, "int").innerText(), /1\.5 expected a whole number/, d);
+    if (name === "mistyped")
+      assert.match(await value(page, "int").innerText(), /1\.5 expected a whole number/, d);
   }
   assert.equal(await page.locator("nav", { hasText: /Problems\s+\d/ }).count(), 0);
 });
 
 test("the examples in the docs publish as they are printed", async (t) => {
-  const blocks = [...(await readFile(join(root, "docs/panels.md"), "utf8")).matchAll(/```json\n([^]*?)```/g)].map(([, json]) => json);
-  const examples = [...SCHEMAS, "card-grid", "split-detail"].map((name, index) => ({ name, defined: blocks[2 * index], state: blocks[2 * index + 1] }));
-  const events = examples.flatMap(({ name, defined, state }) => [deployer.sign(31400, [["d", name]], defined), snapshot(name, state, now())]);
-  const { page } = await stage(t, { events: [...events, profile(deployer, "Deployer"), request("2.1")], context: { viewport: { width: 1080, height: 800 } } });
+  const blocks = [
+    ...(await readFile(join(root, "docs/panels.md"), "utf8")).matchAll(/```json\n([^]*?)```/g),
+  ].map(([, json]) => json);
+  const examples = [...SCHEMAS, "card-grid", "split-detail"].map((name, index) => ({
+    name,
+    defined: blocks[2 * index],
+    state: blocks[2 * index + 1],
+  }));
+  const events = examples.flatMap(({ name, defined, state }) => [
+    deployer.sign(31400, [["d", name]], defined),
+    snapshot(name, state, now()),
+  ]);
+  const { page } = await stage(t, {
+    events: [...events, profile(deployer, "Deployer"), request("2.1")],
+    context: { viewport: { width: 1080, height: 800 } },
+  });
   for (const { name, defined, state } of examples) {
     await go(page, name);
     await sees(page.locator("[data-panel] header"), JSON.parse(defined).schema);
     for (const key of Object.keys(JSON.parse(state))) await value(page, key).waitFor();
     assert.deepEqual(await accessibilityFaults(page), [], name);
-    if (process.env.PICTURES) await sleep(600).then(() => page.locator("[data-panel]").screenshot({ path: join(root, `docs/images/${name}.png`) }));
+    if (process.env.PICTURES)
+      await sleep(600).then(() =>
+        page.locator("[data-panel]").screenshot({ path: join(root, `docs/images/${name}.png`) }),
+      );
   }
   assert.equal(await page.locator("nav", { hasText: /Problems\s+\d/ }).count(), 0);
 });
 
 test("a button signs for its panel, a destructive one asks first, and the panel says who pressed", async (t) => {
-  const panel = definition("ops", { schema: "action-inbox", actions: [action("approve"), action("pause", "destructive", "Pause")] });
+  const panel = definition("ops", {
+    schema: "action-inbox",
+    actions: [action("approve"), action("pause", "destructive", "Pause")],
+  });
   const asked = request("a", { tags: [["panel", "ops"]] });
-  const { page, relay, signer } = await stage(t, { events: [panel, asked, profile(admin, "First admin")], query: `?panel=${deployer.key}:ops` });
+  const { page, relay, signer } = await stage(t, {
+    events: [panel, asked, profile(admin, "First admin")],
+    query: `?panel=${deployer.key}:ops`,
+  });
   await press(page, "Pause");
   await sees(page, "Sign “Pause”?");
   assert.equal(signer.prompts.length, 0);
   await press(page, "Confirm");
   await sees(page, /First admin pressed “Pause”/);
-  assert.deepEqual(relay.published[0].tags, [["d", "ops"], ["e", panel.id], ["p", deployer.key]]);
-  assert.deepEqual(content(relay.published[0]), { action: "pause", reasoning: "Human pause via governance UI" });
+  assert.deepEqual(relay.published[0].tags, [
+    ["d", "ops"],
+    ["e", panel.id],
+    ["p", deployer.key],
+  ]);
+  assert.deepEqual(content(relay.published[0]), {
+    action: "pause",
+    reasoning: "Human pause via governance UI",
+  });
   await row(page, asked).locator("[data-action=approve]").click();
   await inState(row(page, asked), "decided");
 });
 
 test("a form validates, sends values, and keeps what is being typed", async (t) => {
-  const fields = [field("workers", "int"), field("mode", "enum"), field("limit", "float"), field("note", "string")];
+  const fields = [
+    field("workers", "int"),
+    field("mode", "enum"),
+    field("limit", "float"),
+    field("note", "string"),
+  ];
   const state = '{"workers":4,"mode":"a","mode_options":["a","b"],"limit":1.10,"note":"x"}';
-  const { page, relay } = await open(t, { schema: "config-form", fields, actions: [action("save")] }, state);
+  const { page, relay } = await open(
+    t,
+    { schema: "config-form", fields, actions: [action("save")] },
+    state,
+  );
   await page.getByLabel("workers").fill("many");
   await press(page, "save");
   await sees(page, "workers: Enter a whole number.");
@@ -88,11 +191,18 @@ test("a form validates, sends values, and keeps what is being typed", async (t) 
   await page.keyboard.type("2");
   await page.getByRole("combobox").selectOption("b");
   await press(page, "save");
-  assert.match((await until(() => relay.published[0])).content, /"values":\{"workers":12,"mode":"b","limit":1\.10,"note":"live"\}/);
+  assert.match(
+    (await until(() => relay.published[0])).content,
+    /"values":\{"workers":12,"mode":"b","limit":1\.10,"note":"live"\}/,
+  );
 });
 
 test("a chat shows its transcript, and sends the reply as reasoning", async (t) => {
-  const { page, relay, signer } = await open(t, { schema: "chat-bridge", actions: [action("send")] }, { messages: [{ from: "Bot", text: "May I?" }, "plain"] });
+  const { page, relay, signer } = await open(
+    t,
+    { schema: "chat-bridge", actions: [action("send")] },
+    { messages: [{ from: "Bot", text: "May I?" }, "plain"] },
+  );
   assert.match(await value(page, "messages").innerText(), /Bot\s+May I\?\s+plain/);
   await page.getByLabel("Reply").fill("Go on");
   await press(page, "send");
@@ -110,8 +220,15 @@ test("a chat shows its transcript, and sends the reply as reasoning", async (t) 
 });
 
 test("capabilities appear only where declared, and a diff keeps sort, selection and focus", async (t) => {
-  const rows = (last) => [{ id: "a", n: 10, state: "new" }, { id: "=b", n: 9, state: "old" }, { id: "c", n: last, state: "new" }];
-  const parts = { fields: [field("id", "string"), field("n", "int"), field("state", "enum")], actions: [action("go")] };
+  const rows = (last) => [
+    { id: "a", n: 10, state: "new" },
+    { id: "=b", n: 9, state: "old" },
+    { id: "c", n: last, state: "new" },
+  ];
+  const parts = {
+    fields: [field("id", "string"), field("n", "int"), field("state", "enum")],
+    actions: [action("go")],
+  };
   const { page, relay } = await open(t, parts, { rows: rows(100), other: 1 });
   assert.equal(await page.locator("[data-panel] :is(input, select)").count(), 0);
   relay.add(definition("ops", { ...parts, capabilities: CAPABILITIES, at: now() - 40 }));
@@ -119,14 +236,28 @@ test("capabilities appear only where declared, and a diff keeps sort, selection 
   await page.getByLabel("Select a").check();
   await page.evaluate(() => {
     window.touched = [];
-    const note = (changes) => window.touched.push(...changes.map(({ target }) => (target.parentElement ?? target).closest("td, dd")?.textContent ?? "elsewhere"));
-    for (const box of document.querySelectorAll("[data-key]")) new MutationObserver(note).observe(box, { subtree: true, childList: true, characterData: true });
+    const note = (changes) =>
+      window.touched.push(
+        ...changes.map(
+          ({ target }) =>
+            (target.parentElement ?? target).closest("td, dd")?.textContent ?? "elsewhere",
+        ),
+      );
+    for (const box of document.querySelectorAll("[data-key]"))
+      new MutationObserver(note).observe(box, {
+        subtree: true,
+        childList: true,
+        characterData: true,
+      });
   });
   relay.add(diff("ops", { rows: rows(200), other: 1 }));
   await sees(value(page, "rows"), "200");
   assert.deepEqual([...new Set(await page.evaluate(() => window.touched))], ["200"]);
   assert.equal(await page.locator("input:focus:checked").count(), 1);
-  assert.equal(await downloaded(page, "Export CSV"), '\uFEFF"id","n","state"\r\n"\'=b","9","old"\r\n"a","10","new"\r\n"c","200","new"\r\n');
+  assert.equal(
+    await downloaded(page, "Export CSV"),
+    '\uFEFF"id","n","state"\r\n"\'=b","9","old"\r\n"a","10","new"\r\n"c","200","new"\r\n',
+  );
   await page.getByLabel("state", { exact: true }).selectOption("new");
   await page.getByLabel("Search rows").fill("10");
   assert.deepEqual(JSON.parse(await downloaded(page, "Export JSON")), [rows()[0]]);
@@ -135,59 +266,116 @@ test("capabilities appear only where declared, and a diff keeps sort, selection 
 });
 
 test("a selection never passes to another row", async (t) => {
-  const rows = [{ status: "queued", job: "A" }, { status: "queued", job: "B" }];
-  const { page, relay } = await open(t, { actions: [action("go")], capabilities: ["bulk-action"] }, { rows });
+  const rows = [
+    { status: "queued", job: "A" },
+    { status: "queued", job: "B" },
+  ];
+  const { page, relay } = await open(
+    t,
+    { actions: [action("go")], capabilities: ["bulk-action"] },
+    { rows },
+  );
   await page.getByRole("checkbox").first().check();
   relay.add(diff("ops", { rows: rows.slice(1) }));
   await until(async () => (await page.getByRole("checkbox").count()) === 1);
   assert.equal(await page.getByRole("checkbox").isChecked(), false);
   await page.getByRole("checkbox").check();
-  relay.add(diff("ops", { rows: [{ status: "running", job: "B" }, { status: "queued", job: "C" }] }, now() + 1));
+  relay.add(
+    diff(
+      "ops",
+      {
+        rows: [
+          { status: "running", job: "B" },
+          { status: "queued", job: "C" },
+        ],
+      },
+      now() + 1,
+    ),
+  );
   await sees(page, "running");
-  assert.deepEqual(await page.getByRole("checkbox").evaluateAll((boxes) => boxes.map(({ checked }) => checked)), [true, false]);
+  assert.deepEqual(
+    await page.getByRole("checkbox").evaluateAll((boxes) => boxes.map(({ checked }) => checked)),
+    [true, false],
+  );
 });
 
 test("Confirm goes away when the selection changes, and is asked for when the agent has just changed a selected row", async (t) => {
-  const { page, relay } = await open(t, { actions: [action("drop", "destructive"), action("go")], capabilities: ["bulk-action"] }, { rows: [{ id: "a" }, { id: "b" }] });
+  const { page, relay } = await open(
+    t,
+    { actions: [action("drop", "destructive"), action("go")], capabilities: ["bulk-action"] },
+    { rows: [{ id: "a" }, { id: "b" }] },
+  );
   await page.getByLabel("Select a").check();
   await press(page, "drop");
   await sees(page, "for 1 row");
   await page.getByLabel("Select b").check();
   await page.getByText("Confirm").waitFor({ state: "detached" });
   let step = 0;
-  const changing = setInterval(() => relay.add(diff("ops", { rows: [{ id: "a", step: ++step }] }, now() + step)), 50);
+  const changing = setInterval(
+    () => relay.add(diff("ops", { rows: [{ id: "a", step: ++step }] }, now() + step)),
+    50,
+  );
   t.after(() => clearInterval(changing));
   await sees(value(page, "rows"), "step");
   await press(page, "go");
   await page.getByText("What it sends").click();
-  const [, shown] = await until(async () => (await page.locator("footer details").innerText()).match(/step\s+(\d+)/));
+  const [, shown] = await until(async () =>
+    (await page.locator("footer details").innerText()).match(/step\s+(\d+)/),
+  );
   await press(page, "Confirm");
-  assert.deepEqual(content(await until(() => relay.published[0])).rows, [{ id: "a", step: Number(shown) }]);
+  assert.deepEqual(content(await until(() => relay.published[0])).rows, [
+    { id: "a", step: Number(shown) },
+  ]);
 });
 
 test("a filter and a search outlive the rows that they matched", async (t) => {
   const parts = { fields: [field("phase", "enum")], capabilities: ["filter", "search"] };
-  const { page, relay } = await open(t, parts, { jobs: [{ id: 1, phase: "failed" }, { id: 2, phase: "ok" }] });
+  const { page, relay } = await open(t, parts, {
+    jobs: [
+      { id: 1, phase: "failed" },
+      { id: 2, phase: "ok" },
+    ],
+  });
   await page.getByLabel("Search rows").fill("1");
   await page.getByLabel("phase").selectOption("failed");
-  for (const [index, [jobs, count]] of [[[], /^0 rows$/], [[{ id: 1, phase: "ok" }], "1 hidden by filters"]].entries()) {
+  for (const [index, [jobs, count]] of [
+    [[], /^0 rows$/],
+    [[{ id: 1, phase: "ok" }], "1 hidden by filters"],
+  ].entries()) {
     relay.add(diff("ops", { jobs }, now() + index));
     await sees(page, count);
   }
-  assert.deepEqual([await page.getByLabel("Search rows").inputValue(), await page.getByLabel("phase").inputValue()], ["1", "failed"]);
+  assert.deepEqual(
+    [
+      await page.getByLabel("Search rows").inputValue(),
+      await page.getByLabel("phase").inputValue(),
+    ],
+    ["1", "failed"],
+  );
 });
 
 test("without rows, capabilities act on the pending requests and the flat state", async (t) => {
-  const { page, relay } = await open(t, { schema: "action-inbox", capabilities: CAPABILITIES }, { done: 3 });
+  const { page, relay } = await open(
+    t,
+    { schema: "action-inbox", capabilities: CAPABILITIES },
+    { done: 3 },
+  );
   relay.add(request("a", { priority: "high" }), request("b"), request("other"));
   await page.getByLabel("Priority").selectOption("medium");
   await page.getByLabel("Search requests").fill("other");
   await sees(page, "1 pending request (2 hidden by filters)");
-  assert.deepEqual([await downloaded(page, "Export CSV"), await downloaded(page, "Export JSON")], ['\uFEFF"done"\r\n"3"\r\n', '{"done":3}']);
+  assert.deepEqual(
+    [await downloaded(page, "Export CSV"), await downloaded(page, "Export JSON")],
+    ['\uFEFF"done"\r\n"3"\r\n', '{"done":3}'],
+  );
 });
 
 test("a form keeps line breaks, keeps edits through a retirement, and follows the state once they are sent", async (t) => {
-  const parts = { schema: "config-form", fields: [field("prompt", "string"), field("limit", "float")], actions: [action("save")] };
+  const parts = {
+    schema: "config-form",
+    fields: [field("prompt", "string"), field("limit", "float")],
+    actions: [action("save")],
+  };
   const { page, relay } = await open(t, parts, {});
   await page.getByLabel("limit").fill("1.50");
   relay.add(deployer.sign(31405, [["d", "ops"]], "", now() - 9));
@@ -203,8 +391,15 @@ test("a form keeps line breaks, keeps edits through a retirement, and follows th
 });
 
 test("a patch keeps a second-dialect panel's dialect, and a flaw that it causes is a problem", async (t) => {
-  const defined = deployer.sign(31400, [["d", "ops"]], { panel_id: "ops", title: "Ops", fields: [], actions: [{ name: "go", label: "Go" }] }, now() - 9);
-  const { page, relay } = await stage(t, { events: [defined, diff("ops", { panel_id: "ops", updates: { layout: "kanban" } })] });
+  const defined = deployer.sign(
+    31400,
+    [["d", "ops"]],
+    { panel_id: "ops", title: "Ops", fields: [], actions: [{ name: "go", label: "Go" }] },
+    now() - 9,
+  );
+  const { page, relay } = await stage(t, {
+    events: [defined, diff("ops", { panel_id: "ops", updates: { layout: "kanban" } })],
+  });
   await page.getByRole("button", { name: "Go", exact: true }).waitFor();
   relay.add(diff("ops", { panel_id: "ops", updates: { layout: "mosaic" } }, now() + 1));
   await page.getByRole("link", { name: "flawed definition" }).click();
@@ -212,9 +407,21 @@ test("a patch keeps a second-dialect panel's dialect, and a flaw that it causes 
 });
 
 test("kanban lanes follow the state's options, and then the values seen", async (t) => {
-  const state = { stage_options: ["todo", "doing"], cards: [{ id: 1, stage: "done" }, { id: 2, stage: "doing" }, { id: 3 }] };
-  const { page, relay } = await open(t, { layout: "kanban", fields: [field("stage", "enum")] }, state);
-  assert.deepEqual(await page.locator(".lane h3").allInnerTexts(), ["todo 0", "doing 1", "done 1", "Other 1"]);
+  const state = {
+    stage_options: ["todo", "doing"],
+    cards: [{ id: 1, stage: "done" }, { id: 2, stage: "doing" }, { id: 3 }],
+  };
+  const { page, relay } = await open(
+    t,
+    { layout: "kanban", fields: [field("stage", "enum")] },
+    state,
+  );
+  assert.deepEqual(await page.locator(".lane h3").allInnerTexts(), [
+    "todo 0",
+    "doing 1",
+    "done 1",
+    "Other 1",
+  ]);
   relay.add(diff("ops", { cards: many(30, (id) => ({ id, stage: id < 27 ? "todo" : "doing" })) }));
   await sees(page, "doing 3, 0 on this page");
 });
@@ -233,10 +440,16 @@ test("ten diffs in one second end on the last, through a reload, and draw a spar
 });
 
 test("Problems names the path, what was found, what is allowed and what was meant", async (t) => {
-  const flawed = definition("ops", { layout: "mosaic", fields: [{ name: "a", fieldType: "int", label: "A" }] });
+  const flawed = definition("ops", {
+    layout: "mosaic",
+    fields: [{ name: "a", fieldType: "int", label: "A" }],
+  });
   const { page } = await stage(t, { events: [flawed], query: "?view=problems", as: null });
   const problem = page.locator(`[data-problem="${flawed.id}"]`);
-  assert.match(await problem.innerText(), /layout\s+Found "mosaic"\. Allowed: one of inbox-table[^]*fields\[0\]\.fieldType[^]*Did you mean `field_type`\?/);
+  assert.match(
+    await problem.innerText(),
+    /layout\s+Found "mosaic"\. Allowed: one of inbox-table[^]*fields\[0\]\.fieldType[^]*Did you mean `field_type`\?/,
+  );
   await problem.getByText("Raw event").click();
   await sees(problem, flawed.sig);
 });

@@ -1,17 +1,25 @@
 // The whole loop from one command. scripts/test also runs this against the release archives.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { admin, deployer } from "./support/cast.js";
+import { admin, deployer } from "./support/people.js";
 import { countersign, serve } from "./support/programs.js";
 import { startSite } from "./support/site.js";
 import { press, sees, trust, visit } from "./support/stage.js";
 
 test("serve, register, ask, approve, verify", async (t) => {
   const server = await serve(t, ["--admin", admin.npub]);
-  const env = { COUNTERSIGN_KEY: deployer.nsec, COUNTERSIGN_RELAY: server.url, COUNTERSIGN_ADMIN: admin.npub };
-  const ask = () => countersign(t, ["ask", "--title", "Ship 2.1?", "--field", "service=api"], { env }).exit;
+  const env = {
+    COUNTERSIGN_KEY: deployer.nsec,
+    COUNTERSIGN_RELAY: server.url,
+    COUNTERSIGN_ADMIN: admin.npub,
+  };
+  const ask = () =>
+    countersign(t, ["ask", "--title", "Ship 2.1?", "--field", "service=api"], { env }).exit;
   const refused = await ask();
-  assert.deepEqual([refused.code, /blocked: pubkey not in agent registry/.test(refused.stderr)], [2, true]);
+  assert.deepEqual(
+    [refused.code, /blocked: pubkey not in agent registry/.test(refused.stderr)],
+    [2, true],
+  );
 
   const { page } = await visit(t, `${server.page}?view=agents`);
   await page.getByLabel("public key").fill(deployer.npub);

@@ -2,15 +2,42 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { call } from "./support/api-client.js";
-import { action, admin, admin2, biller, decision, definition, deployer, member, now, profile, report, request } from "./support/cast.js";
+import {
+  action,
+  admin,
+  admin2,
+  biller,
+  decision,
+  definition,
+  deployer,
+  member,
+  now,
+  profile,
+  report,
+  request,
+} from "./support/people.js";
 import { countersign, kill, scratch, serve } from "./support/programs.js";
 import { startProxy } from "./support/proxy.js";
 import { Socket } from "./support/socket.js";
-import { detail, downloaded, figure, inState, press, row, sees, sleep, stage, synced, until, visit } from "./support/stage.js";
+import {
+  detail,
+  downloaded,
+  figure,
+  inState,
+  press,
+  row,
+  sees,
+  sleep,
+  stage,
+  synced,
+  until,
+  visit,
+} from "./support/stage.js";
 
 const ARGUMENTS = ["--admin", admin.key, admin2.key, "--agent", deployer.key];
 const button = (scope, name) => scope.locator(`[data-action=${name}]`);
-const resolved = (locator, word) => locator.and(locator.page().locator(`[data-resolution=${word}]`)).waitFor();
+const resolved = (locator, word) =>
+  locator.and(locator.page().locator(`[data-resolution=${word}]`)).waitFor();
 
 async function team(t, more = []) {
   const server = await serve(t, [...ARGUMENTS, ...more]);
@@ -23,7 +50,11 @@ async function team(t, more = []) {
 }
 
 async function ask(t, server, ...more) {
-  const env = { COUNTERSIGN_KEY: deployer.nsec, COUNTERSIGN_RELAY: server.url, COUNTERSIGN_ADMIN: `${admin.key},${admin2.key}` };
+  const env = {
+    COUNTERSIGN_KEY: deployer.nsec,
+    COUNTERSIGN_RELAY: server.url,
+    COUNTERSIGN_ADMIN: `${admin.key},${admin2.key}`,
+  };
   const asking = countersign(t, ["ask", "--title", "Ship?", ...more], { env });
   const [, id] = await until(() => asking.stderr.match(/request=(\w+)/));
   const [asked] = await (await Socket.open(t, server.url)).query({ ids: [id] });
@@ -78,22 +109,37 @@ test("after a lost OK, a change of mind is refused, and the page shows the appro
 
 test("on an open relay, a conflict shows in the row, the bar, the CSV and the receipt", async (t) => {
   const asked = request("a");
-  const events = [asked, decision(asked, "approve", { by: admin, at: now() - 1 }), decision(asked, "reject")];
+  const events = [
+    asked,
+    decision(asked, "approve", { by: admin, at: now() - 1 }),
+    decision(asked, "reject"),
+  ];
   const { page } = await stage(t, { events, query: `?view=decided&request=${asked.id}` });
   await resolved(row(page, asked), "conflict");
-  for (const place of [row(page, asked), page.locator(".bar"), page.locator(".reading > .heading")]) {
+  for (const place of [
+    row(page, asked),
+    page.locator(".bar"),
+    page.locator(".reading > .heading"),
+  ]) {
     await sees(place, "Conflict");
     assert.doesNotMatch(await place.innerText(), /Approved/);
   }
   assert.doesNotMatch(await downloaded(page, "Export CSV"), /"approved?"/);
   const input = await downloaded(page, "Download receipt");
-  const verified = await countersign(t, ["verify", "-", "--expect", "approved", "--admin", admin.key, admin2.key], { input }).exit;
+  const verified = await countersign(
+    t,
+    ["verify", "-", "--expect", "approved", "--admin", admin.key, admin2.key],
+    { input },
+  ).exit;
   assert.deepEqual([verified.code, /resolution conflict/.test(verified.stdout)], [1, true]);
 });
 
 test("a gate that slept past its deadline stays shut, and the decision shows as late", async (t) => {
   const { server, publish } = await team(t);
-  const [early, late] = await Promise.all([ask(t, server, "--timeout", "4s"), ask(t, server, "--timeout", "4s")]);
+  const [early, late] = await Promise.all([
+    ask(t, server, "--timeout", "4s"),
+    ask(t, server, "--timeout", "4s"),
+  ]);
   for (const { asking } of [early, late]) asking.child.kill("SIGSTOP");
   await publish(decision(early.asked, "approve", { at: early.asked.created_at }));
   await sleep(5100);
@@ -102,7 +148,9 @@ test("a gate that slept past its deadline stays shut, and the decision shows as 
     asking.child.kill("SIGCONT");
     assert.deepEqual([(await asking.exit).code, asking.stdout], [3, ""]);
   }
-  const { page } = await visit(t, `${server.page}?view=decided&request=${late.asked.id}`, { as: null });
+  const { page } = await visit(t, `${server.page}?view=decided&request=${late.asked.id}`, {
+    as: null,
+  });
   await page.locator(`[data-request="${late.asked.id}"][data-late]`).getByText("Late").waitFor();
   await sees(page.locator("[data-detail][data-late] .bar"), "after the deadline");
   await page.locator(`[data-request="${early.asked.id}"]:not([data-late])`).waitFor();
@@ -112,7 +160,10 @@ test("ask stops waiting when another process withdraws or replaces its request",
   const { server, publish } = await team(t);
   const withdraw = (asked) => deployer.sign(5, [["e", asked.id]], "");
   const replace = (asked) => deployer.sign(31402, asked.tags, "{}", asked.created_at + 1);
-  for (const [change, words] of [[withdraw, /withdrew/], [replace, /replaced/]]) {
+  for (const [change, words] of [
+    [withdraw, /withdrew/],
+    [replace, /replaced/],
+  ]) {
     const { asking, asked } = await ask(t, server);
     await publish(change(asked));
     assert.equal((await asking.exit).code, 2);
@@ -124,14 +175,48 @@ test("a new browser has the same history as one that saw everything live", async
   const { server, publish } = await team(t, ["--agent", biller.key]);
   const live = await visit(t, `${server.page}?view=decided`, { as: null });
   const at = now() - 100;
-  const [pay, changed, withdrawn, delegated, deleted, ours] = ["pay", "changed", "withdrawn", "delegated", "deleted", "case-1"].map((d) => request(d, { at, fields: { amount: 1000 } }));
-  const [theirs, payAgain] = [request("case-1", { by: biller }), request("pay", { fields: { amount: 900 } })];
-  const [approval, kept] = [decision(changed, "approve", { at: at + 1 }), decision(deleted, "approve")];
+  const [pay, changed, withdrawn, delegated, deleted, ours] = [
+    "pay",
+    "changed",
+    "withdrawn",
+    "delegated",
+    "deleted",
+    "case-1",
+  ].map((d) => request(d, { at, fields: { amount: 1000 } }));
+  const [theirs, payAgain] = [
+    request("case-1", { by: biller }),
+    request("pay", { fields: { amount: 900 } }),
+  ];
+  const [approval, kept] = [
+    decision(changed, "approve", { at: at + 1 }),
+    decision(deleted, "approve"),
+  ];
   await publish(pay, changed, withdrawn, delegated, deleted, ours, theirs);
-  await publish(decision(pay, "reject"), payAgain, decision(ours, "approve", { at }), decision(theirs, "reject"));
-  await publish(approval, decision(changed, "delegate", { at: at + 2, delegate_to: admin.key, tags: [["e", approval.id, "", "supersedes"]] }), decision(changed, "reject"));
-  await publish(decision(delegated, "delegate", { at, delegate_to: admin.key }), decision(delegated, "approve"));
-  await publish(kept, deployer.sign(5, [["e", deleted.id]], ""), admin2.sign(5, [["e", kept.id]], ""), deployer.sign(5, [["e", withdrawn.id]], ""));
+  await publish(
+    decision(pay, "reject"),
+    payAgain,
+    decision(ours, "approve", { at }),
+    decision(theirs, "reject"),
+  );
+  await publish(
+    approval,
+    decision(changed, "delegate", {
+      at: at + 2,
+      delegate_to: admin.key,
+      tags: [["e", approval.id, "", "supersedes"]],
+    }),
+    decision(changed, "reject"),
+  );
+  await publish(
+    decision(delegated, "delegate", { at, delegate_to: admin.key }),
+    decision(delegated, "approve"),
+  );
+  await publish(
+    kept,
+    deployer.sign(5, [["e", deleted.id]], ""),
+    admin2.sign(5, [["e", kept.id]], ""),
+    deployer.sign(5, [["e", withdrawn.id]], ""),
+  );
 
   const fresh = await visit(t, `${server.page}?view=decided`);
   const exports = [];
@@ -141,13 +226,21 @@ test("a new browser has the same history as one that saw everything live", async
     exports.push([await downloaded(page, "Export CSV"), await downloaded(page, "Export events")]);
   }
   assert.deepEqual(exports[1], exports[0]);
-  assert.deepEqual(exports[1].map((text) => text.trim().split("\n").length), [8, 16]);
+  assert.deepEqual(
+    exports[1].map((text) => text.trim().split("\n").length),
+    [8, 16],
+  );
 
   const { page } = fresh;
-  await page.locator(`[data-request="${pay.id}"][data-resolution=denied][data-outcome=reject]`).waitFor();
+  await page
+    .locator(`[data-request="${pay.id}"][data-resolution=denied][data-outcome=reject]`)
+    .waitFor();
   await row(page, changed).getByRole("link").click();
   await sees(detail(page, changed), "Superseded");
-  assert.match(await detail(page, changed).locator("ol").innerText(), /Rejected[^]*Delegated[^]*Approved/);
+  assert.match(
+    await detail(page, changed).locator("ol").innerText(),
+    /Rejected[^]*Delegated[^]*Approved/,
+  );
   await page.getByRole("link", { name: "Inbox" }).click();
   await press(row(page, payAgain), "Approve…");
   await sees(detail(page, payAgain), "What changed since version 1");
@@ -169,7 +262,12 @@ test("a removed admin's decisions stay decided", async (t) => {
 test("a revoked agent keeps its past, takes no approval or press, and comes back as it was", async (t) => {
   const { server, publish } = await team(t);
   const asked = request("a");
-  await publish(profile(deployer, "Deployer"), asked, report("started"), definition("ops", { actions: [action("pause")] }));
+  await publish(
+    profile(deployer, "Deployer"),
+    asked,
+    report("started"),
+    definition("ops", { actions: [action("pause")] }),
+  );
   const { page } = await visit(t, `${server.page}?view=agents`);
   await press(page, "List the registry");
   assert.equal(await page.getByRole("button", { name: /Provision|Load roles/ }).count(), 0);
@@ -182,7 +280,10 @@ test("a revoked agent keeps its past, takes no approval or press, and comes back
   await sees(row(other, asked), "agent revoked");
   await sees(other.locator("[data-lifecycle]"), "Deployer started");
   await other.locator("[data-panel] button[aria-disabled][title*=revoked]").waitFor();
-  assert.deepEqual([await button(other, "approve").count(), await button(other, "reject").count()], [0, 1]);
+  assert.deepEqual(
+    [await button(other, "approve").count(), await button(other, "reject").count()],
+    [0, 1],
+  );
   assert.equal(await other.locator("nav", { hasText: /Problems\s+\d/ }).count(), 0);
 
   await press(page, "Reactivate");
@@ -195,12 +296,16 @@ test("a revoked agent keeps its past, takes no approval or press, and comes back
 test("an agent that is registered again keeps its rate, and a new one is trusted at once", async (t) => {
   const { server, publish } = await team(t);
   const { page } = await visit(t, `${server.page}?view=agents`, { as: member });
-  await call(server, "agents/register", { json: { pubkey: biller.key, name: "Biller", rate_limit_per_min: 7 } });
+  await call(server, "agents/register", {
+    json: { pubkey: biller.key, name: "Biller", rate_limit_per_min: 7 },
+  });
   await publish(report("started", { agent: biller }));
   await sees(page.locator(`[data-agent="${biller.key}"][data-status=running]`), "Biller");
   await call(server, "agents/revoke", { json: { pubkey: biller.key } });
   await call(server, "agents/register", { json: { pubkey: biller.key } });
-  const { name, rate_limit_per_min, active } = (await call(server, "agents")).agents.find(({ pubkey }) => pubkey === biller.key);
+  const { name, rate_limit_per_min, active } = (await call(server, "agents")).agents.find(
+    ({ pubkey }) => pubkey === biller.key,
+  );
   assert.deepEqual([name, rate_limit_per_min, active], ["Biller", 7, 1]);
 });
 

@@ -1,30 +1,51 @@
 // Relays that refuse, stay silent, cap, go deaf or want AUTH.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { admin, deployer, many, now, person, request } from "./support/cast.js";
+import { admin, deployer, many, now, person, request } from "./support/people.js";
 import { demandAuth } from "./support/mock-relay.js";
 import { connect, serve, startNostrRelay } from "./support/programs.js";
 import { startSite } from "./support/site.js";
-import { detail, figure, inState, press, row, sees, sleep, stage, synced, trust, until, visit } from "./support/stage.js";
+import {
+  detail,
+  figure,
+  inState,
+  press,
+  row,
+  sees,
+  sleep,
+  stage,
+  synced,
+  trust,
+  until,
+  visit,
+} from "./support/stage.js";
 
 const approve = (page, asked) => row(page, asked).locator("[data-action=approve]").click();
 
 test("a socket that goes deaf is replaced within 45 seconds", { concurrency: 2 }, async (t) => {
-  const deafness = { "to everything": (relay) => relay.clients.forEach((client) => (client.deaf = true)), "to live events": (relay) => relay.clients.forEach((client) => client.subscriptions.clear()) };
+  const deafness = {
+    "to everything": (relay) => relay.clients.forEach((client) => (client.deaf = true)),
+    "to live events": (relay) => relay.clients.forEach((client) => client.subscriptions.clear()),
+  };
   const stories = Object.entries(deafness).map(([name, deafen]) =>
     t.test(name, async (t) => {
       const { page, relay } = await stage(t, { as: null });
       deafen(relay);
       relay.add(...many(30, (index) => request(`r${index}`, { at: now() - index })));
-      await page.locator('[data-sync=live]:has([data-stat=pending][data-value="30"])').waitFor({ timeout: 45_000 });
-    }));
+      await page
+        .locator('[data-sync=live]:has([data-stat=pending][data-value="30"])')
+        .waitFor({ timeout: 45_000 });
+    }),
+  );
   await Promise.all(stories);
 });
 
 test("OK false is not decided, and shows the relay's words", async (t) => {
   const asked = request("a");
   const { page, relay } = await stage(t, { events: [asked], query: `?request=${asked.id}` });
-  relay.intercept = ([verb, event], client) => verb === "EVENT" && !client.send("OK", event.id, false, "blocked: admin-only governance action response");
+  relay.intercept = ([verb, event], client) =>
+    verb === "EVENT" &&
+    !client.send("OK", event.id, false, "blocked: admin-only governance action response");
   await approve(page, asked);
   await inState(detail(page, asked), "refused");
   await sees(detail(page, asked), "blocked: admin-only");
@@ -36,7 +57,8 @@ test("OK false is not decided, and shows the relay's words", async (t) => {
 test("no OK is unconfirmed, until a resend of the same bytes gets duplicate", async (t) => {
   const asked = request("a");
   const { page, relay, signer } = await stage(t, { events: [asked] });
-  relay.intercept = ([verb, event]) => verb === "EVENT" && relay.published.length === 1 && !relay.store([event]);
+  relay.intercept = ([verb, event]) =>
+    verb === "EVENT" && relay.published.length === 1 && !relay.store([event]);
   await approve(page, asked);
   for (const state of ["sending", "unconfirmed", "decided"]) await inState(row(page, asked), state);
   assert.deepEqual(relay.published, [relay.published[0], relay.published[0]]);
@@ -45,7 +67,10 @@ test("no OK is unconfirmed, until a resend of the same bytes gets duplicate", as
 
 test("250 events from an outage all appear, on a relay that silently caps at 100", async (t) => {
   const asked = request("a", { at: now() - 400 });
-  const { page, relay, signer } = await stage(t, { events: [asked], prepare: (relay) => void (relay.cap = 100) });
+  const { page, relay, signer } = await stage(t, {
+    events: [asked],
+    prepare: (relay) => void (relay.cap = 100),
+  });
   relay.goDown();
   await sees(page, "has been offline since");
   await row(page, asked).locator("[data-action=approve]").click({ force: true });
@@ -60,17 +85,33 @@ test("a second that overfills the cap ends as incomplete, with the older events 
   const second = now() - 100;
   const older = many(30, (index) => request(`old-${index}`, { at: second - 1 - index }));
   const events = [...many(120, (index) => request(`r${index}`, { at: second })), ...older];
-  const { page, relay } = await stage(t, { events, prepare: (relay) => void (relay.cap = 50), sync: "incomplete", as: null });
+  const { page, relay } = await stage(t, {
+    events,
+    prepare: (relay) => void (relay.cap = 50),
+    sync: "incomplete",
+    as: null,
+  });
   await figure(page, "pending", 80);
   await row(page, older[29]).waitFor();
-  const pagingHasEnded = async (asks = relay.frames.length) => sleep(1500).then(() => relay.frames.length === asks);
+  const pagingHasEnded = async (asks = relay.frames.length) =>
+    sleep(1500).then(() => relay.frames.length === asks);
   await until(pagingHasEnded, undefined, 4000);
 });
 
-for (const refusal of [["CLOSED", "error: shutting down"], ["NOTICE", "rate limit exceeded"]]) {
+for (const refusal of [
+  ["CLOSED", "error: shutting down"],
+  ["NOTICE", "rate limit exceeded"],
+]) {
   test(`${refusal[0]} in the middle of history is never shown as complete or empty`, async (t) => {
-    const refuse = ([verb, id, filter], client) => verb === "REQ" && filter.limit > 100 && !client.send(refusal[0], ...(refusal[0] === "CLOSED" ? [id] : []), refusal[1]);
-    const { page, relay } = await stage(t, { prepare: (relay) => void (relay.intercept = refuse), sync: "incomplete", as: null });
+    const refuse = ([verb, id, filter], client) =>
+      verb === "REQ" &&
+      filter.limit > 100 &&
+      !client.send(refusal[0], ...(refusal[0] === "CLOSED" ? [id] : []), refusal[1]);
+    const { page, relay } = await stage(t, {
+      prepare: (relay) => void (relay.intercept = refuse),
+      sync: "incomplete",
+      as: null,
+    });
     await sees(page, refusal[1]);
     assert.equal(await page.getByText("Nothing is waiting").count(), 0);
     relay.intercept = () => false;
@@ -81,7 +122,12 @@ for (const refusal of [["CLOSED", "error: shutting down"], ["NOTICE", "rate limi
 test("a fast clock and a backdated event hide nothing", async (t) => {
   const fast = "const real = Date.now; Date.now = () => real() + 600_000;";
   const before = (context) => context.addInitScript(fast);
-  const { page, relay } = await stage(t, { events: [request("a", { at: now() })], before, inWorker: fast, as: null });
+  const { page, relay } = await stage(t, {
+    events: [request("a", { at: now() })],
+    before,
+    inWorker: fast,
+    as: null,
+  });
   await sees(page, "10 minutes ago");
   relay.add(request("live", { at: now() }), request("live-old", { at: now() - 3 * 86_400 }));
   await figure(page, "pending", 3);
@@ -93,13 +139,19 @@ test("a fast clock and a backdated event hide nothing", async (t) => {
 
 test("AUTH for writing is asked for once, and only after a refusal", async (t) => {
   const requests = [request("a"), request("b")];
-  const { page, signer } = await stage(t, { events: requests, prepare: (relay) => demandAuth(relay, "EVENT") });
+  const { page, signer } = await stage(t, {
+    events: requests,
+    prepare: (relay) => demandAuth(relay, "EVENT"),
+  });
   assert.equal(signer.prompts.length, 0);
   for (const asked of requests) {
     await approve(page, asked);
     await inState(row(page, asked), "decided");
   }
-  assert.deepEqual(signer.prompts.map(({ kind }) => kind), [31403, 22242, 31403]);
+  assert.deepEqual(
+    signer.prompts.map(({ kind }) => kind),
+    [31403, 22242, 31403],
+  );
 });
 
 test("a signer too slow for the relay's AUTH gets one prompt, an explanation and a retry", async (t) => {
@@ -112,7 +164,13 @@ test("a signer too slow for the relay's AUTH gets one prompt, an explanation and
     };
   };
   const before = (_, signer) => void setTimeout(signer.hold(), 8000);
-  const { page, signer } = await stage(t, { events: [request("a")], prepare, before, sync: null, signIn: false });
+  const { page, signer } = await stage(t, {
+    events: [request("a")],
+    prepare,
+    before,
+    sync: null,
+    signIn: false,
+  });
   await sees(page, "before your signer answered");
   await sleep(6500);
   assert.equal(signer.prompts.length, 1);
@@ -124,18 +182,29 @@ test("a signer too slow for the relay's AUTH gets one prompt, an explanation and
 
 test("a relay that forgets the sign-in gets another", async (t) => {
   const requests = [request("a"), request("b")];
-  const { page, relay, signer } = await stage(t, { events: requests, prepare: (relay) => demandAuth(relay, "EVENT") });
+  const { page, relay, signer } = await stage(t, {
+    events: requests,
+    prepare: (relay) => demandAuth(relay, "EVENT"),
+  });
   for (const asked of requests) {
     await approve(page, asked);
     await inState(row(page, asked), "decided");
     relay.clients.forEach((client) => (client.known = false));
   }
-  assert.deepEqual(signer.prompts.map(({ kind }) => kind), [31403, 22242, 31403, 22242]);
+  assert.deepEqual(
+    signer.prompts.map(({ kind }) => kind),
+    [31403, 22242, 31403, 22242],
+  );
 });
 
 test("an AUTH prompt can be cancelled, and Retry does not wait for an old one", async (t) => {
   const before = (_, signer) => void (signer.answer = () => new Promise(() => {}));
-  const { page, relay, signer } = await stage(t, { prepare: (relay) => demandAuth(relay, "REQ"), before, sync: null, signIn: false });
+  const { page, relay, signer } = await stage(t, {
+    prepare: (relay) => demandAuth(relay, "REQ"),
+    before,
+    sync: null,
+    signIn: false,
+  });
   await press(page, "Cancel");
   await sees(page, "You cancelled");
   await press(page, "Retry");
@@ -148,23 +217,47 @@ test("an AUTH prompt can be cancelled, and Retry does not wait for an old one", 
 });
 
 test("huge frames, forgeries and a flood of strangers are counted, and push nothing out", async (t) => {
-  const [real, faulty] = [request("real", { at: now() - 9000 }), deployer.sign(31401, [["d", "x"]], "[]", now() - 9000)];
-  const flood = many(700, (index) => request(`f${index}`, { by: person(`flood ${index % 30}`), at: now() - index }));
-  const { page, relay } = await stage(t, { events: [real, faulty, ...flood], query: "?view=problems", as: null });
+  const [real, faulty] = [
+    request("real", { at: now() - 9000 }),
+    deployer.sign(31401, [["d", "x"]], "[]", now() - 9000),
+  ];
+  const flood = many(700, (index) =>
+    request(`f${index}`, { by: person(`flood ${index % 30}`), at: now() - index }),
+  );
+  const { page, relay } = await stage(t, {
+    events: [real, faulty, ...flood],
+    query: "?view=problems",
+    as: null,
+  });
   const tooLong = request("long", { reasoning: "x".repeat(70_000) });
-  relay.add({ ...request("forged"), content: "{}" }, request("huge", { reasoning: "x".repeat(600_000) }), tooLong);
+  relay.add(
+    { ...request("forged"), content: "{}" },
+    request("huge", { reasoning: "x".repeat(600_000) }),
+    tooLong,
+  );
   relay.clients.forEach(({ socket }) => socket.send("[[[["));
-  await sees(page, /1 event with a bad id.*1 frame larger than 512 KiB; 1 frame that could not be read; \d+ more events from untrusted/);
+  await sees(
+    page,
+    /1 event with a bad id.*1 frame larger than 512 KiB; 1 frame that could not be read; \d+ more events from untrusted/,
+  );
   await figure(page, "pending", 2);
   await page.locator(`[data-problem="${faulty.id}"]`).waitFor();
   await sees(page.locator(`[data-problem="${tooLong.id}"]`), "the limit is 65536");
 });
 
 test("two independent relays are merged, a decision goes to both, and a dead one is named", async (t) => {
-  const [theirs, ours] = [await startNostrRelay(t), await serve(t, ["--admin", admin.key, "--agent", deployer.key])];
+  const [theirs, ours] = [
+    await startNostrRelay(t),
+    await serve(t, ["--admin", admin.key, "--agent", deployer.key]),
+  ];
   const [a, b, c] = ["a", "b", "c"].map((d) => request(d));
   const second = await connect(t, ours.url);
-  await Promise.all([theirs.client.publish(a), theirs.client.publish(c), second.publish(b), second.publish(c)]);
+  await Promise.all([
+    theirs.client.publish(a),
+    theirs.client.publish(c),
+    second.publish(b),
+    second.publish(c),
+  ]);
   const site = await startSite({ config: { relays: [theirs.url, ours.url], ...trust } });
   t.after(site.stop);
   const { page } = await visit(t, `${site.url}?request=${a.id}`);
@@ -172,7 +265,9 @@ test("two independent relays are merged, a decision goes to both, and a dead one
   await approve(page, a);
   await sees(page, `${theirs.url} took it. ${ours.url} took it.`);
   ours.run.child.kill("SIGKILL");
-  await until(async () => (await page.locator(".notices").innerText()).includes(`${ours.url} has been offline`));
+  await until(async () =>
+    (await page.locator(".notices").innerText()).includes(`${ours.url} has been offline`),
+  );
   await row(page, b).getByRole("link").click();
   await approve(page, b);
   await sees(page, `${theirs.url} took it. ${ours.url} has not confirmed it.`);

@@ -1,12 +1,13 @@
 // Extensions that come late, fail, hang or lie, and places where the page must not sign.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { admin2, request } from "./support/cast.js";
+import { admin2, request } from "./support/people.js";
 import { startSite } from "./support/site.js";
 import { detail, inState, sees, sleep, stage, until } from "./support/stage.js";
 
 const asked = request("a");
-const open = (t, options) => stage(t, { events: [asked], query: `?request=${asked.id}`, ...options });
+const open = (t, options) =>
+  stage(t, { events: [asked], query: `?request=${asked.id}`, ...options });
 const approve = (page) => detail(page, asked).locator("[data-action=approve]").click();
 
 test("an extension that appears 1.5 seconds late just works", async (t) => {
@@ -21,7 +22,11 @@ test("when the signer misbehaves, nothing is published and the page says why", a
     [() => Promise.reject(new Error("User rejected")), /declined.*User rejected/],
     [() => undefined, /returned no signature/],
     [(template) => signer.sign(template, admin2), /another account/],
-    [(template) => signer.sign({ ...template, content: template.content.replaceAll("approve", "reject") }), /changed the event's content/],
+    [
+      (template) =>
+        signer.sign({ ...template, content: template.content.replaceAll("approve", "reject") }),
+      /changed the event's content/,
+    ],
     [(template) => signer.sign({ ...template, tags: [] }), /changed the event's tags/],
     [(template) => ({ ...signer.sign(template), sig: "0".repeat(128) }), /invalid signature/],
     [() => ({ id: 7 }), /not a signed event/],
@@ -63,7 +68,8 @@ test("inside another origin's frame, the page signs only if the settings allow t
   const { page, site, relay } = await open(t);
   const outer = await startSite();
   t.after(outer.stop);
-  outer.pages["/outer.html"] = `<iframe width="1200" height="700" src="${site.url}?request=${asked.id}"></iframe>`;
+  outer.pages["/outer.html"] =
+    `<iframe width="1200" height="700" src="${site.url}?request=${asked.id}"></iframe>`;
   const button = page.frameLocator("iframe").locator("[data-detail] [data-action=approve]");
   await page.goto(`${outer.origin}/outer.html`);
   await page.frameLocator("iframe").getByText("so it will not sign").first().waitFor();
@@ -79,7 +85,11 @@ test("inside another origin's frame, the page signs only if the settings allow t
 
 test("the policy blocks inline scripts, and a panic is announced", async (t) => {
   const { page, errors } = await open(t);
-  await page.evaluate(() => document.body.append(Object.assign(document.createElement("script"), { text: "window.ran = true" })));
+  await page.evaluate(() =>
+    document.body.append(
+      Object.assign(document.createElement("script"), { text: "window.ran = true" }),
+    ),
+  );
   assert.equal(await page.evaluate(() => window.ran), undefined);
   // The page takes a report that it cannot read for a broken invariant.
   await page.workers()[0].evaluate(() => postMessage("not a report"));

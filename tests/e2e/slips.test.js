@@ -1,20 +1,52 @@
 // A slip of the hand signs nothing that was not meant and shown.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { action, admin, admin2, decision, definition, deployer, field, member, now, request, snapshot, tag } from "./support/cast.js";
-import { content, detail, inState, press, row, sees, stage, synced, until } from "./support/stage.js";
+import {
+  action,
+  admin,
+  admin2,
+  decision,
+  definition,
+  deployer,
+  field,
+  member,
+  now,
+  request,
+  snapshot,
+  tag,
+} from "./support/people.js";
+import {
+  content,
+  detail,
+  inState,
+  press,
+  row,
+  sees,
+  stage,
+  synced,
+  until,
+} from "./support/stage.js";
 
 const button = (scope, name) => scope.locator(`[data-action=${name}]`);
-const opened = (t, asked, ...more) => stage(t, { events: [asked, ...more], query: `?request=${asked.id}` });
-const panel = (t, parts, state) => stage(t, { events: [definition("ops", parts), snapshot("ops", state)], query: `?panel=${deployer.key}:ops` });
+const opened = (t, asked, ...more) =>
+  stage(t, { events: [asked, ...more], query: `?request=${asked.id}` });
+const panel = (t, parts, state) =>
+  stage(t, {
+    events: [definition("ops", parts), snapshot("ops", state)],
+    query: `?panel=${deployer.key}:ops`,
+  });
 
 test("Ctrl+Enter signs the focused button, whatever was started", async (t) => {
   const [asked, other] = [request("a"), request("b")];
   const { page, relay } = await opened(t, asked, other);
-  for (const scope of [detail(page, asked), row(page, other)]) await button(scope, "reject").click({ trial: true });
+  for (const scope of [detail(page, asked), row(page, other)])
+    await button(scope, "reject").click({ trial: true });
   await page.keyboard.press("a");
   await sees(page, "Ctrl+Enter signs: approve");
-  for (const elsewhere of [page.getByRole("button", { name: "Copy as JSON" }), button(row(page, other), "reject")]) {
+  for (const elsewhere of [
+    page.getByRole("button", { name: "Copy as JSON" }),
+    button(row(page, other), "reject"),
+  ]) {
     await elsewhere.focus();
     await page.keyboard.press("Control+Enter");
   }
@@ -24,7 +56,13 @@ test("Ctrl+Enter signs the focused button, whatever was started", async (t) => {
   await sees(page, "Ctrl+Enter signs: reject");
   await page.keyboard.press("Control+Enter");
   await until(() => relay.published[1]);
-  assert.deepEqual(relay.published.map((event) => [tag(event, "d"), content(event).action]), [["b", "reject"], ["a", "reject"]]);
+  assert.deepEqual(
+    relay.published.map((event) => [tag(event, "d"), content(event).action]),
+    [
+      ["b", "reject"],
+      ["a", "reject"],
+    ],
+  );
 });
 
 test("a row's button does not sign past an amendment that is being typed", async (t) => {
@@ -39,7 +77,15 @@ test("a row's button does not sign past an amendment that is being typed", async
 });
 
 test("a row shows the category and risk, and opens a request that says more", async (t) => {
-  const [plain, subject] = [request("a", { tags: [["category", "release"], ["risk-tier", "low"]] }), request("b", { tags: [["subject-id", "art-1"]] })];
+  const [plain, subject] = [
+    request("a", {
+      tags: [
+        ["category", "release"],
+        ["risk-tier", "low"],
+      ],
+    }),
+    request("b", { tags: [["subject-id", "art-1"]] }),
+  ];
   const { page, relay } = await stage(t, { events: [plain, subject], query: "?view=inbox" });
   await press(row(page, subject), "Approve…");
   await sees(detail(page, subject), "art-1");
@@ -51,7 +97,12 @@ test("a row shows the category and risk, and opens a request that says more", as
 
 test("bulk shows the confidence and a delegation to you, and leaves out one to someone else", async (t) => {
   const [mine, theirs] = [request("mine", { tags: [["confidence", "0.1"]] }), request("theirs")];
-  const events = [mine, theirs, decision(mine, "delegate", { delegate_to: admin.key }), decision(theirs, "delegate", { delegate_to: admin2.key })];
+  const events = [
+    mine,
+    theirs,
+    decision(mine, "delegate", { delegate_to: admin.key }),
+    decision(theirs, "delegate", { delegate_to: admin2.key }),
+  ];
   const { page } = await stage(t, { events, query: "?view=inbox" });
   await row(page, theirs).waitFor();
   await press(page, "Select all");
@@ -76,7 +127,10 @@ test("signing out signs every tab out, drops an open prompt, and keeps drafts fo
   await sees(second, "Nothing was sent");
   assert.doesNotMatch(await second.locator("main").innerText(), /first admin's draft/);
 
-  for (const [who, draft] of [[admin2, ""], [admin, "The first admin's draft"]]) {
+  for (const [who, draft] of [
+    [admin2, ""],
+    [admin, "The first admin's draft"],
+  ]) {
     signer.who = who;
     await button(page, "sign-in").click();
     for (const tab of [page, second]) assert.equal(await tab.inputValue("[data-reason]"), draft);
@@ -87,7 +141,11 @@ test("signing out signs every tab out, drops an open prompt, and keeps drafts fo
 });
 
 test("a ticked row that a search hides is shown before it is sent, and ticks clear after the press", async (t) => {
-  const { page, relay, signer } = await panel(t, { actions: [action("go")], capabilities: ["bulk-action", "search"] }, { rows: [{ id: "alpha" }, { id: "beta" }] });
+  const { page, relay, signer } = await panel(
+    t,
+    { actions: [action("go")], capabilities: ["bulk-action", "search"] },
+    { rows: [{ id: "alpha" }, { id: "beta" }] },
+  );
   await page.getByLabel("Select alpha").check();
   await page.getByLabel("Search rows").fill("beta");
   await press(page, "go");
@@ -108,12 +166,22 @@ test("an empty reply is refused, and one that the panel no longer shows is not s
   relay.add(definition("ops", { ...parts, schema: "dashboard", at: now() }));
   await page.getByLabel("Reply").waitFor({ state: "detached" });
   await press(page, "send");
-  assert.deepEqual(content(await until(() => relay.published[0])), { action: "send", reasoning: "Human send via governance UI" });
+  assert.deepEqual(content(await until(() => relay.published[0])), {
+    action: "send",
+    reasoning: "Human send via governance UI",
+  });
 });
 
 test("a form shows the value that it would send, though that is not among its options", async (t) => {
-  const { page, relay } = await panel(t, { schema: "config-form", fields: [field("mode", "enum")], actions: [action("save")] }, { mode: "turbo", mode_options: ["slow", "fast"] });
-  assert.equal(await page.locator(".typed option:checked").innerText(), "turbo (not among the options)");
+  const { page, relay } = await panel(
+    t,
+    { schema: "config-form", fields: [field("mode", "enum")], actions: [action("save")] },
+    { mode: "turbo", mode_options: ["slow", "fast"] },
+  );
+  assert.equal(
+    await page.locator(".typed option:checked").innerText(),
+    "turbo (not among the options)",
+  );
   await press(page, "save");
   assert.deepEqual(content(await until(() => relay.published[0])).values, { mode: "turbo" });
 });

@@ -1,15 +1,40 @@
 // The cache and the outbox.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { admin2, biller, decision, definition, deployer, diff, many, now, request, snapshot } from "./support/cast.js";
+import {
+  admin2,
+  biller,
+  decision,
+  definition,
+  deployer,
+  diff,
+  many,
+  now,
+  request,
+  snapshot,
+} from "./support/people.js";
 import { MockRelay } from "./support/mock-relay.js";
-import { detail, figure, inState, press, row, sees, sleep, stage, synced, until } from "./support/stage.js";
+import {
+  detail,
+  figure,
+  inState,
+  press,
+  row,
+  sees,
+  sleep,
+  stage,
+  synced,
+  until,
+} from "./support/stage.js";
 
 /** How many records one of the cache's stores has. */
 const stored = (page, store) =>
   page.evaluate(async (store) => {
-    const done = (request) => new Promise((resolve) => (request.onsuccess = () => resolve(request.result)));
-    const { name } = (await indexedDB.databases()).find((database) => database.name.includes("cache"));
+    const done = (request) =>
+      new Promise((resolve) => (request.onsuccess = () => resolve(request.result)));
+    const { name } = (await indexedDB.databases()).find((database) =>
+      database.name.includes("cache"),
+    );
     const database = await done(indexedDB.open(name));
     const count = await done(database.transaction(store).objectStore(store).count());
     database.close();
@@ -17,8 +42,20 @@ const stored = (page, store) =>
   }, store);
 
 test("a return visit draws from the cache, keeps what the relay dropped, and verifies nothing twice", async (t) => {
-  const [old, current] = [request("a", { at: now() - 90, fields: { amount: 1 } }), request("a", { fields: { amount: 2 } })];
-  const events = [old, decision(old, "reject"), current, definition("ops"), diff("ops", { early: 1 }, now() - 9), diff("ops", { late: 2 }), diff("old", { gone: 1 }, now() - 99), snapshot("old", {})];
+  const [old, current] = [
+    request("a", { at: now() - 90, fields: { amount: 1 } }),
+    request("a", { fields: { amount: 2 } }),
+  ];
+  const events = [
+    old,
+    decision(old, "reject"),
+    current,
+    definition("ops"),
+    diff("ops", { early: 1 }, now() - 9),
+    diff("ops", { late: 2 }),
+    diff("old", { gone: 1 }, now() - 99),
+    snapshot("old", {}),
+  ];
   const { page, relay, site } = await stage(t, { events, as: null });
   await until(() => stored(page, "log"));
   await sleep(600);
@@ -40,7 +77,10 @@ test("a return visit draws from the cache, keeps what the relay dropped, and ver
 });
 
 test("a stream of diffs does not grow the cache", async (t) => {
-  const { page, relay } = await stage(t, { events: [definition("ops"), snapshot("ops", { n: 0 }, now() - 900)], as: null });
+  const { page, relay } = await stage(t, {
+    events: [definition("ops"), snapshot("ops", { n: 0 }, now() - 900)],
+    as: null,
+  });
   relay.add(...many(400, (index) => diff("ops", { n: index + 1 }, now() - 800 + index)));
   await sees(page.locator("[data-key=n]"), /^400$/);
   await sleep(600);
@@ -49,18 +89,30 @@ test("a stream of diffs does not grow the cache", async (t) => {
 
 test("changed trust applies to cached events, and fetches what it newly admits", async (t) => {
   const asked = request("a");
-  const events = [asked, decision(asked, "approve"), ...many(40, (index) => request(`b${index}`, { by: biller, at: now() - 30 * 86_400 - index }))];
+  const events = [
+    asked,
+    decision(asked, "approve"),
+    ...many(40, (index) => request(`b${index}`, { by: biller, at: now() - 30 * 86_400 - index })),
+  ];
   const { page, site } = await stage(t, { events, config: { agents: [deployer.key] }, as: null });
   await figure(page, "pending", 0);
   await sleep(600);
-  site.config = { ...site.config, agents: [deployer.key, biller.key], admins: site.config.admins.filter((key) => key !== admin2.key) };
+  site.config = {
+    ...site.config,
+    agents: [deployer.key, biller.key],
+    admins: site.config.admins.filter((key) => key !== admin2.key),
+  };
   await page.reload();
   await figure(page, "pending", 41);
 });
 
 test("where storage is refused, the page works from memory and says so", async (t) => {
-  const refusal = 'IDBFactory.prototype.open = () => { throw new DOMException("Storage is blocked", "SecurityError"); };';
-  const before = (context) => context.addInitScript(() => Object.defineProperty(window, "localStorage", { get: () => JSON.parse("blocked") }));
+  const refusal =
+    'IDBFactory.prototype.open = () => { throw new DOMException("Storage is blocked", "SecurityError"); };';
+  const before = (context) =>
+    context.addInitScript(() =>
+      Object.defineProperty(window, "localStorage", { get: () => JSON.parse("blocked") }),
+    );
   const asked = request("a");
   const { page } = await stage(t, { events: [asked], before, inWorker: refusal });
   await sees(page, /Storage is blocked.*works from memory/);
@@ -84,7 +136,10 @@ test("a signed decision survives a crash of its tab, and a second tab sends the 
   const asked = request("a");
   const { page, context, relay, signer } = await strand(t, asked);
   const url = page.url();
-  await Promise.all([page.waitForEvent("crash"), context.newCDPSession(page).then((session) => void session.send("Page.crash").catch(() => {}))]);
+  await Promise.all([
+    page.waitForEvent("crash"),
+    context.newCDPSession(page).then((session) => void session.send("Page.crash").catch(() => {})),
+  ]);
   const second = await context.newPage();
   await second.goto(url);
   await sees(second, "no relay has confirmed it");
@@ -111,7 +166,10 @@ test("a signed decision follows an added relay, and another deployment leaves it
 
 test("a second tab cannot sign a rival answer, until the first is stopped", async (t) => {
   const asked = request("a");
-  const { page, context, relay, signer } = await stage(t, { events: [asked], query: `?request=${asked.id}` });
+  const { page, context, relay, signer } = await stage(t, {
+    events: [asked],
+    query: `?request=${asked.id}`,
+  });
   relay.intercept = ([verb]) => verb === "EVENT";
   const second = await context.newPage();
   await second.goto(page.url());
@@ -124,11 +182,17 @@ test("a second tab cannot sign a rival answer, until the first is stopped", asyn
   await inState(detail(second, asked), "unconfirmed");
   await press(second, "Stop sending");
   await sees(page, "You stopped sending it");
-  assert.deepEqual([...new Set(relay.published.map((event) => JSON.parse(event.content).action))], ["approve"]);
+  assert.deepEqual(
+    [...new Set(relay.published.map((event) => JSON.parse(event.content).action))],
+    ["approve"],
+  );
 });
 
 const meanwhile = {
-  changed: [() => request("a", { at: now(), fields: { amount: 10000 } }), "The agent changed this request"],
+  changed: [
+    () => request("a", { at: now(), fields: { amount: 10000 } }),
+    "The agent changed this request",
+  ],
   "was decided": [(asked) => decision(asked, "reject"), "was decided meanwhile"],
   lapsed: [() => sleep(6000), "expired before a relay took"],
 };

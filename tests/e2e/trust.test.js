@@ -1,10 +1,37 @@
 // What is shown is what gets signed. Each of these has gone wrong in some shipped approval tool.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { admin2, biller, decision, definition, deployer, diff, many, now, profile, request, tag } from "./support/cast.js";
-import { PHONE, content, detail, downloaded, figure, inState, press, row, scrollsSideways, sees, sleep, stage, until } from "./support/stage.js";
+import {
+  admin2,
+  biller,
+  decision,
+  definition,
+  deployer,
+  diff,
+  many,
+  now,
+  profile,
+  request,
+  tag,
+} from "./support/people.js";
+import {
+  PHONE,
+  content,
+  detail,
+  downloaded,
+  figure,
+  inState,
+  press,
+  row,
+  scrollsSideways,
+  sees,
+  sleep,
+  stage,
+  until,
+} from "./support/stage.js";
 
-const opened = (t, asked, options) => stage(t, { events: [asked], query: `?request=${asked.id}`, ...options });
+const opened = (t, asked, options) =>
+  stage(t, { events: [asked], query: `?request=${asked.id}`, ...options });
 const approve = (scope) => scope.locator("[data-action=approve]");
 
 test("the row under the pointer stays there, and a click signs it", async (t) => {
@@ -21,7 +48,10 @@ test("the row under the pointer stays there, and a click signs it", async (t) =>
   await page.mouse.down();
   await page.mouse.up();
   await inState(row(page, b), "decided");
-  assert.deepEqual(relay.published.map((event) => tag(event, "e")), [b.id]);
+  assert.deepEqual(
+    relay.published.map((event) => tag(event, "e")),
+    [b.id],
+  );
   await press(page, "2 new");
   await row(page, urgent[0]).waitFor();
 });
@@ -61,20 +91,29 @@ test("a request that changes needs a new decision", async (t) => {
     await sees(detail(page, large), "for version 1");
     await approve(detail(page, large)).click();
     await inState(detail(page, large), "decided");
-    assert.deepEqual(relay.published.map((event) => tag(event, "e")), [small.id, large.id]);
+    assert.deepEqual(
+      relay.published.map((event) => tag(event, "e")),
+      [small.id, large.id],
+    );
     assert.ok(relay.published[1].created_at > relay.published[0].created_at);
   });
 });
 
 test("a double click signs once, and leaves the next request alone", async (t) => {
   const requests = many(3, (index) => request(`r${index}`, { at: now() - 100 + index }));
-  const { page, signer } = await stage(t, { events: requests, query: `?request=${requests[1].id}` });
+  const { page, signer } = await stage(t, {
+    events: requests,
+    query: `?request=${requests[1].id}`,
+  });
   await approve(row(page, requests[0])).dblclick({ delay: 120 });
   await approve(detail(page, requests[1])).dblclick({ delay: 120 });
   await figure(page, "pending", 1);
   await sleep(700);
   await inState(detail(page, requests[1]), "decided");
-  assert.deepEqual(signer.prompts.map((template) => tag(template, "d")), ["r0", "r1"]);
+  assert.deepEqual(
+    signer.prompts.map((template) => tag(template, "d")),
+    ["r0", "r1"],
+  );
 });
 
 test("typing a reason keeps focus and text, signs nothing, and survives a reload", async (t) => {
@@ -125,9 +164,15 @@ test("when a request closes under the hand, the rest of the sentence is no comma
 
 test("a button that has just come under the pointer does nothing", async (t) => {
   const asked = request("a");
-  const { page, relay, site } = await stage(t, { events: [asked, definition("ops", { schema: "action-inbox" })], query: `?panel=${deployer.key}:ops` });
+  const { page, relay, site } = await stage(t, {
+    events: [asked, definition("ops", { schema: "action-inbox" })],
+    query: `?panel=${deployer.key}:ops`,
+  });
   const isBlockedAfter = async (scope, act) => {
-    const blocked = page.waitForFunction((scope) => document.querySelector(`${scope} [data-action=approve][aria-disabled]`), scope);
+    const blocked = page.waitForFunction(
+      (scope) => document.querySelector(`${scope} [data-action=approve][aria-disabled]`),
+      scope,
+    );
     await act();
     await blocked;
   };
@@ -136,7 +181,9 @@ test("a button that has just come under the pointer does nothing", async (t) => 
   await page.goto(`${site.url}?view=inbox`);
   await approve(row(page, asked)).click({ trial: true });
   await page.mouse.move(0, 0);
-  await isBlockedAfter(`[data-request="${asked.id}"]`, () => relay.add(request("urgent", { priority: "critical" })));
+  await isBlockedAfter(`[data-request="${asked.id}"]`, () =>
+    relay.add(request("urgent", { priority: "critical" })),
+  );
   await row(page, asked).getByRole("link").click();
   await page.getByLabel("Other action").selectOption("delegate");
   await page.getByLabel("Delegate to").fill(admin2.npub);
@@ -146,23 +193,42 @@ test("a button that has just come under the pointer does nothing", async (t) => 
 
 test("what changed covers tags and nested duplicate keys, and goes back to the decided version", async (t) => {
   const nested = (leaf) => `${'{"a":0,"a":'.repeat(40)}${leaf}${"}".repeat(40)}`;
-  const version = (age, amount, leaf) => request("pay", { at: now() - age, tags: [["amount", amount]], content: `{"fields":${nested(leaf)}}` });
-  const [first, second, third] = [version(90, "10", 1), version(60, "10000", 1), version(30, "10000", 2)];
-  const { page } = await opened(t, third, { events: [first, decision(first, "amend", { diff: "less" }), second, third] });
+  const version = (age, amount, leaf) =>
+    request("pay", {
+      at: now() - age,
+      tags: [["amount", amount]],
+      content: `{"fields":${nested(leaf)}}`,
+    });
+  const [first, second, third] = [
+    version(90, "10", 1),
+    version(60, "10000", 1),
+    version(30, "10000", 2),
+  ];
+  const { page } = await opened(t, third, {
+    events: [first, decision(first, "amend", { diff: "less" }), second, third],
+  });
   await sees(page, "What changed since version 1: 2 values");
   assert.match(await page.locator(".changes").innerText(), /amount 10 → amount 10000/);
   await page.getByRole("link", { name: "Version 1" }).click();
   assert.ok((await downloaded(page, "Download receipt")).includes(first.sig));
   await page.getByRole("link", { name: "Decided" }).click();
   await row(page, first).waitFor();
-  assert.match(await downloaded(page, "Export CSV"), new RegExp(`\\n"${first.id}".*"amend".*"less","true","denied","false","false"\\r\\n$`));
+  assert.match(
+    await downloaded(page, "Export CSV"),
+    new RegExp(`\\n"${first.id}".*"amend".*"less","true","denied","false","false"\\r\\n$`),
+  );
 });
 
 test("numbers keep their digits in the view, the clipboard, an amendment and an export", async (t) => {
   const fields = '{"account":3544790567247868102,"price":1.10,"huge":1e400,"note":"old"}';
   const asked = request("a", { content: `{"fields":${fields}}` });
-  const { page, relay } = await opened(t, asked, { context: { permissions: ["clipboard-read", "clipboard-write"] } });
-  assert.match(await detail(page, asked).innerText(), /3544790567247868102\s+price\s+1\.10\s+huge\s+1e400/);
+  const { page, relay } = await opened(t, asked, {
+    context: { permissions: ["clipboard-read", "clipboard-write"] },
+  });
+  assert.match(
+    await detail(page, asked).innerText(),
+    /3544790567247868102\s+price\s+1\.10\s+huge\s+1e400/,
+  );
   await press(page, "Copy as JSON");
   assert.equal(await page.evaluate(() => navigator.clipboard.readText()), fields);
   await page.getByLabel("Other action").selectOption("amend");
@@ -174,15 +240,33 @@ test("numbers keep their digits in the view, the clipboard, an amendment and an 
   await page.getByRole("link", { name: "Decided" }).click();
   await row(page, asked).waitFor();
   assert.ok((await downloaded(page, "Export CSV")).includes(fields.replaceAll('"', '""')));
-  assert.deepEqual((await downloaded(page, "Export events")).trim().split("\n").map(JSON.parse), [asked, relay.published[0]]);
+  assert.deepEqual((await downloaded(page, "Export events")).trim().split("\n").map(JSON.parse), [
+    asked,
+    relay.published[0],
+  ]);
 });
 
 test("hidden characters show, in a value, a key, a title and a name", async (t) => {
-  const [hidden, chips] = [`a\u202Eb\u200Bc\u{E0041}d${" ".repeat(300)}e`, ["U+202E", "U+200B", "U+E0041", "300 spaces"]];
-  const asked = request("a", { title: hidden, fields: { [hidden]: hidden }, reasoning: "مرحبا שלום 👩‍💻 ❤️ <img src=x>" });
+  const [hidden, chips] = [
+    `a\u202Eb\u200Bc\u{E0041}d${" ".repeat(300)}e`,
+    ["U+202E", "U+200B", "U+E0041", "300 spaces"],
+  ];
+  const asked = request("a", {
+    title: hidden,
+    fields: { [hidden]: hidden },
+    reasoning: "مرحبا שלום 👩‍💻 ❤️ <img src=x>",
+  });
   const { page } = await opened(t, asked, { events: [asked, profile(deployer, hidden)] });
   for (const place of ["h2", ".heading a", "dt", "dd"]) {
-    assert.deepEqual(await detail(page, asked).locator(`${place}:has(mark)`).first().locator("mark").allInnerTexts(), chips, place);
+    assert.deepEqual(
+      await detail(page, asked)
+        .locator(`${place}:has(mark)`)
+        .first()
+        .locator("mark")
+        .allInnerTexts(),
+      chips,
+      place,
+    );
   }
   assert.equal(await detail(page, asked).locator("p.whole :is(mark, img)").count(), 0);
   await sees(detail(page, asked), "It has hidden characters");
@@ -197,7 +281,9 @@ test("on a phone, the tail of an 8,000-character value and both buttons can be r
   assert.equal(await scrollsSideways(page), false);
   for (const name of ["reject", "approve"]) {
     const box = await detail(page, asked).locator(`[data-action=${name}]`).boundingBox();
-    assert.ok(box.height >= 44 && box.y + box.height <= PHONE.height && box.x + box.width <= PHONE.width);
+    assert.ok(
+      box.height >= 44 && box.y + box.height <= PHONE.height && box.x + box.width <= PHONE.width,
+    );
   }
   await approve(detail(page, asked)).click();
   await inState(detail(page, asked), "decided");
@@ -205,7 +291,9 @@ test("on a phone, the tail of an 8,000-character value and both buttons can be r
 
 test("fields that are easily confused all look different", async (t) => {
   const values = ['[{"a":{"b":[1,null]}}]', "0", '"0"', "false", '""', "null", "{}", "[]"];
-  const requests = values.map((value, index) => request(`r${index}`, { content: `{"fields":${value}}` }));
+  const requests = values.map((value, index) =>
+    request(`r${index}`, { content: `{"fields":${value}}` }),
+  );
   const { page, site } = await stage(t, { events: requests, as: null });
   const looks = [];
   for (const asked of requests) {
@@ -217,12 +305,23 @@ test("fields that are easily confused all look different", async (t) => {
 });
 
 test("a row that cannot show everything opens the request in place of signing", async (t) => {
-  const cut = request("cut", { reasoning: "A sentence that is far too long for one line of a narrow list, and ends with a catch" });
+  const cut = request("cut", {
+    reasoning:
+      "A sentence that is far too long for one line of a narrow list, and ends with a catch",
+  });
   const risky = request("risky", { tags: [["risk-tier", "high"]] });
   const [shared, rival] = [request("same"), request("same", { by: biller })];
   const twice = request("twice", { content: '{"fields":{"to":"a","to":"b"}}', by: biller });
-  const { page, signer } = await stage(t, { events: [cut, risky, shared, rival, twice], query: "?view=inbox" });
-  const cases = [[cut, "approve", "with a catch"], [risky, "reject", "A reason is needed"], [shared, "reject", "shares its case id"], [twice, "approve", "has a duplicate key"]];
+  const { page, signer } = await stage(t, {
+    events: [cut, risky, shared, rival, twice],
+    query: "?view=inbox",
+  });
+  const cases = [
+    [cut, "approve", "with a catch"],
+    [risky, "reject", "A reason is needed"],
+    [shared, "reject", "shares its case id"],
+    [twice, "approve", "has a duplicate key"],
+  ];
   for (const [asked, button, words] of cases) {
     await row(page, asked).locator(`[data-action=${button}]`).click();
     await sees(detail(page, asked), words);

@@ -5,24 +5,52 @@ import { readFile, readdir, symlink } from "node:fs/promises";
 import { join } from "node:path";
 import { test } from "node:test";
 import { call } from "./support/api-client.js";
-import { admin, admin2 } from "./support/cast.js";
+import { admin, admin2 } from "./support/people.js";
 import { fixture, released, releasedBrowser, releasedFolder } from "./support/fixtures.js";
 import { MockRelay } from "./support/mock-relay.js";
 import { binary, countersign, freePort, scratch, serve, start } from "./support/programs.js";
 import { root, startSite } from "./support/site.js";
 import { Socket } from "./support/socket.js";
-import { content, detail, downloaded, figure, press, row, sees, sleep, synced, until, visit } from "./support/stage.js";
+import {
+  content,
+  detail,
+  downloaded,
+  figure,
+  press,
+  row,
+  sees,
+  sleep,
+  synced,
+  until,
+  visit,
+} from "./support/stage.js";
 import { restoreStorage } from "./support/storage.js";
 
 const ADMINS = ["--admin", admin.key, admin2.key];
-const RESOLUTIONS = { pay1: "denied", bySecond: "approved", amended: "denied", corrected: "denied", contested: "conflict", late: "approved", sharedByDeployer: "approved", sharedByBiller: "denied", withdrawn: "open", clicked: "denied", asked: "approved" };
+const RESOLUTIONS = {
+  pay1: "denied",
+  bySecond: "approved",
+  amended: "denied",
+  corrected: "denied",
+  contested: "conflict",
+  late: "approved",
+  sharedByDeployer: "approved",
+  sharedByBiller: "denied",
+  withdrawn: "open",
+  clicked: "denied",
+  asked: "approved",
+};
 
 async function assertShowsHistory(page) {
   await page.getByRole("link", { name: "Decided" }).click();
   await row(page, released.asked).waitFor();
   const lines = (await downloaded(page, "Export CSV")).split("\r\n");
   for (const [name, resolution] of Object.entries(RESOLUTIONS)) {
-    assert.match(lines.find((line) => line.startsWith(`"${released[name].id}"`)), new RegExp(`"${resolution}","${name === "late"}","${name === "corrected"}"$`), name);
+    assert.match(
+      lines.find((line) => line.startsWith(`"${released[name].id}"`)),
+      new RegExp(`"${resolution}","${name === "late"}","${name === "corrected"}"$`),
+      name,
+    );
   }
 }
 
@@ -35,7 +63,9 @@ async function releasedVisit(t, relay, options) {
 }
 
 test("a released browser shows its cache, drafts, preferences and outbox, with no relay", async (t) => {
-  const { page, site } = await releasedVisit(t, `ws://127.0.0.1:${await freePort()}`, { sync: "offline" });
+  const { page, site } = await releasedVisit(t, `ws://127.0.0.1:${await freePort()}`, {
+    sync: "offline",
+  });
   await figure(page, "pending", 5);
   await sees(page.locator(".account"), "First admin");
   assert.deepEqual(await page.locator("[data-key]").allInnerTexts(), ["2", "build"]);
@@ -46,14 +76,19 @@ test("a released browser shows its cache, drafts, preferences and outbox, with n
   assert.equal(await page.inputValue("[data-reason]"), "Waiting for the canary");
   await press(page, "Preferences");
   assert.equal(await page.getByLabel("Single-key shortcuts").isChecked(), false);
-  assert.match(await page.evaluate(() => localStorage["countersign.1.trends"]), /ops queued\\":\[2\]/);
+  assert.match(
+    await page.evaluate(() => localStorage["countersign.1.trends"]),
+    /ops queued\\":\[2\]/,
+  );
 });
 
 test("a released outbox sends its one unsent decision to the migrated server, with no prompt", async (t) => {
   const server = await serve(t, ADMINS, { data: await releasedFolder(t) });
   const { page, signer } = await releasedVisit(t, server.url);
   await figure(page, "pending", 4);
-  const sent = await (await Socket.open(t, server.url)).query({ "#e": [released.unsent.id, released.parked.id] });
+  const sent = await (
+    await Socket.open(t, server.url)
+  ).query({ "#e": [released.unsent.id, released.parked.id] });
   assert.deepEqual([sent.map((event) => content(event).action), signer.prompts], [["approve"], []]);
 });
 
@@ -61,7 +96,8 @@ test("a released cache walks history once more, for what the released server did
   const relay = await MockRelay.start(Object.values(released));
   t.after(() => relay.stop());
   const { page } = await releasedVisit(t, relay.url);
-  const asksForAll = ([verb, , filter]) => verb === "REQ" && filter.limit > 200 && filter.kinds.includes(31402) && !filter.since;
+  const asksForAll = ([verb, , filter]) =>
+    verb === "REQ" && filter.limit > 200 && filter.kinds.includes(31402) && !filter.since;
   assert.ok(relay.frames.some(asksForAll));
   await sleep(1000);
   relay.frames = [];
@@ -81,10 +117,15 @@ test("released receipts verify, and only the approval in time meets --expect app
   };
   assert.deepEqual(await readdir(fixture("receipts")), Object.keys(expected).sort());
   for (const [name, words] of Object.entries(expected)) {
-    const verify = (...more) => countersign(t, ["verify", fixture(`receipts/${name}`), ...more, ...ADMINS]).exit;
+    const verify = (...more) =>
+      countersign(t, ["verify", fixture(`receipts/${name}`), ...more, ...ADMINS]).exit;
     const { code, stdout } = await verify();
     assert.match(stdout, words);
-    assert.deepEqual([code, (await verify("--expect", "approved")).code], [0, name === "approved.json" ? 0 : 1], name);
+    assert.deepEqual(
+      [code, (await verify("--expect", "approved")).code],
+      [0, name === "approved.json" ? 0 : 1],
+      name,
+    );
   }
 });
 
@@ -99,7 +140,10 @@ test("a kill at any moment of the migration loses nothing", async (t) => {
     if (!(await run.exit).stderr.includes("Migrated")) interrupted++;
     const server = await serve(t, ADMINS, { data });
     const served = (await (await Socket.open(t, server.url)).query({})).map(({ id }) => id);
-    assert.deepEqual(Object.keys(released).filter((name) => !served.includes(released[name].id)), []);
+    assert.deepEqual(
+      Object.keys(released).filter((name) => !served.includes(released[name].id)),
+      [],
+    );
     assert.equal((await call(server, "agents")).agents.length, 3);
   }
   assert.ok(interrupted > 0);
@@ -109,9 +153,16 @@ test("the README's quick start runs in a browser, on a migrated folder", async (
   const [cwd, bin, port] = [await scratch(t), await scratch(t), await freePort()];
   await symlink(await releasedFolder(t), join(cwd, "data"));
   await symlink(binary, join(bin, "countersign"));
-  const [, lines] = (await readFile(join(root, "README.md"), "utf8")).match(/^cargo install .*\n([^]*?)```/m);
-  const script = lines.replaceAll("8080", port).replace("countersign serve", `countersign serve --listen 127.0.0.1:${port}`);
-  const shell = start(t, "bash", ["-ec", `${script}\nkill %1`], { cwd, env: { ADMIN: admin.npub, PATH: `${bin}:${process.env.PATH}` } });
+  const [, lines] = (await readFile(join(root, "README.md"), "utf8")).match(
+    /^cargo install .*\n([^]*?)```/m,
+  );
+  const script = lines
+    .replaceAll("8080", port)
+    .replace("countersign serve", `countersign serve --listen 127.0.0.1:${port}`);
+  const shell = start(t, "bash", ["-ec", `${script}\nkill %1`], {
+    cwd,
+    env: { ADMIN: admin.npub, PATH: `${bin}:${process.env.PATH}` },
+  });
   const [, id] = await until(() => shell.stderr.match(/request=(\w+)/));
 
   const { page } = await visit(t, `http://127.0.0.1:${port}/community/governance/`);

@@ -2,7 +2,15 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { test } from "node:test";
-import { action, admin, admin2, decision, definition, deployer, request } from "../e2e/support/cast.js";
+import {
+  action,
+  admin,
+  admin2,
+  decision,
+  definition,
+  deployer,
+  request,
+} from "../e2e/support/people.js";
 import { releasedFolder } from "../e2e/support/fixtures.js";
 import { kill, serve, start } from "../e2e/support/programs.js";
 import { startSite } from "../e2e/support/site.js";
@@ -13,13 +21,23 @@ const released = (name) => join(process.env.COUNTERSIGN_RELEASED, name);
 
 test("the released commands and page work against a migrated server, which has a former admin", async (t) => {
   const server = await serve(t, ["--admin", admin.key], { data: await releasedFolder(t) });
-  const site = await startSite({ files: released("dist"), config: await (await fetch(`${server.page}config.json`)).json() });
+  const site = await startSite({
+    files: released("dist"),
+    config: await (await fetch(`${server.page}config.json`)).json(),
+  });
   t.after(site.stop);
   const { page } = await visit(t, `${site.url}?view=inbox`);
-  const env = { COUNTERSIGN_KEY: deployer.nsec, COUNTERSIGN_RELAY: server.url, COUNTERSIGN_ADMIN: admin.key };
+  const env = {
+    COUNTERSIGN_KEY: deployer.nsec,
+    COUNTERSIGN_RELAY: server.url,
+    COUNTERSIGN_ADMIN: admin.key,
+  };
   const run = (args, input) => start(t, released("countersign"), args, { env, input });
 
-  for (const [button, code] of [["approve", 0], ["reject", 1]]) {
+  for (const [button, code] of [
+    ["approve", 0],
+    ["reject", 1],
+  ]) {
     const asking = run(["ask", "--title", "Ship?", "--priority", "high"]);
     const [, id] = await until(() => asking.stderr.match(/request=(\w+)/));
     await page.reload();
@@ -43,7 +61,20 @@ test("the released verify reads today's receipts", async (t) => {
   const socket = await Socket.open(t, server.url);
   for (const event of [asked, decision(asked, "approve")]) await socket.publish(event);
   const { page } = await visit(t, `${server.page}?request=${asked.id}`);
-  const [download] = await Promise.all([page.waitForEvent("download"), press(page, "Download receipt")]);
+  const [download] = await Promise.all([
+    page.waitForEvent("download"),
+    press(page, "Download receipt"),
+  ]);
   await kill(server);
-  assert.equal((await start(t, released("countersign"), ["verify", await download.path(), "--admin", admin2.key]).exit).code, 0);
+  assert.equal(
+    (
+      await start(t, released("countersign"), [
+        "verify",
+        await download.path(),
+        "--admin",
+        admin2.key,
+      ]).exit
+    ).code,
+    0,
+  );
 });

@@ -3,7 +3,9 @@
 use std::time::Duration;
 
 use anyhow::{Result, anyhow, bail};
-use countersign_core::relay::{Connection, Filter, Frame, Output, Phase, Query, Reply, Status};
+use countersign_core::relay::{
+    Connection, Filter, Frame, Output, Phase, Query, RelayStatus, Reply,
+};
 use countersign_core::{Event, EventId, Keys, Millis, Seconds, text};
 use futures_util::{SinkExt, StreamExt};
 use tokio::net::TcpStream;
@@ -26,7 +28,10 @@ const SIGN_IN_AGAIN_AFTER: Millis = 3000;
 type Replies = mpsc::UnboundedSender<(String, Reply)>;
 
 /// The way to one relay's task, and how that relay stands.
-type Handle = (mpsc::UnboundedSender<(Event, Replies)>, watch::Receiver<Status>);
+type Handle = (
+    mpsc::UnboundedSender<(Event, Replies)>,
+    watch::Receiver<RelayStatus>,
+);
 
 pub struct Client {
     lines: Vec<Handle>,
@@ -45,8 +50,8 @@ impl Client {
         let queries: Vec<Query> = filters.iter().cloned().map(Query::all_of).collect();
         let (heard, events) = mpsc::unbounded_channel();
         let line = |url: &String| {
-            let ((outgoing, to_send), (status, statuses)) =
-                (mpsc::unbounded_channel(), watch::channel(Status::default()));
+            let (outgoing, to_send) = mpsc::unbounded_channel();
+            let (status, statuses) = watch::channel(RelayStatus::default());
             let mut connection = Connection::new(url, false);
             connection.follow(&queries, &|_| checkpoint);
             let line = Line {
@@ -62,16 +67,27 @@ impl Client {
             tokio::spawn(line.run(to_send));
             (outgoing, statuses)
         };
-        Self { lines: urls.iter().map(line).collect(), events }
+        Self {
+            lines: urls.iter().map(line).collect(),
+            events,
+        }
     }
 
     /// Starts sending at once. The outcome is a success once any relay has taken the event.
-    pub fn publish(&self, event: &Event, patience: Duration) -> impl Future<Output = Result<()>> + use<> {
+    pub fn publish(
+        &self,
+        event: &Event,
+        patience: Duration,
+    ) -> impl Future<Output = Result<()>> + use<> {
         self.send(event, patience, STRAGGLERS)
     }
 
     /// The same, for a caller that stays connected, and so need not wait for the other relays.
-    pub fn publish_and_stay(&self, event: &Event, patience: Duration) -> impl Future<Output = Result<()>> + use<> {
+    pub fn publish_and_stay(
+        &self,
+        event: &Event,
+        patience: Duration,
+    ) -> impl Future<Output = Result<()>> + use<> {
         self.send(event, patience, Duration::ZERO)
     }
 
@@ -82,29 +98,57 @@ impl Client {
         stragglers: Duration,
     ) -> impl Future<Output = Result<()>> + use<> {
         let (sender, mut replies) = mpsc::unbounded_channel();
-        self.lines.iter().for_each(|(outgoing, _)| _ = outgoing.send((event.clone(), sender.clone())));
-        let statuses: Vec<_> = self.lines.iter().map(|(_, status)| status.clone()).collect();
+        self.lines
+            .iter()
+            .for_each(|(outgoing, _)| _ = outgoing.send((event.clone(), sender.clone())));
+        let statuses: Vec<_> = self
+            .lines
+            .iter()
+            .map(|(_, status)| status.clone())
+            .collect();
         async move {
-            let (mut deadline, mut taken, mut failure) = (Instant::now() + patience, false, None);
+            let mut deadline = Instant::now() + patience;
+            let mut taken = false;
+            let mut failure = None;
             while let Ok(Some((url, reply))) = timeout_at(deadline, replies.recv()).await {
                 match reply {
-                    Reply::Accepted => (taken, deadline) = (true, deadline.min(Instant::now() + stragglers)),
-                    Reply::Refused(words) => failure = Some(format!("{url} refused it: {}", text::spelled_out(&words))),
+                    Reply::Accepted => {
+                        (taken, deadline) = (true, deadline.min(Instant::now() + stragglers))
+                    }
+                    Reply::Refused(words) => {
+                        failure = Some(format!("{url} refused it: {}", text::spelled_out(&words)))
+                    }
                     Reply::Later(words) => {
-                        failure = Some(format!("{url} has not taken it: {}", text::spelled_out(&words)))
+                        failure = Some(format!(
+                            "{url} has not taken it: {}",
+                            text::spelled_out(&words)
+                        ))
                     }
                 }
             }
-            if taken { Ok(()) } else { Err(anyhow!(failure.unwrap_or_else(|| trouble(statuses.iter())))) }
+            if taken {
+                Ok(())
+            } else {
+                Err(anyhow!(failure.unwrap_or_else(|| trouble(statuses.iter()))))
+            }
         }
     }
 
     /// Waits until history is in, and gives what has been heard since the last call.
     pub async fn history(&mut self, patience: Duration) -> Result<Vec<Event>> {
         let mut deadline = Instant::now() + patience;
-        let live = || self.lines.iter().filter(|(_, status)| status.borrow().phase == Phase::Live).count();
+        let live = || {
+            self.lines
+                .iter()
+                .filter(|(_, status)| status.borrow().phase == Phase::Live)
+                .count()
+        };
         while live() < self.lines.len() && Instant::now() < deadline {
-            deadline = if live() > 0 { deadline.min(Instant::now() + STRAGGLERS) } else { deadline };
+            deadline = if live() > 0 {
+                deadline.min(Instant::now() + STRAGGLERS)
+            } else {
+                deadline
+            };
             sleep(Duration::from_millis(10)).await;
         }
         if live() == 0 {
@@ -118,13 +162,20 @@ impl Client {
     }
 }
 
-fn trouble<'a>(statuses: impl Iterator<Item = &'a watch::Receiver<Status>>) -> String {
-    let describe = |status: &Status| {
-        format!("{}: {}", status.url, text::spelled_out(status.trouble.as_deref().unwrap_or("no answer")))
+fn trouble<'a>(statuses: impl Iterator<Item = &'a watch::Receiver<RelayStatus>>) -> String {
+    let describe = |status: &RelayStatus| {
+        format!(
+            "{}: {}",
+            status.url,
+            text::spelled_out(status.trouble.as_deref().unwrap_or("no answer"))
+        )
     };
     format!(
         "no relay could be reached ({})",
-        statuses.map(|status| describe(&status.borrow())).collect::<Vec<_>>().join("; ")
+        statuses
+            .map(|status| describe(&status.borrow()))
+            .collect::<Vec<_>>()
+            .join("; ")
     )
 }
 
@@ -143,23 +194,34 @@ struct Line {
     unanswered: Vec<Unanswered>,
     sign_in_at: Option<Millis>,
     heard: mpsc::UnboundedSender<Event>,
-    status: watch::Sender<Status>,
+    status: watch::Sender<RelayStatus>,
 }
 
 impl Line {
     async fn run(mut self, mut to_send: mpsc::UnboundedReceiver<(Event, Replies)>) {
         loop {
-            if self.sign_in_at.take_if(|at| *at <= clock::millis()).is_some() {
+            if self
+                .sign_in_at
+                .take_if(|at| *at <= clock::millis())
+                .is_some()
+            {
                 self.connection.retry(clock::millis(), true);
             }
             self.act().await;
-            let (now, status) = (clock::millis(), self.connection.status());
+            let now = clock::millis();
+            let status = self.connection.status();
             if status.auth_failure.is_some() {
                 self.sign_in_at.get_or_insert(now + SIGN_IN_AGAIN_AFTER);
             }
             self.status.send_replace(status);
-            let resends = self.unanswered.iter().filter_map(|entry| entry.send_at).filter(|_| self.socket.is_some());
-            let due = resends.chain(self.sign_in_at).fold(self.connection.deadline(now), Millis::min);
+            let resends = self
+                .unanswered
+                .iter()
+                .filter_map(|entry| entry.send_at)
+                .filter(|_| self.socket.is_some());
+            let due = resends
+                .chain(self.sign_in_at)
+                .fold(self.connection.deadline(now), Millis::min);
             tokio::select! {
                 Some(message) = async { Some(self.socket.as_mut()?.next().await) } => match message {
                     Some(Ok(Message::Text(frame))) => self.receive(&frame),
@@ -176,7 +238,9 @@ impl Line {
     }
 
     fn receive(&mut self, text: &str) {
-        let Ok(frame) = Frame::parse(text) else { return };
+        let Ok(frame) = Frame::parse(text) else {
+            return;
+        };
         self.connection.receive(clock::millis(), &frame, false);
         if let Frame::Event { event, .. } = frame {
             let _ = self.heard.send(event);
@@ -200,7 +264,9 @@ impl Line {
                         let _ = socket.send(frame.into()).await;
                     }
                 }
-                Some(Output::Sign(draft)) => self.connection.authenticate(now, Ok(draft.sign(&self.keys))),
+                Some(Output::Sign(draft)) => self
+                    .connection
+                    .authenticate(now, Ok(draft.sign(&self.keys))),
                 Some(Output::Published(id, reply)) => self.answered(id, reply, now),
                 Some(Output::Fetched { .. }) => {}
             }
@@ -208,7 +274,12 @@ impl Line {
     }
 
     async fn open(&mut self) {
-        match timeout(CONNECT_TIMEOUT, connect_async_with_config(&self.url, None, true)).await {
+        match timeout(
+            CONNECT_TIMEOUT,
+            connect_async_with_config(&self.url, None, true),
+        )
+        .await
+        {
             Ok(Ok((socket, _))) => {
                 self.socket = Some(socket);
                 self.connection.opened(clock::millis());

@@ -24,10 +24,16 @@ impl Secret {
     pub fn keys(&self) -> Result<Keys> {
         let (source, text) = match &self.key_file {
             Some(path) => (path.display().to_string(), read(path, 4096)?),
-            None => (KEY_VARIABLE.to_owned(), std::env::var(KEY_VARIABLE).unwrap_or_default()),
+            None => (
+                KEY_VARIABLE.to_owned(),
+                std::env::var(KEY_VARIABLE).unwrap_or_default(),
+            ),
         };
         let text = keys::trim_pasted(&text).to_ascii_lowercase();
-        ensure!(!text.is_empty(), "no secret key. Set {KEY_VARIABLE} or give --key-file; `countersign key` makes one");
+        ensure!(
+            !text.is_empty(),
+            "no secret key. Set {KEY_VARIABLE} or give --key-file; `countersign key` makes one"
+        );
         Keys::parse(text.trim_start_matches("nostr:"))
             .map_err(|_| anyhow!("{source} does not hold a secret key (an nsec, or 64 hex digits)"))
     }
@@ -36,15 +42,24 @@ impl Secret {
 #[derive(Args)]
 pub struct Relays {
     /// The relay's address. Repeat it, or use commas, for several
-    #[arg(long = "relay", value_name = "URL", env = "COUNTERSIGN_RELAY", hide_env_values = true, required = true)]
+    #[arg(
+        long = "relay",
+        value_name = "URL",
+        env = "COUNTERSIGN_RELAY",
+        hide_env_values = true,
+        required = true
+    )]
     urls: Vec<String>,
 }
 
 impl Relays {
     pub fn urls(&self) -> Result<Vec<String>> {
-        let urls = listed(&self.urls)
-            .map(|url| normal_address(url, ["wss://", "ws://"]).map_err(|cause| anyhow!("--relay: {cause}")));
-        Some(urls.collect::<Result<Vec<_>>>()?).filter(|urls| !urls.is_empty()).context("--relay is empty")
+        let urls = listed(&self.urls).map(|url| {
+            normal_address(url, ["wss://", "ws://"]).map_err(|cause| anyhow!("--relay: {cause}"))
+        });
+        Some(urls.collect::<Result<Vec<_>>>()?)
+            .filter(|urls| !urls.is_empty())
+            .context("--relay is empty")
     }
 }
 
@@ -57,7 +72,9 @@ pub struct Admins {
 
 impl Admins {
     pub fn keys(&self) -> Result<Vec<PublicKey>> {
-        Some(public_keys("--admin", &self.admins)?).filter(|keys| !keys.is_empty()).context("--admin is empty")
+        Some(public_keys("--admin", &self.admins)?)
+            .filter(|keys| !keys.is_empty())
+            .context("--admin is empty")
     }
 }
 
@@ -69,7 +86,9 @@ fn listed(values: &[String]) -> impl Iterator<Item = &str> {
 }
 
 pub fn public_keys(option: &str, values: &[String]) -> Result<Vec<PublicKey>> {
-    listed(values).map(|value| public_key(option, value)).collect()
+    listed(values)
+        .map(|value| public_key(option, value))
+        .collect()
 }
 
 pub fn public_key(option: &str, value: &str) -> Result<PublicKey> {
@@ -80,11 +99,13 @@ pub fn public_key(option: &str, value: &str) -> Result<PublicKey> {
 pub fn refuse_secret_arguments() -> Result<()> {
     const NSEC_LENGTH: usize = 58;
     let is_secret = |argument: &str| {
-        argument
-            .split_once("nsec1")
-            .is_some_and(|(_, rest)| rest.bytes().take_while(u8::is_ascii_alphanumeric).count() >= NSEC_LENGTH / 2)
+        argument.split_once("nsec1").is_some_and(|(_, rest)| {
+            rest.bytes().take_while(u8::is_ascii_alphanumeric).count() >= NSEC_LENGTH / 2
+        })
     };
-    let mut own = std::env::args_os().skip(1).take_while(|argument| argument != "--");
+    let mut own = std::env::args_os()
+        .skip(1)
+        .take_while(|argument| argument != "--");
     if own.any(|argument| is_secret(&argument.to_string_lossy().to_ascii_lowercase())) {
         bail!(
             "an argument holds a secret key (nsec), where other programs can read it. Use {KEY_VARIABLE} or --key-file for your own key, and an npub for anyone else's"
@@ -95,14 +116,25 @@ pub fn refuse_secret_arguments() -> Result<()> {
 
 /// Reads a text file, or standard input for `-`.
 pub fn read(path: &Path, max_bytes: usize) -> Result<String> {
-    let name = if path == "-" { "standard input".into() } else { path.display().to_string() };
-    let source: io::Result<Box<dyn Read>> =
-        if path == "-" { Ok(Box::new(io::stdin())) } else { File::open(path).map(|file| Box::new(file) as _) };
+    let name = if path == "-" {
+        "standard input".into()
+    } else {
+        path.display().to_string()
+    };
+    let source: io::Result<Box<dyn Read>> = if path == "-" {
+        Ok(Box::new(io::stdin()))
+    } else {
+        File::open(path).map(|file| Box::new(file) as _)
+    };
     let mut bytes = Vec::new();
     source
         .and_then(|source| source.take(max_bytes as u64 + 1).read_to_end(&mut bytes))
         .with_context(|| format!("cannot read {name}"))?;
-    ensure!(bytes.len() <= max_bytes, "{name} is larger than {} KiB", max_bytes / 1024);
+    ensure!(
+        bytes.len() <= max_bytes,
+        "{name} is larger than {} KiB",
+        max_bytes / 1024
+    );
     let (text, _, is_broken) = encoding_rs::UTF_8.decode(&bytes);
     ensure!(!is_broken, "{name} is not UTF-8 text");
     Ok(text.into_owned())

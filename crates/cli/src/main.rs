@@ -56,14 +56,20 @@ async fn main() -> ExitCode {
 
 /// Exit status 0 opens a script's gate, so a stray `-h` in an unquoted variable must not give it.
 fn is_gating() -> bool {
-    std::env::args_os().len() > 3 && std::env::args_os().nth(1).is_some_and(|verb| verb == "ask" || verb == "verify")
+    std::env::args_os().len() > 3
+        && std::env::args_os()
+            .nth(1)
+            .is_some_and(|verb| verb == "ask" || verb == "verify")
 }
 
 async fn run() -> anyhow::Result<ExitCode> {
     input::refuse_secret_arguments()?;
     let arguments = match Arguments::try_parse() {
         Err(help) if !help.use_stderr() && is_gating() => {
-            anyhow::bail!("{}\nhelp was asked for among other arguments, so nothing was done", help.render())
+            anyhow::bail!(
+                "{}\nhelp was asked for among other arguments, so nothing was done",
+                help.render()
+            )
         }
         parsed => parsed.unwrap_or_else(|error| error.exit()),
     };

@@ -10,10 +10,19 @@ use rust_embed::Embed;
 struct Files;
 
 pub fn site(settings: Json) -> Site {
-    Site { files: file, settings, public_url: None, relay_query: String::new(), extra_head: "" }
+    Site {
+        files: file,
+        settings,
+        public_url: None,
+        relay_query: String::new(),
+        extra_head: "",
+    }
 }
 
 fn file(name: &str) -> Option<File> {
     let file = Files::get(name)?;
-    Some(File { media_type: file.metadata.mimetype().to_owned(), bytes: file.data })
+    Some(File {
+        media_type: file.metadata.mimetype().to_owned(),
+        bytes: file.data,
+    })
 }

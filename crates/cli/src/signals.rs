@@ -29,31 +29,47 @@ impl Signals {
         for signal in [SIGINT, SIGTERM, SIGQUIT] {
             signal_hook::flag::register(signal as i32, is_ending.clone())?;
         }
-        let heeded =
-            [SIGINT, SIGTERM, SIGQUIT, SIGUSR1, SIGUSR2].into_iter().chain((!is_under_nohup()).then_some(SIGHUP));
+        let heeded = [SIGINT, SIGTERM, SIGQUIT, SIGUSR1, SIGUSR2]
+            .into_iter()
+            .chain((!is_under_nohup()).then_some(SIGHUP));
         let mut signals = SignalsInfo::<WithOrigin>::new(heeded.map(|signal| signal as i32))?;
         let (sender, received) = mpsc::unbounded_channel();
         std::thread::spawn(move || signals.forever().try_for_each(|origin| sender.send(origin)));
-        Ok(Self { received, is_ending, hung_up_at: None })
+        Ok(Self {
+            received,
+            is_ending,
+            hung_up_at: None,
+        })
     }
 
     pub async fn pass_next_to(&mut self, process: Option<u32>) {
-        let Some(origin) = self.received.recv().await else { return std::future::pending().await };
-        let Ok(signal) = Signal::try_from(origin.signal) else { return };
+        let Some(origin) = self.received.recv().await else {
+            return std::future::pending().await;
+        };
+        let Ok(signal) = Signal::try_from(origin.signal) else {
+            return;
+        };
         self.hung_up_at = (signal == SIGHUP).then(Instant::now).or(self.hung_up_at);
         // A terminal sends Ctrl-C to the command too, and many programs take a second one as "quit at once".
         let came_from_terminal = matches!(signal, SIGINT | SIGQUIT) && origin.process.is_none();
-        process.filter(|_| !came_from_terminal).map(|id| kill(Pid::from_raw(id.cast_signed()), signal));
+        process
+            .filter(|_| !came_from_terminal)
+            .map(|id| kill(Pid::from_raw(id.cast_signed()), signal));
     }
 
     pub fn told_to_end(&self) -> bool {
-        self.is_ending.load(Ordering::SeqCst) || self.hung_up_at.is_some_and(|at| at.elapsed() < HANGUP_WINDOW)
+        self.is_ending.load(Ordering::SeqCst)
+            || self
+                .hung_up_at
+                .is_some_and(|at| at.elapsed() < HANGUP_WINDOW)
     }
 }
 
 /// A handler of ours would undo `nohup` for the command. Only Linux tells this without unsafe code.
 fn is_under_nohup() -> bool {
     let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let ignored = status.lines().find_map(|line| u128::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
+    let ignored = status
+        .lines()
+        .find_map(|line| u128::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
     ignored.is_some_and(|mask| mask & 1 << (SIGHUP as u32 - 1) != 0)
 }

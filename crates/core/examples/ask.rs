@@ -14,11 +14,20 @@ fn main() -> Result<(), Box<dyn Error>> {
         return Err("usage: ask RELAY ADMIN".into());
     };
     let keys = Keys::parse(&std::env::var("COUNTERSIGN_KEY")?)?;
-    let now = || SystemTime::now().duration_since(UNIX_EPOCH).map(|since| since.as_secs());
+    let now = || {
+        SystemTime::now()
+            .duration_since(UNIX_EPOCH)
+            .map(|since| since.as_secs())
+    };
 
-    let request =
-        agent::request(&format!("ship-{}", now()?), "Ship 2.1?", r#"{"service":"api"}"#, "Checks pass", now()?)?
-            .sign(&keys);
+    let request = agent::request(
+        &format!("ship-{}", now()?),
+        "Ship 2.1?",
+        r#"{"service":"api"}"#,
+        "Checks pass",
+        now()?,
+    )?
+    .sign(&keys);
     let mut gate = Gate::new(&request, &[PublicKey::parse(admin)?]);
 
     let (mut socket, _) = tungstenite::connect(relay)?;
@@ -27,14 +36,24 @@ fn main() -> Result<(), Box<dyn Error>> {
     loop {
         let frame = socket.read()?.into_text()?;
         match serde_json::from_str::<Vec<&RawValue>>(&frame).unwrap_or_default()[..] {
-            [verb, _, event] if verb.get() == r#""EVENT""# => gate.hear(Event::parse(event.get())?, now()?),
+            [verb, _, event] if verb.get() == r#""EVENT""# => {
+                gate.hear(Event::parse(event.get())?, now()?)
+            }
             [_, _, accepted, words] if accepted.get() == "false" => {
                 return Err(format!("the relay said {words}").into());
             }
             _ => {}
         }
         if let Some(outcome) = gate.outcome() {
-            println!("{}: {}", if outcome.approved { "Going ahead" } else { "Standing down" }, outcome.reason);
+            println!(
+                "{}: {}",
+                if outcome.approved {
+                    "Going ahead"
+                } else {
+                    "Standing down"
+                },
+                outcome.reason
+            );
             return Ok(());
         }
     }

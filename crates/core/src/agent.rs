@@ -16,17 +16,17 @@
 
 use std::fmt;
 
+use crate::fold::Fold;
 use crate::json::Json;
 use crate::protocol::kind;
-use crate::record::Record;
-use crate::registry::Registry;
 use crate::settings::{Trust, Trusted};
+use crate::verified::VerifiedEvent;
 use crate::{Draft, Event, EventId, PublicKey, Seconds};
 
+pub use crate::fold::Resolution;
 #[doc(hidden)]
 pub use crate::gate::GateState;
 pub use crate::gate::{Gate, Outcome};
-pub use crate::registry::Resolution;
 
 /// Text that should be JSON is not.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -41,15 +41,29 @@ impl fmt::Display for NotJson {
 impl std::error::Error for NotJson {}
 
 /// Asks for a decision. Publishing the same `case` again replaces the request, and needs a new decision.
-pub fn request(case: &str, title: &str, fields: &str, reasoning: &str, now: Seconds) -> Result<Draft, NotJson> {
+pub fn request(
+    case: &str,
+    title: &str,
+    fields: &str,
+    reasoning: &str,
+    now: Seconds,
+) -> Result<Draft, NotJson> {
     let fields = Json::parse_file(fields).map_err(|error| NotJson(error.to_string()))?;
-    let content = Json::object([("fields", fields), ("reasoning", reasoning.into()), ("context_url", Json::Null)]);
-    Ok(Draft::new(kind::REQUEST, now, content).tag(&["d", case]).tag(&["title", title]))
+    let content = Json::object([
+        ("fields", fields),
+        ("reasoning", reasoning.into()),
+        ("context_url", Json::Null),
+    ]);
+    Ok(Draft::new(kind::REQUEST, now, content)
+        .tag(&["d", case])
+        .tag(&["title", title]))
 }
 
 /// Takes a request back.
 pub fn withdrawal(request: EventId, now: Seconds) -> Draft {
-    Draft::new(kind::DELETION, now, "").tag(&["e", &request.to_hex()]).tag(&["k", &kind::REQUEST.to_string()])
+    Draft::new(kind::DELETION, now, "")
+        .tag(&["e", &request.to_hex()])
+        .tag(&["k", &kind::REQUEST.to_string()])
 }
 
 /// Declares a panel.
@@ -76,11 +90,24 @@ pub fn retirement(panel: &str, now: Seconds) -> Draft {
 }
 
 /// Reports that `agent` has `started`, `stopped` or `crashed`. The agent signs it, or its proven owner does.
-pub fn report(what: &str, agent: &PublicKey, owner: &PublicKey, channel: &str, now: Seconds) -> Draft {
-    let (agent, owner) = (agent.to_hex(), owner.to_hex());
-    let content =
-        Json::object([("type", what.into()), ("agent", agent.as_str().into()), ("actor", owner.as_str().into())]);
-    Draft::new(kind::LIFECYCLE, now, content).tag(&["h", channel]).tag(&["p", &owner]).tag(&["agent", &agent])
+pub fn report(
+    what: &str,
+    agent: &PublicKey,
+    owner: &PublicKey,
+    channel: &str,
+    now: Seconds,
+) -> Draft {
+    let agent = agent.to_hex();
+    let owner = owner.to_hex();
+    let content = Json::object([
+        ("type", what.into()),
+        ("agent", agent.as_str().into()),
+        ("actor", owner.as_str().into()),
+    ]);
+    Draft::new(kind::LIFECYCLE, now, content)
+        .tag(&["h", channel])
+        .tag(&["p", &owner])
+        .tag(&["agent", &agent])
 }
 
 /// Gives the signer a name.
@@ -90,10 +117,22 @@ pub fn profile(name: &str, now: Seconds) -> Draft {
 
 /// The problem that the page would list for this event even if it trusted the author, in the page's words.
 pub fn problem(event: &Event, now: Seconds) -> Option<String> {
-    let agents = [Some(event.author), event.tag("agent").and_then(crate::keys::from_hex)];
-    let mut trust = Trust::new(Trusted::Relay, Trusted::Keys(agents.into_iter().flatten().collect()));
-    trust.owners.extend(agents[1].map(|agent| (agent, event.author)));
-    let mut registry = Registry::new(trust, now);
-    registry.apply(&Record { event: event.clone(), arrival: 0, owner: None });
-    registry.problems().first().map(|problem| problem.message())
+    let agents = [
+        Some(event.author),
+        event.tag("agent").and_then(crate::keys::from_hex),
+    ];
+    let mut trust = Trust::new(
+        Trusted::Relay,
+        Trusted::Keys(agents.into_iter().flatten().collect()),
+    );
+    trust
+        .owners
+        .extend(agents[1].map(|agent| (agent, event.author)));
+    let mut fold = Fold::new(trust, now);
+    fold.apply(&VerifiedEvent {
+        event: event.clone(),
+        arrival: 0,
+        owner: None,
+    });
+    fold.problems().first().map(|problem| problem.message())
 }

@@ -21,19 +21,31 @@ pub struct Draft {
 
 impl Draft {
     pub fn new(kind: u16, created_at: Seconds, content: impl ToString) -> Self {
-        Self { kind, created_at, tags: Vec::new(), content: content.to_string() }
+        Self {
+            kind,
+            created_at,
+            tags: Vec::new(),
+            content: content.to_string(),
+        }
     }
 
     /// Appends a tag, such as `["priority", "high"]`.
     pub fn tag(mut self, parts: &[&str]) -> Self {
-        self.tags.push(parts.iter().map(|&part| part.to_owned()).collect());
+        self.tags
+            .push(parts.iter().map(|&part| part.to_owned()).collect());
         self
     }
 
     /// Signs the draft. The same draft and keys always give the same event.
     pub fn sign(&self, keys: &Keys) -> Event {
         let author = keys.public_key();
-        let id = id_of(&author, self.created_at, self.kind, &self.tags, &self.content);
+        let id = id_of(
+            &author,
+            self.created_at,
+            self.kind,
+            &self.tags,
+            &self.content,
+        );
         let signature = sign_digest(keys, id.as_bytes());
         let raw = wire_text(&id, &author, self, &signature);
         Event::parse(&raw).expect("a draft dated before the year 285,000,000 makes an event")
@@ -46,8 +58,14 @@ impl Draft {
             (signed.author != *author, "signed with another account"),
             (signed.kind != self.kind, "changed the event's kind"),
             (signed.tags != self.tags, "changed the event's tags"),
-            (signed.content != self.content, "changed the event's content"),
-            (signed.created_at.abs_diff(self.created_at) > SIGNER_DRIFT, "changed the event's date"),
+            (
+                signed.content != self.content,
+                "changed the event's content",
+            ),
+            (
+                signed.created_at.abs_diff(self.created_at) > SIGNER_DRIFT,
+                "changed the event's date",
+            ),
         ]
         .into_iter()
         .find_map(|(differs, cause)| differs.then_some(cause))
@@ -55,7 +73,12 @@ impl Draft {
 }
 
 /// An event's JSON, with no spacing and no other keys.
-pub(crate) fn wire_text(id: &EventId, author: &PublicKey, draft: &Draft, signature: &str) -> String {
+pub(crate) fn wire_text(
+    id: &EventId,
+    author: &PublicKey,
+    draft: &Draft,
+    signature: &str,
+) -> String {
     format!(
         r#"{{"id":"{id}","pubkey":"{author}","created_at":{},"kind":{},"tags":{},"content":{},"sig":{}}}"#,
         draft.created_at,
@@ -67,5 +90,6 @@ pub(crate) fn wire_text(id: &EventId, author: &PublicKey, draft: &Draft, signatu
 }
 
 pub(crate) fn sign_digest(keys: &Keys, digest: &[u8; 32]) -> String {
-    keys.sign_schnorr_with_aux_rand(&Secp256k1::signing_only(), digest, &[0; 32]).to_string()
+    keys.sign_schnorr_with_aux_rand(&Secp256k1::signing_only(), digest, &[0; 32])
+        .to_string()
 }

@@ -64,7 +64,9 @@ impl Event {
         Ok(Self {
             id: keys::event_id(wire.id).ok_or_else(|| bad("id"))?,
             author: keys::from_hex(wire.pubkey).ok_or_else(|| bad("pubkey"))?,
-            created_at: Some(wire.created_at).filter(|&at| at < LAST_SECOND).ok_or_else(|| bad("created_at"))?,
+            created_at: Some(wire.created_at)
+                .filter(|&at| at < LAST_SECOND)
+                .ok_or_else(|| bad("created_at"))?,
             kind: wire.kind,
             tags: wire.tags,
             content: wire.content,
@@ -75,11 +77,19 @@ impl Event {
 
     /// Whether the id is the hash of the event, and the signature is its author's.
     pub fn is_genuine(&self) -> bool {
-        let id = id_of(&self.author, self.created_at, self.kind, &self.tags, &self.content);
+        let id = id_of(
+            &self.author,
+            self.created_at,
+            self.kind,
+            &self.tags,
+            &self.content,
+        );
         // Other readers refuse upper-case hex, so a copy that has it must not shadow the real event.
         let is_written = |hex: String| memmem::find(self.raw.as_bytes(), hex.as_bytes()).is_some();
         let spelled_right = || is_written(self.id.to_hex()) && is_written(self.author.to_hex());
-        id == self.id && spelled_right() && is_signed_by(&self.author, id.as_bytes(), &self.signature)
+        id == self.id
+            && spelled_right()
+            && is_signed_by(&self.author, id.as_bytes(), &self.signature)
     }
 
     /// The value of the first tag with this name.
@@ -101,7 +111,10 @@ impl Event {
 
     #[doc(hidden)]
     pub fn tags_named(&self, name: &str) -> impl Iterator<Item = &[String]> {
-        self.tags.iter().map(Vec::as_slice).filter(move |tag| tag.first().is_some_and(|first| first == name))
+        self.tags
+            .iter()
+            .map(Vec::as_slice)
+            .filter(move |tag| tag.first().is_some_and(|first| first == name))
     }
 
     #[doc(hidden)]
@@ -117,7 +130,14 @@ pub(crate) fn id_of(
     tags: &[Vec<String>],
     content: &str,
 ) -> EventId {
-    EventId::from_byte_array(sha256(&json::serialize(&(0, author.to_hex(), created_at, kind, tags, content))))
+    EventId::from_byte_array(sha256(&json::serialize(&(
+        0,
+        author.to_hex(),
+        created_at,
+        kind,
+        tags,
+        content,
+    ))))
 }
 
 pub(crate) fn sha256(text: &str) -> [u8; 32] {
@@ -127,9 +147,13 @@ pub(crate) fn sha256(text: &str) -> [u8; 32] {
 /// Checks a BIP-340 signature, written in lower-case hex.
 pub(crate) fn is_signed_by(key: &PublicKey, digest: &[u8; 32], signature: &str) -> bool {
     static CURVE: LazyLock<Secp256k1<VerifyOnly>> = LazyLock::new(Secp256k1::verification_only);
-    let (Some(key), Some(bytes)) = (curve_point(key), keys::hex_bytes(signature)) else { return false };
+    let (Some(key), Some(bytes)) = (curve_point(key), keys::hex_bytes(signature)) else {
+        return false;
+    };
     !signature.contains(|c: char| c.is_ascii_uppercase())
-        && CURVE.verify_schnorr(&Signature::from_byte_array(bytes), digest, &key).is_ok()
+        && CURVE
+            .verify_schnorr(&Signature::from_byte_array(bytes), digest, &key)
+            .is_ok()
 }
 
 /// Finding a key's point takes a square root, and a few keys sign most events, so recent points are kept.
@@ -137,7 +161,9 @@ fn curve_point(key: &PublicKey) -> Option<XOnlyPublicKey> {
     thread_local!(static RECENT: RefCell<[Option<XOnlyPublicKey>; 256]> = const { RefCell::new([None; 256]) });
     RECENT.with_borrow_mut(|recent| {
         let slot = &mut recent[usize::from(key.as_bytes()[0])];
-        *slot = slot.filter(|point| point.serialize() == *key.as_bytes()).or_else(|| key.xonly().ok());
+        *slot = slot
+            .filter(|point| point.serialize() == *key.as_bytes())
+            .or_else(|| key.xonly().ok());
         *slot
     })
 }
@@ -152,7 +178,9 @@ mod tests {
     fn a_kept_point_vouches_for_no_other_key() {
         let mut everyone = (1_u32..).map(|secret| Keys::parse(&format!("{secret:064x}")).unwrap());
         let one = everyone.next().unwrap();
-        let twin = everyone.find(|keys| keys.public_key().as_bytes()[0] == one.public_key().as_bytes()[0]).unwrap();
+        let twin = everyone
+            .find(|keys| keys.public_key().as_bytes()[0] == one.public_key().as_bytes()[0])
+            .unwrap();
         let digest = sha256("ship it");
         for (signer, other) in [(&one, &twin), (&twin, &one)] {
             let signature = sign_digest(signer, &digest);

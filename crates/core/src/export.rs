@@ -1,8 +1,8 @@
 //! History and tables as files.
 
+use crate::fold::{Fold, RequestState, Ruling};
 use crate::json::Json;
 use crate::protocol::request::Request;
-use crate::registry::{Registry, Ruling, State};
 use crate::{Seconds, keys, text};
 
 pub const HISTORY_COLUMNS: [&str; 19] = [
@@ -32,7 +32,12 @@ const EXACT_DIGITS: usize = 15;
 
 /// One line of CSV, in which a spreadsheet finds no formula and changes no digit.
 pub fn csv_line<S: AsRef<str>>(cells: &[S]) -> String {
-    cells.iter().map(|cell| quoted(&inert(cell.as_ref()))).collect::<Vec<_>>().join(",") + "\r\n"
+    cells
+        .iter()
+        .map(|cell| quoted(&inert(cell.as_ref())))
+        .collect::<Vec<_>>()
+        .join(",")
+        + "\r\n"
 }
 
 fn quoted(cell: &str) -> String {
@@ -52,34 +57,50 @@ fn inert(cell: &str) -> String {
         cell.starts_with(['\t', '\r', '\n'])
             || keys::trim_pasted(cell).starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠'])
     };
-    if would_change { format!("'{cell}") } else { cell.to_owned() }
+    if would_change {
+        format!("'{cell}")
+    } else {
+        cell.to_owned()
+    }
 }
 
 /// The line under [`HISTORY_COLUMNS`] for one version of a request.
-pub fn history_line(registry: &Registry, request: &Request, date: &dyn Fn(Seconds) -> String) -> String {
+pub fn history_line(fold: &Fold, request: &Request, date: &dyn Fn(Seconds) -> String) -> String {
     let body = request.body();
-    let verdict = registry.verdict(request);
+    let verdict = fold.verdict(request);
     let ruling = verdict.ruling.as_ref();
-    let state = ruling.cloned().map_or_else(|| registry.state(request), State::Decided);
+    let state = ruling
+        .cloned()
+        .map_or_else(|| fold.state(request), RequestState::Decided);
     let decision = ruling.map(|ruling| &ruling.decision);
-    let statement = decision.map(|decision| decision.statement()).unwrap_or_default();
+    let statement = decision
+        .map(|decision| decision.statement())
+        .unwrap_or_default();
     csv_line(&[
         request.id.to_hex(),
         request.case.d.clone(),
         text::spelled_out(&body.title),
-        text::spelled_out(&registry.name(&request.case.author).text),
+        text::spelled_out(&fold.name(&request.case.author).text),
         keys::npub(&request.case.author),
-        body.odd_priority.unwrap_or_else(|| request.priority.word().into()),
+        body.odd_priority
+            .unwrap_or_else(|| request.priority.word().into()),
         request.category.clone(),
         date(request.created_at),
-        body.fields.map(|fields| fields.to_string()).or(body.raw_text).unwrap_or_default(),
+        body.fields
+            .map(|fields| fields.to_string())
+            .or(body.raw_text)
+            .unwrap_or_default(),
         ruling.map_or(state.word(), Ruling::word).to_owned(),
         state.closed_at().map(date).unwrap_or_default(),
-        decision.map(|decision| text::spelled_out(&registry.name(&decision.signer).text)).unwrap_or_default(),
-        decision.map(|decision| keys::npub(&decision.signer)).unwrap_or_default(),
+        decision
+            .map(|decision| text::spelled_out(&fold.name(&decision.signer).text))
+            .unwrap_or_default(),
+        decision
+            .map(|decision| keys::npub(&decision.signer))
+            .unwrap_or_default(),
         statement.reason,
         statement.argument.unwrap_or_default(),
-        (registry.state(request) == State::Replaced).to_string(),
+        (fold.state(request) == RequestState::Replaced).to_string(),
         verdict.resolution().word().to_owned(),
         ruling.is_some_and(|ruling| ruling.is_late).to_string(),
         ruling.is_some_and(Ruling::is_correction).to_string(),
@@ -87,13 +108,18 @@ pub fn history_line(registry: &Registry, request: &Request, date: &dyn Fn(Second
 }
 
 /// A request's signed events, one on each line, with the versions since the last one that was decided.
-pub fn signed_lines(registry: &Registry, request: &Request) -> String {
-    let first = registry.last_decided_before(request).map_or(0, |(place, _)| place + 1);
-    let versions = registry.versions(&request.case).iter().skip(first);
+pub fn signed_lines(fold: &Fold, request: &Request) -> String {
+    let first = fold
+        .last_decided_before(request)
+        .map_or(0, |(place, _)| place + 1);
+    let versions = fold.versions(&request.case).iter().skip(first);
     let mut lines = String::new();
     for version in versions.take_while(|version| version.recency() <= request.recency()) {
-        let history = registry.verdict(version).history;
-        for raw in [&version.raw].into_iter().chain(history.iter().map(|each| &each.decision.raw)) {
+        let history = fold.verdict(version).history;
+        for raw in [&version.raw]
+            .into_iter()
+            .chain(history.iter().map(|each| &each.decision.raw))
+        {
             // In JSON, a raw line break can only be spacing.
             lines.push_str(&raw.replace(['\n', '\r'], ""));
             lines.push('\n');

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
+use crate::fold::{Fold, RequestState, Resolution};
 use crate::protocol::kind;
 use crate::protocol::request::Request;
-use crate::record::Record;
-use crate::registry::{Registry, Resolution, State};
 use crate::relay::Filter;
 use crate::settings::{Trust, Trusted};
+use crate::verified::VerifiedEvent;
 use crate::{Event, EventId, PublicKey, Seconds, receipt};
 
 /// How a request was decided.
@@ -45,32 +45,52 @@ pub enum GateState {
 
 /// Waits for a pinned admin to decide one exact request. It trusts nothing that a relay says.
 pub struct Gate {
-    registry: Registry,
+    fold: Fold,
     request: EventId,
 }
 
 impl Gate {
     pub fn new(request: &Event, admins: &[PublicKey]) -> Self {
-        let trust = Trust::new(Trusted::Keys(admins.to_vec()), Trusted::Keys(vec![request.author]));
-        let mut registry = Registry::new(trust, request.created_at);
-        registry.apply(&Record { event: request.clone(), arrival: 0, owner: None });
-        Self { registry, request: request.id }
+        let trust = Trust::new(
+            Trusted::Keys(admins.to_vec()),
+            Trusted::Keys(vec![request.author]),
+        );
+        let mut fold = Fold::new(trust, request.created_at);
+        fold.apply(&VerifiedEvent {
+            event: request.clone(),
+            arrival: 0,
+            owner: None,
+        });
+        Self {
+            fold,
+            request: request.id,
+        }
     }
 
     /// The NIP-01 filter for decisions on the request.
     pub fn filter(&self) -> String {
-        format!(r##"{{"kinds":[{}],"#e":["{}"]}}"##, kind::DECISION, self.request)
+        format!(
+            r##"{{"kinds":[{}],"#e":["{}"]}}"##,
+            kind::DECISION,
+            self.request
+        )
     }
 
     /// Filters for the decisions, and for a withdrawal or a new version by another process that has the agent's key.
     #[doc(hidden)]
     pub fn filters(&self) -> Vec<Filter> {
-        let Some(request) = self.request() else { return Vec::new() };
+        let Some(request) = self.request() else {
+            return Vec::new();
+        };
         let agent = [request.case.author];
         vec![
             Filter::kinds(&[kind::DECISION, kind::DELETION]).tagged('e', &[request.id.to_hex()]),
-            Filter::kinds(&[kind::DELETION]).by(&agent).tagged('a', &[request.case.as_tag(kind::REQUEST)]),
-            Filter::kinds(&[kind::REQUEST]).by(&agent).tagged('d', std::slice::from_ref(&request.case.d)),
+            Filter::kinds(&[kind::DELETION])
+                .by(&agent)
+                .tagged('a', &[request.case.as_tag(kind::REQUEST)]),
+            Filter::kinds(&[kind::REQUEST])
+                .by(&agent)
+                .tagged('d', std::slice::from_ref(&request.case.d)),
         ]
     }
 
@@ -79,27 +99,29 @@ impl Gate {
     pub fn hear(&mut self, event: Event, now: Seconds) {
         self.advance(now);
         if matches!(event.kind, kind::DECISION | kind::DELETION | kind::REQUEST)
-            && let Some(record) = Record::verify(event, 0)
+            && let Some(verified) = VerifiedEvent::verify(event, 0)
         {
-            self.registry.apply(&record);
+            self.fold.apply(&verified);
         }
     }
 
     /// Tells the gate the time. If time has passed since [`Gate::hear`], call this before acting on an outcome.
     pub fn advance(&mut self, now: Seconds) {
         // A clock that is set back does not open the gate again.
-        self.registry.advance(now.max(self.registry.now()));
+        self.fold.advance(now.max(self.fold.now()));
     }
 
     #[doc(hidden)]
     pub fn state(&self) -> GateState {
-        let Some(request) = self.request() else { return GateState::Waiting };
-        match self.registry.verdict(request).ruling {
+        let Some(request) = self.request() else {
+            return GateState::Waiting;
+        };
+        match self.fold.verdict(request).ruling {
             Some(ruling) if ruling.is_late => GateState::TooLate,
             Some(ruling) if !ruling.is_approval_in_time() => GateState::Refused,
-            _ if self.registry.state(request) == State::Replaced => GateState::Replaced,
-            _ if self.registry.is_withdrawn(request) => GateState::Withdrawn,
-            _ if request.is_past_deadline(self.registry.now()) => GateState::TooLate,
+            _ if self.fold.state(request) == RequestState::Replaced => GateState::Replaced,
+            _ if self.fold.is_withdrawn(request) => GateState::Withdrawn,
+            _ if request.is_past_deadline(self.fold.now()) => GateState::TooLate,
             Some(_) => GateState::Released,
             None => GateState::Waiting,
         }
@@ -108,7 +130,7 @@ impl Gate {
     /// Nothing until the request is decided.
     pub fn outcome(&self) -> Option<Outcome> {
         let request = self.request()?;
-        let ruling = self.registry.verdict(request).ruling?;
+        let ruling = self.fold.verdict(request).ruling?;
         let statement = ruling.decision.statement();
         Some(Outcome {
             approved: self.state() == GateState::Released,
@@ -118,12 +140,12 @@ impl Gate {
             argument: statement.argument,
             reason: statement.reason,
             admin: ruling.decision.signer,
-            receipt: receipt::write(&self.registry, request),
+            receipt: receipt::write(&self.fold, request),
         })
     }
 
     /// Nothing if the event that the gate was made for is no request.
     fn request(&self) -> Option<&Arc<Request>> {
-        self.registry.request(&self.request)
+        self.fold.request(&self.request)
     }
 }

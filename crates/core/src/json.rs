@@ -50,7 +50,11 @@ impl Json {
     pub fn parse(text: &str) -> Result<Self, JsonError> {
         let text = text.trim_end_matches([' ', '\t', '\n', '\r']);
         // An object is checked as it is read, which spares the usual content one pass.
-        let source = if text.starts_with('{') { text } else { serde_json::from_str::<&RawValue>(text)?.get() };
+        let source = if text.starts_with('{') {
+            text
+        } else {
+            serde_json::from_str::<&RawValue>(text)?.get()
+        };
         Self::from_source(source, 0)
     }
 
@@ -70,7 +74,10 @@ impl Json {
             Some(b'{') => {
                 let Entries(entries) = serde_json::from_str(source)?;
                 Self::Object(
-                    entries.into_iter().map(|(key, raw)| Ok((key, child(raw)?))).collect::<Result<_, JsonError>>()?,
+                    entries
+                        .into_iter()
+                        .map(|(key, raw)| Ok((key, child(raw)?)))
+                        .collect::<Result<_, JsonError>>()?,
                 )
             }
             Some(b'"') => Self::String(serde_json::from_str::<LossyText>(source)?.0),
@@ -82,12 +89,21 @@ impl Json {
     }
 
     pub fn object<const N: usize>(entries: [(&str, Json); N]) -> Self {
-        Self::Object(entries.into_iter().map(|(key, value)| (key.to_owned(), value)).collect())
+        Self::Object(
+            entries
+                .into_iter()
+                .map(|(key, value)| (key.to_owned(), value))
+                .collect(),
+        )
     }
 
     /// Of a repeated key the last counts, as in JavaScript and Python.
     pub fn get(&self, key: &str) -> Option<&Json> {
-        self.entries().iter().rev().find(|(name, _)| name == key).map(|(_, value)| value)
+        self.entries()
+            .iter()
+            .rev()
+            .find(|(name, _)| name == key)
+            .map(|(_, value)| value)
     }
 
     /// Replaces or appends a key. Anything but an object stays as it is.
@@ -104,19 +120,35 @@ impl Json {
     }
 
     pub fn as_str(&self) -> Option<&str> {
-        if let Self::String(text) = self { Some(text) } else { None }
+        if let Self::String(text) = self {
+            Some(text)
+        } else {
+            None
+        }
     }
 
     pub fn as_f64(&self) -> Option<f64> {
-        if let Self::Number(digits) = self { serde_json::from_str(digits).ok() } else { None }
+        if let Self::Number(digits) = self {
+            serde_json::from_str(digits).ok()
+        } else {
+            None
+        }
     }
 
     pub fn entries(&self) -> &[(String, Json)] {
-        if let Self::Object(entries) = self { entries } else { &[] }
+        if let Self::Object(entries) = self {
+            entries
+        } else {
+            &[]
+        }
     }
 
     pub fn items(&self) -> &[Json] {
-        if let Self::Array(items) = self { items } else { &[] }
+        if let Self::Array(items) = self {
+            items
+        } else {
+            &[]
+        }
     }
 
     pub fn is_object(&self) -> bool {
@@ -129,13 +161,16 @@ impl Json {
 
     /// A string without its quotes; anything else as JSON.
     pub fn plain(&self) -> String {
-        self.as_str().map_or_else(|| self.to_string(), str::to_owned)
+        self.as_str()
+            .map_or_else(|| self.to_string(), str::to_owned)
     }
 
     /// The value on one line. A string has quotes only where it needs them.
     pub fn inline(&self) -> String {
         match self {
-            Self::String(text) if !needs_quotes(text) && !text.contains(['\n', '\t']) => text.clone(),
+            Self::String(text) if !needs_quotes(text) && !text.contains(['\n', '\t']) => {
+                text.clone()
+            }
             other => other.to_string(),
         }
     }
@@ -157,13 +192,22 @@ impl Json {
     pub fn repeated_keys(&self) -> Vec<&str> {
         let mut keys: Vec<&str> = self.entries().iter().map(|(key, _)| key.as_str()).collect();
         keys.sort_unstable();
-        keys.chunk_by(|a, b| a == b).filter(|run| run.len() > 1).map(|run| run[0]).collect()
+        keys.chunk_by(|a, b| a == b)
+            .filter(|run| run.len() > 1)
+            .map(|run| run[0])
+            .collect()
     }
 
     /// A key that is repeated at any depth.
     pub fn first_repeated_key(&self) -> Option<&str> {
-        let mut children = self.items().iter().chain(self.entries().iter().map(|(_, value)| value));
-        self.repeated_keys().first().copied().or_else(|| children.find_map(Self::first_repeated_key))
+        let mut children = self
+            .items()
+            .iter()
+            .chain(self.entries().iter().map(|(_, value)| value));
+        self.repeated_keys()
+            .first()
+            .copied()
+            .or_else(|| children.find_map(Self::first_repeated_key))
     }
 }
 
@@ -243,7 +287,8 @@ impl<'de> Visitor<'de> for Entries<'de> {
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
         while let Some((key, value)) = map.next_entry::<&RawValue, _>()? {
-            let LossyText(key) = serde_json::from_str(key.get()).map_err(serde::de::Error::custom)?;
+            let LossyText(key) =
+                serde_json::from_str(key.get()).map_err(serde::de::Error::custom)?;
             self.0.push((key, value));
         }
         Ok(self)
@@ -267,6 +312,9 @@ impl Visitor<'_> for LossyText {
     }
 
     fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Self, E> {
-        Ok(Self(str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes).into_owned(), str::to_owned)))
+        Ok(Self(str::from_utf8(bytes).map_or_else(
+            |_| String::from_utf8_lossy(bytes).into_owned(),
+            str::to_owned,
+        )))
     }
 }

@@ -28,17 +28,26 @@ impl std::error::Error for KeyError {}
 
 pub fn parse(text: &str) -> Result<PublicKey, KeyError> {
     let lower = trim_pasted(text).to_ascii_lowercase();
-    let bare = lower.trim_start_matches("did:").trim_start_matches("nostr:").trim();
+    let bare = lower
+        .trim_start_matches("did:")
+        .trim_start_matches("nostr:")
+        .trim();
     if holds_secret(bare) {
         return Err(KeyError::Secret);
     }
-    let key = if bare.starts_with("npub1") { from_npub(bare) } else { from_hex(bare) };
+    let key = if bare.starts_with("npub1") {
+        from_npub(bare)
+    } else {
+        from_hex(bare)
+    };
     key.ok_or(KeyError::Unreadable)
 }
 
 /// Removes the spaces and invisible marks that come along with a paste.
 pub fn trim_pasted(text: &str) -> &str {
-    text.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{200b}'..='\u{200f}' | '\u{feff}'))
+    text.trim_matches(|c: char| {
+        c.is_whitespace() || matches!(c, '\u{200b}'..='\u{200f}' | '\u{feff}')
+    })
 }
 
 pub fn holds_secret(text: &str) -> bool {
@@ -47,7 +56,9 @@ pub fn holds_secret(text: &str) -> bool {
 
 /// `nostr`'s own decoder reads relay hints too, and would bring a URL parser into the page.
 fn from_npub(text: &str) -> Option<PublicKey> {
-    let (_, bytes) = bech32::decode(text).ok().filter(|(prefix, _)| *prefix == NPUB)?;
+    let (_, bytes) = bech32::decode(text)
+        .ok()
+        .filter(|(prefix, _)| *prefix == NPUB)?;
     bytes.try_into().ok().map(PublicKey::from_byte_array)
 }
 
@@ -61,7 +72,8 @@ pub fn event_id(text: &str) -> Option<crate::EventId> {
 
 pub fn hex_bytes<const N: usize>(text: &str) -> Option<[u8; N]> {
     let mut bytes = [0; N];
-    (text.len() == N * 2 && faster_hex::hex_decode(text.as_bytes(), &mut bytes).is_ok()).then_some(bytes)
+    (text.len() == N * 2 && faster_hex::hex_decode(text.as_bytes(), &mut bytes).is_ok())
+        .then_some(bytes)
 }
 
 pub fn npub(key: &PublicKey) -> String {

@@ -21,6 +21,8 @@ pub mod export;
 #[doc(hidden)]
 pub mod feed;
 #[doc(hidden)]
+pub mod fold;
+#[doc(hidden)]
 pub mod json;
 #[doc(hidden)]
 pub mod keys;
@@ -30,10 +32,6 @@ pub mod outbox;
 pub mod protocol;
 #[doc(hidden)]
 pub mod receipt;
-#[doc(hidden)]
-pub mod record;
-#[doc(hidden)]
-pub mod registry;
 #[doc(hidden)]
 pub mod relay;
 #[doc(hidden)]
@@ -46,6 +44,8 @@ pub mod settings;
 pub mod table;
 #[doc(hidden)]
 pub mod text;
+#[doc(hidden)]
+pub mod verified;
 
 pub use draft::Draft;
 pub use event::{Event, Malformed};

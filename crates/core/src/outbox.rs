@@ -5,11 +5,11 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::fold::{Fold, Judged, Mark, Objection, Place, Signing};
 use crate::json::{self, Json};
 use crate::protocol::Address;
 use crate::protocol::decision::Decision;
-use crate::registry::{Judged, Mark, Objection, Place, Registry, Signing};
-use crate::relay::{Phase, Reply, Status, backoff};
+use crate::relay::{Phase, RelayStatus, Reply, backoff};
 use crate::{Event, EventId, Millis, Seconds, keys};
 
 const FORMAT: u32 = 1;
@@ -61,12 +61,20 @@ enum Lookup {
 
 impl Entry {
     pub fn new(event: &Event) -> Option<Self> {
-        Self::open(Stored { version: FORMAT, event: event.raw.to_string(), replies: Vec::new(), parked: None })
+        Self::open(Stored {
+            version: FORMAT,
+            event: event.raw.to_string(),
+            replies: Vec::new(),
+            parked: None,
+        })
     }
 
     pub fn read(text: &str) -> Option<Self> {
-        let mut entry =
-            Self::open(serde_json::from_str(text).ok().filter(|stored: &Stored| stored.version == FORMAT)?)?;
+        let mut entry = Self::open(
+            serde_json::from_str(text)
+                .ok()
+                .filter(|stored: &Stored| stored.version == FORMAT)?,
+        )?;
         entry.sends = 1;
         Some(entry)
     }
@@ -95,14 +103,19 @@ impl Entry {
     }
 
     fn is_settled_at(&self, relay: &str) -> bool {
-        self.replies().iter().any(|(url, reply)| url == relay && !matches!(reply, Reply::Later(_)))
+        self.replies()
+            .iter()
+            .any(|(url, reply)| url == relay && !matches!(reply, Reply::Later(_)))
     }
 
-    fn is_taken(&self, registry: &Registry) -> bool {
-        self.replies().iter().any(|(_, reply)| *reply == Reply::Accepted) || registry.holds_decision(&self.decision)
+    fn is_taken(&self, fold: &Fold) -> bool {
+        self.replies()
+            .iter()
+            .any(|(_, reply)| *reply == Reply::Accepted)
+            || fold.holds_decision(&self.decision)
     }
 
-    pub fn delivery(&self, registry: &Registry, relays: &[String]) -> Delivery {
+    pub fn delivery(&self, fold: &Fold, relays: &[String]) -> Delivery {
         let words = || {
             let said = self.replies().iter().filter_map(|(_, reply)| match reply {
                 Reply::Refused(words) | Reply::Later(words) => Some(words.as_str()),
@@ -111,52 +124,64 @@ impl Entry {
             said.collect::<Vec<_>>().join("; ")
         };
         match &self.stored.parked {
-            _ if self.is_taken(registry) => Delivery::Taken,
+            _ if self.is_taken(fold) => Delivery::Taken,
             Some(cause) => Delivery::Parked(cause.clone()),
-            None if relays.iter().all(|relay| self.is_settled_at(relay)) => match self.check(registry) {
-                Err(decided @ Objection::AlreadyDecided(_)) => {
-                    Delivery::Refused(format!("{}. {}", words(), registry.explain(&decided)))
+            None if relays.iter().all(|relay| self.is_settled_at(relay)) => {
+                match self.check(fold) {
+                    Err(decided @ Objection::AlreadyDecided(_)) => {
+                        Delivery::Refused(format!("{}. {}", words(), fold.explain(&decided)))
+                    }
+                    _ => Delivery::Refused(words()),
                 }
-                _ => Delivery::Refused(words()),
-            },
-            None if self.sends == 0 || (self.sends == 1 && !self.in_flight.is_empty()) => Delivery::Sending,
+            }
+            None if self.sends == 0 || (self.sends == 1 && !self.in_flight.is_empty()) => {
+                Delivery::Sending
+            }
             None => Delivery::Unconfirmed(words()),
         }
     }
 
     /// Whether the fold has this relay's latest on the entry's target.
-    fn has_heard_from(&self, relay: &Status) -> bool {
+    fn has_heard_from(&self, relay: &RelayStatus) -> bool {
         relay.phase == Phase::Live
             || self.is_settled_at(&relay.url)
             || matches!(&self.lookup, Lookup::Done(answered) if answered.contains(&relay.url))
     }
 
-    fn lacks_target(&self, registry: &Registry) -> bool {
+    fn lacks_target(&self, fold: &Fold) -> bool {
         if self.is_press {
-            registry.panel(&self.address).is_none()
+            fold.panel(&self.address).is_none()
         } else {
-            registry.request(&self.decision.target).is_none()
+            fold.request(&self.decision.target).is_none()
         }
     }
 
     fn look_again_later(&mut self, now: Millis) {
-        (self.lookup, self.sends) = (Lookup::Needed, self.sends.max(1));
+        self.lookup = Lookup::Needed;
+        self.sends = self.sends.max(1);
         self.next_send = now + backoff(self.sends + 2);
     }
 
     /// Whether the entry may still be sent.
-    fn check(&self, registry: &Registry) -> Result<(), Objection> {
+    fn check(&self, fold: &Fold) -> Result<(), Objection> {
         let decision = &self.decision;
-        let place = Place::Outbox { signed_at: decision.created_at, is_taken: self.is_taken(registry) };
+        let place = Place::Outbox {
+            signed_at: decision.created_at,
+            is_taken: self.is_taken(fold),
+        };
         let signing = Signing::by(decision.signer, place);
         if self.is_press {
-            return registry.may_press(&self.address, decision.target, &signing);
+            return fold.may_press(&self.address, decision.target, &signing);
         }
-        let request = registry.request(&decision.target).ok_or(Objection::NotHeld)?;
-        match registry.may_decide(request, &decision.proposal(), &signing) {
+        let request = fold.request(&decision.target).ok_or(Objection::NotHeld)?;
+        match fold.may_decide(request, &decision.proposal(), &signing) {
             // One relay has it, and the others must not be left without it, or with the decision that it takes back.
             Err(Objection::AlreadyDecided(_))
-                if registry.verdict(request).history.iter().any(|each| self.speaks_in(each)) =>
+                if fold
+                    .verdict(request)
+                    .history
+                    .iter()
+                    .any(|each| self.speaks_in(each)) =>
             {
                 Ok(())
             }
@@ -207,36 +232,57 @@ impl Outbox {
     }
 
     fn entry_mut(&mut self, id: &EventId) -> Option<&mut Entry> {
-        self.entries.iter_mut().find(|entry| entry.decision.id == *id)
+        self.entries
+            .iter_mut()
+            .find(|entry| entry.decision.id == *id)
     }
 
     /// Adds an entry that is on disk. Of one that is held already, it takes what another tab has learned.
     pub fn insert(&mut self, entry: Entry) {
         let Some(held) = self.entry_mut(&entry.decision.id) else {
-            let at = self.entries.partition_point(|held| held.decision.created_at <= entry.decision.created_at);
+            let at = self
+                .entries
+                .partition_point(|held| held.decision.created_at <= entry.decision.created_at);
             return self.entries.insert(at, entry);
         };
         held.stored.parked = held.stored.parked.take().or(entry.stored.parked);
-        entry.stored.replies.into_iter().for_each(|(relay, reply)| note(held, relay, reply));
+        entry
+            .stored
+            .replies
+            .into_iter()
+            .for_each(|(relay, reply)| note(held, relay, reply));
     }
 
     /// The admin gives up on an entry. A relay that never answered may still have it.
     pub fn park(&mut self, id: &EventId) -> Option<Step> {
         let entry = self.entry_mut(id)?;
-        entry.stored.parked = Some("You stopped sending it. A relay that never answered may still have it.".into());
-        Some(Step::Keep { entry: *id, text: Some(entry.text()) })
+        entry.stored.parked =
+            Some("You stopped sending it. A relay that never answered may still have it.".into());
+        Some(Step::Keep {
+            entry: *id,
+            text: Some(entry.text()),
+        })
     }
 
     pub fn remove(&mut self, id: &EventId) {
         self.entries.retain(|entry| entry.decision.id != *id);
     }
 
-    pub fn replied(&mut self, now: Millis, id: &EventId, relay: String, reply: Reply) -> Option<Step> {
+    pub fn replied(
+        &mut self,
+        now: Millis,
+        id: &EventId,
+        relay: String,
+        reply: Reply,
+    ) -> Option<Step> {
         let entry = self.entry_mut(id)?;
         entry.in_flight.retain(|awaited| *awaited != relay);
         entry.next_send = now + backoff(entry.sends + 1);
         note(entry, relay, reply);
-        Some(Step::Keep { entry: *id, text: Some(entry.text()) })
+        Some(Step::Keep {
+            entry: *id,
+            text: Some(entry.text()),
+        })
     }
 
     pub fn refreshed(&mut self, now: Millis, id: &EventId, answered: Vec<String>) {
@@ -248,18 +294,36 @@ impl Outbox {
     }
 
     /// What to do now. Call it when the fold or a status changes, and about once a second.
-    pub fn steps(&mut self, now: Millis, registry: &Registry, relays: &[Status]) -> Vec<Step> {
+    pub fn steps(&mut self, now: Millis, fold: &Fold, relays: &[RelayStatus]) -> Vec<Step> {
         let phases: Vec<Phase> = relays.iter().map(|relay| relay.phase).collect();
         let overall = Phase::merged(&phases);
-        let old = |entry: &mut Entry| entry.decision.created_at + KEEP_FOR < now / 1000 && entry.is_taken(registry);
-        let mut steps: Vec<Step> =
-            self.entries.extract_if(.., old).map(|old| Step::Keep { entry: old.decision.id, text: None }).collect();
-        for entry in self.entries.iter_mut().filter(|entry| entry.stored.parked.is_none()) {
+        let old = |entry: &mut Entry| {
+            entry.decision.created_at + KEEP_FOR < now / 1000 && entry.is_taken(fold)
+        };
+        let mut steps: Vec<Step> = self
+            .entries
+            .extract_if(.., old)
+            .map(|old| Step::Keep {
+                entry: old.decision.id,
+                text: None,
+            })
+            .collect();
+        for entry in self
+            .entries
+            .iter_mut()
+            .filter(|entry| entry.stored.parked.is_none())
+        {
             let fresh = entry.sends == 0;
-            let reachable = |relay: &&Status| fresh || !matches!(relay.phase, Phase::Offline | Phase::Connecting);
-            let owed = |relay: &&Status| !entry.is_settled_at(&relay.url) && !entry.in_flight.contains(&relay.url);
+            let reachable = |relay: &&RelayStatus| {
+                fresh || !matches!(relay.phase, Phase::Offline | Phase::Connecting)
+            };
+            let owed = |relay: &&RelayStatus| {
+                !entry.is_settled_at(&relay.url) && !entry.in_flight.contains(&relay.url)
+            };
             // A relay that the page has not caught up with may hold a later version of the request.
-            let is_checked = |relay: &&Status| entry.lookup == Lookup::Needed || entry.has_heard_from(relay);
+            let is_checked = |relay: &&RelayStatus| {
+                entry.lookup == Lookup::Needed || entry.has_heard_from(relay)
+            };
             let targets: Vec<String> = relays
                 .iter()
                 .filter(reachable)
@@ -278,17 +342,32 @@ impl Outbox {
             let id = entry.decision.id;
             if overall != Phase::Live && entry.lookup == Lookup::Needed {
                 entry.lookup = Lookup::UnderWay;
-                let (address, target) = (entry.address.clone(), entry.decision.target);
-                steps.push(Step::Refresh { entry: id, relays: targets, address, target });
-            } else if entry.lacks_target(registry) && !relays.iter().all(|relay| entry.has_heard_from(relay)) {
+                let address = entry.address.clone();
+                let target = entry.decision.target;
+                steps.push(Step::Refresh {
+                    entry: id,
+                    relays: targets,
+                    address,
+                    target,
+                });
+            } else if entry.lacks_target(fold)
+                && !relays.iter().all(|relay| entry.has_heard_from(relay))
+            {
                 entry.look_again_later(now);
-            } else if let Err(objection) = entry.check(registry) {
-                entry.stored.parked = Some(registry.explain(&objection));
-                steps.push(Step::Keep { entry: id, text: Some(entry.text()) });
+            } else if let Err(objection) = entry.check(fold) {
+                entry.stored.parked = Some(fold.explain(&objection));
+                steps.push(Step::Keep {
+                    entry: id,
+                    text: Some(entry.text()),
+                });
             } else {
-                (entry.sends, entry.lookup) = (entry.sends + 1, Lookup::Needed);
+                entry.sends = entry.sends + 1;
+                entry.lookup = Lookup::Needed;
                 entry.in_flight.extend(targets.iter().cloned());
-                steps.push(Step::Send { event: entry.stored.event.clone(), relays: targets });
+                steps.push(Step::Send {
+                    event: entry.stored.event.clone(),
+                    relays: targets,
+                });
             }
         }
         steps

@@ -1,6 +1,6 @@
 //! Which events are worth keeping. The browser's cache and the server's store follow the same rule.
 //!
-//! Requests, decisions, deletions and reports are history, and are kept for good. Any other event sets some *slots*
+//! The table in [`kind`] says which are kept for good. Any other event sets some *slots*
 //! of a panel or a profile: its kind, and each key of a diff. It is kept until newer events have set them all. Events
 //! of one second share a slot, since their order depends on how they arrived.
 
@@ -11,10 +11,6 @@ use crate::{Event, Seconds};
 /// What the name of a slot starts with, for a key of the state and for a key of the definition.
 pub const STATE_KEY: &str = "key ";
 pub const DEFINITION_KEY: &str = "patch ";
-
-pub fn is_history(kind: u16) -> bool {
-    matches!(kind, kind::REQUEST | kind::DECISION | kind::DELETION | kind::LIFECYCLE)
-}
 
 /// The slots that an event sets. Nothing for a faulty one, which must not displace a sound one.
 pub fn slots(event: &Event) -> Option<Vec<String>> {
@@ -32,12 +28,22 @@ pub fn slots(event: &Event) -> Option<Vec<String>> {
         None => (STATE_KEY, content.entries()),
     };
     // A relay goes on serving its last diff, so that one stays even when a snapshot has erased its keys.
-    Some(entries.iter().map(|(key, _)| format!("{prefix}{key}")).chain(whole).collect())
+    Some(
+        entries
+            .iter()
+            .map(|(key, _)| format!("{prefix}{key}"))
+            .chain(whole)
+            .collect(),
+    )
 }
 
 /// The `d` of the panel whose slots an event sets. An author has one profile, whatever its tags.
 pub fn subject(event: &Event) -> &str {
-    if event.kind == kind::PROFILE { "" } else { event.d().unwrap_or_default() }
+    if event.kind == kind::PROFILE {
+        ""
+    } else {
+        event.d().unwrap_or_default()
+    }
 }
 
 /// The slot whose holder erases every older key of the state.
@@ -46,7 +52,12 @@ pub fn snapshot_slot() -> String {
 }
 
 /// Whether an event of this `second` takes or shares a slot, given when that and the newest snapshot were set.
-pub fn wins(slot: &str, second: Seconds, slot_set_at: Option<Seconds>, snapshot_at: Option<Seconds>) -> bool {
+pub fn wins(
+    slot: &str,
+    second: Seconds,
+    slot_set_at: Option<Seconds>,
+    snapshot_at: Option<Seconds>,
+) -> bool {
     let erased_at = snapshot_at.filter(|_| slot.starts_with(STATE_KEY));
     slot_set_at.max(erased_at) <= Some(second)
 }

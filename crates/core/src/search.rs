@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use memchr::memmem::Finder;
 
+use crate::fold::Fold;
 use crate::protocol::request::{Level, Request};
 use crate::protocol::words;
-use crate::registry::Registry;
 use crate::{EventId, PublicKey};
 
 words!(Order { Priority = "priority", Newest = "newest", Oldest = "oldest", Deadline = "deadline" });
@@ -32,49 +32,81 @@ pub struct Found {
 }
 
 impl Search {
-    pub fn run(&self, registry: &Registry, requests: &mut dyn Iterator<Item = &Arc<Request>>) -> Found {
+    pub fn run(&self, fold: &Fold, requests: &mut dyn Iterator<Item = &Arc<Request>>) -> Found {
         let text = self.text.to_lowercase();
-        let agents = if text.is_empty() { Vec::new() } else { registry.active_agents() };
+        let agents = if text.is_empty() {
+            Vec::new()
+        } else {
+            fold.active_agents()
+        };
         let names: Vec<_> = agents
             .iter()
-            .map(|agent| format!("{} {}", registry.name(agent).text.to_lowercase(), crate::keys::npub(agent)))
+            .map(|agent| {
+                format!(
+                    "{} {}",
+                    fold.name(agent).text.to_lowercase(),
+                    crate::keys::npub(agent)
+                )
+            })
             .collect();
         let named = |word: &str| {
             let is_named = |name: &String| {
                 if word.starts_with("npub1") {
                     name.contains(word)
                 } else {
-                    name.rsplit_once(' ').is_some_and(|(name, _)| name.contains(word))
+                    name.rsplit_once(' ')
+                        .is_some_and(|(name, _)| name.contains(word))
                 }
             };
-            agents.iter().zip(&names).filter(|(_, name)| is_named(name)).map(|(agent, _)| *agent).collect()
+            agents
+                .iter()
+                .zip(&names)
+                .filter(|(_, name)| is_named(name))
+                .map(|(agent, _)| *agent)
+                .collect()
         };
-        let words: Vec<(_, Vec<PublicKey>)> =
-            text.split_whitespace().map(|word| (Finder::new(word), named(word))).collect();
+        let words: Vec<(_, Vec<PublicKey>)> = text
+            .split_whitespace()
+            .map(|word| (Finder::new(word), named(word)))
+            .collect();
         let mut total = 0;
         let matching = requests.inspect(|_| total += 1).filter(|request| {
-            self.passes_filters(registry, request)
+            self.passes_filters(fold, request)
                 && words.iter().all(|(word, agents)| {
-                    agents.contains(&request.case.author) || word.find(request.searchable.as_bytes()).is_some()
+                    agents.contains(&request.case.author)
+                        || word.find(request.searchable.as_bytes()).is_some()
                 })
         });
         let ids: Vec<EventId> = match self.order {
             None => matching.map(|request| request.id).collect(),
             Some(order) => {
-                let mut keyed: Vec<_> = matching.map(|request| (sort_key(order, request), request.id)).collect();
+                let mut keyed: Vec<_> = matching
+                    .map(|request| (sort_key(order, request), request.id))
+                    .collect();
                 keyed.sort_unstable();
                 keyed.into_iter().map(|(_, id)| id).collect()
             }
         };
-        Found { hidden: total - ids.len(), ids }
+        Found {
+            hidden: total - ids.len(),
+            ids,
+        }
     }
 
-    fn passes_filters(&self, registry: &Registry, request: &Request) -> bool {
-        self.priority.is_none_or(|priority| request.priority == priority)
+    fn passes_filters(&self, fold: &Fold, request: &Request) -> bool {
+        self.priority
+            .is_none_or(|priority| request.priority == priority)
             && self.agent.is_none_or(|agent| request.case.author == agent)
-            && self.category.as_ref().is_none_or(|category| request.category == *category)
-            && self.risk.is_none_or(|risk| registry.risk(request) == Some(risk))
-            && self.delegated_to.is_none_or(|person| registry.verdict(request).delegate() == Some(person))
+            && self
+                .category
+                .as_ref()
+                .is_none_or(|category| request.category == *category)
+            && self
+                .risk
+                .is_none_or(|risk| fold.risk(request) == Some(risk))
+            && self
+                .delegated_to
+                .is_none_or(|person| fold.verdict(request).delegate() == Some(person))
     }
 }
 

@@ -6,8 +6,18 @@ use crate::json::Json;
 use crate::protocol::flaw::closest;
 use crate::{PublicKey, Seconds, keys, text};
 
-pub const KEYS: [&str; 10] =
-    ["relays", "admins", "former_admins", "agents", "owners", "channels", "timeouts", "api", "title", "frame_origins"];
+pub const KEYS: [&str; 10] = [
+    "relays",
+    "admins",
+    "former_admins",
+    "agents",
+    "owners",
+    "channels",
+    "timeouts",
+    "api",
+    "title",
+    "frame_origins",
+];
 const MAX_BYTES: usize = 1 << 20;
 const YEAR_3000: Seconds = 32_503_680_000;
 
@@ -31,7 +41,11 @@ impl Trusted {
     }
 
     pub fn listed(&self) -> &[PublicKey] {
-        if let Self::Keys(keys) = self { keys } else { &[] }
+        if let Self::Keys(keys) = self {
+            keys
+        } else {
+            &[]
+        }
     }
 }
 
@@ -50,11 +64,19 @@ pub struct Trust {
 
 impl Trust {
     pub fn new(admins: Trusted, agents: Trusted) -> Self {
-        Self { admins, agents, ..Self::default() }
+        Self {
+            admins,
+            agents,
+            ..Self::default()
+        }
     }
 
     pub fn was_admin_at(&self, key: &PublicKey, second: Seconds) -> bool {
-        self.admins.admits(key) || self.former_admins.iter().any(|(former, until)| former == key && second <= *until)
+        self.admins.admits(key)
+            || self
+                .former_admins
+                .iter()
+                .any(|(former, until)| former == key && second <= *until)
     }
 
     pub fn is_former_admin(&self, key: &PublicKey) -> bool {
@@ -73,22 +95,42 @@ impl Trust {
             Trusted::Keys(keys) => keys.iter().map(PublicKey::to_hex).collect(),
             Trusted::Relay => "relay".to_owned(),
         };
-        let owners: String = self.owners.iter().map(|(_, owner)| owner.to_hex()).collect();
+        let owners: String = self
+            .owners
+            .iter()
+            .map(|(_, owner)| owner.to_hex())
+            .collect();
         let mut parts = vec![spell(&self.admins), spell(&self.agents), owners];
-        parts.extend(self.former_admins.iter().map(|(key, until)| format!("{key}:{until}")));
+        parts.extend(
+            self.former_admins
+                .iter()
+                .map(|(key, until)| format!("{key}:{until}")),
+        );
         faster_hex::hex_string(&crate::event::sha256(&parts.join(" ")))
     }
 
     pub fn read(settings: &Json) -> Result<Self, SettingsError> {
         let owner = |agent: &str, owner: &Json| {
-            Ok((keys::parse(agent).map_err(|error| mistake("owners", error))?, key("owners", owner)?))
+            Ok((
+                keys::parse(agent).map_err(|error| mistake("owners", error))?,
+                key("owners", owner)?,
+            ))
         };
         Ok(Self {
             admins: trusted(settings, "admins")?,
-            former_admins: map(settings, "former_admins")?.iter().map(former_admin).collect::<Result<_, _>>()?,
+            former_admins: map(settings, "former_admins")?
+                .iter()
+                .map(former_admin)
+                .collect::<Result<_, _>>()?,
             agents: trusted(settings, "agents")?,
-            owners: map(settings, "owners")?.iter().map(|(a, o)| owner(a, o)).collect::<Result<_, SettingsError>>()?,
-            timeouts: map(settings, "timeouts")?.iter().map(|(c, s)| timeout(c, s)).collect::<Result<_, _>>()?,
+            owners: map(settings, "owners")?
+                .iter()
+                .map(|(a, o)| owner(a, o))
+                .collect::<Result<_, SettingsError>>()?,
+            timeouts: map(settings, "timeouts")?
+                .iter()
+                .map(|(c, s)| timeout(c, s))
+                .collect::<Result<_, _>>()?,
         })
     }
 }
@@ -113,7 +155,11 @@ pub struct SettingsError {
 
 impl fmt::Display for SettingsError {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        if self.key.is_empty() { f.write_str(&self.cause) } else { write!(f, "{}: {}", self.key, self.cause) }
+        if self.key.is_empty() {
+            f.write_str(&self.cause)
+        } else {
+            write!(f, "{}: {}", self.key, self.cause)
+        }
     }
 }
 
@@ -123,19 +169,35 @@ impl Settings {
     pub fn parse(text: &str) -> Result<Self, SettingsError> {
         let json = read_object(text)?;
         let settings = Self {
-            relays: distinct(list(&json, "relays", |name, url| address(name, url, ["wss://", "ws://"]))?),
+            relays: distinct(list(&json, "relays", |name, url| {
+                address(name, url, ["wss://", "ws://"])
+            })?),
             trust: Trust::read(&json)?,
             channels: distinct(list(&json, "channels", string)?),
-            api: given(&json, "api").map(|url| address("api", url, ["https://", "http://"])).transpose()?,
-            title: given(&json, "title").map_or(Ok("Governance".into()), |title| string("title", title))?,
-            frame_origins: list(&json, "frame_origins", |name, url| address(name, url, ["https://", "http://"]))?,
+            api: given(&json, "api")
+                .map(|url| address("api", url, ["https://", "http://"]))
+                .transpose()?,
+            title: given(&json, "title")
+                .map_or(Ok("Governance".into()), |title| string("title", title))?,
+            frame_origins: list(&json, "frame_origins", |name, url| {
+                address(name, url, ["https://", "http://"])
+            })?,
         };
         if settings.relays.is_empty() {
-            return Err(mistake("relays", "give at least one relay, such as [\"wss://relay.example.org\"]"));
+            return Err(mistake(
+                "relays",
+                "give at least one relay, such as [\"wss://relay.example.org\"]",
+            ));
         }
-        for (name, trusted) in [("admins", &settings.trust.admins), ("agents", &settings.trust.agents)] {
+        for (name, trusted) in [
+            ("admins", &settings.trust.admins),
+            ("agents", &settings.trust.agents),
+        ] {
             if *trusted == Trusted::Relay && settings.relays.len() > 1 {
-                return Err(mistake(name, "\"relay\" is allowed only with exactly one relay. List the keys instead"));
+                return Err(mistake(
+                    name,
+                    "\"relay\" is allowed only with exactly one relay. List the keys instead",
+                ));
             }
         }
         Ok(settings)
@@ -147,14 +209,17 @@ pub fn read_object(text: &str) -> Result<Json, SettingsError> {
     if text.len() > MAX_BYTES {
         return Err(mistake("", "the settings are larger than 1 MiB"));
     }
-    let json =
-        Json::parse_file(text).map_err(|error| mistake("", format!("the settings are not valid JSON: {error}")))?;
+    let json = Json::parse_file(text)
+        .map_err(|error| mistake("", format!("the settings are not valid JSON: {error}")))?;
     check_keys(&json)?;
     Ok(json)
 }
 
 fn mistake(key: &str, cause: impl fmt::Display) -> SettingsError {
-    SettingsError { key: key.to_owned(), cause: cause.to_string() }
+    SettingsError {
+        key: key.to_owned(),
+        cause: cause.to_string(),
+    }
 }
 
 /// A near miss of a known key is a typing mistake. Other keys, such as comments, are left alone.
@@ -163,12 +228,23 @@ fn check_keys(json: &Json) -> Result<(), SettingsError> {
         return Err(mistake("", "the settings must be a JSON object"));
     }
     if let Some(key) = json.first_repeated_key() {
-        let name = if keys::holds_secret(key) { "owners" } else { key };
+        let name = if keys::holds_secret(key) {
+            "owners"
+        } else {
+            key
+        };
         return Err(mistake(name, "this key is given twice. Keep one"));
     }
-    for (key, _) in json.entries().iter().filter(|(key, _)| !KEYS.contains(&key.as_str())) {
+    for (key, _) in json
+        .entries()
+        .iter()
+        .filter(|(key, _)| !KEYS.contains(&key.as_str()))
+    {
         if let Some(meant) = closest(key, &KEYS) {
-            return Err(mistake(key, format!("there is no such setting. Did you mean \"{meant}\"?")));
+            return Err(mistake(
+                key,
+                format!("there is no such setting. Did you mean \"{meant}\"?"),
+            ));
         }
     }
     Ok(())
@@ -176,7 +252,9 @@ fn check_keys(json: &Json) -> Result<(), SettingsError> {
 
 /// `null` and empty text stand for a setting that is left out.
 pub fn given<'a>(json: &'a Json, name: &str) -> Option<&'a Json> {
-    json.get(name).filter(|value| **value != Json::Null && value.as_str().is_none_or(|text| !text.trim().is_empty()))
+    json.get(name).filter(|value| {
+        **value != Json::Null && value.as_str().is_none_or(|text| !text.trim().is_empty())
+    })
 }
 
 /// One value stands for a list of one.
@@ -187,9 +265,11 @@ fn list<T>(
 ) -> Result<Vec<T>, SettingsError> {
     match given(json, name) {
         None => Ok(Vec::new()),
-        Some(Json::Array(items)) => {
-            items.iter().enumerate().map(|(at, item)| read(&format!("{name}[{at}]"), item)).collect()
-        }
+        Some(Json::Array(items)) => items
+            .iter()
+            .enumerate()
+            .map(|(at, item)| read(&format!("{name}[{at}]"), item))
+            .collect(),
         Some(single) => Ok(vec![read(name, single)?]),
     }
 }
@@ -250,7 +330,10 @@ fn whole_seconds(value: &Json) -> Option<Seconds> {
 fn timeout(category: &str, seconds: &Json) -> Result<(String, Seconds), SettingsError> {
     let whole = whole_seconds(seconds).filter(|&seconds| seconds > 0);
     let cause = || {
-        mistake(&format!("timeouts.{}", text::shorten(category, 24)), "this must be a whole number of seconds, above 0")
+        mistake(
+            &format!("timeouts.{}", text::shorten(category, 24)),
+            "this must be a whole number of seconds, above 0",
+        )
     };
     Ok((category.trim().to_owned(), whole.ok_or_else(cause)?))
 }
@@ -263,10 +346,15 @@ fn address(name: &str, value: &Json, schemes: [&str; 2]) -> Result<String, Setti
 pub fn normal_address(text: &str, schemes: [&str; 2]) -> Result<String, String> {
     let text = keys::trim_pasted(text);
     let host_from = text.find("://").map_or(0, |at| at + 3);
-    let host_to = text[host_from..].find(['/', '?']).map_or(text.len(), |length| host_from + length);
+    let host_to = text[host_from..]
+        .find(['/', '?'])
+        .map_or(text.len(), |length| host_from + length);
     let origin = text[..host_to].to_ascii_lowercase();
     if !schemes.contains(&&origin[..host_from]) {
-        return Err(format!("the address must start with {} or {}", schemes[0], schemes[1]));
+        return Err(format!(
+            "the address must start with {} or {}",
+            schemes[0], schemes[1]
+        ));
     }
     if host_from == host_to || text.contains(char::is_whitespace) || text.contains(['#', ',']) {
         return Err("this must be one address, with a host name and no spaces, commas or #".into());

@@ -22,7 +22,9 @@ pub enum Piece<'a> {
 
 pub fn reveal(text: &str) -> Vec<Piece<'_>> {
     let mut pieces = Vec::new();
-    let (mut plain_from, mut at, mut before) = (0, 0, None);
+    let mut plain_from = 0;
+    let mut at = 0;
+    let mut before = None;
     while let Some(current) = text[at..].chars().next() {
         let (length, label) = next_run(before, current, &text[at..]);
         if let Some(label) = label {
@@ -38,7 +40,9 @@ pub fn reveal(text: &str) -> Vec<Piece<'_>> {
 }
 
 pub fn has_hidden(text: &str) -> bool {
-    reveal(text).iter().any(|piece| matches!(piece, Piece::Hidden(_)))
+    reveal(text)
+        .iter()
+        .any(|piece| matches!(piece, Piece::Hidden(_)))
 }
 
 /// For places that cannot draw a chip: a tab's title, a notification, a terminal.
@@ -54,7 +58,9 @@ pub fn spelled_out(text: &str) -> String {
 
 /// Signers disagree on how to hash control characters other than newline and tab.
 pub fn signable(text: &str) -> String {
-    text.chars().filter(|&c| !c.is_control() || c == '\n' || c == '\t').collect()
+    text.chars()
+        .filter(|&c| !c.is_control() || c == '\n' || c == '\t')
+        .collect()
 }
 
 pub fn shorten(text: &str, max_chars: usize) -> String {
@@ -66,13 +72,19 @@ pub fn shorten(text: &str, max_chars: usize) -> String {
 
 /// `1 field`, `2 fields`.
 pub fn count(number: usize, noun: &str) -> String {
-    format!("{} {noun}{}", grouped(&number.to_string()), if number == 1 { "" } else { "s" })
+    format!(
+        "{} {noun}{}",
+        grouped(&number.to_string()),
+        if number == 1 { "" } else { "s" }
+    )
 }
 
 /// Puts commas into the whole part of a number's source text. No digit changes.
 pub fn grouped(number: &str) -> String {
     let start = usize::from(number.starts_with('-'));
-    let end = number[start..].find(|c: char| !c.is_ascii_digit()).map_or(number.len(), |length| start + length);
+    let end = number[start..]
+        .find(|c: char| !c.is_ascii_digit())
+        .map_or(number.len(), |length| start + length);
     let mut grouped = number.to_owned();
     for at in (start + 1..end).rev().filter(|at| (end - at) % 3 == 0) {
         grouped.insert(at, ',');
@@ -95,14 +107,26 @@ fn next_run(before: Option<char>, current: char, rest: &str) -> (usize, Option<S
         return (current.len_utf8(), None);
     }
     let repeats = rest.chars().take_while(|&c| c == current).count();
-    let times = if repeats > 1 { format!(" ×{repeats}") } else { String::new() };
-    (repeats * current.len_utf8(), Some(format!("U+{:04X}{times}", u32::from(current))))
+    let times = if repeats > 1 {
+        format!(" ×{repeats}")
+    } else {
+        String::new()
+    };
+    (
+        repeats * current.len_utf8(),
+        Some(format!("U+{:04X}{times}", u32::from(current))),
+    )
 }
 
 fn blank_run(rest: &str) -> (usize, Option<String>) {
     // A carriage return is ordinary only before a line feed.
-    let ends_it = |(at, c): &(usize, char)| !is_blank(*c) || (*c == '\r' && !rest[at + 1..].starts_with('\n'));
-    let run = &rest[..rest.char_indices().find(ends_it).map_or(rest.len(), |(at, _)| at)];
+    let ends_it = |(at, c): &(usize, char)| {
+        !is_blank(*c) || (*c == '\r' && !rest[at + 1..].starts_with('\n'))
+    };
+    let run = &rest[..rest
+        .char_indices()
+        .find(ends_it)
+        .map_or(rest.len(), |(at, _)| at)];
     if run.is_empty() {
         return (1, Some("U+000D".into()));
     }
@@ -118,7 +142,11 @@ fn blank_run(rest: &str) -> (usize, Option<String>) {
 }
 
 fn is_blank(c: char) -> bool {
-    matches!(c, ' ' | '\t' | '\n' | '\r' | '\u{a0}' | '\u{2000}'..='\u{2009}' | '\u{202f}' | '\u{205f}' | '\u{3000}')
+    matches!(
+        c,
+        ' ' | '\t' | '\n' | '\r' | '\u{a0}' | '\u{2000}'
+            ..='\u{2009}' | '\u{202f}' | '\u{205f}' | '\u{3000}'
+    )
 }
 
 /// Controls, Unicode's default-ignorable code points, and letters that draw as nothing.
@@ -133,8 +161,7 @@ fn is_invisible(c: char) -> bool {
 /// Joiners and selectors are part of emoji, and of Persian and Indic spelling.
 fn shapes_its_neighbours(before: Option<char>, current: char, after: Option<char>) -> bool {
     let code = |c: Option<char>| c.map_or(0, u32::from);
-    let emoji =
-        |c| matches!(code(c), 0xa9 | 0xae | 0x203c | 0x2049 | 0x2122..=0x27bf | 0x2934..=0x2b55 | 0x1f000..=0x1faff);
+    let emoji = |c| matches!(code(c), 0xa9 | 0xae | 0x203c | 0x2049 | 0x2122..=0x27bf | 0x2934..=0x2b55 | 0x1f000..=0x1faff);
     let joining_script = |c| matches!(code(c), 0x620..=0xdff);
     match current {
         '\u{fe0e}' | '\u{fe0f}' => emoji(before) || after == Some('\u{20e3}'),

@@ -3,29 +3,43 @@
 mod support;
 
 use countersign_core::Event;
+use countersign_core::fold::Fold;
 use countersign_core::json::Json;
-use countersign_core::record::Record;
-use countersign_core::registry::Registry;
 use countersign_core::settings::Trust;
+use countersign_core::verified::VerifiedEvent;
 use serde_json::{Map, Value, json};
 
-fn observed(registry: &Registry) -> Value {
-    let figures = registry.figures();
-    let requests = registry.pending().chain(registry.closed()).map(|request| {
-        let state = registry.state(request);
-        (request.id.to_hex(), state.outcome().unwrap_or(state.word()).into())
+fn observed(fold: &Fold) -> Value {
+    let figures = fold.figures();
+    let requests = fold.pending().chain(fold.closed()).map(|request| {
+        let state = fold.state(request);
+        (
+            request.id.to_hex(),
+            state.outcome().unwrap_or(state.word()).into(),
+        )
     });
-    let resolutions = registry
-        .pending()
-        .chain(registry.closed())
-        .map(|request| (request.id.to_hex(), registry.verdict(request).resolution().word().into()));
-    let panels = registry.panels().map(|panel| {
+    let resolutions = fold.pending().chain(fold.closed()).map(|request| {
+        (
+            request.id.to_hex(),
+            fold.verdict(request).resolution().word().into(),
+        )
+    });
+    let panels = fold.panels().map(|panel| {
         let state: Value = serde_json::from_str(&panel.state().to_string()).unwrap();
-        (panel.address.to_string(), json!({ "title": panel.definition().unwrap().title, "state": state }))
+        (
+            panel.address.to_string(),
+            json!({ "title": panel.definition().unwrap().title, "state": state }),
+        )
     });
-    let status =
-        registry.active_agents().into_iter().map(|agent| (agent.to_hex(), registry.status(&agent).0.word().into()));
-    let mut problems: Vec<String> = registry.problems().iter().map(|problem| problem.id.to_hex()).collect();
+    let status = fold
+        .active_agents()
+        .into_iter()
+        .map(|agent| (agent.to_hex(), fold.status(&agent).0.word().into()));
+    let mut problems: Vec<String> = fold
+        .problems()
+        .iter()
+        .map(|problem| problem.id.to_hex())
+        .collect();
     problems.sort();
     json!({
         "figures": { "panels": figures.panels, "pending": figures.pending, "agents": figures.agents },
@@ -33,7 +47,7 @@ fn observed(registry: &Registry) -> Value {
         "resolutions": resolutions.collect::<Map<_, _>>(),
         "panels": panels.collect::<Map<_, _>>(),
         "status": status.collect::<Map<_, _>>(),
-        "rows": registry.lifecycle_rows().iter().map(|row| json!([row.newest().what, row.reports().len()])).collect::<Value>(),
+        "rows": fold.lifecycle_rows().iter().map(|row| json!([row.newest().what, row.reports().len()])).collect::<Value>(),
         "problems": problems,
     })
 }
@@ -41,16 +55,28 @@ fn observed(registry: &Registry) -> Value {
 fn check(file: &str) {
     let mut rng = fastrand::Rng::with_seed(1);
     for mut case in serde_json::from_str::<Vec<Value>>(file).unwrap() {
-        case["expect"]["problems"].as_array_mut().unwrap().sort_by_key(Value::to_string);
+        case["expect"]["problems"]
+            .as_array_mut()
+            .unwrap()
+            .sort_by_key(Value::to_string);
         let trust = Trust::read(&Json::parse(&case["settings"].to_string()).unwrap()).unwrap();
-        let events = case["events"].as_array().unwrap().iter().map(|event| Event::parse(&event.to_string()).unwrap());
-        let records: Vec<Record> = events.filter_map(|event| Record::verify(event, 0)).collect();
+        let events = case["events"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|event| Event::parse(&event.to_string()).unwrap());
+        let records: Vec<VerifiedEvent> = events
+            .filter_map(|event| VerifiedEvent::verify(event, 0))
+            .collect();
         for _ in 0..100 {
-            let mut order: Vec<&Record> = records.iter().chain(records.iter().filter(|_| rng.bool())).collect();
+            let mut order: Vec<&VerifiedEvent> = records
+                .iter()
+                .chain(records.iter().filter(|_| rng.bool()))
+                .collect();
             rng.shuffle(&mut order);
-            let mut registry = Registry::new(trust.clone(), support::NOW);
-            order.into_iter().for_each(|record| registry.apply(record));
-            let observed = observed(&registry);
+            let mut fold = Fold::new(trust.clone(), support::NOW);
+            order.into_iter().for_each(|verified| fold.apply(verified));
+            let observed = observed(&fold);
             for (key, expected) in case["expect"].as_object().unwrap() {
                 assert_eq!(&observed[key], expected, "{key} of {}", case["name"]);
             }

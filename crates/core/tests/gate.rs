@@ -10,7 +10,9 @@ use support::*;
 const DEADLINE: Seconds = T0 + 100;
 
 fn asked() -> Event {
-    request("a", T0).tag(&["deadline", &DEADLINE.to_string()]).sign(&DEPLOYER)
+    request("a", T0)
+        .tag(&["deadline", &DEADLINE.to_string()])
+        .sign(&DEPLOYER)
 }
 
 fn approval() -> Event {
@@ -22,14 +24,23 @@ fn gate_after(events: &[Event], now: Seconds) -> Gate {
     for event in events {
         gate.hear(event.clone(), now);
     }
-    assert_eq!(gate.outcome().is_some_and(|outcome| outcome.approved), gate.state() == GateState::Released);
+    assert_eq!(
+        gate.outcome().is_some_and(|outcome| outcome.approved),
+        gate.state() == GateState::Released
+    );
     gate
 }
 
 #[test]
 fn an_approval_releases_up_to_the_deadline_and_never_after() {
-    assert_eq!(gate_after(&[approval()], DEADLINE).state(), GateState::Released);
-    assert_eq!(gate_after(&[approval()], DEADLINE + 1).state(), GateState::TooLate);
+    assert_eq!(
+        gate_after(&[approval()], DEADLINE).state(),
+        GateState::Released
+    );
+    assert_eq!(
+        gate_after(&[approval()], DEADLINE + 1).state(),
+        GateState::TooLate
+    );
 }
 
 #[test]
@@ -42,39 +53,69 @@ fn a_gate_that_slept_past_its_deadline_stays_shut_though_the_clock_goes_back() {
 
 #[test]
 fn an_approval_dated_after_the_deadline_releases_nothing() {
-    let gate = gate_after(&[decision(&asked(), "approve", DEADLINE + 1).sign(&ADMIN)], T0 + 2);
-    assert_eq!((gate.state(), gate.outcome().unwrap().late), (GateState::TooLate, true));
+    let gate = gate_after(
+        &[decision(&asked(), "approve", DEADLINE + 1).sign(&ADMIN)],
+        T0 + 2,
+    );
+    assert_eq!(
+        (gate.state(), gate.outcome().unwrap().late),
+        (GateState::TooLate, true)
+    );
 }
 
 #[test]
 fn a_conflict_releases_nothing() {
-    for refusal in [decision(&asked(), "reject", T0 + 2), superseding(&asked(), &approval(), "reject", T0 + 2)] {
+    for refusal in [
+        decision(&asked(), "reject", T0 + 2),
+        superseding(&asked(), &approval(), "reject", T0 + 2),
+    ] {
         let gate = gate_after(&[approval(), refusal.sign(&ADMIN2)], T0 + 3);
-        assert_eq!((gate.state(), gate.outcome().unwrap().resolution), (GateState::Refused, Resolution::Conflict));
+        assert_eq!(
+            (gate.state(), gate.outcome().unwrap().resolution),
+            (GateState::Refused, Resolution::Conflict)
+        );
     }
 }
 
 #[test]
 fn a_request_that_its_agent_withdrew_or_replaced_releases_nothing() {
-    let by_address = Draft::new(kind::DELETION, T0, "").tag(&["a", &format!("31402:{}:a", DEPLOYER.public_key())]);
+    let by_address = Draft::new(kind::DELETION, T0, "")
+        .tag(&["a", &format!("31402:{}:a", DEPLOYER.public_key())]);
     for (draft, state) in [
         (agent::withdrawal(asked().id, T0), GateState::Withdrawn),
         (by_address, GateState::Withdrawn),
         (request("a", T0 + 1), GateState::Replaced),
     ] {
-        assert_eq!(gate_after(&[draft.sign(&DEPLOYER), approval()], T0 + 3).state(), state);
-        assert_eq!(gate_after(&[draft.sign(&STRANGER), approval()], T0 + 3).state(), GateState::Released);
+        assert_eq!(
+            gate_after(&[draft.sign(&DEPLOYER), approval()], T0 + 3).state(),
+            state
+        );
+        assert_eq!(
+            gate_after(&[draft.sign(&STRANGER), approval()], T0 + 3).state(),
+            GateState::Released
+        );
     }
 }
 
 #[test]
 fn only_a_pinned_admin_is_heard() {
-    assert_eq!(gate_after(&[decision(&asked(), "approve", T0).sign(&STRANGER)], T0).state(), GateState::Waiting);
+    assert_eq!(
+        gate_after(&[decision(&asked(), "approve", T0).sign(&STRANGER)], T0).state(),
+        GateState::Waiting
+    );
 }
 
 #[test]
 fn the_outcome_of_an_amendment_has_its_diff() {
-    let amendment = with(decision(&asked(), "amend", T0), "diff", "amount: 1000 -> 10").sign(&ADMIN);
+    let amendment = with(
+        decision(&asked(), "amend", T0),
+        "diff",
+        "amount: 1000 -> 10",
+    )
+    .sign(&ADMIN);
     let outcome = gate_after(&[amendment], T0).outcome().unwrap();
-    assert_eq!((outcome.resolution, outcome.argument.as_deref()), (Resolution::Denied, Some("amount: 1000 -> 10")));
+    assert_eq!(
+        (outcome.resolution, outcome.argument.as_deref()),
+        (Resolution::Denied, Some("amount: 1000 -> 10"))
+    );
 }

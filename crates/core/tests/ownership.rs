@@ -9,9 +9,19 @@ use support::*;
 
 /// Made apart from the product's own `issue`, which refuses bad conditions.
 fn proof(owner: &Keys, agent: &Keys, conditions: &str) -> Vec<String> {
-    let digest = Sha256::hash(format!("nostr:agent-auth:{}:{conditions}", agent.public_key()).as_bytes());
-    let signature = owner.sign_schnorr_with_aux_rand(&secp256k1::Secp256k1::new(), digest.as_byte_array(), &[7; 32]);
-    vec!["auth".into(), owner.public_key().to_hex(), conditions.into(), signature.to_string()]
+    let digest =
+        Sha256::hash(format!("nostr:agent-auth:{}:{conditions}", agent.public_key()).as_bytes());
+    let signature = owner.sign_schnorr_with_aux_rand(
+        &secp256k1::Secp256k1::new(),
+        digest.as_byte_array(),
+        &[7; 32],
+    );
+    vec![
+        "auth".into(),
+        owner.public_key().to_hex(),
+        conditions.into(),
+        signature.to_string(),
+    ]
 }
 
 fn proves(tags: &[Vec<String>]) -> bool {
@@ -22,16 +32,28 @@ fn proves(tags: &[Vec<String>]) -> bool {
 
 #[test]
 fn conditions_that_hold_prove_the_owner() {
-    for conditions in
-        ["", "kind=0", "created_at<1790000001", "created_at>1789999999", "kind=0&created_at>0&created_at<1790000001"]
-    {
-        assert!(proves(&[proof(&OWNER, &DEPLOYER, conditions)]), "{conditions}");
+    for conditions in [
+        "",
+        "kind=0",
+        "created_at<1790000001",
+        "created_at>1789999999",
+        "kind=0&created_at>0&created_at<1790000001",
+    ] {
+        assert!(
+            proves(&[proof(&OWNER, &DEPLOYER, conditions)]),
+            "{conditions}"
+        );
     }
 }
 
 #[test]
 fn conditions_that_fail_or_are_misspelled_prove_nothing() {
-    let false_ones = ["kind=1", "created_at<1790000000", "created_at>1790000000", "kind=0&kind=1"];
+    let false_ones = [
+        "kind=1",
+        "created_at<1790000000",
+        "created_at>1790000000",
+        "kind=0&kind=1",
+    ];
     let misspelled = [
         "kind=00",
         "created_at>01",
@@ -46,7 +68,10 @@ fn conditions_that_fail_or_are_misspelled_prove_nothing() {
         "pow=1",
     ];
     for conditions in false_ones.into_iter().chain(misspelled) {
-        assert!(!proves(&[proof(&OWNER, &DEPLOYER, conditions)]), "{conditions}");
+        assert!(
+            !proves(&[proof(&OWNER, &DEPLOYER, conditions)]),
+            "{conditions}"
+        );
     }
 }
 
@@ -59,9 +84,18 @@ fn a_malformed_or_borrowed_tag_proves_nothing() {
         ("too short", vec![good[..3].to_vec()]),
         ("too long", vec![[&good[..], &[String::new()]].concat()]),
         ("upper-case owner", vec![changed(1, good[1].to_uppercase())]),
-        ("upper-case signature", vec![changed(3, good[3].to_uppercase())]),
-        ("other conditions than were signed", vec![changed(2, "kind=0".into())]),
-        ("another owner than signed", vec![changed(1, STRANGER.public_key().to_hex())]),
+        (
+            "upper-case signature",
+            vec![changed(3, good[3].to_uppercase())],
+        ),
+        (
+            "other conditions than were signed",
+            vec![changed(2, "kind=0".into())],
+        ),
+        (
+            "another owner than signed",
+            vec![changed(1, STRANGER.public_key().to_hex())],
+        ),
         ("another agent's", vec![proof(&OWNER, &BILLER, "")]),
         ("its own owner", vec![proof(&DEPLOYER, &DEPLOYER, "")]),
     ] {
@@ -71,13 +105,33 @@ fn a_malformed_or_borrowed_tag_proves_nothing() {
 
 #[test]
 fn a_proof_counts_on_the_agents_own_report_and_only_on_its_newest_profile() {
-    let report = |what, at| agent::report(what, &DEPLOYER.public_key(), &OWNER.public_key(), "general", at);
-    let (mut started, mut old_profile) = (report("started", T0), agent::profile("Old", T0));
-    [&mut started, &mut old_profile].into_iter().for_each(|draft| draft.tags.push(proof(&OWNER, &DEPLOYER, "")));
+    let report = |what, at| {
+        agent::report(
+            what,
+            &DEPLOYER.public_key(),
+            &OWNER.public_key(),
+            "general",
+            at,
+        )
+    };
+    let mut started = report("started", T0);
+    let mut old_profile = agent::profile("Old", T0);
+    [&mut started, &mut old_profile]
+        .into_iter()
+        .for_each(|draft| draft.tags.push(proof(&OWNER, &DEPLOYER, "")));
     let crash = report("crashed", T0 + 1).sign(&OWNER);
-    assert_eq!(fold([&crash, &started.sign(&DEPLOYER)]).problems().len(), 0);
     assert_eq!(
-        fold([&crash, &old_profile.sign(&DEPLOYER), &agent::profile("New", T0 + 1).sign(&DEPLOYER)]).problems().len(),
+        fold_of([&crash, &started.sign(&DEPLOYER)]).problems().len(),
+        0
+    );
+    assert_eq!(
+        fold_of([
+            &crash,
+            &old_profile.sign(&DEPLOYER),
+            &agent::profile("New", T0 + 1).sign(&DEPLOYER)
+        ])
+        .problems()
+        .len(),
         1
     );
 }

@@ -2,9 +2,9 @@
 
 mod support;
 
+use countersign_core::fold::{Flag, Fold, Listing, Objection, Place, Role, Signing, Unread};
 use countersign_core::protocol::Address;
 use countersign_core::protocol::decision::{Action, Proposal};
-use countersign_core::registry::{Flag, Listing, Objection, Place, Registry, Role, Signing, Unread};
 use countersign_core::settings::{Trust, Trusted};
 use countersign_core::{Draft, Event, agent};
 use support::*;
@@ -20,17 +20,27 @@ fn from(place: Place) -> Signing {
     Signing::by(ADMIN.public_key(), place)
 }
 
-fn objection(registry: &Registry, asked: &Event, proposal: &Proposal, signing: &Signing) -> Option<Objection> {
-    registry.may_decide(registry.request(&asked.id).unwrap(), proposal, signing).err()
+fn objection(
+    fold: &Fold,
+    asked: &Event,
+    proposal: &Proposal,
+    signing: &Signing,
+) -> Option<Objection> {
+    fold.may_decide(fold.request(&asked.id).unwrap(), proposal, signing)
+        .err()
 }
 
 fn objection_to(action: Action, request: Draft, signing: &Signing) -> Option<Objection> {
     let asked = request.sign(&DEPLOYER);
-    objection(&fold([&asked]), &asked, &Proposal::to(action), signing)
+    objection(&fold_of([&asked]), &asked, &Proposal::to(action), signing)
 }
 
 fn supersede(earlier: &Event, action: Action) -> Proposal {
-    Proposal { supersedes: Some(earlier.id), reason: REASON.into(), ..Proposal::to(action) }
+    Proposal {
+        supersedes: Some(earlier.id),
+        reason: REASON.into(),
+        ..Proposal::to(action)
+    }
 }
 
 #[test]
@@ -38,14 +48,43 @@ fn only_a_signed_in_admin_in_a_sound_tab_may_sign() {
     for (signing, expected) in [
         (from(ROW), None),
         (Signing::default(), Some(Objection::SignedOut)),
-        (Signing::by(STRANGER.public_key(), ROW), Some(Objection::NotAdmin)),
-        (Signing { is_offline: true, ..from(ROW) }, Some(Objection::Offline)),
-        (Signing { is_answering: true, ..from(ROW) }, Some(Objection::BeingAnswered)),
-        (Signing { foreign_frame: Some("x".into()), ..from(ROW) }, Some(Objection::Framed("x".into()))),
+        (
+            Signing::by(STRANGER.public_key(), ROW),
+            Some(Objection::NotAdmin),
+        ),
+        (
+            Signing {
+                is_offline: true,
+                ..from(ROW)
+            },
+            Some(Objection::Offline),
+        ),
+        (
+            Signing {
+                is_answering: true,
+                ..from(ROW)
+            },
+            Some(Objection::BeingAnswered),
+        ),
+        (
+            Signing {
+                foreign_frame: Some("x".into()),
+                ..from(ROW)
+            },
+            Some(Objection::Framed("x".into())),
+        ),
     ] {
-        assert_eq!(objection_to(Action::Approve, request("a", T0), &signing), expected);
+        assert_eq!(
+            objection_to(Action::Approve, request("a", T0), &signing),
+            expected
+        );
         let panel = definition("ops", T0).sign(&DEPLOYER);
-        assert_eq!(fold([&panel]).may_press(&Address::new(panel.author, "ops"), panel.id, &signing).err(), expected);
+        assert_eq!(
+            fold_of([&panel])
+                .may_press(&Address::new(panel.author, "ops"), panel.id, &signing)
+                .err(),
+            expected
+        );
     }
 }
 
@@ -65,59 +104,122 @@ fn a_row_approves_nothing_that_it_does_not_show() {
             objection_to(Action::Approve, request.clone(), &from(ROW)),
             Some(Objection::Unread(Unread::TooLong))
         );
-        assert_eq!(objection_to(Action::Reject, request.clone(), &from(ROW)), None);
-        assert_eq!(objection_to(Action::Approve, request, &from(Place::Detail)), None);
+        assert_eq!(
+            objection_to(Action::Reject, request.clone(), &from(ROW)),
+            None
+        );
+        assert_eq!(
+            objection_to(Action::Approve, request, &from(Place::Detail)),
+            None
+        );
     }
     let cut = from(Place::Row { is_cut: true });
-    assert_eq!(objection_to(Action::Approve, request("a", T0), &cut), Some(Objection::Unread(Unread::TooLong)));
+    assert_eq!(
+        objection_to(Action::Approve, request("a", T0), &cut),
+        Some(Objection::Unread(Unread::TooLong))
+    );
 }
 
 #[test]
 fn a_draft_out_of_sight_keeps_a_row_and_bulk_from_signing() {
     for place in [ROW, Place::Bulk] {
-        let signing = Signing { has_draft: true, ..from(place) };
-        assert_eq!(objection_to(Action::Reject, request("a", T0), &signing), Some(Objection::Unread(Unread::Draft)));
+        let signing = Signing {
+            has_draft: true,
+            ..from(place)
+        };
+        assert_eq!(
+            objection_to(Action::Reject, request("a", T0), &signing),
+            Some(Objection::Unread(Unread::Draft))
+        );
     }
 }
 
 #[test]
 fn bulk_shows_the_confidence_and_leaves_out_what_is_delegated_to_someone_else() {
     let asked = request("a", T0).tag(&["confidence", "0.1"]).sign(&DEPLOYER);
-    let delegation = with(decision(&asked, "delegate", T0), "delegate_to", &ADMIN2.public_key().to_hex()).sign(&ADMIN);
-    let registry = fold([&asked, &delegation]);
-    assert!(registry.review(registry.request(&asked.id).unwrap()).whole_text().contains("Confidence: 0.1"));
-    let in_bulk = |signing| objection(&registry, &asked, &Proposal::to(Action::Approve), &signing);
-    assert_eq!(in_bulk(from(Place::Bulk)), Some(Objection::Unread(Unread::Delegated)));
+    let delegation = with(
+        decision(&asked, "delegate", T0),
+        "delegate_to",
+        &ADMIN2.public_key().to_hex(),
+    )
+    .sign(&ADMIN);
+    let fold = fold_of([&asked, &delegation]);
+    assert!(
+        fold.review(fold.request(&asked.id).unwrap())
+            .whole_text()
+            .contains("Confidence: 0.1")
+    );
+    let in_bulk = |signing| objection(&fold, &asked, &Proposal::to(Action::Approve), &signing);
+    assert_eq!(
+        in_bulk(from(Place::Bulk)),
+        Some(Objection::Unread(Unread::Delegated))
+    );
     assert_eq!(in_bulk(Signing::by(ADMIN2.public_key(), Place::Bulk)), None);
 }
 
 #[test]
 fn a_request_is_delegated_only_to_someone_who_can_decide_it() {
     for (person, can_decide) in [(&*ADMIN2, true), (&*STRANGER, false), (&*DEPLOYER, false)] {
-        let proposal = Proposal { argument: person.public_key().to_hex(), ..Proposal::to(Action::Delegate) };
+        let proposal = Proposal {
+            argument: person.public_key().to_hex(),
+            ..Proposal::to(Action::Delegate)
+        };
         let expected = (!can_decide).then(|| Objection::DelegateCannotDecide(person.public_key()));
-        assert_eq!(objection(&fold([&asked()]), &asked(), &proposal, &from(Place::Detail)), expected);
+        assert_eq!(
+            objection(
+                &fold_of([&asked()]),
+                &asked(),
+                &proposal,
+                &from(Place::Detail)
+            ),
+            expected
+        );
     }
 }
 
 #[test]
 fn a_second_decision_is_told_who_decided_what() {
     let profile = agent::profile("Finance lead", T0).sign(&ADMIN2);
-    let registry = fold([&asked(), &decision(&asked(), "approve", T0).sign(&ADMIN2), &profile]);
-    let objection = objection(&registry, &asked(), &Proposal::to(Action::Reject), &from(Place::Server)).unwrap();
-    assert_eq!(registry.explain(&objection), "This request was decided meanwhile: approved by Finance lead.");
+    let fold = fold_of([
+        &asked(),
+        &decision(&asked(), "approve", T0).sign(&ADMIN2),
+        &profile,
+    ]);
+    let objection = objection(
+        &fold,
+        &asked(),
+        &Proposal::to(Action::Reject),
+        &from(Place::Server),
+    )
+    .unwrap();
+    assert_eq!(
+        fold.explain(&objection),
+        "This request was decided meanwhile: approved by Finance lead."
+    );
 }
 
 #[test]
 fn a_higher_role_may_add_a_refusal_and_nothing_else() {
     let theirs = decision(&asked(), "reject", T0).sign(&ADMIN2);
-    let mut registry = fold([&asked(), &theirs]);
-    let to =
-        |registry: &Registry, action| objection(registry, &asked(), &supersede(&theirs, action), &from(Place::Detail));
-    assert_eq!(to(&registry, Action::Reject), Some(Objection::NoRightToSupersede));
-    registry.set_roles(vec![(ADMIN.public_key(), Role::Owner), (ADMIN2.public_key(), Role::Admin)]);
+    let mut fold = fold_of([&asked(), &theirs]);
+    let to = |fold: &Fold, action| {
+        objection(
+            fold,
+            &asked(),
+            &supersede(&theirs, action),
+            &from(Place::Detail),
+        )
+    };
     assert_eq!(
-        [to(&registry, Action::Reject), to(&registry, Action::Approve)],
+        to(&fold, Action::Reject),
+        Some(Objection::NoRightToSupersede)
+    );
+    fold.set_roles(vec![
+        (ADMIN.public_key(), Role::Owner),
+        (ADMIN2.public_key(), Role::Admin),
+    ]);
+    assert_eq!(
+        [to(&fold, Action::Reject), to(&fold, Action::Approve)],
         [None, Some(Objection::NoRightToSupersede)]
     );
 }
@@ -125,38 +227,65 @@ fn a_higher_role_may_add_a_refusal_and_nothing_else() {
 #[test]
 fn a_decision_is_superseded_once() {
     let approval = decision(&asked(), "approve", T0).sign(&ADMIN);
-    let registry = fold([&asked(), &approval, &superseding(&asked(), &approval, "reject", T0 + 1).sign(&ADMIN)]);
-    let again = objection(&registry, &asked(), &supersede(&approval, Action::Approve), &from(Place::Server));
+    let fold = fold_of([
+        &asked(),
+        &approval,
+        &superseding(&asked(), &approval, "reject", T0 + 1).sign(&ADMIN),
+    ]);
+    let again = objection(
+        &fold,
+        &asked(),
+        &supersede(&approval, Action::Approve),
+        &from(Place::Server),
+    );
     assert!(matches!(again, Some(Objection::AlreadyDecided(_))));
 }
 
 #[test]
 fn a_revoked_agents_requests_can_only_be_rejected_and_its_reports_stay() {
     let panel = definition("ops", T0).sign(&DEPLOYER);
-    let report = agent::report("started", &panel.author, &panel.author, "general", T0).sign(&DEPLOYER);
-    let mut registry = fold_under(Trust { agents: Trusted::Relay, ..trust() }, [&asked(), &panel, &report]);
-    registry.set_listings(vec![Listing {
+    let report =
+        agent::report("started", &panel.author, &panel.author, "general", T0).sign(&DEPLOYER);
+    let mut fold = fold_under(
+        Trust {
+            agents: Trusted::Relay,
+            ..trust()
+        },
+        [&asked(), &panel, &report],
+    );
+    fold.set_listings(vec![Listing {
         agent: panel.author,
         name: "Deployer".into(),
         registered_by: None,
         is_revoked: true,
     }]);
-    let to = |action| objection(&registry, &asked(), &Proposal::to(action), &from(Place::Detail));
-    assert_eq!([to(Action::Approve), to(Action::Reject)], [Some(Objection::AgentRevoked), None]);
+    let to = |action| objection(&fold, &asked(), &Proposal::to(action), &from(Place::Detail));
     assert_eq!(
-        registry.may_press(&Address::new(panel.author, "ops"), panel.id, &from(ROW)),
+        [to(Action::Approve), to(Action::Reject)],
+        [Some(Objection::AgentRevoked), None]
+    );
+    assert_eq!(
+        fold.may_press(&Address::new(panel.author, "ops"), panel.id, &from(ROW)),
         Err(Objection::AgentRevoked)
     );
-    assert_eq!(registry.review(registry.request(&asked().id).unwrap()).flags, [Flag::Revoked]);
-    assert_eq!((registry.lifecycle_rows().len(), registry.problems().len()), (1, 0));
+    assert_eq!(
+        fold.review(fold.request(&asked().id).unwrap()).flags,
+        [Flag::Revoked]
+    );
+    assert_eq!((fold.lifecycle_rows().len(), fold.problems().len()), (1, 0));
 }
 
 #[test]
 fn nothing_is_signed_for_what_the_server_has_lost() {
-    let mut registry = fold([&asked()]);
-    registry.set_lost([asked().id].into());
+    let mut fold = fold_of([&asked()]);
+    fold.set_lost([asked().id].into());
     assert_eq!(
-        objection(&registry, &asked(), &Proposal::to(Action::Reject), &from(Place::Detail)),
+        objection(
+            &fold,
+            &asked(),
+            &Proposal::to(Action::Reject),
+            &from(Place::Detail)
+        ),
         Some(Objection::Lost)
     );
 }
@@ -164,7 +293,12 @@ fn nothing_is_signed_for_what_the_server_has_lost() {
 #[test]
 fn an_expired_request_is_decided_only_in_the_detail_and_only_for_an_hour() {
     let expired = |ago: u64| request("a", T0 - 100).tag(&["deadline", &(NOW - ago).to_string()]);
-    let unsent = |signed_at| from(Place::Outbox { signed_at, is_taken: false });
+    let unsent = |signed_at| {
+        from(Place::Outbox {
+            signed_at,
+            is_taken: false,
+        })
+    };
     for (ago, signing, expected) in [
         (10, from(Place::Detail), None),
         (10, from(ROW), Some(Objection::Unread(Unread::Expired))),
@@ -172,6 +306,9 @@ fn an_expired_request_is_decided_only_in_the_detail_and_only_for_an_hour() {
         (10, unsent(NOW - 10), None),
         (3600, from(Place::Server), Some(Objection::LongExpired)),
     ] {
-        assert_eq!(objection_to(Action::Approve, expired(ago), &signing), expected);
+        assert_eq!(
+            objection_to(Action::Approve, expired(ago), &signing),
+            expected
+        );
     }
 }

@@ -2,31 +2,37 @@
 
 mod support;
 
-use countersign_core::registry::{Mark, Registry, Resolution, Role, Ruling};
+use countersign_core::fold::{Fold, Mark, Resolution, Role, Ruling};
 use countersign_core::settings::{Settings, Trust, Trusted};
 use countersign_core::{Event, agent, export, receipt};
 use fastrand::Rng;
 use support::*;
 
 fn asked() -> Event {
-    request("a", T0).tag(&["deadline", &(T0 + 100).to_string()]).sign(&DEPLOYER)
+    request("a", T0)
+        .tag(&["deadline", &(T0 + 100).to_string()])
+        .sign(&DEPLOYER)
 }
 
-fn ruling(registry: &Registry, request: &Event) -> Option<Ruling> {
-    registry.verdict(registry.request(&request.id).unwrap()).ruling
+fn ruling(fold: &Fold, request: &Event) -> Option<Ruling> {
+    fold.verdict(fold.request(&request.id).unwrap()).ruling
 }
 
 fn summary(decisions: &[&Event]) -> String {
     let asked = asked();
-    let registry = fold([&asked].into_iter().chain(decisions.iter().copied()));
-    ruling(&registry, &asked).map_or("open".into(), |ruling| format!("{}: {}", ruling.summary(), ruling.action()))
+    let fold = fold_of([&asked].into_iter().chain(decisions.iter().copied()));
+    ruling(&fold, &asked).map_or("open".into(), |ruling| {
+        format!("{}: {}", ruling.summary(), ruling.action())
+    })
 }
 
 #[test]
 fn a_conflict_names_the_decision_that_came_first() {
     for (first, second) in [("approve", "reject"), ("reject", "approve")] {
-        let decisions =
-            [&decision(&asked(), first, T0 + 1).sign(&ADMIN), &decision(&asked(), second, T0 + 2).sign(&ADMIN2)];
+        let decisions = [
+            &decision(&asked(), first, T0 + 1).sign(&ADMIN),
+            &decision(&asked(), second, T0 + 2).sign(&ADMIN2),
+        ];
         assert_eq!(summary(&decisions), format!("conflict: {first}"));
     }
 }
@@ -36,13 +42,27 @@ fn a_correction_keeps_the_place_of_what_it_corrects_in_a_conflict() {
     let mistake = decision(&asked(), "approve", T0 + 1).sign(&ADMIN);
     let other = decision(&asked(), "approve", T0 + 2).sign(&ADMIN2);
     let correction = superseding(&asked(), &mistake, "reject", T0 + 3).sign(&ADMIN);
-    assert_eq!(summary(&[&mistake, &other, &correction]), "conflict, corrected: reject");
+    assert_eq!(
+        summary(&[&mistake, &other, &correction]),
+        "conflict, corrected: reject"
+    );
 }
 
 #[test]
 fn two_different_refusals_deny_and_name_the_first() {
-    let amendment = with(decision(&asked(), "amend", T0 + 1), "diff", "amount: 9 -> 1").sign(&ADMIN);
-    assert_eq!(summary(&[&amendment, &decision(&asked(), "reject", T0 + 2).sign(&ADMIN2)]), "denied: amend");
+    let amendment = with(
+        decision(&asked(), "amend", T0 + 1),
+        "diff",
+        "amount: 9 -> 1",
+    )
+    .sign(&ADMIN);
+    assert_eq!(
+        summary(&[
+            &amendment,
+            &decision(&asked(), "reject", T0 + 2).sign(&ADMIN2)
+        ]),
+        "denied: amend"
+    );
 }
 
 #[test]
@@ -50,7 +70,10 @@ fn a_decision_is_late_from_the_second_after_the_deadline() {
     let approval = |at| decision(&asked(), "approve", at).sign(&ADMIN);
     assert_eq!(summary(&[&approval(T0 + 100)]), "approved: approve");
     assert_eq!(summary(&[&approval(T0 + 101)]), "approved, late: approve");
-    assert_eq!(summary(&[&approval(T0 + 100), &approval(T0 + 101)]), "approved: approve");
+    assert_eq!(
+        summary(&[&approval(T0 + 100), &approval(T0 + 101)]),
+        "approved: approve"
+    );
 }
 
 #[test]
@@ -66,16 +89,46 @@ fn what_was_superseded_never_comes_back() {
 fn without_its_target_a_decision_supersedes_only_its_signers_earlier_ones() {
     let gone = decision(&asked(), "defer", T0).sign(&ADMIN);
     let retraction = superseding(&asked(), &gone, "defer", T0 + 5).sign(&ADMIN);
-    assert_eq!(summary(&[&retraction, &decision(&asked(), "reject", T0 + 1).sign(&ADMIN)]), "open");
-    assert_eq!(summary(&[&retraction, &decision(&asked(), "reject", T0 + 6).sign(&ADMIN)]), "denied: reject");
-    assert_eq!(summary(&[&retraction, &decision(&asked(), "reject", T0 + 1).sign(&ADMIN2)]), "denied: reject");
-    assert_eq!(summary(&[&gone, &retraction, &decision(&asked(), "reject", T0 + 1).sign(&ADMIN)]), "denied: reject");
+    assert_eq!(
+        summary(&[
+            &retraction,
+            &decision(&asked(), "reject", T0 + 1).sign(&ADMIN)
+        ]),
+        "open"
+    );
+    assert_eq!(
+        summary(&[
+            &retraction,
+            &decision(&asked(), "reject", T0 + 6).sign(&ADMIN)
+        ]),
+        "denied: reject"
+    );
+    assert_eq!(
+        summary(&[
+            &retraction,
+            &decision(&asked(), "reject", T0 + 1).sign(&ADMIN2)
+        ]),
+        "denied: reject"
+    );
+    assert_eq!(
+        summary(&[
+            &gone,
+            &retraction,
+            &decision(&asked(), "reject", T0 + 1).sign(&ADMIN)
+        ]),
+        "denied: reject"
+    );
 }
 
 #[test]
 fn superseding_without_a_reason_decides_nothing() {
     let approval = decision(&asked(), "approve", T0 + 1).sign(&ADMIN);
-    let silent = with(superseding(&asked(), &approval, "reject", T0 + 2), "reasoning", " ").sign(&ADMIN);
+    let silent = with(
+        superseding(&asked(), &approval, "reject", T0 + 2),
+        "reasoning",
+        " ",
+    )
+    .sign(&ADMIN);
     assert_eq!(summary(&[&approval, &silent]), "approved: approve");
 }
 
@@ -83,22 +136,42 @@ fn superseding_without_a_reason_decides_nothing() {
 fn an_overruling_refusal_is_a_conflict_whatever_roles_a_tab_has_loaded() {
     let approval = decision(&asked(), "approve", T0 + 1).sign(&ADMIN);
     let overruling = superseding(&asked(), &approval, "reject", T0 + 2).sign(&ADMIN2);
-    let mut registry = fold([&asked(), &approval, &overruling]);
-    let without_roles = ruling(&registry, &asked()).unwrap();
-    assert_eq!((without_roles.resolution, without_roles.action()), (Resolution::Conflict, "reject"));
-    registry.set_roles(vec![(ADMIN.public_key(), Role::Admin), (ADMIN2.public_key(), Role::Owner)]);
-    assert_eq!(ruling(&registry, &asked()), Some(without_roles));
+    let mut fold = fold_of([&asked(), &approval, &overruling]);
+    let without_roles = ruling(&fold, &asked()).unwrap();
+    assert_eq!(
+        (without_roles.resolution, without_roles.action()),
+        (Resolution::Conflict, "reject")
+    );
+    fold.set_roles(vec![
+        (ADMIN.public_key(), Role::Admin),
+        (ADMIN2.public_key(), Role::Owner),
+    ]);
+    assert_eq!(ruling(&fold, &asked()), Some(without_roles));
 }
 
 #[test]
 fn a_former_admins_decisions_count_up_to_their_last_second() {
     let former_admins = vec![(ADMIN2.public_key(), T0 + 5)];
-    let trust = Trust { admins: Trusted::Keys(vec![ADMIN.public_key()]), former_admins, ..trust() };
-    for (asked_at, decided_at, counts) in [(T0, T0 + 5, true), (T0, T0 + 6, false), (T0 + 6, T0 + 5, false)] {
+    let trust = Trust {
+        admins: Trusted::Keys(vec![ADMIN.public_key()]),
+        former_admins,
+        ..trust()
+    };
+    for (asked_at, decided_at, counts) in [
+        (T0, T0 + 5, true),
+        (T0, T0 + 6, false),
+        (T0 + 6, T0 + 5, false),
+    ] {
         let asked = request("a", asked_at).sign(&DEPLOYER);
-        let registry = fold_under(trust.clone(), [&asked, &decision(&asked, "approve", decided_at).sign(&ADMIN2)]);
-        assert_eq!(ruling(&registry, &asked).is_some(), counts);
-        assert_eq!(registry.problems().is_empty(), counts);
+        let fold = fold_under(
+            trust.clone(),
+            [
+                &asked,
+                &decision(&asked, "approve", decided_at).sign(&ADMIN2),
+            ],
+        );
+        assert_eq!(ruling(&fold, &asked).is_some(), counts);
+        assert_eq!(fold.problems().is_empty(), counts);
     }
 }
 
@@ -106,9 +179,14 @@ fn a_former_admins_decisions_count_up_to_their_last_second() {
 fn former_admins_need_a_time_in_seconds() {
     let read = |until: &str| {
         let former = format!(r#"{{"{}": {until}}}"#, ADMIN.public_key());
-        Settings::parse(&format!(r#"{{"relays":["ws://a"],"admins":[],"agents":[],"former_admins":{former}}}"#))
+        Settings::parse(&format!(
+            r#"{{"relays":["ws://a"],"admins":[],"agents":[],"former_admins":{former}}}"#
+        ))
     };
-    assert_eq!(read("\" 1790000000\"").unwrap().trust.former_admins, [(ADMIN.public_key(), T0)]);
+    assert_eq!(
+        read("\" 1790000000\"").unwrap().trust.former_admins,
+        [(ADMIN.public_key(), T0)]
+    );
     for mistake in ["1790000000000", "\"2026-09-21\"", "true"] {
         assert!(read(mistake).unwrap_err().cause.contains("unix time"));
     }
@@ -117,31 +195,52 @@ fn former_admins_need_a_time_in_seconds() {
 #[test]
 fn a_decided_version_stays_in_history_after_its_case_is_asked_again() {
     let rejection = decision(&asked(), "reject", T0 + 1).sign(&ADMIN);
-    let mut events = [asked(), rejection, request("a", T0 + 2).sign(&DEPLOYER), request("a", T0 + 3).sign(&DEPLOYER)];
+    let mut events = [
+        asked(),
+        rejection,
+        request("a", T0 + 2).sign(&DEPLOYER),
+        request("a", T0 + 3).sign(&DEPLOYER),
+    ];
     let mut rng = Rng::with_seed(1);
     for _ in 0..30 {
         rng.shuffle(&mut events);
-        let registry = fold(&events);
-        assert_eq!(registry.history().map(|request| request.id).collect::<Vec<_>>(), [asked().id]);
-        assert_eq!((registry.closed().count(), registry.pending().count()), (0, 1));
+        let fold = fold_of(&events);
+        assert_eq!(
+            fold.history().map(|request| request.id).collect::<Vec<_>>(),
+            [asked().id]
+        );
+        assert_eq!((fold.closed().count(), fold.pending().count()), (0, 1));
     }
 }
 
 #[test]
 fn a_withdrawal_does_not_undo_a_decision() {
     let approval = decision(&asked(), "approve", T0 + 1).sign(&ADMIN);
-    let deletions =
-        [agent::withdrawal(asked().id, T0 + 2).sign(&DEPLOYER), agent::withdrawal(approval.id, T0 + 2).sign(&ADMIN)];
-    assert_eq!(summary(&[&approval, &deletions[0], &deletions[1]]), "approved: approve");
+    let deletions = [
+        agent::withdrawal(asked().id, T0 + 2).sign(&DEPLOYER),
+        agent::withdrawal(approval.id, T0 + 2).sign(&ADMIN),
+    ];
+    assert_eq!(
+        summary(&[&approval, &deletions[0], &deletions[1]]),
+        "approved: approve"
+    );
 }
 
 #[test]
 fn the_csv_says_conflict_and_late() {
-    let decisions =
-        [decision(&asked(), "approve", T0 + 101).sign(&ADMIN), decision(&asked(), "reject", T0 + 102).sign(&ADMIN2)];
-    let registry = fold([&asked(), &decisions[0], &decisions[1]]);
-    let line = export::history_line(&registry, registry.request(&asked().id).unwrap(), &|_| "date".into());
-    assert!(line.contains(r#""conflict","date""#) && line.ends_with("\"conflict\",\"true\",\"false\"\r\n"), "{line}");
+    let decisions = [
+        decision(&asked(), "approve", T0 + 101).sign(&ADMIN),
+        decision(&asked(), "reject", T0 + 102).sign(&ADMIN2),
+    ];
+    let fold = fold_of([&asked(), &decisions[0], &decisions[1]]);
+    let line = export::history_line(&fold, fold.request(&asked().id).unwrap(), &|_| {
+        "date".into()
+    });
+    assert!(
+        line.contains(r#""conflict","date""#)
+            && line.ends_with("\"conflict\",\"true\",\"false\"\r\n"),
+        "{line}"
+    );
 }
 
 #[test]
@@ -159,12 +258,22 @@ fn a_receipt_always_proves_what_the_page_showed() {
             };
             events.push(draft.sign(if rng.bool() { &ADMIN } else { &ADMIN2 }));
         }
-        let registry = fold(&events);
-        let proof =
-            receipt::check(&receipt::write(&registry, registry.request(&events[0].id).unwrap()), &trust().admins);
-        with_a_void_decision +=
-            usize::from(proof.iter().flat_map(|proof| &proof.history).any(|line| line.mark == Mark::Void));
-        assert_eq!(proof.ok().map(|proof| proof.ruling), ruling(&registry, &events[0]), "seed {seed}");
+        let fold = fold_of(&events);
+        let proof = receipt::check(
+            &receipt::write(&fold, fold.request(&events[0].id).unwrap()),
+            &trust().admins,
+        );
+        with_a_void_decision += usize::from(
+            proof
+                .iter()
+                .flat_map(|proof| &proof.history)
+                .any(|line| line.mark == Mark::Void),
+        );
+        assert_eq!(
+            proof.ok().map(|proof| proof.ruling),
+            ruling(&fold, &events[0]),
+            "seed {seed}"
+        );
     }
     assert!(with_a_void_decision > 0);
 }

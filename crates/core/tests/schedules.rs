@@ -2,11 +2,11 @@
 
 mod support;
 
+use countersign_core::fold::Fold;
 use countersign_core::outbox::{Delivery, Entry, Outbox, Step};
 use countersign_core::protocol::decision::{Action, Answer};
-use countersign_core::record::Record;
-use countersign_core::registry::Registry;
-use countersign_core::relay::{Phase, Status};
+use countersign_core::relay::{Phase, RelayStatus};
+use countersign_core::verified::VerifiedEvent;
 use countersign_core::{Event, agent};
 use serde_json::json;
 use support::relay::{Faults, URL, World, settings};
@@ -14,7 +14,9 @@ use support::*;
 
 fn requests(count: u64, second: impl Fn(u64) -> u64) -> Vec<Event> {
     (0..count)
-        .map(|n| request(&format!("r{n}"), second(n)).sign(if n % 2 == 0 { &DEPLOYER } else { &BILLER }))
+        .map(|n| {
+            request(&format!("r{n}"), second(n)).sign(if n % 2 == 0 { &DEPLOYER } else { &BILLER })
+        })
         .collect()
 }
 
@@ -23,10 +25,14 @@ fn after_any_schedule_the_view_is_whole_or_says_it_is_not_and_no_decision_is_los
     // Crowded seconds, recent ones, and some that are days old.
     let mut pool = requests(36, |n| [T0, NOW - n, T0 - n * 9000][n as usize % 3]);
     pool.extend(
-        pool.clone().iter().step_by(4).map(|asked| decision(asked, "reject", asked.created_at + 1).sign(&ADMIN2)),
+        pool.clone()
+            .iter()
+            .step_by(4)
+            .map(|asked| decision(asked, "reject", asked.created_at + 1).sign(&ADMIN2)),
     );
     let asked = request("ours", NOW).sign(&DEPLOYER);
-    let (answer, settings) = (decision(&asked, "approve", NOW).sign(&ADMIN), settings(json!({})));
+    let answer = decision(&asked, "approve", NOW).sign(&ADMIN);
+    let settings = settings(json!({}));
     let mut whole = 0;
     for seed in 0..2000 {
         let mut world = World::new(seed, &settings, vec![asked.clone()]);
@@ -37,7 +43,8 @@ fn after_any_schedule_the_view_is_whole_or_says_it_is_not_and_no_decision_is_los
             .cloned()
             .partition(|event| event.id.as_bytes()[seed as usize % 32] < 160);
         world.stored.extend(stored);
-        (world.cap, world.until_is_exclusive) = ([10, 11, 16, usize::MAX][rng.usize(..4)], rng.bool());
+        world.cap = [10, 11, 16, usize::MAX][rng.usize(..4)];
+        world.until_is_exclusive = rng.bool();
         world.faults = Faults {
             ignores: rng.u8(..20),
             refuses: rng.u8(..20),
@@ -51,23 +58,34 @@ fn after_any_schedule_the_view_is_whole_or_says_it_is_not_and_no_decision_is_los
                 world.hang_up();
             }
             world.publish(&event);
-            if world.registry.request(&asked.id).is_some() {
+            if world.fold.request(&asked.id).is_some() {
                 world.outbox.insert(Entry::new(&answer).unwrap());
             }
         }
         world.faults = Faults::default();
         world.run(90_000);
         for entry in world.outbox.entries() {
-            assert_eq!(entry.delivery(&world.registry, &[URL.into()]), Delivery::Taken, "seed {seed}");
+            assert_eq!(
+                entry.delivery(&world.fold, &[URL.into()]),
+                Delivery::Taken,
+                "seed {seed}"
+            );
             assert!(world.stored.contains(&answer), "seed {seed}");
         }
         if world.phase() != Phase::Incomplete {
-            let mut served = Registry::new(trust(), NOW);
-            world
-                .stored
-                .iter()
-                .for_each(|event| served.apply(&Record { event: event.clone(), arrival: 0, owner: None }));
-            assert_eq!((world.phase(), view(&world.registry)), (Phase::Live, view(&served)), "seed {seed}");
+            let mut served = Fold::new(trust(), NOW);
+            world.stored.iter().for_each(|event| {
+                served.apply(&VerifiedEvent {
+                    event: event.clone(),
+                    arrival: 0,
+                    owner: None,
+                })
+            });
+            assert_eq!(
+                (world.phase(), view(&world.fold)),
+                (Phase::Live, view(&served)),
+                "seed {seed}"
+            );
             whole += 1;
         }
     }
@@ -80,7 +98,10 @@ fn a_crowded_second_is_split_by_author() {
         let mut world = World::new(0, &settings(json!({})), requests(count, |_| T0));
         world.cap = 50;
         world.run(10_000);
-        assert_eq!((world.phase(), world.registry.figures().pending), (phase, loaded));
+        assert_eq!(
+            (world.phase(), world.fold.figures().pending),
+            (phase, loaded)
+        );
     }
 }
 
@@ -88,7 +109,10 @@ fn a_crowded_second_is_split_by_author() {
 fn a_crowded_second_on_a_relay_with_no_cap_is_not_called_incomplete() {
     let mut world = World::new(0, &settings(json!({})), requests(700, |_| T0));
     world.run(10_000);
-    assert_eq!((world.phase(), world.registry.figures().pending), (Phase::Live, 700));
+    assert_eq!(
+        (world.phase(), world.fold.figures().pending),
+        (Phase::Live, 700)
+    );
 }
 
 #[test]
@@ -96,21 +120,40 @@ fn live_events_that_a_relay_drops_in_a_burst_are_fetched() {
     let mut world = World::new(0, &settings(json!({})), Vec::new());
     world.run(1000);
     for (n, event) in requests(600, |n| NOW - 300 + n / 2).into_iter().enumerate() {
-        if (100..150).contains(&n) { world.stored.push(event) } else { world.publish(&event) }
+        if (100..150).contains(&n) {
+            world.stored.push(event)
+        } else {
+            world.publish(&event)
+        }
     }
     world.run(5000);
-    assert_eq!(world.registry.figures().pending, 600);
+    assert_eq!(world.fold.figures().pending, 600);
 }
 
 #[test]
 fn sixty_channels_stay_under_fifty_frames_in_five_seconds() {
     let channels: Vec<String> = (0..60).map(|n| format!("channel-{n}")).collect();
-    let report =
-        agent::report("started", &DEPLOYER.public_key(), &OWNER.public_key(), "channel-59", T0).sign(&DEPLOYER);
+    let report = agent::report(
+        "started",
+        &DEPLOYER.public_key(),
+        &OWNER.public_key(),
+        "channel-59",
+        T0,
+    )
+    .sign(&DEPLOYER);
     let mut world = World::new(0, &settings(json!({ "channels": channels })), vec![report]);
     world.run(15_000);
-    assert_eq!((world.phase(), world.registry.lifecycle_rows().len()), (Phase::Live, 1));
-    assert!(world.heard.len() > 60 && world.heard.windows(51).all(|frames| frames[50].0 - frames[0].0 > 5000));
+    assert_eq!(
+        (world.phase(), world.fold.lifecycle_rows().len()),
+        (Phase::Live, 1)
+    );
+    assert!(
+        world.heard.len() > 60
+            && world
+                .heard
+                .windows(51)
+                .all(|frames| frames[50].0 - frames[0].0 > 5000)
+    );
 }
 
 #[test]
@@ -118,9 +161,14 @@ fn a_withdrawal_that_was_never_delivered_is_found_by_the_probe() {
     let asked = request("a", T0).sign(&DEPLOYER);
     let mut world = World::new(0, &settings(json!({})), vec![asked.clone()]);
     world.run(1000);
-    world.stored.push(agent::withdrawal(asked.id, NOW).sign(&DEPLOYER));
+    world
+        .stored
+        .push(agent::withdrawal(asked.id, NOW).sign(&DEPLOYER));
     world.run(30_000);
-    assert_eq!((world.phase(), world.registry.figures().pending), (Phase::Live, 0));
+    assert_eq!(
+        (world.phase(), world.fold.figures().pending),
+        (Phase::Live, 0)
+    );
 }
 
 #[test]
@@ -129,9 +177,11 @@ fn setting_the_clock_back_stalls_nothing() {
     let mut world = World::new(0, &settings(json!({})), vec![asked.clone()]);
     world.run(600_000);
     world.now -= 600_000;
-    world.outbox.insert(Entry::new(&decision(&asked, "approve", NOW).sign(&ADMIN)).unwrap());
+    world
+        .outbox
+        .insert(Entry::new(&decision(&asked, "approve", NOW).sign(&ADMIN)).unwrap());
     world.run(10_000);
-    assert_eq!(world.registry.figures().pending, 0);
+    assert_eq!(world.fold.figures().pending, 0);
 }
 
 #[test]
@@ -143,7 +193,11 @@ fn a_relay_that_refuses_the_probe_is_not_called_live() {
     assert_eq!(world.phase(), Phase::Incomplete);
     for _ in 0..600 {
         world.run(100);
-        assert_eq!(world.phase(), Phase::Incomplete, "a known refusal is no reason to reconnect");
+        assert_eq!(
+            world.phase(),
+            Phase::Incomplete,
+            "a known refusal is no reason to reconnect"
+        );
     }
 }
 
@@ -151,31 +205,52 @@ fn a_relay_that_refuses_the_probe_is_not_called_live() {
 fn a_backdated_request_that_the_probe_cannot_see_is_found_by_a_sweep() {
     let mut world = World::new(0, &settings(json!({})), requests(12, |n| NOW - n));
     world.run(1000);
-    world.stored.push(request("backdated", NOW - 3 * 86_400).sign(&DEPLOYER));
+    world
+        .stored
+        .push(request("backdated", NOW - 3 * 86_400).sign(&DEPLOYER));
     world.run(11 * 60_000);
-    assert_eq!((world.phase(), world.registry.figures().pending), (Phase::Live, 13));
+    assert_eq!(
+        (world.phase(), world.fold.figures().pending),
+        (Phase::Live, 13)
+    );
 }
 
 #[test]
 fn a_decision_goes_only_to_relays_that_have_been_checked() {
     let asked = request("a", T0).sign(&DEPLOYER);
     let answer = decision(&asked, "approve", NOW).sign(&ADMIN);
-    let status = |url: &str, phase| Status { url: url.into(), phase, ..Status::default() };
+    let status = |url: &str, phase| RelayStatus {
+        url: url.into(),
+        phase,
+        ..RelayStatus::default()
+    };
     let relays = [status("slow", Phase::Loading), status("quick", Phase::Live)];
-    let (mut outbox, mut registry, mut now) = (Outbox::default(), Registry::new(trust(), NOW), NOW * 1000);
+    let mut outbox = Outbox::default();
+    let mut fold = Fold::new(trust(), NOW);
+    let mut now = NOW * 1000;
     outbox.insert(Entry::new(&answer).unwrap());
-    let mut after_hearing = |relay: &str, registry: &Registry| {
+    let mut after_hearing = |relay: &str, fold: &Fold| {
         now += 60_000;
-        assert!(matches!(outbox.steps(now, registry, &relays)[..], [Step::Refresh { .. }]));
+        assert!(matches!(
+            outbox.steps(now, fold, &relays)[..],
+            [Step::Refresh { .. }]
+        ));
         outbox.refreshed(now, &answer.id, vec![relay.into()]);
-        outbox.steps(now, registry, &relays)
+        outbox.steps(now, fold, &relays)
     };
     // The slow relay may be the one that has the request.
-    assert_eq!(after_hearing("quick", &registry), []);
-    registry.apply(&Record { event: asked, arrival: 0, owner: None });
+    assert_eq!(after_hearing("quick", &fold), []);
+    fold.apply(&VerifiedEvent {
+        event: asked,
+        arrival: 0,
+        owner: None,
+    });
     for relay in ["quick", "slow"] {
-        let send = Step::Send { event: answer.raw.to_string(), relays: vec![relay.into()] };
-        assert_eq!(after_hearing(relay, &registry), [send]);
+        let send = Step::Send {
+            event: answer.raw.to_string(),
+            relays: vec![relay.into()],
+        };
+        assert_eq!(after_hearing(relay, &fold), [send]);
     }
 }
 
@@ -183,15 +258,39 @@ fn a_decision_goes_only_to_relays_that_have_been_checked() {
 fn a_decision_that_takes_back_a_conflicting_one_reaches_a_late_relay() {
     let asked = request("a", T0).sign(&DEPLOYER);
     let conflicting = decision(&asked, "approve", T0 + 2).sign(&ADMIN);
-    let answer =
-        Answer { supersedes: Some(conflicting.id), ..Answer::new(Action::Reject, "I had not seen the refusal") };
-    let (mut outbox, mut registry) = (Outbox::default(), Registry::new(trust(), NOW));
-    for event in [asked.clone(), decision(&asked, "reject", T0 + 1).sign(&ADMIN2), conflicting] {
-        registry.apply(&Record { event, arrival: 0, owner: None });
+    let answer = Answer {
+        supersedes: Some(conflicting.id),
+        ..Answer::new(Action::Reject, "I had not seen the refusal")
+    };
+    let mut outbox = Outbox::default();
+    let mut fold = Fold::new(trust(), NOW);
+    for event in [
+        asked.clone(),
+        decision(&asked, "reject", T0 + 1).sign(&ADMIN2),
+        conflicting,
+    ] {
+        fold.apply(&VerifiedEvent {
+            event,
+            arrival: 0,
+            owner: None,
+        });
     }
-    let retraction = answer.draft(registry.request(&asked.id).unwrap(), NOW).sign(&ADMIN);
+    let retraction = answer
+        .draft(fold.request(&asked.id).unwrap(), NOW)
+        .sign(&ADMIN);
     outbox.insert(Entry::new(&retraction).unwrap());
-    registry.apply(&Record { event: retraction, arrival: 0, owner: None });
-    let late = Status { url: URL.into(), phase: Phase::Live, ..Status::default() };
-    assert!(matches!(outbox.steps(NOW * 1000, &registry, &[late])[..], [Step::Send { .. }]));
+    fold.apply(&VerifiedEvent {
+        event: retraction,
+        arrival: 0,
+        owner: None,
+    });
+    let late = RelayStatus {
+        url: URL.into(),
+        phase: Phase::Live,
+        ..RelayStatus::default()
+    };
+    assert!(matches!(
+        outbox.steps(NOW * 1000, &fold, &[late])[..],
+        [Step::Send { .. }]
+    ));
 }

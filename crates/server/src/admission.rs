@@ -2,11 +2,12 @@
 
 use std::fmt;
 
+use countersign_core::fold::{Fold, Objection, Place, Signing};
 use countersign_core::json::Json;
 use countersign_core::protocol::decision::Decision;
+use countersign_core::protocol::kind::{Keep, SignedBy};
 use countersign_core::protocol::lifecycle::Report;
 use countersign_core::protocol::{self, Address, Unusable, kind};
-use countersign_core::registry::{Objection, Place, Registry, Signing};
 use countersign_core::relay::MAX_FRAME_BYTES;
 use countersign_core::settings::Trust;
 use countersign_core::{Event, PublicKey, Seconds, keys};
@@ -57,11 +58,18 @@ impl fmt::Display for Refusal {
             Self::UnknownKey => f.write_str("this relay does not know that key"),
             Self::NotAnAgent => f.write_str("pubkey not in agent registry"),
             Self::NotAnAdmin => f.write_str("admin-only governance action response"),
-            Self::NotTheOwner => f.write_str("the signer is neither the agent nor its proven owner"),
+            Self::NotTheOwner => {
+                f.write_str("the signer is neither the agent nor its proven owner")
+            }
             Self::AlreadyDecided => f.write_str("already decided"),
             Self::NoRightToSupersede => f.write_str("unauthorised supersession"),
-            Self::RateLimited(seconds) => write!(f, "this agent is over its limit; retry in {seconds}s"),
-            Self::NotStored(error) => write!(f, "the server could not write to its disk, which may be full ({error})"),
+            Self::RateLimited(seconds) => {
+                write!(f, "this agent is over its limit; retry in {seconds}s")
+            }
+            Self::NotStored(error) => write!(
+                f,
+                "the server could not write to its disk, which may be full ({error})"
+            ),
         }
     }
 }
@@ -81,7 +89,10 @@ pub fn check_form(event: &Event, now: Seconds) -> Result<(), Refusal> {
         return Err(Refusal::Invalid(cause));
     }
     if event.raw.len() > MAX_EVENT_BYTES {
-        return Err(Refusal::Invalid(format!("It has {} bytes, and the limit is {MAX_EVENT_BYTES}.", event.raw.len())));
+        return Err(Refusal::Invalid(format!(
+            "It has {} bytes, and the limit is {MAX_EVENT_BYTES}.",
+            event.raw.len()
+        )));
     }
     if event.tags_named("-").next().is_some() {
         return Err(Refusal::Protected);
@@ -89,40 +100,64 @@ pub fn check_form(event: &Event, now: Seconds) -> Result<(), Refusal> {
     Ok(())
 }
 
-/// Whether the author may publish this now, and what it costs. A decision costs nothing.
-pub fn check_right(tables: &Tables, trust: &Trust, event: &Event, now: Seconds) -> Result<Option<Charge>, Refusal> {
-    let charge_to = |agent: Registration| Some(Charge::new(event, agent.pubkey, agent.rate_limit_per_min));
+/// Whether the author may publish this now, and what it costs.
+pub fn check_right(
+    tables: &Tables,
+    trust: &Trust,
+    event: &Event,
+    now: Seconds,
+) -> Result<Option<Charge>, Refusal> {
+    let charge_to =
+        |agent: Registration| Charge::new(event, agent.pubkey, agent.rate_limit_per_min);
+    let charge_to_person = || Charge::new(event, event.author, DEFAULT_RATE);
     let active = |key: &PublicKey| tables.active_agent(key)?.ok_or(Refusal::NotAnAgent);
-    match event.kind {
-        kind::DECISION if !trust.admins.admits(&event.author) => Err(Refusal::NotAnAdmin),
-        kind::DECISION => check_decision(tables, trust, event, now).map(|()| None),
-        kind::DEFINITION..=kind::RETIREMENT => active(&event.author).map(charge_to),
-        kind::LIFECYCLE => {
+    let kind = kind::find(event.kind).filter(|kind| kind.kept != Keep::Never);
+    match kind.ok_or(Refusal::OtherKind)?.signed_by {
+        SignedBy::Admin if !trust.admins.admits(&event.author) => Err(Refusal::NotAnAdmin),
+        SignedBy::Admin => {
+            check_decision(tables, trust, event, now)?;
+            Ok(charge_to_person())
+        }
+        SignedBy::Agent => Ok(charge_to(active(&event.author)?)),
+        SignedBy::AgentOrOwner => {
             let content = Json::parse(&event.content).unwrap_or_default();
-            let agent = active(&Report::read(event, &content).map_err(Refusal::Invalid)?.agent)?;
-            if event.author != agent.pubkey && !agents_of(tables, trust, &event.author)?.contains(&agent.pubkey) {
+            let report = Report::read(event, &content).map_err(Refusal::Invalid)?;
+            let agent = active(&report.agent)?;
+            if event.author != agent.pubkey
+                && !agents_of(tables, trust, &event.author)?.contains(&agent.pubkey)
+            {
                 return Err(Refusal::NotTheOwner);
             }
             Ok(charge_to(agent))
         }
-        kind::PROFILE | kind::DELETION => match tables.active_agent(&event.author)? {
+        SignedBy::AnyoneKnown => match tables.active_agent(&event.author)? {
             Some(agent) => Ok(charge_to(agent)),
-            None if is_known(tables, trust, &event.author)? => Ok(Some(Charge::new(event, event.author, DEFAULT_RATE))),
+            None if is_known(tables, trust, &event.author)? => Ok(charge_to_person()),
             None => Err(Refusal::UnknownKey),
         },
-        _ => Err(Refusal::OtherKind),
+        SignedBy::Relay => Err(Refusal::OtherKind),
     }
 }
 
 /// Whether a key is an admin, an active agent, or the proven owner of one.
 pub fn is_known(tables: &Tables, trust: &Trust, key: &PublicKey) -> rusqlite::Result<bool> {
-    Ok(trust.admins.admits(key) || tables.active_agent(key)?.is_some() || !agents_of(tables, trust, key)?.is_empty())
+    Ok(trust.admins.admits(key)
+        || tables.active_agent(key)?.is_some()
+        || !agents_of(tables, trust, key)?.is_empty())
 }
 
 /// The active agents that a key owns, by attestation or by the settings.
-fn agents_of(tables: &Tables, trust: &Trust, owner: &PublicKey) -> rusqlite::Result<Vec<PublicKey>> {
+fn agents_of(
+    tables: &Tables,
+    trust: &Trust,
+    owner: &PublicKey,
+) -> rusqlite::Result<Vec<PublicKey>> {
     let mut owned = Vec::new();
-    for agent in tables.registrations()?.into_iter().filter(|agent| agent.active) {
+    for agent in tables
+        .registrations()?
+        .into_iter()
+        .filter(|agent| agent.active)
+    {
         if trust.owners.contains(&(agent.pubkey, *owner)) || tables.attests(owner, &agent.pubkey)? {
             owned.push(agent.pubkey);
         }
@@ -131,36 +166,47 @@ fn agents_of(tables: &Tables, trust: &Trust, owner: &PublicKey) -> rusqlite::Res
 }
 
 /// Loads what the page would know of the request or the panel, and asks what the page would ask.
-fn check_decision(tables: &Tables, trust: &Trust, event: &Event, now: Seconds) -> Result<(), Refusal> {
-    let content = protocol::content(event, now).map_err(|unusable| Refusal::Invalid(unusable.cause().to_owned()))?;
+fn check_decision(
+    tables: &Tables,
+    trust: &Trust,
+    event: &Event,
+    now: Seconds,
+) -> Result<(), Refusal> {
+    let content = protocol::content(event, now)
+        .map_err(|unusable| Refusal::Invalid(unusable.cause().to_owned()))?;
     let decision = Decision::read(event, &content).map_err(Refusal::Invalid)?;
-    let d = event.d().ok_or_else(|| Refusal::Invalid(protocol::MISSING_D.into()))?;
+    let d = event
+        .d()
+        .ok_or_else(|| Refusal::Invalid(protocol::MISSING_D.into()))?;
     let signing = Signing::by(event.author, Place::Server);
-    let mut registry = Registry::new(trust.clone(), now);
+    let mut fold = Fold::new(trust.clone(), now);
 
-    let permission = if let Some(request) = tables.load_request(&mut registry, decision.target)? {
-        tables.load_newest_version(&mut registry, &request.case)?;
-        tables.load_agent(&mut registry, request.case.author)?;
+    let permission = if let Some(request) = tables.load_request(&mut fold, decision.target)? {
+        tables.load_newest_version(&mut fold, &request.case)?;
+        tables.load_agent(&mut fold, request.case.author)?;
         if let Some(panel) = &request.panel {
-            tables.load_panels(&mut registry, panel.author)?;
+            tables.load_panels(&mut fold, panel.author)?;
         }
-        registry.may_decide(&request, &decision.proposal(), &signing)
+        fold.may_decide(&request, &decision.proposal(), &signing)
     } else {
-        let agent = event.tag("p").and_then(keys::from_hex).unwrap_or(PublicKey::from_byte_array([0; 32]));
+        let agent = event
+            .tag("p")
+            .and_then(keys::from_hex)
+            .unwrap_or(PublicKey::from_byte_array([0; 32]));
         let address = Address::new(agent, d);
-        tables.load_agent(&mut registry, agent)?;
-        if content.get("outcome").is_none() && registry.panel_even_if_undefined(&address).is_some() {
-            registry.may_press(&address, decision.target, &signing)
+        tables.load_agent(&mut fold, agent)?;
+        if content.get("outcome").is_none() && fold.panel_even_if_undefined(&address).is_some() {
+            fold.may_press(&address, decision.target, &signing)
         } else {
             // A page sends a decision to all its relays, though the agent may have published to only one.
-            let request = registry.suppose_request(decision.target, address);
-            tables.load_answers(&mut registry, decision.target)?;
-            registry.may_decide(&request, &decision.proposal(), &signing)
+            let request = fold.suppose_request(decision.target, address);
+            tables.load_answers(&mut fold, decision.target)?;
+            fold.may_decide(&request, &decision.proposal(), &signing)
         }
     };
     permission.map_err(|objection| match objection {
         Objection::AlreadyDecided(_) => Refusal::AlreadyDecided,
         Objection::NoRightToSupersede => Refusal::NoRightToSupersede,
-        other => Refusal::NotPermitted(registry.explain(&other)),
+        other => Refusal::NotPermitted(fold.explain(&other)),
     })
 }

@@ -61,21 +61,31 @@ fn tag_key(name: &str, value: &str) -> TagKey {
         "a" => Address::from_tag(value).map(|(kind, address)| address.as_tag(kind)),
         _ => None,
     };
-    let digest = Sha256::hash(format!("{name}{}", usual.as_deref().unwrap_or(value)).as_bytes()).to_byte_array();
+    let digest = Sha256::hash(format!("{name}{}", usual.as_deref().unwrap_or(value)).as_bytes())
+        .to_byte_array();
     TagKey::from_be_bytes(std::array::from_fn(|at| digest[at]))
 }
 
 impl Filter {
     pub fn kinds(kinds: &[u16]) -> Self {
-        Self { kinds: Some(kinds.to_vec()), ..Self::default() }
+        Self {
+            kinds: Some(kinds.to_vec()),
+            ..Self::default()
+        }
     }
 
     pub fn id(id: EventId) -> Self {
-        Self { ids: Some(vec![id]), ..Self::default() }
+        Self {
+            ids: Some(vec![id]),
+            ..Self::default()
+        }
     }
 
     pub fn by(self, author: PublicKey) -> Self {
-        Self { authors: Some(vec![author]), ..self }
+        Self {
+            authors: Some(vec![author]),
+            ..self
+        }
     }
 
     pub fn tagged(mut self, name: &str, value: &str) -> Self {
@@ -86,24 +96,46 @@ impl Filter {
     /// Keys that NIP-01 does not define are ignored. The error names the key at fault.
     pub fn read(json: &Value) -> Result<Self, String> {
         let object = json.as_object().ok_or("a filter must be an object")?;
-        if object.values().filter_map(Value::as_array).map(Vec::len).sum::<usize>() > MAX_VALUES {
+        if object
+            .values()
+            .filter_map(Value::as_array)
+            .map(Vec::len)
+            .sum::<usize>()
+            > MAX_VALUES
+        {
             return Err(format!("a filter may list {MAX_VALUES} values at most"));
         }
         let mut filter = Self::default();
         for (key, value) in object.iter().filter(|(_, value)| !value.is_null()) {
-            let number = || value.as_u64().ok_or_else(|| format!("{key} must be a whole number"));
+            let number = || {
+                value
+                    .as_u64()
+                    .ok_or_else(|| format!("{key} must be a whole number"))
+            };
             match key.as_str() {
-                "ids" => filter.ids = Some(list(key, value, "event ids in hex", |id| keys::event_id(id.as_str()?))?),
-                "authors" => {
-                    filter.authors = Some(list(key, value, "keys in hex", |hex| keys::from_hex(hex.as_str()?))?)
+                "ids" => {
+                    filter.ids = Some(list(key, value, "event ids in hex", |id| {
+                        keys::event_id(id.as_str()?)
+                    })?)
                 }
-                "kinds" => filter.kinds = Some(list(key, value, "kinds", |kind| kind.as_u64()?.try_into().ok())?),
+                "authors" => {
+                    filter.authors = Some(list(key, value, "keys in hex", |hex| {
+                        keys::from_hex(hex.as_str()?)
+                    })?)
+                }
+                "kinds" => {
+                    filter.kinds = Some(list(key, value, "kinds", |kind| {
+                        kind.as_u64()?.try_into().ok()
+                    })?)
+                }
                 "since" => filter.since = Some(number()?),
                 "until" => filter.until = Some(number()?),
                 "limit" => filter.limit = Some(number()?.min(MAX_LIMIT as u64) as usize),
                 _ => {
                     if let Some(name) = key.strip_prefix('#').filter(|name| is_indexed(name)) {
-                        filter.tags.push(list(key, value, "strings", |text| Some(tag_key(name, text.as_str()?)))?);
+                        filter.tags.push(list(key, value, "strings", |text| {
+                            Some(tag_key(name, text.as_str()?))
+                        })?);
                     }
                 }
             }
@@ -114,15 +146,31 @@ impl Filter {
 
     pub fn matches(&self, event: &Envelope) -> bool {
         self.ids.as_ref().is_none_or(|ids| ids.contains(&event.id))
-            && self.authors.as_ref().is_none_or(|authors| authors.contains(&event.author))
-            && self.kinds.as_ref().is_none_or(|kinds| kinds.contains(&event.kind))
+            && self
+                .authors
+                .as_ref()
+                .is_none_or(|authors| authors.contains(&event.author))
+            && self
+                .kinds
+                .as_ref()
+                .is_none_or(|kinds| kinds.contains(&event.kind))
             && self.since.is_none_or(|since| event.created_at >= since)
             && self.until.is_none_or(|until| event.created_at <= until)
-            && self.tags.iter().all(|wanted| event.tags.iter().any(|tag| wanted.contains(tag)))
+            && self
+                .tags
+                .iter()
+                .all(|wanted| event.tags.iter().any(|tag| wanted.contains(tag)))
     }
 }
 
-fn list<T>(key: &str, value: &Value, of: &str, read: impl Fn(&Value) -> Option<T>) -> Result<Vec<T>, String> {
-    let items = value.as_array().and_then(|items| items.iter().map(read).collect());
+fn list<T>(
+    key: &str,
+    value: &Value,
+    of: &str,
+    read: impl Fn(&Value) -> Option<T>,
+) -> Result<Vec<T>, String> {
+    let items = value
+        .as_array()
+        .and_then(|items| items.iter().map(read).collect());
     items.ok_or_else(|| format!("{key} must be a list of {of}"))
 }

@@ -45,13 +45,22 @@ impl Intake {
         // Only active agents can add to the record, and a revoked one's past stands.
         trust.agents = Trusted::Relay;
         for (key, last_decided) in store.read(|tables| tables.deciders())? {
-            match trust.former_admins.iter_mut().find(|(former, _)| *former == key) {
+            match trust
+                .former_admins
+                .iter_mut()
+                .find(|(former, _)| *former == key)
+            {
                 Some((_, until)) => *until = last_decided.max(*until),
                 None if !trust.admins.admits(&key) => trust.former_admins.push((key, last_decided)),
                 None => {}
             }
         }
-        Ok(Self { store, trust, meter: Mutex::default(), arrivals: broadcast::Sender::new(MAX_BACKLOG) })
+        Ok(Self {
+            store,
+            trust,
+            meter: Mutex::default(),
+            arrivals: broadcast::Sender::new(MAX_BACKLOG),
+        })
     }
 
     pub fn store(&self) -> &Store {
@@ -79,7 +88,9 @@ impl Intake {
             return Ok(Taken::Duplicate);
         }
         let charge = admission::check_right(&tables, &self.trust, &event, now)?;
-        let Some(position) = tables.append(&event)? else { return Ok(Taken::Outdated) };
+        let Some(position) = tables.append(&event)? else {
+            return Ok(Taken::Outdated);
+        };
         if let Some(seconds) = charge.as_ref().and_then(|charge| meter.wait(charge, now)) {
             return Err(Refusal::RateLimited(seconds));
         }
@@ -88,7 +99,11 @@ impl Intake {
         if let Some(charge) = charge {
             meter.spend(&charge, now);
         }
-        let arrival = Arrival { position, envelope: Envelope::of(&event), raw: event.raw };
+        let arrival = Arrival {
+            position,
+            envelope: Envelope::of(&event),
+            raw: event.raw,
+        };
         // It fails only when nobody is connected.
         let _ = self.arrivals.send(Arc::new(arrival));
         Ok(Taken::Stored)

@@ -44,8 +44,14 @@ impl Server {
     /// Opens the folder, and migrates it if it has an older format.
     pub async fn open(folder: &Path, trust: Trust, site: Site) -> Result<Arc<Self>> {
         let opened = async { anyhow::Ok(Intake::new(Store::open(folder).await?, trust)?) };
-        let intake = opened.await.with_context(|| format!("cannot open the data in {}", folder.display()))?;
-        Ok(Arc::new(Self { site, intake, refusals: log::Throttled::default() }))
+        let intake = opened
+            .await
+            .with_context(|| format!("cannot open the data in {}", folder.display()))?;
+        Ok(Arc::new(Self {
+            site,
+            intake,
+            refusals: log::Throttled::default(),
+        }))
     }
 
     /// [`Store::read`], for a task that must not hold up the others.
@@ -54,24 +60,36 @@ impl Server {
     }
 
     /// [`Store::write`], likewise.
-    pub fn write<T>(&self, change: impl FnOnce(&Tables) -> rusqlite::Result<T>) -> rusqlite::Result<T> {
+    pub fn write<T>(
+        &self,
+        change: impl FnOnce(&Tables) -> rusqlite::Result<T>,
+    ) -> rusqlite::Result<T> {
         block_in_place(|| self.intake.store().write(change))
     }
 
     /// Everything acknowledged is on disk already, so the caller may drop this at any time.
-    pub async fn serve(self: Arc<Self>, listener: TcpListener, more_routes: Router) -> std::io::Result<()> {
+    pub async fn serve(
+        self: Arc<Self>,
+        listener: TcpListener,
+        more_routes: Router,
+    ) -> std::io::Result<()> {
         // Every route is either public or signed for, and none uses cookies, so any origin may call.
-        let cors = CorsLayer::new().allow_origin(Any).allow_methods(Any).allow_headers([
-            header::AUTHORIZATION,
-            header::CONTENT_TYPE,
-            header::ACCEPT,
-        ]);
-        let routes = Router::new().route("/", get(relay::enter)).merge(api::routes()).layer(cors).merge(page::routes());
+        let cors = CorsLayer::new()
+            .allow_origin(Any)
+            .allow_methods(Any)
+            .allow_headers([header::AUTHORIZATION, header::CONTENT_TYPE, header::ACCEPT]);
+        let routes = Router::new()
+            .route("/", get(relay::enter))
+            .merge(api::routes())
+            .layer(cors)
+            .merge(page::routes());
         let listener = listener.tap_io(|stream| _ = stream.set_nodelay(true));
         axum::serve(listener, routes.with_state(self).merge(more_routes)).await
     }
 }
 
 fn now() -> Seconds {
-    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_secs())
+    SystemTime::now()
+        .duration_since(UNIX_EPOCH)
+        .map_or(0, |since| since.as_secs())
 }

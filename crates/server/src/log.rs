@@ -28,13 +28,24 @@ impl Throttled {
         let mut windows = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         for ended in windows.extract_if(.., |window| now.abs_diff(window.began) >= WINDOW) {
             if ended.lines > LINES_PER_WINDOW {
-                line(&format!("{} more refusals ({}) were not logged", ended.lines - LINES_PER_WINDOW, ended.sort));
+                line(&format!(
+                    "{} more refusals ({}) were not logged",
+                    ended.lines - LINES_PER_WINDOW,
+                    ended.sort
+                ));
             }
         }
-        let place = windows.iter().position(|window| window.sort == sort).unwrap_or_else(|| {
-            windows.push(Window { sort, began: now, lines: 0 });
-            windows.len() - 1
-        });
+        let place = windows
+            .iter()
+            .position(|window| window.sort == sort)
+            .unwrap_or_else(|| {
+                windows.push(Window {
+                    sort,
+                    began: now,
+                    lines: 0,
+                });
+                windows.len() - 1
+            });
         windows[place].lines += 1;
         if windows[place].lines <= LINES_PER_WINDOW {
             line(words);

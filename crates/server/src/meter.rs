@@ -1,49 +1,39 @@
-//! Rate limits. Each sort of traffic has an allowance of its own, so a busy panel cannot hold up a request or a crash.
+//! Rate limits: how much of each allowance a key has spent in the last minute.
 
 use std::collections::{HashMap, VecDeque};
 
-use countersign_core::protocol::kind;
+use countersign_core::protocol::kind::{self, Allowance};
 use countersign_core::{Event, PublicKey, Seconds};
 
 const MINUTE: Seconds = 60;
 /// Tags are indexed, so an event counts once more for each this many.
 const TAGS_PER_EVENT: usize = 100;
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Traffic {
-    Requests,
-    Reports,
-    Panels,
-    Deletions,
-    Profiles,
-}
-
 /// What one event takes from whose allowance.
 pub struct Charge {
-    allowance: (PublicKey, Traffic),
+    allowance: (PublicKey, Allowance),
     cost: usize,
     per_minute: usize,
 }
 
 impl Charge {
-    pub fn new(event: &Event, payer: PublicKey, per_minute: u32) -> Self {
-        let traffic = match event.kind {
-            kind::REQUEST => Traffic::Requests,
-            kind::LIFECYCLE => Traffic::Reports,
-            kind::DELETION => Traffic::Deletions,
-            kind::PROFILE => Traffic::Profiles,
-            _ => Traffic::Panels,
-        };
+    /// Nothing for a kind that is not metered.
+    pub fn new(event: &Event, payer: PublicKey, per_minute: u32) -> Option<Self> {
+        let allowance = kind::find(event.kind)?.allowance?;
         let per_minute = per_minute.max(1) as usize;
         // An event that costs more than a whole allowance could never be sent.
         let cost = (1 + event.tags.len() / TAGS_PER_EVENT).min(per_minute);
-        Self { allowance: (payer, traffic), cost, per_minute }
+        Some(Self {
+            allowance: (payer, allowance),
+            cost,
+            per_minute,
+        })
     }
 }
 
 /// For each allowance, the second in which each unit of the last minute was spent.
 #[derive(Default)]
-pub struct Meter(HashMap<(PublicKey, Traffic), VecDeque<Seconds>>);
+pub struct Meter(HashMap<(PublicKey, Allowance), VecDeque<Seconds>>);
 
 impl Meter {
     /// How many seconds must pass before the charge fits, if it does not now.
@@ -56,6 +46,9 @@ impl Meter {
     }
 
     pub fn spend(&mut self, charge: &Charge, now: Seconds) {
-        self.0.entry(charge.allowance).or_default().extend(std::iter::repeat_n(now, charge.cost));
+        self.0
+            .entry(charge.allowance)
+            .or_default()
+            .extend(std::iter::repeat_n(now, charge.cost));
     }
 }

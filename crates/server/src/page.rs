@@ -43,7 +43,9 @@ impl Site {
             return url.clone();
         }
         let scheme = forwarded(headers, "x-forwarded-proto").unwrap_or("http");
-        let host = forwarded(headers, "x-forwarded-host").or(forwarded(headers, "host")).unwrap_or("localhost");
+        let host = forwarded(headers, "x-forwarded-host")
+            .or(forwarded(headers, "host"))
+            .unwrap_or("localhost");
         format!("{scheme}://{host}{}", prefix(headers).unwrap_or_default())
     }
 
@@ -70,12 +72,17 @@ impl Site {
             settings.set(key, value.clone());
         }
         let admins = match &trust.admins {
-            Trusted::Keys(keys) => Json::Array(keys.iter().map(|key| key.to_hex().into()).collect()),
+            Trusted::Keys(keys) => {
+                Json::Array(keys.iter().map(|key| key.to_hex().into()).collect())
+            }
             Trusted::Relay => "relay".into(),
         };
         settings.set("admins", admins);
         if !trust.former_admins.is_empty() {
-            let former = trust.former_admins.iter().map(|(key, until)| (key.to_hex(), Json::from(*until)));
+            let former = trust
+                .former_admins
+                .iter()
+                .map(|(key, until)| (key.to_hex(), Json::from(*until)));
             settings.set("former_admins", Json::Object(former.collect()));
         }
         settings
@@ -88,12 +95,16 @@ fn forwarded<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
 }
 
 fn prefix(headers: &HeaderMap) -> Option<&str> {
-    forwarded(headers, "x-forwarded-prefix").filter(|path| path.starts_with('/')).map(|path| path.trim_end_matches('/'))
+    forwarded(headers, "x-forwarded-prefix")
+        .filter(|path| path.starts_with('/'))
+        .map(|path| path.trim_end_matches('/'))
 }
 
 pub fn routes() -> Router<Arc<Server>> {
     let add_slash = async |RawQuery(query): RawQuery| {
-        Redirect::temporary(&query.map_or("governance/".into(), |query| format!("governance/?{query}")))
+        Redirect::temporary(
+            &query.map_or("governance/".into(), |query| format!("governance/?{query}")),
+        )
     };
     Router::new()
         .route(PAGE_PATH.trim_end_matches('/'), get(add_slash))
@@ -105,19 +116,37 @@ pub fn routes() -> Router<Arc<Server>> {
 
 async fn index(State(server): State<Arc<Server>>) -> Response {
     let Some(file) = (server.site.files)("index.html") else {
-        return (StatusCode::NOT_FOUND, "The page is not built. Run scripts/build.").into_response();
+        return (
+            StatusCode::NOT_FOUND,
+            "The page is not built. Run scripts/build.",
+        )
+            .into_response();
     };
-    let html = String::from_utf8_lossy(&file.bytes).replace("</head>", &format!("{}</head>", server.site.extra_head));
+    let html = String::from_utf8_lossy(&file.bytes)
+        .replace("</head>", &format!("{}</head>", server.site.extra_head));
     ([(header::CACHE_CONTROL, "no-cache")], Html(html)).into_response()
 }
 
 async fn asset(State(server): State<Arc<Server>>, Path(name): Path<String>) -> Response {
-    let Some(file) = (server.site.files)(&name) else { return StatusCode::NOT_FOUND.into_response() };
-    let headers = [(header::CONTENT_TYPE, &*file.media_type), (header::CACHE_CONTROL, "max-age=31536000, immutable")];
+    let Some(file) = (server.site.files)(&name) else {
+        return StatusCode::NOT_FOUND.into_response();
+    };
+    let headers = [
+        (header::CONTENT_TYPE, &*file.media_type),
+        (header::CACHE_CONTROL, "max-age=31536000, immutable"),
+    ];
     (headers, file.bytes).into_response()
 }
 
 async fn settings(State(server): State<Arc<Server>>, headers: HeaderMap) -> impl IntoResponse {
-    let settings = server.site.page_settings(&server.site.base_url(&headers), server.intake.trust());
-    ([(header::CONTENT_TYPE, "application/json"), (header::CACHE_CONTROL, "no-cache")], settings.to_string())
+    let settings = server
+        .site
+        .page_settings(&server.site.base_url(&headers), server.intake.trust());
+    (
+        [
+            (header::CONTENT_TYPE, "application/json"),
+            (header::CACHE_CONTROL, "no-cache"),
+        ],
+        settings.to_string(),
+    )
 }

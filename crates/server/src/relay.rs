@@ -45,12 +45,22 @@ pub async fn enter(
     upgrade: Result<WebSocketUpgrade, WebSocketUpgradeRejection>,
 ) -> Response {
     if let Ok(upgrade) = upgrade {
-        return upgrade.max_message_size(MAX_FRAME_BYTES).on_upgrade(|socket| async move {
-            // However it ends, the client has only to connect again.
-            let _ = Client { server, socket, subscriptions: HashMap::new() }.converse().await;
-        });
+        return upgrade
+            .max_message_size(MAX_FRAME_BYTES)
+            .on_upgrade(|socket| async move {
+                // However it ends, the client has only to connect again.
+                let _ = Client {
+                    server,
+                    socket,
+                    subscriptions: HashMap::new(),
+                }
+                .converse()
+                .await;
+            });
     }
-    let accept = headers.get(header::ACCEPT).and_then(|accept| accept.to_str().ok());
+    let accept = headers
+        .get(header::ACCEPT)
+        .and_then(|accept| accept.to_str().ok());
     if accept.is_some_and(|accept| accept.contains(NIP_11)) {
         ([(header::CONTENT_TYPE, NIP_11)], Json(about(&server))).into_response()
     } else {
@@ -123,13 +133,17 @@ impl Client {
     }
 
     async fn send_event(&mut self, subscription: &str, raw: &str) -> Result<()> {
-        self.send(format!(r#"["EVENT",{},{raw}]"#, quote(subscription))).await
+        self.send(format!(r#"["EVENT",{},{raw}]"#, quote(subscription)))
+            .await
     }
 
     async fn pass_on(&mut self, arrival: &Arrival) -> Result<()> {
         let wanting = self.subscriptions.iter().filter(|(_, subscription)| {
             arrival.position > subscription.began_at
-                && subscription.filters.iter().any(|filter| filter.matches(&arrival.envelope))
+                && subscription
+                    .filters
+                    .iter()
+                    .any(|filter| filter.matches(&arrival.envelope))
         });
         let names: Vec<String> = wanting.map(|(name, _)| name.clone()).collect();
         for name in names {
@@ -147,15 +161,28 @@ impl Client {
                 self.subscriptions.remove(&name);
                 return Ok(());
             }
-            (Some("REQ"), Some(name), [_, _, filters @ ..]) => (name.clone(), self.subscribe(&name, filters).await),
-            (Some("COUNT"), Some(name), [_, _, filters @ ..]) => (name.clone(), self.count(&name, filters).await),
-            _ => return self.send(json!(["NOTICE", "invalid: this relay takes EVENT, REQ, CLOSE and COUNT"])).await,
+            (Some("REQ"), Some(name), [_, _, filters @ ..]) => {
+                (name.clone(), self.subscribe(&name, filters).await)
+            }
+            (Some("COUNT"), Some(name), [_, _, filters @ ..]) => {
+                (name.clone(), self.count(&name, filters).await)
+            }
+            _ => {
+                return self
+                    .send(json!([
+                        "NOTICE",
+                        "invalid: this relay takes EVENT, REQ, CLOSE and COUNT"
+                    ]))
+                    .await;
+            }
         };
         let words = match outcome {
             Ok(()) => return Ok(()),
             Err(NotServed::ClientGone(error)) => return Err(error),
             Err(NotServed::Invalid(cause)) => format!("invalid: {cause}"),
-            Err(NotServed::Disk(error)) => format!("error: the server could not read its disk ({error})"),
+            Err(NotServed::Disk(error)) => {
+                format!("error: the server could not read its disk ({error})")
+            }
         };
         self.send(json!(["CLOSED", name, words])).await
     }
@@ -167,13 +194,22 @@ impl Client {
             Err(malformed) => return answer_malformed(raw, &format!("invalid: {malformed}")),
         };
         let id = event.id;
-        let (kind, author) = (kind::name(event.kind), event.author);
+        let kind = kind::name(event.kind);
+        let author = event.author;
         match block_in_place(|| self.server.intake.take(event, now())) {
             Ok(Taken::Stored) => json!(["OK", id, true, ""]),
             Ok(Taken::Duplicate) => json!(["OK", id, true, "duplicate: already have this event"]),
-            Ok(Taken::Outdated) => json!(["OK", id, true, "duplicate: newer events have replaced this one"]),
+            Ok(Taken::Outdated) => json!([
+                "OK",
+                id,
+                true,
+                "duplicate: newer events have replaced this one"
+            ]),
             Err(refusal) => {
-                let line = format!("refused {kind} {id} from {}: {refusal}", keys::npub(&author));
+                let line = format!(
+                    "refused {kind} {id} from {}: {refusal}",
+                    keys::npub(&author)
+                );
                 self.server.refusals.line(refusal.prefix(), &line, now());
                 json!(["OK", id, false, refusal.to_string()])
             }
@@ -183,20 +219,27 @@ impl Client {
     async fn subscribe(&mut self, name: &str, filters: &[&RawValue]) -> Result<(), NotServed> {
         self.subscriptions.remove(name);
         if self.subscriptions.len() >= MAX_SUBSCRIPTIONS {
-            return Err(NotServed::Invalid(format!("a connection may have {MAX_SUBSCRIPTIONS} subscriptions at most")));
+            return Err(NotServed::Invalid(format!(
+                "a connection may have {MAX_SUBSCRIPTIONS} subscriptions at most"
+            )));
         }
         let filters = read_filters(name, filters)?;
-        let (began_at, positions) =
-            self.server.read(|tables| Ok((tables.last_position()?, tables.positions(&filters)?)))?;
+        let (began_at, positions) = self
+            .server
+            .read(|tables| Ok((tables.last_position()?, tables.positions(&filters)?)))?;
         for some in positions.chunks(EVENTS_PER_READ) {
             // One that has gone meanwhile was replaced, and what replaced it will arrive live.
-            let events: Vec<_> =
-                self.server.read(|tables| some.iter().map(|position| tables.raw_at(*position)).collect())?;
+            let events: Vec<_> = self.server.read(|tables| {
+                some.iter()
+                    .map(|position| tables.raw_at(*position))
+                    .collect()
+            })?;
             for raw in events.into_iter().flatten() {
                 self.send_event(name, &raw).await?;
             }
         }
-        self.subscriptions.insert(name.to_owned(), Subscription { filters, began_at });
+        self.subscriptions
+            .insert(name.to_owned(), Subscription { filters, began_at });
         Ok(self.send(json!(["EOSE", name])).await?)
     }
 
@@ -206,7 +249,9 @@ impl Client {
             filter.limit = None;
         }
         let count = self.server.read(|tables| tables.positions(&filters))?.len();
-        Ok(self.send(json!(["COUNT", name, { "count": count }])).await?)
+        Ok(self
+            .send(json!(["COUNT", name, { "count": count }]))
+            .await?)
     }
 }
 
@@ -231,20 +276,28 @@ impl From<anyhow::Error> for NotServed {
 
 fn read_filters(name: &str, filters: &[&RawValue]) -> Result<Vec<Filter>, NotServed> {
     if !(1..=MAX_NAME_CHARS).contains(&name.chars().count()) {
-        return Err(NotServed::Invalid(format!("a subscription's id must have 1 to {MAX_NAME_CHARS} characters")));
+        return Err(NotServed::Invalid(format!(
+            "a subscription's id must have 1 to {MAX_NAME_CHARS} characters"
+        )));
     }
     if !(1..=MAX_FILTERS).contains(&filters.len()) {
-        return Err(NotServed::Invalid(format!("give 1 to {MAX_FILTERS} filters")));
+        return Err(NotServed::Invalid(format!(
+            "give 1 to {MAX_FILTERS} filters"
+        )));
     }
     let read = |raw: &&RawValue| {
-        Filter::read(&serde_json::from_str(raw.get()).unwrap_or_default()).map_err(NotServed::Invalid)
+        Filter::read(&serde_json::from_str(raw.get()).unwrap_or_default())
+            .map_err(NotServed::Invalid)
     };
     filters.iter().map(read).collect()
 }
 
 /// A client waits for an `OK`, so it gets one wherever the event names an id.
 fn answer_malformed(raw: &str, cause: &str) -> Value {
-    match countersign_core::json::Json::parse(raw).unwrap_or_default().text("id") {
+    match countersign_core::json::Json::parse(raw)
+        .unwrap_or_default()
+        .text("id")
+    {
         Some(id) => json!(["OK", id, false, cause]),
         None => json!(["NOTICE", cause]),
     }

@@ -22,7 +22,11 @@ const OLD_FILES: [&str; 3] = ["ledger.redb", "relay/data.mdb", "relay/lock.mdb"]
 static RELEASED: LazyLock<[Vec<u8>; 3]> = LazyLock::new(|| {
     let folder = tempfile::tempdir().unwrap();
     let mut unpack = Command::new("tar");
-    unpack.arg("-xzf").arg(Path::new(FIXTURES).join("server.tar.gz")).arg("-C").arg(folder.path());
+    unpack
+        .arg("-xzf")
+        .arg(Path::new(FIXTURES).join("server.tar.gz"))
+        .arg("-C")
+        .arg(folder.path());
     assert!(unpack.status().unwrap().success());
     old_files(&folder)
 });
@@ -43,7 +47,10 @@ fn old_files(folder: &TempDir) -> [Vec<u8>; 3] {
 fn assert_has_every_event(intake: &Intake) {
     let text = fs::read_to_string(Path::new(FIXTURES).join("events.json")).unwrap();
     let published: BTreeMap<String, &RawValue> = serde_json::from_str(&text).unwrap();
-    let served = intake.store().read(|tables| tables.events(&Filter::default())).unwrap();
+    let served = intake
+        .store()
+        .read(|tables| tables.events(&Filter::default()))
+        .unwrap();
     assert!(published.len() > 30 && served.iter().all(Event::is_genuine));
     for (name, raw) in published {
         let id = Event::parse(raw.get()).unwrap().id;
@@ -57,14 +64,36 @@ fn every_event_and_agent_is_migrated_and_the_old_files_are_untouched() {
     let intake = open(folder.path(), trust()).unwrap();
     assert_has_every_event(&intake);
 
-    let agents = intake.store().read(|tables| tables.registrations()).unwrap();
+    let agents = intake
+        .store()
+        .read(|tables| tables.registrations())
+        .unwrap();
     let mut agents: Vec<_> = agents
         .iter()
-        .map(|agent| (&*agent.name, &*agent.description, agent.rate_limit_per_min, agent.active))
+        .map(|agent| {
+            (
+                &*agent.name,
+                &*agent.description,
+                agent.rate_limit_per_min,
+                agent.active,
+            )
+        })
         .collect();
     agents.sort_unstable();
-    assert_eq!(agents, [("", "", 60, true), ("Biller", "Refunds", 7, true), ("Retired agent", "", 60, false)]);
-    assert!(intake.store().read(|tables| tables.attests(&OWNER.public_key(), &DEPLOYER.public_key())).unwrap());
+    assert_eq!(
+        agents,
+        [
+            ("", "", 60, true),
+            ("Biller", "Refunds", 7, true),
+            ("Retired agent", "", 60, false)
+        ]
+    );
+    assert!(
+        intake
+            .store()
+            .read(|tables| tables.attests(&OWNER.public_key(), &DEPLOYER.public_key()))
+            .unwrap()
+    );
     assert!(old_files(&folder) == *RELEASED && !folder.path().join("migrating").exists());
 }
 
@@ -80,7 +109,14 @@ fn the_old_files_can_be_removed_afterwards() {
 #[test]
 fn an_admin_who_was_removed_before_the_upgrade_becomes_a_former_admin() {
     let folder = released_folder();
-    let intake = open(folder.path(), Trust { admins: Trusted::Keys(vec![ADMIN.public_key()]), ..trust() }).unwrap();
+    let intake = open(
+        folder.path(),
+        Trust {
+            admins: Trusted::Keys(vec![ADMIN.public_key()]),
+            ..trust()
+        },
+    )
+    .unwrap();
     assert!(intake.trust().is_former_admin(&ADMIN2.public_key()));
 }
 
@@ -90,7 +126,10 @@ fn a_migration_that_fails_says_why_and_starts_over_next_time() {
     let ledger = folder.path().join("ledger.redb");
     let sound = fs::read(&ledger).unwrap();
     fs::write(&ledger, "not a database").unwrap();
-    assert_eq!(open(folder.path(), trust()).err().unwrap().to_string(), "cannot read ledger.redb");
+    assert_eq!(
+        open(folder.path(), trust()).err().unwrap().to_string(),
+        "cannot read ledger.redb"
+    );
     fs::write(&ledger, sound).unwrap();
     assert_has_every_event(&open(folder.path(), trust()).unwrap());
 }
@@ -99,7 +138,10 @@ fn a_migration_that_fails_says_why_and_starts_over_next_time() {
 fn a_folder_that_the_released_server_is_still_using_is_not_migrated() {
     let folder = released_folder();
     let _running = redb::Database::open(folder.path().join("ledger.redb")).unwrap();
-    assert_eq!(open(folder.path(), trust()).err().unwrap().to_string(), "another server is using it");
+    assert_eq!(
+        open(folder.path(), trust()).err().unwrap().to_string(),
+        "another server is using it"
+    );
 }
 
 #[test]
@@ -109,5 +151,11 @@ fn a_folder_of_a_later_format_is_refused() {
         .unwrap()
         .pragma_update(None, "user_version", 3)
         .unwrap();
-    assert!(open(folder.path(), trust()).err().unwrap().to_string().starts_with("it has format 3"));
+    assert!(
+        open(folder.path(), trust())
+            .err()
+            .unwrap()
+            .to_string()
+            .starts_with("it has format 3")
+    );
 }

@@ -5,12 +5,12 @@
 mod support;
 
 use countersign_core::agent::{self, Gate};
+use countersign_core::fold::{Fold, Mark, Place, Resolution, Signing};
 use countersign_core::outbox::{Entry, Outbox, Step};
 use countersign_core::protocol::decision::{Action, Answer};
-use countersign_core::record::Record;
-use countersign_core::registry::{Mark, Place, Registry, Resolution, Signing};
-use countersign_core::relay::{Phase, Reply, Status};
+use countersign_core::relay::{Phase, RelayStatus, Reply};
 use countersign_core::settings::{Trust, Trusted};
+use countersign_core::verified::VerifiedEvent;
 use countersign_core::{Event, EventId, Keys, Seconds};
 use countersign_server::{Filter, Taken};
 use fastrand::Rng;
@@ -29,7 +29,7 @@ enum Message {
 
 struct Page {
     admin: &'static Keys,
-    fold: Registry,
+    fold: Fold,
     outbox: Outbox,
 }
 
@@ -56,16 +56,26 @@ struct Schedule<'a> {
     tally: &'a mut Tally,
 }
 
-fn hear(fold: &mut Registry, event: Event) {
-    fold.apply(&Record { event, arrival: 0, owner: None });
+fn hear(fold: &mut Fold, event: Event) {
+    fold.apply(&VerifiedEvent {
+        event,
+        arrival: 0,
+        owner: None,
+    });
 }
 
 impl<'a> Schedule<'a> {
     fn new(seed: u64, tally: &'a mut Tally) -> Self {
         let mut rng = Rng::with_seed(seed);
         let deadline = NOW + rng.u64(STEPS / 2..STEPS * 2);
-        let asked = request(&format!("case-{seed}"), NOW).tag(&["deadline", &deadline.to_string()]).sign(&DEPLOYER);
-        let page = |admin: &'static Keys| Page { admin, fold: Registry::new(trust(), NOW), outbox: Outbox::default() };
+        let asked = request(&format!("case-{seed}"), NOW)
+            .tag(&["deadline", &deadline.to_string()])
+            .sign(&DEPLOYER);
+        let page = |admin: &'static Keys| Page {
+            admin,
+            fold: Fold::new(trust(), NOW),
+            outbox: Outbox::default(),
+        };
         Self {
             rng,
             now: NOW,
@@ -100,14 +110,25 @@ impl<'a> Schedule<'a> {
     }
 
     fn send_from_agent(&mut self, draft: countersign_core::Draft) {
-        self.network.push(Message::ToServer(draft.sign(&DEPLOYER), None));
+        self.network
+            .push(Message::ToServer(draft.sign(&DEPLOYER), None));
     }
 
     fn sign(&mut self) {
         let page = &mut self.pages[self.rng.usize(..2)];
         page.fold.advance(self.now);
-        let Some(request) = page.fold.request(&self.asked.id) else { return };
-        let action = self.rng.choice([Action::Approve, Action::Approve, Action::Reject, Action::Delegate]).unwrap();
+        let Some(request) = page.fold.request(&self.asked.id) else {
+            return;
+        };
+        let action = self
+            .rng
+            .choice([
+                Action::Approve,
+                Action::Approve,
+                Action::Reject,
+                Action::Delegate,
+            ])
+            .unwrap();
         let answer = Answer {
             argument: ADMIN2.public_key().to_hex(),
             supersedes: page.fold.supersedable(request, &page.admin.public_key()),
@@ -117,19 +138,31 @@ impl<'a> Schedule<'a> {
         let dated = self.now - self.rng.u64(..4);
         if page
             .fold
-            .may_decide(request, &answer.proposal(), &Signing::by(page.admin.public_key(), Place::Detail))
+            .may_decide(
+                request,
+                &answer.proposal(),
+                &Signing::by(page.admin.public_key(), Place::Detail),
+            )
             .is_ok()
         {
-            page.outbox.insert(Entry::new(&answer.draft(request, dated).sign(page.admin)).unwrap());
+            page.outbox
+                .insert(Entry::new(&answer.draft(request, dated).sign(page.admin)).unwrap());
         }
     }
 
     fn empty_outboxes(&mut self) {
-        let live = [Status { url: RELAY.into(), phase: Phase::Live, ..Status::default() }];
+        let live = [RelayStatus {
+            url: RELAY.into(),
+            phase: Phase::Live,
+            ..RelayStatus::default()
+        }];
         for (number, page) in self.pages.iter_mut().enumerate() {
             for step in page.outbox.steps(self.now * 1000, &page.fold, &live) {
                 if let Step::Send { event, .. } = step {
-                    self.network.push(Message::ToServer(Event::parse(&event).unwrap(), Some(number)));
+                    self.network.push(Message::ToServer(
+                        Event::parse(&event).unwrap(),
+                        Some(number),
+                    ));
                 }
             }
         }
@@ -138,10 +171,22 @@ impl<'a> Schedule<'a> {
     /// Whatever was on its way from the server is lost, and everyone catches up from the store.
     fn restart(&mut self, server: TestServer) -> TestServer {
         self.tally.restarts += 1;
-        self.network.retain(|message| matches!(message, Message::ToServer(..)));
+        self.network
+            .retain(|message| matches!(message, Message::ToServer(..)));
         for page in &mut self.pages {
-            for id in page.outbox.entries().iter().map(|entry| entry.decision.id).collect::<Vec<_>>() {
-                page.outbox.replied(self.now * 1000, &id, RELAY.into(), Reply::Later("closed".into()));
+            for id in page
+                .outbox
+                .entries()
+                .iter()
+                .map(|entry| entry.decision.id)
+                .collect::<Vec<_>>()
+            {
+                page.outbox.replied(
+                    self.now * 1000,
+                    &id,
+                    RELAY.into(),
+                    Reply::Later("closed".into()),
+                );
             }
         }
         let server = server.restart(trust());
@@ -156,7 +201,10 @@ impl<'a> Schedule<'a> {
             Filter::default().tagged("d", self.asked.tag("d").unwrap()),
             Filter::kinds(&[5]).tagged("e", &self.asked.id.to_hex()),
         ];
-        filters.iter().flat_map(|filter| server.served(filter)).collect()
+        filters
+            .iter()
+            .flat_map(|filter| server.served(filter))
+            .collect()
     }
 
     fn broadcast(&mut self, event: &Event) {
@@ -172,11 +220,15 @@ impl<'a> Schedule<'a> {
             Message::ToServer(event, sender) => self.publish(event, sender, server),
             Message::ToPage(page, event) => hear(&mut self.pages[page].fold, event),
             Message::ReplyToPage(page, id, reply) => {
-                _ = self.pages[page].outbox.replied(self.now * 1000, &id, RELAY.into(), reply)
+                _ = self.pages[page]
+                    .outbox
+                    .replied(self.now * 1000, &id, RELAY.into(), reply)
             }
             Message::ToGate(event) => {
                 self.gate.hear(event, self.now);
-                self.released = self.released.or(self.gate.outcome().map(|outcome| outcome.approved));
+                self.released = self
+                    .released
+                    .or(self.gate.outcome().map(|outcome| outcome.approved));
             }
         }
     }
@@ -190,16 +242,19 @@ impl<'a> Schedule<'a> {
             }
             Ok(_) => self.tally.duplicates += 1,
             Err("blocked: already decided") => {
-                let winner = fold(&self.on_record(server));
-                let was_approved =
-                    winner.verdict(winner.request(&self.asked.id).unwrap()).resolution() == Resolution::Approved;
+                let winner = fold_of(&self.on_record(server));
+                let was_approved = winner
+                    .verdict(winner.request(&self.asked.id).unwrap())
+                    .resolution()
+                    == Resolution::Approved;
                 let opposite = if was_approved { "reject" } else { "approve" };
                 self.tally.opposed_races += usize::from(event.content.contains(opposite));
             }
             Err(_) => {}
         }
         let reply = taken.map_or_else(Reply::Refused, |_| Reply::Accepted);
-        self.network.extend(sender.map(|page| Message::ReplyToPage(page, event.id, reply)));
+        self.network
+            .extend(sender.map(|page| Message::ReplyToPage(page, event.id, reply)));
         if self.rng.u8(..5) == 0 {
             self.network.push(Message::ToServer(event, sender));
         }
@@ -208,26 +263,52 @@ impl<'a> Schedule<'a> {
     /// The pages catch up, and a newcomer loads the page after the second admin has been removed.
     fn check(self, server: &TestServer, seed: u64) {
         let on_record = self.on_record(server);
-        assert!(self.acknowledged.iter().all(|event| on_record.contains(event)), "seed {seed}");
+        assert!(
+            self.acknowledged
+                .iter()
+                .all(|event| on_record.contains(event)),
+            "seed {seed}"
+        );
         let former_admins = vec![(ADMIN2.public_key(), self.now)];
-        let later = Trust { admins: Trusted::Keys(vec![ADMIN.public_key()]), former_admins, ..trust() };
+        let later = Trust {
+            admins: Trusted::Keys(vec![ADMIN.public_key()]),
+            former_admins,
+            ..trust()
+        };
         let newcomer = fold_under(later, &on_record);
-        let Some(request) = newcomer.request(&self.asked.id) else { return };
+        let Some(request) = newcomer.request(&self.asked.id) else {
+            return;
+        };
         let verdict = newcomer.verdict(request);
         assert_ne!(verdict.resolution(), Resolution::Conflict, "seed {seed}");
         for mut page in self.pages {
-            on_record.iter().for_each(|event| hear(&mut page.fold, event.clone()));
+            on_record
+                .iter()
+                .for_each(|event| hear(&mut page.fold, event.clone()));
             assert_eq!(page.fold.verdict(request), verdict, "seed {seed}");
         }
         if self.released != Some(true) {
             return;
         }
         self.tally.releases += 1;
-        if !verdict.ruling.is_some_and(|ruling| ruling.is_approval_in_time()) {
-            let mut corrected =
-                verdict.history.iter().filter(|line| line.decision.approves() && line.mark == Mark::Superseded);
-            let is_beside_it = |id| verdict.history.iter().any(|line| line.decision.supersedes == Some(id));
-            assert!(corrected.any(|approval| is_beside_it(approval.decision.id)), "seed {seed}");
+        if !verdict
+            .ruling
+            .is_some_and(|ruling| ruling.is_approval_in_time())
+        {
+            let mut corrected = verdict
+                .history
+                .iter()
+                .filter(|line| line.decision.approves() && line.mark == Mark::Superseded);
+            let is_beside_it = |id| {
+                verdict
+                    .history
+                    .iter()
+                    .any(|line| line.decision.supersedes == Some(id))
+            };
+            assert!(
+                corrected.any(|approval| is_beside_it(approval.decision.id)),
+                "seed {seed}"
+            );
             self.tally.corrections_after_release += 1;
         }
     }
@@ -243,8 +324,13 @@ fn whenever_the_gate_released_every_page_shows_the_approval_or_its_correction() 
         server = schedule.run(server);
         schedule.check(&server, seed);
     }
-    let counts =
-        [tally.opposed_races, tally.releases, tally.corrections_after_release, tally.duplicates, tally.restarts];
+    let counts = [
+        tally.opposed_races,
+        tally.releases,
+        tally.corrections_after_release,
+        tally.duplicates,
+        tally.restarts,
+    ];
     assert!(counts.iter().all(|count| *count >= 20), "{tally:?}");
     println!("{tally:?}");
 }

@@ -14,9 +14,12 @@ use support::*;
 fn every_version_decision_and_withdrawal_stays() {
     let first = request("pay", T0).sign(&DEPLOYER);
     let approval = decision(&first, "approve", T0 + 1).sign(&ADMIN);
-    let delegation =
-        with(superseding(&first, &approval, "delegate", T0 + 2), "delegate_to", &ADMIN2.public_key().to_hex())
-            .sign(&ADMIN);
+    let delegation = with(
+        superseding(&first, &approval, "delegate", T0 + 2),
+        "delegate_to",
+        &ADMIN2.public_key().to_hex(),
+    )
+    .sign(&ADMIN);
     let rejection = decision(&first, "reject", T0 + 3).sign(&ADMIN);
     let events = [
         &first,
@@ -41,17 +44,26 @@ fn cases_that_share_a_d_or_most_of_one_stay_apart() {
         request(&format!("{long}a"), T0).sign(&DEPLOYER),
         request(&format!("{long}b"), T0 + 1).sign(&DEPLOYER),
     ];
-    let decisions = requests.each_ref().map(|asked| decision(asked, "approve", T0 + 2).sign(&ADMIN));
+    let decisions = requests
+        .each_ref()
+        .map(|asked| decision(asked, "approve", T0 + 2).sign(&ADMIN));
     let server = TestServer::new();
     server.store(requests.iter().chain(&decisions));
-    assert_eq!(fold(&server.served(&Filter::default())).closed().count(), 4);
+    assert_eq!(
+        fold_of(&server.served(&Filter::default())).closed().count(),
+        4
+    );
     assert_eq!(server.served(&Filter::kinds(&[kind::DECISION])).len(), 4);
 }
 
 #[test]
 fn each_press_of_a_button_stays() {
     let panel = definition("ops", T0).sign(&DEPLOYER);
-    let events = [&panel, &press(&panel, T0 + 1).sign(&ADMIN), &press(&panel, T0 + 2).sign(&ADMIN)];
+    let events = [
+        &panel,
+        &press(&panel, T0 + 1).sign(&ADMIN),
+        &press(&panel, T0 + 2).sign(&ADMIN),
+    ];
     let server = TestServer::new();
     server.store(events);
     server.assert_holds_exactly(&events);
@@ -60,7 +72,11 @@ fn each_press_of_a_button_stays() {
 #[test]
 fn a_diff_stays_for_as_long_as_it_sets_a_key() {
     let diff = |json, at| agent::diff("ops", json, at).sign(&DEPLOYER);
-    let [first, second, third] = [diff(r#"{"a":1,"b":1}"#, T0), diff(r#"{"a":2}"#, T0 + 1), diff(r#"{"c":3}"#, T0 + 2)];
+    let [first, second, third] = [
+        diff(r#"{"a":1,"b":1}"#, T0),
+        diff(r#"{"a":2}"#, T0 + 1),
+        diff(r#"{"c":3}"#, T0 + 2),
+    ];
     let server = TestServer::new();
     server.store([&first, &second, &third]);
     server.assert_holds_exactly(&[&first, &second, &third]);
@@ -72,13 +88,18 @@ fn a_diff_stays_for_as_long_as_it_sets_a_key() {
     let snapshot = agent::snapshot("ops", "{}", T0 + 3).sign(&DEPLOYER);
     server.store([&snapshot]);
     server.assert_holds_exactly(&[&fourth, &snapshot]);
-    assert_eq!(server.served(&Filter::default().tagged("d", "ops")).len(), 2);
+    assert_eq!(
+        server.served(&Filter::default().tagged("d", "ops")).len(),
+        2
+    );
 }
 
 #[test]
 fn a_faulty_snapshot_is_served_and_displaces_no_sound_one() {
-    let events =
-        [&agent::snapshot("ops", "{}", T0).sign(&DEPLOYER), &agent::snapshot("ops", "[", T0 + 1).sign(&DEPLOYER)];
+    let events = [
+        &agent::snapshot("ops", "{}", T0).sign(&DEPLOYER),
+        &agent::snapshot("ops", "[", T0 + 1).sign(&DEPLOYER),
+    ];
     let server = TestServer::new();
     server.store(events);
     server.assert_holds_exactly(&events);
@@ -106,8 +127,8 @@ fn what_is_served_gives_the_same_panels_as_all_that_was_sent() {
     }
     assert!(sent.iter().all(|event| server.send(event).is_ok()));
     let served = server.served(&Filter::default());
-    assert!(served.len() < sent.len() / 2 && fold(&sent).panels().count() > 10);
-    assert_eq!(view(&fold(&served)), view(&fold(&sent)));
+    assert!(served.len() < sent.len() / 2 && fold_of(&sent).panels().count() > 10);
+    assert_eq!(view(&fold_of(&served)), view(&fold_of(&sent)));
 }
 
 #[test]
@@ -129,9 +150,12 @@ fn an_old_event_that_is_sent_again_costs_its_agent_nothing() {
 fn padding_that_nobody_signed_is_not_stored() {
     let asked = request("a", T0).sign(&DEPLOYER);
     let server = TestServer::new();
-    server.store([
-        &Event::parse(&asked.raw.replacen('{', &format!(r#"{{"junk":"{}","#, "x".repeat(600_000)), 1)).unwrap()
-    ]);
+    server.store([&Event::parse(&asked.raw.replacen(
+        '{',
+        &format!(r#"{{"junk":"{}","#, "x".repeat(600_000)),
+        1,
+    ))
+    .unwrap()]);
     server.assert_holds_exactly(&[&asked]);
 }
 
@@ -142,28 +166,59 @@ fn the_disk_grows_in_step_with_the_bytes_of_events_that_have_many_tags() {
     let mut bytes = 0;
     for number in 0..25 {
         let mut draft = Draft::new(kind::DELETION, T0, "");
-        draft.tags = (0..2000).map(|tag| vec!["e".into(), format!("{:064x}", number * 2000 + tag)]).collect();
+        draft.tags = (0..2000)
+            .map(|tag| vec!["e".into(), format!("{:064x}", number * 2000 + tag)])
+            .collect();
         let event = draft.sign(&DEPLOYER);
         bytes += event.raw.len() as u64;
         server.store([&event]);
     }
     let server = server.restart(trust());
-    let on_disk: u64 =
-        server.folder.path().read_dir().unwrap().map(|file| file.unwrap().metadata().unwrap().len()).sum();
-    assert!(bytes > 3_500_000 && on_disk < 2 * bytes, "{bytes} bytes take {on_disk}");
+    let on_disk: u64 = server
+        .folder
+        .path()
+        .read_dir()
+        .unwrap()
+        .map(|file| file.unwrap().metadata().unwrap().len())
+        .sum();
+    assert!(
+        bytes > 3_500_000 && on_disk < 2 * bytes,
+        "{bytes} bytes take {on_disk}"
+    );
 }
 
 #[test]
 fn a_removed_admins_decisions_stand_and_they_make_no_more() {
     let [decided, open] = ["a", "b"].map(|d| request(d, T0 + 9).sign(&DEPLOYER));
     let server = TestServer::new();
-    server.store([&decided, &open, &decision(&decided, "approve", T0).sign(&ADMIN2)]);
-    let server = server.restart(Trust { admins: Trusted::Keys(vec![ADMIN.public_key()]), ..trust() });
+    server.store([
+        &decided,
+        &open,
+        &decision(&decided, "approve", T0).sign(&ADMIN2),
+    ]);
+    let server = server.restart(Trust {
+        admins: Trusted::Keys(vec![ADMIN.public_key()]),
+        ..trust()
+    });
 
-    let page = fold_under(server.intake.trust().clone(), &server.served(&Filter::default()));
-    assert_eq!(page.pending().map(|request| request.id).collect::<Vec<_>>(), [open.id]);
-    assert_eq!(server.send(&decision(&decided, "reject", NOW).sign(&ADMIN)), Err("blocked: already decided".into()));
-    assert!(server.send(&decision(&open, "approve", T0).sign(&ADMIN2)).unwrap_err().contains("admin-only"));
+    let page = fold_under(
+        server.intake.trust().clone(),
+        &server.served(&Filter::default()),
+    );
+    assert_eq!(
+        page.pending().map(|request| request.id).collect::<Vec<_>>(),
+        [open.id]
+    );
+    assert_eq!(
+        server.send(&decision(&decided, "reject", NOW).sign(&ADMIN)),
+        Err("blocked: already decided".into())
+    );
+    assert!(
+        server
+            .send(&decision(&open, "approve", T0).sign(&ADMIN2))
+            .unwrap_err()
+            .contains("admin-only")
+    );
     assert_eq!(server.restart(trust()).intake.trust().former_admins, []);
 }
 
@@ -179,18 +234,30 @@ fn the_store_finds_what_a_filter_matches() {
         } else {
             Draft::new(kind::DELETION, T0 + rng.u64(..9), number)
         };
-        events.push(draft.tag(&["t", label]).tag(&["t", "x"]).tag(&["l", label]).tag(&[]).sign(if rng.bool() {
-            &DEPLOYER
-        } else {
-            &BILLER
-        }));
+        events.push(
+            draft
+                .tag(&["t", label])
+                .tag(&["t", "x"])
+                .tag(&["l", label])
+                .tag(&[])
+                .sign(if rng.bool() { &DEPLOYER } else { &BILLER }),
+        );
     }
     server.store(&events);
     events.sort_by_key(|event| (std::cmp::Reverse(event.created_at), event.id));
     let mut found = 0;
     for _ in 0..400 {
         let parts = [
-            ("ids", json!(events.iter().filter(|_| rng.bool()).map(|event| event.id).collect::<Vec<_>>())),
+            (
+                "ids",
+                json!(
+                    events
+                        .iter()
+                        .filter(|_| rng.bool())
+                        .map(|event| event.id)
+                        .collect::<Vec<_>>()
+                ),
+            ),
             ("authors", json!([DEPLOYER.public_key()])),
             ("kinds", json!([kind::REQUEST, kind::DECISION])),
             ("#t", json!(["x", "y"])),
@@ -201,7 +268,9 @@ fn the_store_finds_what_a_filter_matches() {
         ];
         let json: serde_json::Value = parts.into_iter().filter(|_| rng.u8(..3) == 0).collect();
         let filter = Filter::read(&json).unwrap();
-        let matching = events.iter().filter(|event| filter.matches(&countersign_server::Envelope::of(event)));
+        let matching = events
+            .iter()
+            .filter(|event| filter.matches(&countersign_server::Envelope::of(event)));
         let expected: Vec<Event> = matching.take(filter.limit.unwrap()).cloned().collect();
         found += expected.len();
         assert_eq!(server.served(&filter), expected, "{json}");
@@ -212,5 +281,11 @@ fn the_store_finds_what_a_filter_matches() {
 #[test]
 fn two_servers_cannot_share_a_folder() {
     let server = TestServer::new();
-    assert_eq!(open(server.folder.path(), trust()).err().unwrap().to_string(), "another server is using it");
+    assert_eq!(
+        open(server.folder.path(), trust())
+            .err()
+            .unwrap()
+            .to_string(),
+        "another server is using it"
+    );
 }

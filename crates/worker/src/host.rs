@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use countersign_core::Millis;
-use countersign_core::feed::{Command, Feed, Job, Output, Report};
+use countersign_core::feed::{Feed, Job, Output, PageMessage, WorkerMessage};
 use countersign_core::settings::Settings;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::spawn_local;
@@ -22,7 +22,7 @@ const SAVE_AT_BYTES: usize = 1 << 20;
 thread_local! {
     static HOST: RefCell<Option<Host>> = const { RefCell::new(None) };
     /// Commands that came while the cache was being read.
-    static EARLY: RefCell<Vec<Command>> = const { RefCell::new(Vec::new()) };
+    static EARLY: RefCell<Vec<PageMessage>> = const { RefCell::new(Vec::new()) };
 }
 
 struct Host {
@@ -43,7 +43,8 @@ struct Host {
 }
 
 pub fn start(settings: &Settings) {
-    let (mut feed, relays) = (Feed::new(settings), settings.relays.clone());
+    let mut feed = Feed::new(settings);
+    let relays = settings.relays.clone();
     let mut sorted = relays.clone();
     sorted.sort_unstable();
     let relay_set = sorted.join(" ");
@@ -51,7 +52,8 @@ pub fn start(settings: &Settings) {
         let outbox = or_report(Outbox::restore(&relay_set).await);
         let cache = or_report(Cache::restore(&relay_set, &mut feed).await);
         let ring = Closure::new(|| with_host(|host, _| host.alarm = None));
-        let (sockets, storage_failed) = (relays.iter().map(|_| None).collect(), cache.is_none());
+        let sockets = relays.iter().map(|_| None).collect();
+        let storage_failed = cache.is_none();
         let (chores_at, last_batch, alarm) = Default::default();
         HOST.set(Some(Host {
             feed,
@@ -71,7 +73,7 @@ pub fn start(settings: &Settings) {
     });
 }
 
-pub fn command(command: Command) {
+pub fn command(command: PageMessage) {
     if HOST.with_borrow(Option::is_none) {
         return EARLY.with_borrow_mut(|early| early.push(command));
     }
@@ -83,12 +85,16 @@ pub fn command(command: Command) {
 }
 
 fn or_report<T>(outcome: Stored<T>) -> Option<T> {
-    outcome.inspect_err(|error| page::report(&Report::NoStorage(describe(error)))).ok()
+    outcome
+        .inspect_err(|error| page::report(&WorkerMessage::NoStorage(describe(error))))
+        .ok()
 }
 
 fn with_host(act: impl FnOnce(&mut Host, Millis)) {
     HOST.with_borrow_mut(|host| {
-        let (Some(host), now) = (host, js_sys::Date::now() as Millis) else { return };
+        let (Some(host), now) = (host, js_sys::Date::now() as Millis) else {
+            return;
+        };
         act(host, now);
         host.run(now);
     });
@@ -101,7 +107,9 @@ fn hear(relay: usize, heard: Heard) {
             Heard::Opened => host.feed.opened(now, relay),
             Heard::Frame(text) => host.feed.receive(now, relay, &text),
             Heard::Refused(why) => host.feed.refuse(why),
-            Heard::Closed => host.feed.closed(now, relay, "The connection failed or was closed."),
+            Heard::Closed => host
+                .feed
+                .closed(now, relay, "The connection failed or was closed."),
         }
     });
 }
@@ -110,13 +118,17 @@ impl Host {
     fn run(&mut self, now: Millis) {
         while let Some(output) = self.feed.poll(now) {
             match output {
-                Output::Open(relay) => match Socket::open(&self.relays[relay], move |heard| hear(relay, heard)) {
-                    Ok(socket) => self.sockets[relay] = Some(socket),
-                    Err(error) => self.feed.closed(now, relay, &describe(&error)),
-                },
+                Output::Open(relay) => {
+                    match Socket::open(&self.relays[relay], move |heard| hear(relay, heard)) {
+                        Ok(socket) => self.sockets[relay] = Some(socket),
+                        Err(error) => self.feed.closed(now, relay, &describe(&error)),
+                    }
+                }
                 Output::Close(relay) => self.sockets[relay] = None,
-                Output::Send(relay, frame) => self.sockets[relay].iter().for_each(|socket| socket.send(&frame)),
-                Output::Report(report) => {
+                Output::Send(relay, frame) => self.sockets[relay]
+                    .iter()
+                    .for_each(|socket| socket.send(&frame)),
+                Output::WorkerMessage(report) => {
                     self.deliver(now);
                     page::report(&report);
                 }
@@ -133,7 +145,13 @@ impl Host {
             self.save(now);
         }
         let batch_at = (self.feed.batch_len() > 0).then_some(self.last_batch + BATCH_EVERY);
-        self.wake_at([batch_at, self.chores_at].into_iter().flatten().fold(self.feed.deadline(now), Millis::min), now);
+        self.wake_at(
+            [batch_at, self.chores_at]
+                .into_iter()
+                .flatten()
+                .fold(self.feed.deadline(now), Millis::min),
+            now,
+        );
     }
 
     fn deliver(&mut self, now: Millis) {
@@ -147,10 +165,14 @@ impl Host {
         if self.alarm.is_some_and(|(set_for, _)| set_for <= at) {
             return;
         }
-        self.alarm.iter().for_each(|(_, timer)| page::scope().clear_timeout_with_handle(*timer));
+        self.alarm
+            .iter()
+            .for_each(|(_, timer)| page::scope().clear_timeout_with_handle(*timer));
         let delay = at.saturating_sub(now).min(60_000) as i32;
-        let timer = page::scope()
-            .set_timeout_with_callback_and_timeout_and_arguments_0(self.ring.as_ref().unchecked_ref(), delay);
+        let timer = page::scope().set_timeout_with_callback_and_timeout_and_arguments_0(
+            self.ring.as_ref().unchecked_ref(),
+            delay,
+        );
         self.alarm = timer.ok().map(|timer| (at, timer));
     }
 
@@ -166,19 +188,27 @@ impl Host {
         let (unsaved, progress) = self.feed.take_unsaved();
         spawn_local(async move {
             let saved = or_report(cache.save(unsaved, progress).await);
-            with_host(|host, _| (host.storage_failed, host.cache) = (saved.is_none(), saved.map(|()| cache)));
+            with_host(|host, _| {
+                (host.storage_failed, host.cache) = (saved.is_none(), saved.map(|()| cache))
+            });
         });
     }
 
     fn use_disk(&mut self, ticket: u32, job: Job) {
-        let (outbox, relay_set) = (self.outbox.clone(), self.relay_set.clone());
+        let outbox = self.outbox.clone();
+        let relay_set = self.relay_set.clone();
         spawn_local(async move {
             let outcome = match (job, outbox) {
                 (Job::Keep { id, entry }, Some(outbox)) => outbox.keep(id, entry).await,
                 (Job::ClearCache, _) => Cache::clear(&relay_set).await,
                 _ => Err("storage is unavailable".into()),
             };
-            page::report(&Report::Done(ticket, outcome.map(|()| String::new()).map_err(|error| describe(&error))));
+            page::report(&WorkerMessage::Done(
+                ticket,
+                outcome
+                    .map(|()| String::new())
+                    .map_err(|error| describe(&error)),
+            ));
         });
     }
 }

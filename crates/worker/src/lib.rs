@@ -9,16 +9,18 @@ mod outbox;
 mod page;
 mod socket;
 
-use countersign_core::feed::{Command, Report};
+use countersign_core::feed::{PageMessage, WorkerMessage};
 use countersign_core::settings::Settings;
 use wasm_bindgen::prelude::*;
 
-/// Takes a [`Command`] from the page.
+/// Takes a [`PageMessage`] from the page.
 #[wasm_bindgen]
 pub fn receive(message: &str) {
     match serde_json::from_str(message).expect("the page sends commands") {
-        Command::Start(settings) => {
-            std::panic::set_hook(Box::new(|panic| page::report(&Report::Panicked(panic.to_string()))));
+        PageMessage::Start(settings) => {
+            std::panic::set_hook(Box::new(|panic| {
+                page::report(&WorkerMessage::Panicked(panic.to_string()))
+            }));
             host::start(&Settings::parse(&settings).expect("the page has checked the settings"));
         }
         command => host::command(command),

@@ -29,7 +29,9 @@ impl Socket {
         let listener = Closure::<dyn Fn(MessageEvent)>::new(move |event: MessageEvent| {
             hear(match event.data().dyn_ref::<JsString>() {
                 // Checked here too, so that a huge frame is never copied.
-                Some(text) if text.length() as usize > MAX_FRAME_BYTES => Heard::Refused(Refused::TooLarge),
+                Some(text) if text.length() as usize > MAX_FRAME_BYTES => {
+                    Heard::Refused(Refused::TooLarge)
+                }
                 Some(text) => Heard::Frame(text.into()),
                 None => match event.type_().as_str() {
                     "open" => Heard::Opened,
@@ -38,7 +40,10 @@ impl Socket {
                 },
             });
         });
-        Ok(Self { socket: open_socket(url, listener.as_ref())?, _listener: listener })
+        Ok(Self {
+            socket: open_socket(url, listener.as_ref())?,
+            _listener: listener,
+        })
     }
 
     /// A failed send shows as a close or a timeout.

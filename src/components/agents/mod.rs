@@ -4,9 +4,9 @@ mod card;
 mod lifecycle_row;
 mod registry_admin;
 
+use countersign_core::fold::Fold;
 use countersign_core::keys;
-use countersign_core::protocol::lifecycle::Status;
-use countersign_core::registry::Registry;
+use countersign_core::protocol::lifecycle::AgentStatus;
 use leptos::prelude::*;
 
 pub use lifecycle_row::LifecycleRows;
@@ -20,11 +20,17 @@ use registry_admin::RegistryAdmin;
 const PAGE: usize = 20;
 
 /// Those that are down or looping first.
-fn most_troubled_first(registry: &Registry) -> Vec<String> {
-    let agents = registry.known_agents();
-    let rank = |agent| if registry.is_looping(agent) { Status::Crashed } else { registry.status(agent).0 };
-    let ranks: Vec<Status> = agents.iter().map(rank).collect();
-    let with_rank = |wanted: &Status| {
+fn most_troubled_first(fold: &Fold) -> Vec<String> {
+    let agents = fold.known_agents();
+    let rank = |agent| {
+        if fold.is_looping(agent) {
+            AgentStatus::Crashed
+        } else {
+            fold.status(agent).0
+        }
+    };
+    let ranks: Vec<AgentStatus> = agents.iter().map(rank).collect();
+    let with_rank = |wanted: &AgentStatus| {
         agents
             .iter()
             .zip(&ranks)
@@ -32,7 +38,7 @@ fn most_troubled_first(registry: &Registry) -> Vec<String> {
             .map(|(agent, _)| agent.to_hex())
             .collect::<Vec<_>>()
     };
-    Status::ALL.iter().flat_map(with_rank).collect()
+    AgentStatus::ALL.iter().flat_map(with_rank).collect()
 }
 
 #[component]
@@ -41,19 +47,36 @@ pub fn Agents() -> impl IntoView {
     let chosen = Memo::new(move |_| keys::parse(&app.route.param("agent")).ok());
     let agents = Memo::new(move |_| match chosen.get() {
         Some(agent) => vec![agent.to_hex()],
-        None => app.store.read(&[Topic::Agents, Topic::Definitions], most_troubled_first),
+        None => app
+            .store
+            .read(&[Topic::Agents, Topic::Definitions], most_troubled_first),
     });
     let (range, controls) = pages(PAGE, move || agents.read().len());
-    let card = |agent: String| keys::from_hex(&agent).map(|agent| view! { <AgentCard agent /> }).into_any();
+    let card = |agent: String| {
+        keys::from_hex(&agent)
+            .map(|agent| view! { <AgentCard agent /> })
+            .into_any()
+    };
     view! {
         <div class="sheet wide">
-            <header><h2>"Agents"</h2> {when(move || chosen.get().is_some(), || link("", |route| route.with("agent", ""), "Show all agents"))}</header>
-            <div class="cards">{keyed(move || slice(&agents.read(), range.get()).to_vec(), card)}</div>
+            <header>
+                <h2>"Agents"</h2>
+                {when(
+                    move || chosen.get().is_some(),
+                    || link("", |route| route.with("agent", ""), "Show all agents"),
+                )}
+            </header>
+            <div class="cards">
+                {keyed(move || slice(&agents.read(), range.get()).to_vec(), card)}
+            </div>
             {when(move || agents.read().is_empty(), || empty("No agent has published anything."))}
             {controls}
             <h2>"Activity"</h2>
             <LifecycleRows />
-            {when(move || app.settings.api.is_some() && app.admin().is_some(), || view! { <RegistryAdmin /> })}
+            {when(
+                move || app.settings.api.is_some() && app.admin().is_some(),
+                || view! { <RegistryAdmin /> },
+            )}
         </div>
     }
 }

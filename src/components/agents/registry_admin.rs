@@ -43,38 +43,78 @@ pub fn RegistryAdmin() -> impl IntoView {
         outcome: RwSignal::default(),
     };
     let [key, name, description, rate, cohorts] = [(); 5].map(|()| RwSignal::default());
-    let form = Form { key, name, description, rate, cohorts };
-    let offered = move |route: &'static str, label: &'static str, class: &'static str, act: fn(Admin, Form)| {
-        when(move || app.offers(route), move || button(class, label, move || act(admin, form)))
+    let form = Form {
+        key,
+        name,
+        description,
+        rate,
+        cohorts,
+    };
+    let offered = move |route: &'static str,
+                        label: &'static str,
+                        class: &'static str,
+                        act: fn(Admin, Form)| {
+        when(
+            move || app.offers(route),
+            move || button(class, label, move || act(admin, form)),
+        )
     };
     let (range, controls) = pages(PAGE, move || admin.listed.read().len());
     let outcome = move || {
-        admin
-            .outcome
-            .get()
-            .map(|outcome| outcome.map_or_else(|cause| note("danger", safe(&cause)), |done| note("", safe(&done))))
+        admin.outcome.get().map(|outcome| {
+            outcome.map_or_else(
+                |cause| note("danger", safe(&cause)),
+                |done| note("", safe(&done)),
+            )
+        })
     };
     view! {
         <h2>"Registry"</h2>
         <fieldset class="card registry" disabled=move || admin.busy.get()>
             <div class="form">
                 {text_box("Agent's public key", "npub1…, hex or did:nostr:…", key)}
-                {text_box("Name", "", name)}
-                {text_box("Description", "optional", description)}
+                {text_box("Name", "", name)} {text_box("Description", "optional", description)}
                 {text_box("Events a minute", "60", rate)}
-                {when(move || app.offers("agents/provision"), move || text_box("Cohorts", "only to provision; separate with commas", cohorts))}
+                {when(
+                    move || app.offers("agents/provision"),
+                    move || text_box("Cohorts", "only to provision; separate with commas", cohorts),
+                )}
             </div>
             <div class="buttons">
-                {offered("agents/register", "Register", "primary", |admin, form| admin.register("agents/register", form))}
-                {offered("agents/provision", "Provision", "", |admin, form| admin.register("agents/provision", form))}
-                {offered("agents/revoke", "Revoke", "destructive", |admin, form| admin.ask_to_revoke(&form.key.get()))}
-                {offered("agents", "List the registry", "", |admin, _| admin.list())}
+                {offered(
+                    "agents/register",
+                    "Register",
+                    "primary",
+                    |admin, form| admin.register("agents/register", form),
+                )}
+                {offered(
+                    "agents/provision",
+                    "Provision",
+                    "",
+                    |admin, form| admin.register("agents/provision", form),
+                )}
+                {offered(
+                    "agents/revoke",
+                    "Revoke",
+                    "destructive",
+                    |admin, form| admin.ask_to_revoke(&form.key.get()),
+                )} {offered("agents", "List the registry", "", |admin, _| admin.list())}
                 {offered("roles", "Load roles", "", |admin, _| admin.load_roles())}
             </div>
             {live(move || admin.revoking.get().map(|agent| admin.confirmation(agent)))}
-            {when(move || admin.busy.get(), || note("busy", "Waiting for your signer and the server…"))}
+            {when(
+                move || admin.busy.get(),
+                || note("busy", "Waiting for your signer and the server…"),
+            )}
             {live(outcome)}
-            <ul class="lines">{live(move || slice(&admin.listed.read(), range.get()).iter().map(|row| admin.row(row)).collect_view())}</ul>
+            <ul class="lines">
+                {live(move || {
+                    slice(&admin.listed.read(), range.get())
+                        .iter()
+                        .map(|row| admin.row(row))
+                        .collect_view()
+                })}
+            </ul>
             {controls}
         </fieldset>
     }
@@ -85,21 +125,32 @@ fn agent_key(typed: &str) -> Result<PublicKey, String> {
 }
 
 fn rate_of(row: &Json) -> Option<u64> {
-    row.get("rate_limit_per_min").and_then(Json::as_f64).map(|rate| rate as u64)
+    row.get("rate_limit_per_min")
+        .and_then(Json::as_f64)
+        .map(|rate| rate as u64)
 }
 
 impl Form {
     fn body(self, with_cohorts: bool) -> Result<Json, String> {
         let typed = |value: RwSignal<String>| value.read().trim().to_owned();
-        let name = Some(typed(self.name)).filter(|name| !name.is_empty()).ok_or("Give the agent a name.");
+        let name = Some(typed(self.name))
+            .filter(|name| !name.is_empty())
+            .ok_or("Give the agent a name.");
         let mut body = Json::object([
             ("pubkey", agent_key(&self.key.get())?.to_hex().into()),
             ("name", name?.into()),
             ("description", typed(self.description).into()),
         ]);
         if !typed(self.rate).is_empty() {
-            let rate = typed(self.rate).parse::<u64>().ok().filter(|rate| *rate > 0);
-            body.set("rate_limit_per_min", rate.ok_or("Events a minute must be a whole number above 0.")?.into());
+            let rate = typed(self.rate)
+                .parse::<u64>()
+                .ok()
+                .filter(|rate| *rate > 0);
+            body.set(
+                "rate_limit_per_min",
+                rate.ok_or("Events a minute must be a whole number above 0.")?
+                    .into(),
+            );
         }
         if with_cohorts {
             let cohorts: Vec<Json> = self
@@ -131,23 +182,35 @@ impl Admin {
         self.outcome.set(None);
         spawn_local(async move {
             let outcome = work.await.map_err(|error| error.message());
-            app.desk.announce(outcome.as_ref().unwrap_or_else(|cause| cause));
+            app.desk
+                .announce(outcome.as_ref().unwrap_or_else(|cause| cause));
             self.busy.try_set(false);
             self.outcome.try_set(Some(outcome));
         });
     }
 
     /// Posts a change, and shows it in the list without another prompt.
-    fn change(self, route: &'static str, body: Result<Json, String>, active: bool, done: &'static str) {
+    fn change(
+        self,
+        route: &'static str,
+        body: Result<Json, String>,
+        active: bool,
+        done: &'static str,
+    ) {
         let app = app();
         self.run(Box::pin(async move {
             let body = body.map_err(ApiError::Other)?;
             app.call(route, "", Some(body.clone())).await?;
             app.reload_listings_soon();
             self.listed.try_update(|listed| {
-                let at = listed.iter().position(|row| row.get("pubkey") == body.get("pubkey"));
+                let at = listed
+                    .iter()
+                    .position(|row| row.get("pubkey") == body.get("pubkey"));
                 // Registering again replaces all of a row's settings.
-                let mut row = at.map(|at| listed.remove(at)).filter(|_| !active).unwrap_or(body);
+                let mut row = at
+                    .map(|at| listed.remove(at))
+                    .filter(|_| !active)
+                    .unwrap_or(body);
                 row.set("active", Json::Bool(active));
                 listed.insert(at.unwrap_or(0), row);
             });
@@ -156,14 +219,27 @@ impl Admin {
     }
 
     fn register(self, route: &'static str, form: Form) {
-        self.change(route, form.body(route == "agents/provision"), true, "The agent is registered.");
+        self.change(
+            route,
+            form.body(route == "agents/provision"),
+            true,
+            "The agent is registered.",
+        );
     }
 
     fn reactivate(self, row: &Json) {
-        let kept = ["pubkey", "name", "description"].map(|key| (key, row.text(key).unwrap_or_default().into()));
+        let kept = ["pubkey", "name", "description"]
+            .map(|key| (key, row.text(key).unwrap_or_default().into()));
         let mut body = Json::object(kept);
-        rate_of(row).into_iter().for_each(|rate| body.set("rate_limit_per_min", rate.into()));
-        self.change("agents/register", Ok(body), true, "The agent is active again.");
+        rate_of(row)
+            .into_iter()
+            .for_each(|rate| body.set("rate_limit_per_min", rate.into()));
+        self.change(
+            "agents/register",
+            Ok(body),
+            true,
+            "The agent is active again.",
+        );
     }
 
     fn ask_to_revoke(self, typed: &str) {
@@ -176,10 +252,18 @@ impl Admin {
     fn confirmation(self, agent: PublicKey) -> AnyView {
         let revoke = move || {
             let body = Json::object([("pubkey", agent.to_hex().into())]);
-            self.change("agents/revoke", Ok(body), false, "The agent is revoked. Registering it again brings it back.");
+            self.change(
+                "agents/revoke",
+                Ok(body),
+                false,
+                "The agent is revoked. Registering it again brings it back.",
+            );
         };
         let question = view! {
-            <span>"Revoke " <strong>{name(agent)}</strong> "? It can publish nothing more, and its open requests cannot be approved. Its past stays."</span>
+            <span>
+                "Revoke " <strong>{name(agent)}</strong>
+                "? It can publish nothing more, and its open requests cannot be approved. Its past stays."
+            </span>
             {button("", "Cancel", move || self.revoking.set(None))}
             {button("destructive", "Confirm", revoke)}
         };
@@ -208,19 +292,26 @@ impl Admin {
 
     fn row(self, row: &Json) -> AnyView {
         let key = row.text("pubkey").unwrap_or_default().to_owned();
-        let active = row
-            .get("active")
-            .is_some_and(|active| *active == Json::Bool(true) || active.as_f64().is_some_and(|number| number != 0.0));
-        let rate = rate_of(row).map(|rate| format!("{} a minute", text::count(rate as usize, "event")));
+        let active = row.get("active").is_some_and(|active| {
+            *active == Json::Bool(true) || active.as_f64().is_some_and(|number| number != 0.0)
+        });
+        let rate =
+            rate_of(row).map(|rate| format!("{} a minute", text::count(rate as usize, "event")));
         let listed = row.clone();
-        let npub = keys::parse(&key).map(|key| keys::npub(&key)).unwrap_or_default();
+        let npub = keys::parse(&key)
+            .map(|key| keys::npub(&key))
+            .unwrap_or_default();
         view! {
             <li>
                 <p class="heading">
                     <strong>{safe(row.text("name").unwrap_or_default())}</strong>
                     {if active { badge("good", "Active") } else { badge("warning", "Revoked") }}
                     {rate}
-                    {if active { button("quiet", "Revoke", move || self.ask_to_revoke(&key)) } else { button("quiet", "Reactivate", move || self.reactivate(&listed)) }}
+                    {if active {
+                        button("quiet", "Revoke", move || self.ask_to_revoke(&key))
+                    } else {
+                        button("quiet", "Reactivate", move || self.reactivate(&listed))
+                    }}
                 </p>
                 <p>{safe(row.text("description").unwrap_or_default())}</p>
                 <code class="muted">{npub}</code>

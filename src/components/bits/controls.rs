@@ -16,11 +16,23 @@ pub fn link(
     to: impl Fn(Route) -> Route + Send + Sync + 'static,
     content: impl IntoAny,
 ) -> AnyView {
-    fn erased(class: &'static str, to: Box<dyn Fn(Route) -> Route + Send + Sync>, content: AnyView) -> AnyView {
+    fn erased(
+        class: &'static str,
+        to: Box<dyn Fn(Route) -> Route + Send + Sync>,
+        content: AnyView,
+    ) -> AnyView {
         let route = &app().route;
         let href = Memo::new(move |_| to(route.get()).href());
-        view! { <a class=class href=move || href.get() on:click=move |event| follow(&event, &href.get())>{content}</a> }
-            .into_any()
+        view! {
+            <a
+                class=class
+                href=move || href.get()
+                on:click=move |event| follow(&event, &href.get())
+            >
+                {content}
+            </a>
+        }
+        .into_any()
     }
     erased(class, Box::new(to), content.into_any())
 }
@@ -42,7 +54,20 @@ pub fn follow(event: &MouseEvent, href: &str) {
 
 pub fn button(class: &'static str, label: &str, act: impl Fn() + 'static) -> AnyView {
     fn erased(class: &'static str, label: String, act: Box<dyn Fn()>) -> AnyView {
-        view! { <button type="button" class=class on:click=move |event| if is_first_click(&event) { act() }>{label}</button> }.into_any()
+        view! {
+            <button
+                type="button"
+                class=class
+                on:click=move |event| {
+                    if is_first_click(&event) {
+                        act()
+                    }
+                }
+            >
+                {label}
+            </button>
+        }
+        .into_any()
     }
     erased(class, label.to_owned(), Box::new(act))
 }
@@ -51,7 +76,11 @@ pub fn checkbox(label: AnyView, is_on: impl Make<bool>, set: impl Fn(bool) + 'st
     fn erased(label: AnyView, is_on: Box<dyn Make<bool>>, set: Box<dyn Fn(bool)>) -> AnyView {
         view! {
             <label class="check">
-                <input type="checkbox" prop:checked=is_on on:change=move |event| set(event_target_checked(&event)) />
+                <input
+                    type="checkbox"
+                    prop:checked=is_on
+                    on:change=move |event| set(event_target_checked(&event))
+                />
                 {label}
             </label>
         }
@@ -69,28 +98,77 @@ pub fn menu(
     chosen: impl Make<String>,
     choose: impl Fn(String) + 'static,
 ) -> AnyView {
-    fn erased(name: String, options: Memo<Options>, chosen: Memo<String>, choose: Box<dyn Fn(String)>) -> AnyView {
+    fn erased(
+        name: String,
+        options: Memo<Options>,
+        chosen: Memo<String>,
+        choose: Box<dyn Fn(String)>,
+    ) -> AnyView {
         let option = move |(value, label): (String, String)| {
             let own = value.clone();
-            view! { <option value=value prop:selected=move || *chosen.read() == own>{text::spelled_out(&label)}</option> }
+            view! {
+                <option value=value prop:selected=move || *chosen.read() == own>
+                    {text::spelled_out(&label)}
+                </option>
+            }
         };
         let all = {
             let name = name.clone();
-            move || [(String::new(), name.clone())].into_iter().chain(options.get()).map(option).collect_view()
+            move || {
+                [(String::new(), name.clone())]
+                    .into_iter()
+                    .chain(options.get())
+                    .map(option)
+                    .collect_view()
+            }
         };
         let class = move || if chosen.read().is_empty() { "" } else { "set" };
-        view! { <select aria-label=name class=class on:change=move |event| choose(event_target_value(&event))>{live(all)}</select> }.into_any()
+        view! {
+            <select
+                aria-label=name
+                class=class
+                on:change=move |event| choose(event_target_value(&event))
+            >
+                {live(all)}
+            </select>
+        }
+        .into_any()
     }
-    erased(text::spelled_out(name), Memo::new(move |_| options()), Memo::new(move |_| chosen()), Box::new(choose))
+    erased(
+        text::spelled_out(name),
+        Memo::new(move |_| options()),
+        Memo::new(move |_| chosen()),
+        Box::new(choose),
+    )
 }
 
 pub fn same_words(words: &[&str]) -> Options {
-    words.iter().map(|word| ((*word).to_owned(), capitalized(word))).collect()
+    words
+        .iter()
+        .map(|word| ((*word).to_owned(), capitalized(word)))
+        .collect()
 }
 
-pub fn search_box(name: &'static str, words: impl Make<String>, set: impl Fn(String) + 'static) -> AnyView {
-    fn erased(name: &'static str, words: Box<dyn Make<String>>, set: Box<dyn Fn(String)>) -> AnyView {
-        view! { <input type="search" aria-label=name placeholder=name prop:value=words on:input=move |event| set(event_target_value(&event)) /> }.into_any()
+pub fn search_box(
+    name: &'static str,
+    words: impl Make<String>,
+    set: impl Fn(String) + 'static,
+) -> AnyView {
+    fn erased(
+        name: &'static str,
+        words: Box<dyn Make<String>>,
+        set: Box<dyn Fn(String)>,
+    ) -> AnyView {
+        view! {
+            <input
+                type="search"
+                aria-label=name
+                placeholder=name
+                prop:value=words
+                on:input=move |event| set(event_target_value(&event))
+            />
+        }
+        .into_any()
     }
     erased(name, Box::new(words), Box::new(set))
 }
@@ -100,23 +178,39 @@ pub fn text_box(label: &str, hint: &str, value: RwSignal<String>) -> AnyView {
     view! {
         <label class="field">
             <span>{label.to_owned()}</span>
-            <input placeholder=hint.to_owned() autocomplete="off" spellcheck="false" prop:value=move || value.get() on:input=move |event| value.set(event_target_value(&event)) />
+            <input
+                placeholder=hint.to_owned()
+                autocomplete="off"
+                spellcheck="false"
+                prop:value=move || value.get()
+                on:input=move |event| value.set(event_target_value(&event))
+            />
         </label>
     }
     .into_any()
 }
 
 pub fn copy_button(label: &'static str, text: String) -> AnyView {
-    let (app, shown) = (app(), RwSignal::new(label));
+    let app = app();
+    let shown = RwSignal::new(label);
     let copy = move |_| {
         let text = text.clone();
         spawn_local(async move {
-            let outcome = if browser::copy(&text).await { "Copied" } else { "The browser refused" };
+            let outcome = if browser::copy(&text).await {
+                "Copied"
+            } else {
+                "The browser refused"
+            };
             app.desk.announce(outcome);
             shown.try_set(outcome);
             time::sleep(1500).await;
             shown.try_set(label);
         });
     };
-    view! { <button class="quiet" on:click=copy>{move || shown.get()}</button> }.into_any()
+    view! {
+        <button class="quiet" on:click=copy>
+            {move || shown.get()}
+        </button>
+    }
+    .into_any()
 }

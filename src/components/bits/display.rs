@@ -32,14 +32,21 @@ pub fn note(tone: &'static str, content: impl IntoAny) -> AnyView {
 /// A label and its value, for a `dl`.
 pub fn fact(label: impl IntoAny, value: impl IntoAny) -> AnyView {
     fn erased(label: AnyView, value: AnyView) -> AnyView {
-        view! { <div><dt>{label}</dt><dd>{value}</dd></div> }.into_any()
+        view! {
+            <div>
+                <dt>{label}</dt>
+                <dd>{value}</dd>
+            </div>
+        }
+        .into_any()
     }
     erased(label.into_any(), value.into_any())
 }
 
 pub fn age(then: Seconds) -> AnyView {
     let now = app().store.now;
-    view! { <time on:pointerenter=date_on_hover(then)>{move || time::ago(then, now.get())}</time> }.into_any()
+    view! { <time on:pointerenter=date_on_hover(then)>{move || time::ago(then, now.get())}</time> }
+        .into_any()
 }
 
 /// Formatting a date is slow, and few are ever asked for.
@@ -49,25 +56,48 @@ fn date_on_hover(at: Seconds) -> impl Fn(PointerEvent) {
 
 pub fn countdown(deadline: Seconds) -> AnyView {
     let now = app().store.now;
-    let class = move || if now.get() + 300 >= deadline { "urgent" } else { "" };
-    view! { <time class=class on:pointerenter=date_on_hover(deadline)>{move || time::countdown(deadline, now.get())}</time> }
-        .into_any()
+    let class = move || {
+        if now.get() + 300 >= deadline {
+            "urgent"
+        } else {
+            ""
+        }
+    };
+    view! {
+        <time class=class on:pointerenter=date_on_hover(deadline)>
+            {move || time::countdown(deadline, now.get())}
+        </time>
+    }
+    .into_any()
 }
 
 /// A fold whose content is built only while it is open.
-pub fn fold<V: IntoAny>(summary: impl IntoAny, content: impl Make<V>) -> AnyView {
+pub fn expander<V: IntoAny>(summary: impl IntoAny, content: impl Make<V>) -> AnyView {
     fn erased(summary: AnyView, content: Box<dyn Make<AnyView>>) -> AnyView {
         let open = RwSignal::new(false);
-        let toggled =
-            move |event| open.set(browser::property(&event_target::<web_sys::Element>(&event), "open").is_truthy());
-        view! { <details on:toggle=toggled><summary>{summary}</summary> {when(move || open.get(), content)}</details> }
-            .into_any()
+        let toggled = move |event| {
+            open.set(
+                browser::property(&event_target::<web_sys::Element>(&event), "open").is_truthy(),
+            )
+        };
+        view! {
+            <details on:toggle=toggled>
+                <summary>{summary}</summary>
+                {when(move || open.get(), content)}
+            </details>
+        }
+        .into_any()
     }
     erased(summary.into_any(), Box::new(move || content().into_any()))
 }
 
 pub fn signed_text(summary: &'static str, raw: Arc<str>) -> AnyView {
-    fold(summary, move || view! { <pre>{safe(&raw)}</pre> {copy_button("Copy", raw.to_string())} })
+    expander(summary, move || {
+        view! {
+            <pre>{safe(&raw)}</pre>
+            {copy_button("Copy", raw.to_string())}
+        }
+    })
 }
 
 /// What to say of an empty list. "Nothing" is claimed only once all history is in.

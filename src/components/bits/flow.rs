@@ -23,7 +23,10 @@ pub fn when<V: IntoAny>(condition: impl Make<bool>, view: impl Make<V>) -> AnyVi
     fn erased(condition: Memo<bool>, view: Box<dyn Make<AnyView>>) -> AnyView {
         live(move || condition.get().then(|| untrack(&view)))
     }
-    erased(Memo::new(move |_| condition()), Box::new(move || view().into_any()))
+    erased(
+        Memo::new(move |_| condition()),
+        Box::new(move || view().into_any()),
+    )
 }
 
 /// Builds the view in a task of its own. Code is compiled when it first runs, so a first draw is slow.
@@ -42,12 +45,16 @@ pub fn keyed<K: Clone + Eq + Hash + Send + Sync + 'static>(
         keys: Box<dyn Make<Vec<K>>>,
         view: Arc<dyn Fn(K) -> AnyView + Send + Sync>,
     ) -> AnyView {
-        let (parent, keys) = (Owner::current().unwrap_or_default(), Memo::new(move |_| keys()));
+        let parent = Owner::current().unwrap_or_default();
+        let keys = Memo::new(move |_| keys());
         let row = move |key| {
             let owner = parent.with(Owner::new);
             (
                 |_: usize| (),
-                leptos::tachys::reactive_graph::OwnedView::new_with_owner(owner.with(|| untrack(|| view(key))), owner),
+                leptos::tachys::reactive_graph::OwnedView::new_with_owner(
+                    owner.with(|| untrack(|| view(key))),
+                    owner,
+                ),
             )
         };
         (move || {
@@ -66,16 +73,35 @@ pub fn pages(size: usize, length: impl Make<usize>) -> (Memo<Range<usize>>, AnyV
     fn erased(size: usize, length: Memo<usize>) -> (Memo<Range<usize>>, AnyView) {
         let wanted = RwSignal::new(0);
         let range = Memo::new(move |_| {
-            let start = wanted.get().min(length.get().saturating_sub(1) / size * size);
+            let start = wanted
+                .get()
+                .min(length.get().saturating_sub(1) / size * size);
             start..length.get().min(start + size)
         });
-        let place = move || format!("{}–{} of {}", range.get().start + 1, range.get().end, length.get());
+        let place = move || {
+            format!(
+                "{}–{} of {}",
+                range.get().start + 1,
+                range.get().end,
+                length.get()
+            )
+        };
         let controls = move || {
             view! {
                 <div class="pages">
-                    <button disabled=move || range.get().start == 0 on:click=move |_| wanted.set(range.get().start - size)>"Previous"</button>
+                    <button
+                        disabled=move || range.get().start == 0
+                        on:click=move |_| wanted.set(range.get().start - size)
+                    >
+                        "Previous"
+                    </button>
                     <span>{place}</span>
-                    <button disabled=move || range.get().end == length.get() on:click=move |_| wanted.set(range.get().end)>"Next"</button>
+                    <button
+                        disabled=move || range.get().end == length.get()
+                        on:click=move |_| wanted.set(range.get().end)
+                    >
+                        "Next"
+                    </button>
                 </div>
             }
         };
@@ -86,5 +112,7 @@ pub fn pages(size: usize, length: impl Make<usize>) -> (Memo<Range<usize>>, AnyV
 
 /// The items in `range`. A list and its range may change in either order.
 pub fn slice<T>(items: &[T], range: Range<usize>) -> &[T] {
-    items.get(range.start..range.end.min(items.len())).unwrap_or_default()
+    items
+        .get(range.start..range.end.min(items.len()))
+        .unwrap_or_default()
 }

@@ -32,7 +32,10 @@ pub fn settled(subject: impl Make<usize>) -> ReadSignal<bool> {
 /// Builds the view anew for each account, so that what one person typed or ticked is not there for the next.
 pub fn per_account<V: IntoAny>(view: impl Make<V>) -> AnyView {
     let account = app().account;
-    keyed(move || vec![account.get().map(|key| key.to_hex()).unwrap_or_default()], move |_| view().into_any())
+    keyed(
+        move || vec![account.get().map(|key| key.to_hex()).unwrap_or_default()],
+        move |_| view().into_any(),
+    )
 }
 
 pub fn cancel_button(target: EventId) -> AnyView {
@@ -42,12 +45,23 @@ pub fn cancel_button(target: EventId) -> AnyView {
             attempts.cancel(&target)
         }
     };
-    view! { <button data-action="cancel" on:click=cancel>"Cancel"</button> }.into_any()
+    view! {
+        <button data-action="cancel" on:click=cancel>
+            "Cancel"
+        </button>
+    }
+    .into_any()
 }
 
 /// What has become of this browser's answer to `target`, with Cancel while the signer is asked.
 pub fn progress_note(target: EventId, progress: &Progress) -> Option<AnyView> {
     let cancel = (*progress == Progress::Signing).then(|| cancel_button(target));
     let tone = if progress.is_busy() { "busy" } else { "danger" };
-    Some(note(tone, view! { <span>{safe(&progress.message()?)}</span> {cancel} }))
+    Some(note(
+        tone,
+        view! {
+            <span>{safe(&progress.message()?)}</span>
+            {cancel}
+        },
+    ))
 }

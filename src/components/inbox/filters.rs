@@ -26,31 +26,52 @@ pub fn search(route: &Route, account: Option<PublicKey>) -> Search {
 }
 
 pub fn cleared(route: Route) -> Route {
-    NARROWING.iter().fold(route, |route, key| route.with(key, ""))
+    NARROWING
+        .iter()
+        .fold(route, |route, key| route.with(key, ""))
 }
 
 /// A menu whose choice lives under `key` in the address.
 pub fn address_menu(name: &str, key: &'static str, options: impl Make<Options>) -> AnyView {
     let route = &app().route;
-    menu(name, options, move || route.param(key), move |value| route.go(|route| route.with(key, &value)))
+    menu(
+        name,
+        options,
+        move || route.param(key),
+        move |value| route.go(|route| route.with(key, &value)),
+    )
 }
 
 pub fn agent_options() -> Options {
-    app().store.read(&[Topic::Agents, Topic::Names, Topic::Definitions], |registry| {
-        registry.active_agents().iter().take(200).map(|agent| (agent.to_hex(), registry.name(agent).text)).collect()
-    })
+    app()
+        .store
+        .read(&[Topic::Agents, Topic::Names, Topic::Definitions], |fold| {
+            fold.active_agents()
+                .iter()
+                .take(200)
+                .map(|agent| (agent.to_hex(), fold.name(agent).text))
+                .collect()
+        })
 }
 
 #[component]
 pub fn Filters(decided: bool) -> impl IntoView {
     let app = app();
     let categories = move || {
-        app.store.read(&[Topic::Requests], |registry| {
-            registry.categories().iter().take(MAX_CATEGORIES).map(|name| (name.clone(), name.clone())).collect()
+        app.store.read(&[Topic::Requests], |fold| {
+            fold.categories()
+                .iter()
+                .take(MAX_CATEGORIES)
+                .map(|name| (name.clone(), name.clone()))
+                .collect()
         })
     };
     let typed = move |words: String| app.route.replace(|route| route.with("q", &words));
-    let mine = move || address_menu("For anyone", "mine", || vec![("1".into(), "Delegated to me".into())]);
+    let mine = move || {
+        address_menu("For anyone", "mine", || {
+            vec![("1".into(), "Delegated to me".into())]
+        })
+    };
     view! {
         <div class="filters">
             {search_box("Search requests", move || app.route.param("q"), typed)}

@@ -23,38 +23,77 @@ const SPARE_ROWS: usize = 3;
 const MAX_ROWS: usize = 140_000;
 
 #[component]
-pub fn RequestList(found: Memo<Found>, #[prop(optional)] search: Option<Memo<Search>>) -> impl IntoView {
+pub fn RequestList(
+    found: Memo<Found>,
+    #[prop(optional)] search: Option<Memo<Search>>,
+) -> impl IntoView {
     let app = app();
-    let (frame, scroller) = (NodeRef::<html::Div>::new(), NodeRef::<html::Div>::new());
-    let (shown, (arrivals, release)) = (app.desk.listed, held_list(found, search, frame));
-    let (scrolled, (size, top)) = (RwSignal::new(0), size_and_top(scroller));
+    let frame = NodeRef::<html::Div>::new();
+    let scroller = NodeRef::<html::Div>::new();
+    let shown = app.desk.listed;
+    let (arrivals, release) = held_list(found, search, frame);
+    let scrolled = RwSignal::new(0);
+    let (size, top) = size_and_top(scroller);
     let window = Memo::new(move |_| {
         let first = scrolled.get() / ROW_HEIGHT;
-        first.saturating_sub(SPARE_ROWS)..first + size.get().1.max(MIN_HEIGHT) / ROW_HEIGHT + 1 + SPARE_ROWS
+        first.saturating_sub(SPARE_ROWS)
+            ..first + size.get().1.max(MIN_HEIGHT) / ROW_HEIGHT + 1 + SPARE_ROWS
     });
-    let to_top = move || scroller.get_untracked().map(|scroller| scroller.set_scroll_top(0));
+    let to_top = move || {
+        scroller
+            .get_untracked()
+            .map(|scroller| scroller.set_scroll_top(0))
+    };
     Effect::new(move || _ = search.map(|search| search.with(|_| to_top())));
     keep_open_row_in_sight(scroller, size);
     let row = move |id: EventId| {
         let place = Memo::new(move |last: Option<&usize>| {
-            let within = slice(&shown.read(), window.get()).iter().position(|other| *other == id);
-            within.map(|at| top.get() + (at + window.get().start) * ROW_HEIGHT).or(last.copied()).unwrap_or(0)
+            let within = slice(&shown.read(), window.get())
+                .iter()
+                .position(|other| *other == id);
+            within
+                .map(|at| top.get() + (at + window.get().start) * ROW_HEIGHT)
+                .or(last.copied())
+                .unwrap_or(0)
         });
         view! { <PendingAction id place list_size=size /> }.into_any()
     };
     // A scroll event shares its task with the frame's layout, so new rows are built in another.
     let on_scroll = move |event| {
         let scroller = event_target::<web_sys::Element>(&event);
-        set_timeout(move || _ = scrolled.try_set(scroller.scroll_top().max(0) as usize), Duration::ZERO);
+        set_timeout(
+            move || _ = scrolled.try_set(scroller.scroll_top().max(0) as usize),
+            Duration::ZERO,
+        );
     };
     let pixels = |rows: usize| format!("{}px", rows.min(MAX_ROWS) * ROW_HEIGHT);
-    let cut = || format!("The list ends after {}. Search reaches the rest.", text::count(MAX_ROWS, "request"));
+    let cut = || {
+        format!(
+            "The list ends after {}. Search reaches the rest.",
+            text::count(MAX_ROWS, "request")
+        )
+    };
     view! {
-        {when(move || shown.read().len() > MAX_ROWS, move || view! { <p class="hidden-count">{cut()}</p> })}
+        {when(
+            move || shown.read().len() > MAX_ROWS,
+            move || view! { <p class="hidden-count">{cut()}</p> },
+        )}
         <div class="list" node_ref=frame on:pointerleave=move |_| release(false)>
-            {when(move || arrivals.get() > 0, move || view! { <button class="arrivals primary" on:click=move |_| release(true)>{move || format!("{} new", arrivals.get())}</button> })}
+            {when(
+                move || arrivals.get() > 0,
+                move || {
+                    view! {
+                        <button class="arrivals primary" on:click=move |_| release(true)>
+                            {move || format!("{} new", arrivals.get())}
+                        </button>
+                    }
+                },
+            )}
             <div class="scroller" node_ref=scroller on:scroll=on_scroll>
-                <ul style:height=move || pixels(shown.read().len()) style:padding-top=move || pixels(window.get().start.min(shown.read().len()))>
+                <ul
+                    style:height=move || pixels(shown.read().len())
+                    style:padding-top=move || pixels(window.get().start.min(shown.read().len()))
+                >
                     {keyed(move || slice(&shown.read(), window.get()).to_vec(), row)}
                 </ul>
             </div>
@@ -72,14 +111,19 @@ fn held_list(
     frame: NodeRef<html::Div>,
 ) -> (RwSignal<usize>, impl Fn(bool) + Copy) {
     let app = app();
-    let (shown, arrivals) = (app.desk.listed, RwSignal::new(0));
+    let shown = app.desk.listed;
+    let arrivals = RwSignal::new(0);
     shown.set(Default::default());
     let behind = StoredValue::new(false);
     let update = move |insist: bool| {
         let in_use = frame.try_get_untracked().flatten().is_some_and(|frame| {
-            frame.matches(":hover, :focus-within, :has([data-state=signing], [data-state=sending])").unwrap_or(false)
+            frame
+                .matches(":hover, :focus-within, :has([data-state=signing], [data-state=sending])")
+                .unwrap_or(false)
         });
-        let Some(found) = found.try_read_untracked() else { return };
+        let Some(found) = found.try_read_untracked() else {
+            return;
+        };
         let hold = in_use && !insist && !shown.read_untracked().is_empty();
         behind.set_value(hold);
         if hold {
@@ -115,15 +159,25 @@ fn keep_open_row_in_sight(scroller: NodeRef<html::Div>, size: RwSignal<(usize, u
     let app = app();
     let open_row = Memo::new(move |_| {
         let open = app.route.request.get()?;
-        Some((open, app.desk.listed.read().iter().position(|id| *id == open)? * ROW_HEIGHT))
+        Some((
+            open,
+            app.desk.listed.read().iter().position(|id| *id == open)? * ROW_HEIGHT,
+        ))
     });
     Effect::new(move |last: Option<Option<(EventId, usize)>>| {
-        let (height, (open, top), scroller) = (size.get().1, open_row.get()?, scroller.get()?);
+        let height = size.get().1;
+        let (open, top) = open_row.get()?;
+        let scroller = scroller.get()?;
         let scrolled = scroller.scroll_top().max(0) as usize;
         let is_in_sight = |top| top + ROW_HEIGHT > scrolled && top < scrolled + height;
-        if last.flatten().is_none_or(|(was_open, old_top)| was_open != open || is_in_sight(old_top)) {
+        if last
+            .flatten()
+            .is_none_or(|(was_open, old_top)| was_open != open || is_in_sight(old_top))
+        {
             // After the list has its new height.
-            let wanted = scrolled.max((top + ROW_HEIGHT).saturating_sub(height)).min(top);
+            let wanted = scrolled
+                .max((top + ROW_HEIGHT).saturating_sub(height))
+                .min(top);
             queue_microtask(move || scroller.set_scroll_top(wanted as i32));
         }
         (height > 0).then_some((open, top))
@@ -133,32 +187,50 @@ fn keep_open_row_in_sight(scroller: NodeRef<html::Div>, size: RwSignal<(usize, u
 /// Two long lists mostly begin and end alike, and only the part between is hashed.
 fn count_new(shown: &[EventId], found: &[EventId]) -> usize {
     let head = shown.iter().zip(found).take_while(|(a, b)| a == b).count();
-    let (shown, found) = (&shown[head..], &found[head..]);
-    let tail = shown.iter().rev().zip(found.iter().rev()).take_while(|(a, b)| a == b).count();
+    let shown = &shown[head..];
+    let found = &found[head..];
+    let tail = shown
+        .iter()
+        .rev()
+        .zip(found.iter().rev())
+        .take_while(|(a, b)| a == b)
+        .count();
     let held: HashSet<_> = shown[..shown.len() - tail].iter().collect();
-    found[..found.len() - tail].iter().filter(|id| !held.contains(id)).count()
+    found[..found.len() - tail]
+        .iter()
+        .filter(|id| !held.contains(id))
+        .count()
 }
 
 /// An element's width and height, and how far down the page it begins, kept up to date.
 fn size_and_top(element: NodeRef<html::Div>) -> (RwSignal<(usize, usize)>, RwSignal<usize>) {
-    let (size, top) = (RwSignal::new((0, 0)), RwSignal::new(0));
+    let size = RwSignal::new((0, 0));
+    let top = RwSignal::new(0);
     let measure = Closure::<dyn Fn()>::new(move || {
         if let Some(element) = element.try_get_untracked().flatten() {
-            size.set((element.client_width() as usize, element.client_height() as usize));
+            size.set((
+                element.client_width() as usize,
+                element.client_height() as usize,
+            ));
             let parent = |child: &HtmlElement| child.offset_parent().map(JsCast::unchecked_into);
             let lineage = std::iter::successors(Some(element.into()), parent);
             top.set(lineage.map(|each| each.offset_top().max(0) as usize).sum());
         }
     });
-    let observer = StoredValue::new_local(ResizeObserver::new(measure.into_js_value().unchecked_ref()).ok());
+    let observer =
+        StoredValue::new_local(ResizeObserver::new(measure.into_js_value().unchecked_ref()).ok());
     Effect::new(move || {
         // Whatever pushes the list down changes the size of one of these.
         let boxes = ["div", "section", "main"].map(|name| element.get()?.closest(name).ok()?);
-        boxes
-            .iter()
-            .flatten()
-            .for_each(|each| observer.read_value().iter().for_each(|observer| observer.observe(each)));
+        boxes.iter().flatten().for_each(|each| {
+            observer
+                .read_value()
+                .iter()
+                .for_each(|observer| observer.observe(each))
+        });
     });
-    on_cleanup(move || _ = observer.try_with_value(|observer| observer.as_ref().map(ResizeObserver::disconnect)));
+    on_cleanup(move || {
+        _ = observer.try_with_value(|observer| observer.as_ref().map(ResizeObserver::disconnect))
+    });
     (size, top)
 }

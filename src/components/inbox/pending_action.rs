@@ -1,9 +1,11 @@
 //! One request, as a row.
 
+use countersign_core::fold::{
+    Flag, Objection, Place, ROW_CHARS, ROW_FIELDS, Remedy, RequestState, Review,
+};
 use countersign_core::json::Json;
 use countersign_core::protocol::decision::{Action, Answer, Proposal};
 use countersign_core::protocol::request::DEFAULT_CATEGORY;
-use countersign_core::registry::{Flag, Objection, Place, ROW_CHARS, ROW_FIELDS, Remedy, Review, State};
 use countersign_core::{EventId, text};
 use leptos::html;
 use leptos::prelude::*;
@@ -19,37 +21,75 @@ use crate::components::text::{capitalized, name, safe};
 use crate::decide::Progress;
 
 #[component]
-pub fn PendingAction(id: EventId, place: Memo<usize>, list_size: RwSignal<(usize, usize)>) -> impl IntoView {
+pub fn PendingAction(
+    id: EventId,
+    place: Memo<usize>,
+    list_size: RwSignal<(usize, usize)>,
+) -> impl IntoView {
     let app = app();
-    let request = app.store.peek(|registry| registry.request(&id).cloned())?;
-    let (agent, created_at, deadline) = (request.case.author, request.created_at, request.deadline);
+    let request = app.store.peek(|fold| fold.request(&id).cloned())?;
+    let agent = request.case.author;
+    let created_at = request.created_at;
+    let deadline = request.deadline;
     let (review, standing) = crate::components::request::watch(request);
     let lines = NodeRef::<html::Div>::new();
     let can_decide = Memo::new(move |_| {
-        standing.read().state == State::Pending
-            && match app.objection(&review.read().request, &Proposal::to(Action::Reject), Place::Detail) {
-                Some(objection) => objection.remedy() != Remedy::Nothing && objection != Objection::BeingAnswered,
+        standing.read().state == RequestState::Pending
+            && match app.objection(
+                &review.read().request,
+                &Proposal::to(Action::Reject),
+                Place::Detail,
+            ) {
+                Some(objection) => {
+                    objection.remedy() != Remedy::Nothing && objection != Objection::BeingAnswered
+                }
                 None => true,
             }
     });
     let select = move || {
-        let label = unseen(format!("Select {}", text::shorten(&text::spelled_out(&review.read().body.title), 80)));
-        checkbox(label, move || app.desk.selected.read().contains(&id), move |_| app.desk.toggle_selected(id))
+        let label = unseen(format!(
+            "Select {}",
+            text::shorten(&text::spelled_out(&review.read().body.title), 80)
+        ));
+        checkbox(
+            label,
+            move || app.desk.selected.read().contains(&id),
+            move |_| app.desk.toggle_selected(id),
+        )
     };
     let delegate = Memo::new(move |_| review.read().delegate);
     let footer = move || {
         let standing = standing.read();
-        let closed_at =
-            standing.ruling.as_ref().map(|ruling| ruling.decision.created_at).or(standing.state.closed_at());
+        let closed_at = standing
+            .ruling
+            .as_ref()
+            .map(|ruling| ruling.decision.created_at)
+            .or(standing.state.closed_at());
         match (
-            standing.progress.message().filter(|_| standing.outcome().is_none()),
-            deadline.filter(|_| standing.state == State::Pending),
+            standing
+                .progress
+                .message()
+                .filter(|_| standing.outcome().is_none()),
+            deadline.filter(|_| standing.state == RequestState::Pending),
         ) {
-            (Some(message), _) => {
-                view! { <span class="message" title=message.clone()>{safe(&message)}</span> }.into_any()
+            (Some(message), _) => view! {
+                <span class="message" title=message.clone()>
+                    {safe(&message)}
+                </span>
             }
+            .into_any(),
             (None, deadline) => view! {
-                <span>{name(agent)} {delegate.get().map(|person| view! { " → " {name(person)} })}</span>
+                <span>
+                    {name(agent)}
+                    {delegate
+                        .get()
+                        .map(|person| {
+                            view! {
+                                " → "
+                                {name(person)}
+                            }
+                        })}
+                </span>
                 {deadline.map_or_else(|| age(closed_at.unwrap_or(created_at)), countdown)}
             }
             .into_any(),
@@ -65,39 +105,73 @@ pub fn PendingAction(id: EventId, place: Memo<usize>, list_size: RwSignal<(usize
             data-late=move || standing.read().late()
             aria-current=move || (app.route.request.get() == Some(id)).then_some("true")
         >
-            <div class="lines" node_ref=lines>{move || summary(&review.read())}</div>
-            {when(move || can_decide.get() && app.route.screen.get() == crate::route::Screen::Inbox, select)}
+            <div class="lines" node_ref=lines>
+                {move || summary(&review.read())}
+            </div>
+            {when(
+                move || can_decide.get() && app.route.screen.get() == crate::route::Screen::Inbox,
+                select,
+            )}
             <footer>
                 <p>{footer}</p>
                 {move || state_badges(&standing.read())}
-                {when(move || standing.read().progress == Progress::Signing, move || cancel_button(id))}
-                {when(move || can_decide.get(), move || buttons(review, is_cut(review, lines, list_size), place))}
+                {when(
+                    move || standing.read().progress == Progress::Signing,
+                    move || cancel_button(id),
+                )}
+                {when(
+                    move || can_decide.get(),
+                    move || buttons(review, is_cut(review, lines, list_size), place),
+                )}
             </footer>
         </li>
     })
 }
 
 fn summary(review: &Review) -> AnyView {
-    let (id, body) = (review.request.id, &review.body);
+    let id = review.request.id;
+    let body = &review.body;
     let line = |written: &str| safe(&text::shorten(written, ROW_CHARS));
     // Reject signs from the row, so the agent's own state is never crowded out.
-    let later = review.flags.iter().skip(1).filter(|flag| matches!(flag, Flag::AgentDown(..) | Flag::Unregistered));
-    let flags = review.flags.first().into_iter().chain(later).map(|flag| badge("warning", flag.label())).collect_view();
+    let later = review
+        .flags
+        .iter()
+        .skip(1)
+        .filter(|flag| matches!(flag, Flag::AgentDown(..) | Flag::Unregistered));
+    let flags = review
+        .flags
+        .first()
+        .into_iter()
+        .chain(later)
+        .map(|flag| badge("warning", flag.label()))
+        .collect_view();
     let category = &review.request.category;
-    let category = (category != DEFAULT_CATEGORY).then(|| badge("", &text::shorten(category, ROW_CHARS)));
-    let risk = review.risk.map(|risk| badge(risk.word(), &format!("{} risk", risk.word())));
+    let category =
+        (category != DEFAULT_CATEGORY).then(|| badge("", &text::shorten(category, ROW_CHARS)));
+    let risk = review
+        .risk
+        .map(|risk| badge(risk.word(), &format!("{} risk", risk.word())));
     let fields = match (&body.fields, &body.raw_text) {
         (Some(object @ Json::Object(entries)), _) if !entries.is_empty() => {
-            let pairs = labelled(object, &review.declared).into_iter().take(ROW_FIELDS);
+            let pairs = labelled(object, &review.declared)
+                .into_iter()
+                .take(ROW_FIELDS);
             let pairs =
                 pairs.map(|(field, value)| view! { <span>{line(&field.name)} ": " {line(&value.inline())}</span> });
-            view! { {pairs.collect_view()} {(entries.len() > ROW_FIELDS).then_some("…")} }.into_any()
+            view! {
+                {pairs.collect_view()}
+                {(entries.len() > ROW_FIELDS).then_some("…")}
+            }
+            .into_any()
         }
         (Some(other), _) => line(&other.inline()),
         (None, raw) => line(raw.as_deref().unwrap_or_default()),
     };
     view! {
-        <p class="title">{priority_badge(review)} {link("", move |route| route.with_request(&id), line(&body.title))}</p>
+        <p class="title">
+            {priority_badge(review)}
+            {link("", move |route| route.with_request(&id), line(&body.title))}
+        </p>
         <p class="reasoning">{flags} {risk} {category} {line(&body.reasoning)}</p>
         <p class="pairs">{fields}</p>
     }
@@ -105,12 +179,21 @@ fn summary(review: &Review) -> AnyView {
 }
 
 /// Whether a line of the row is cut short, at the list's present width.
-fn is_cut(review: Memo<Review>, lines: NodeRef<html::Div>, list_size: RwSignal<(usize, usize)>) -> RwSignal<bool> {
+fn is_cut(
+    review: Memo<Review>,
+    lines: NodeRef<html::Div>,
+    list_size: RwSignal<(usize, usize)>,
+) -> RwSignal<bool> {
     let is_cut = RwSignal::new(true);
     Effect::new(move || {
         list_size.track();
         review.with(|_| ());
-        let is_whole = move || lines.try_get_untracked().flatten().is_some_and(|lines| nothing_is_cut(&lines));
+        let is_whole = move || {
+            lines
+                .try_get_untracked()
+                .flatten()
+                .is_some_and(|lines| nothing_is_cut(&lines))
+        };
         // Measured in the frame that draws the lines, which lays them out anyway.
         request_animation_frame(move || _ = is_cut.try_set(!is_whole()));
     });
@@ -118,7 +201,9 @@ fn is_cut(review: Memo<Review>, lines: NodeRef<html::Div>, list_size: RwSignal<(
 }
 
 fn nothing_is_cut(lines: &web_sys::Element) -> bool {
-    let Ok(parts) = lines.query_selector_all(":scope > p, a") else { return false };
+    let Ok(parts) = lines.query_selector_all(":scope > p, a") else {
+        return false;
+    };
     js_sys::Array::from(&parts)
         .iter()
         .map(web_sys::Element::from)
@@ -136,15 +221,29 @@ fn buttons(review: Memo<Review>, is_cut: RwSignal<bool>, place: Memo<usize>) -> 
 }
 
 /// It signs where the row is enough to decide on, and opens the request where it is not.
-fn button(action: Action, review: Memo<Review>, is_cut: RwSignal<bool>, ready: ReadSignal<bool>) -> AnyView {
+fn button(
+    action: Action,
+    review: Memo<Review>,
+    is_cut: RwSignal<bool>,
+    ready: ReadSignal<bool>,
+) -> AnyView {
     let app = app();
-    let place = move || Place::Row { is_cut: is_cut.get() };
+    let place = move || Place::Row {
+        is_cut: is_cut.get(),
+    };
     let remedy = move || {
-        app.objection(&review.read().request, &Proposal::to(action), place()).map(|objection| objection.remedy())
+        app.objection(&review.read().request, &Proposal::to(action), place())
+            .map(|objection| objection.remedy())
     };
     let shown_remedy = Memo::new(move |_| remedy());
-    let opens = move || matches!(shown_remedy.get(), Some(Remedy::OpenTheRequest | Remedy::ChangeTheAnswer));
-    let blocked = move || !ready.get() || matches!(shown_remedy.get(), Some(Remedy::Wait | Remedy::Nothing));
+    let opens = move || {
+        matches!(
+            shown_remedy.get(),
+            Some(Remedy::OpenTheRequest | Remedy::ChangeTheAnswer)
+        )
+    };
+    let blocked =
+        move || !ready.get() || matches!(shown_remedy.get(), Some(Remedy::Wait | Remedy::Nothing));
     let press = move || {
         let request = review.read().request.clone();
         if blocked() {
@@ -166,7 +265,11 @@ fn button(action: Action, review: Memo<Review>, is_cut: RwSignal<bool>, ready: R
             class=if action == Action::Approve { "primary" } else { "" }
             data-action=action.word()
             aria-disabled=move || blocked().then_some("true")
-            on:click=move |event| if is_first_click(&event) { press() }
+            on:click=move |event| {
+                if is_first_click(&event) {
+                    press()
+                }
+            }
             on:sign=move |_: web_sys::Event| press()
         >
             {move || format!("{}{}", capitalized(action.word()), if opens() { "…" } else { "" })}

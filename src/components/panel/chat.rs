@@ -29,7 +29,12 @@ pub fn transcript(panel: Live) -> AnyView {
     };
     let places = move || {
         let count = messages.read().items().len();
-        range.get().rev().filter_map(|back| count.checked_sub(back + 1)).map(|at| at.to_string()).collect()
+        range
+            .get()
+            .rev()
+            .filter_map(|back| count.checked_sub(back + 1))
+            .map(|at| at.to_string())
+            .collect()
     };
     view! {
         <div class="transcript" tabindex="0" data-key="messages">
@@ -43,16 +48,24 @@ pub fn transcript(panel: Live) -> AnyView {
 fn message(message: &Json) -> AnyView {
     let mut rest = message.entries().to_vec();
     let mut take = |names: &[&str], fits: fn(&Json) -> bool| {
-        rest.iter().position(|(key, value)| names.contains(&key.as_str()) && fits(value)).map(|at| rest.remove(at).1)
+        rest.iter()
+            .position(|(key, value)| names.contains(&key.as_str()) && fits(value))
+            .map(|at| rest.remove(at).1)
     };
-    let (from, said) =
-        (take(PARTS[0], |value| value.as_str().is_some()), take(PARTS[1], |value| value.as_str().is_some()));
+    let from = take(PARTS[0], |value| value.as_str().is_some());
+    let said = take(PARTS[1], |value| value.as_str().is_some());
     let at = take(PARTS[2], |value| value.as_f64().is_some()).and_then(|at| at.as_f64());
-    let Some(said) = said else { return any(message, 12) };
-    let from =
-        from.map(|from| keys::from_hex(&from.plain()).map_or_else(|| safe(&text::shorten(&from.plain(), 60)), name));
+    let Some(said) = said else {
+        return any(message, 12);
+    };
+    let from = from.map(|from| {
+        keys::from_hex(&from.plain()).map_or_else(|| safe(&text::shorten(&from.plain(), 60)), name)
+    });
     view! {
-        <p class="heading"><strong>{from}</strong> {at.map(|at| age(at as u64))}</p>
+        <p class="heading">
+            <strong>{from}</strong>
+            {at.map(|at| age(at as u64))}
+        </p>
         <p class="whole">{long(&said.plain())}</p>
         {(!rest.is_empty()).then(|| any(&Json::Object(rest), 1))}
     }
@@ -60,9 +73,24 @@ fn message(message: &Json) -> AnyView {
 }
 
 pub fn reply_box(panel: Live, outgoing: Outgoing) -> AnyView {
-    let (desk, name) = (&app().desk, panel.box_name("reply"));
+    let desk = &app().desk;
+    let name = panel.box_name("reply");
     outgoing.reply.set(desk.unsent(&name).unwrap_or_default());
     Effect::new(move || desk.set_unsent(&name, Some(outgoing.reply.get())));
-    let typed = move |event| outgoing.reply.set(text::signable(&event_target_value(&event)));
-    view! { <textarea data-reason="" aria-label="Reply" placeholder="Reply" rows="2" prop:value=move || outgoing.reply.get() on:input=typed /> }.into_any()
+    let typed = move |event| {
+        outgoing
+            .reply
+            .set(text::signable(&event_target_value(&event)))
+    };
+    view! {
+        <textarea
+            data-reason=""
+            aria-label="Reply"
+            placeholder="Reply"
+            rows="2"
+            prop:value=move || outgoing.reply.get()
+            on:input=typed
+        />
+    }
+    .into_any()
 }

@@ -12,11 +12,18 @@ use crate::components::bits::{Make, button, when};
 /// `data` gives an array of rows, or a flat state, which is one row of CSV.
 pub fn exports(panel: Live, data: impl Make<Json> + Copy) -> AnyView {
     let save = move |extension: &str, text: String| {
-        browser::download_text(&format!("{}.{extension}", panel.address.read_value().d), &text)
+        browser::download_text(
+            &format!("{}.{extension}", panel.address.read_value().d),
+            &text,
+        )
     };
     let csv = move |data: Json| {
-        let (array, fields) =
-            (if data.is_object() { Json::Array(vec![data]) } else { data }, &panel.definition.read().fields);
+        let array = if data.is_object() {
+            Json::Array(vec![data])
+        } else {
+            data
+        };
+        let fields = &panel.definition.read().fields;
         table::csv(&table::rows(&array, fields), fields)
     };
     let buttons = move || {

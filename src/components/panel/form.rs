@@ -15,13 +15,29 @@ const MAX_FIELDS: usize = 80;
 
 pub fn fields(panel: Live) -> Vec<Field> {
     let definition = panel.definition.read();
-    let is_first = |field: &&Field| definition.field(&field.name).is_some_and(|first| std::ptr::eq(first, *field));
-    definition.fields.iter().take(MAX_FIELDS).filter(is_first).cloned().collect()
+    let is_first = |field: &&Field| {
+        definition
+            .field(&field.name)
+            .is_some_and(|first| std::ptr::eq(first, *field))
+    };
+    definition
+        .fields
+        .iter()
+        .take(MAX_FIELDS)
+        .filter(is_first)
+        .cloned()
+        .collect()
 }
 
 pub fn form(panel: Live, outgoing: Outgoing) -> AnyView {
     // A field keeps its control, and what is typed in it, for as long as its name and type stay.
-    let key = |field: &Field| format!("{} {}", field.field_type.map_or("", FieldType::word), field.name);
+    let key = |field: &Field| {
+        format!(
+            "{} {}",
+            field.field_type.map_or("", FieldType::word),
+            field.name
+        )
+    };
     let control = move |wanted: String| {
         fields(panel)
             .into_iter()
@@ -29,39 +45,82 @@ pub fn form(panel: Live, outgoing: Outgoing) -> AnyView {
             .map(|field| control(panel, field, outgoing))
             .into_any()
     };
-    let is_edited =
-        move || outgoing.inputs.read().iter().any(|input| input.typed.try_with(Option::is_some) == Some(true));
+    let is_edited = move || {
+        outgoing
+            .inputs
+            .read()
+            .iter()
+            .any(|input| input.typed.try_with(Option::is_some) == Some(true))
+    };
     view! {
         <div class="form">{keyed(move || fields(panel).iter().map(key).collect(), control)}</div>
-        {when(is_edited, move || button("quiet", "Discard my edits", move || outgoing.inputs.read().iter().for_each(|input| input.typed.set(None))))}
+        {when(
+            is_edited,
+            move || button(
+                "quiet",
+                "Discard my edits",
+                move || outgoing.inputs.read().iter().for_each(|input| input.typed.set(None)),
+            ),
+        )}
     }
     .into_any()
 }
 
 fn control(panel: Live, field: Field, outgoing: Outgoing) -> AnyView {
-    let (name, field_type) = (StoredValue::new(field.name.clone()), field.field_type);
-    let current = Memo::new(move |_| panel.value(&name.read_value()).map(|value| Json::clone(&value)));
-    let options =
-        Memo::new(
-            move |_| if field_type == Some(FieldType::Enum) { panel.options(&name.read_value()) } else { Vec::new() },
-        );
+    let name = StoredValue::new(field.name.clone());
+    let field_type = field.field_type;
+    let current = Memo::new(move |_| {
+        panel
+            .value(&name.read_value())
+            .map(|value| Json::clone(&value))
+    });
+    let options = Memo::new(move |_| {
+        if field_type == Some(FieldType::Enum) {
+            panel.options(&name.read_value())
+        } else {
+            Vec::new()
+        }
+    });
     let input = TypedInput::new(field, current, options);
-    let (edit, sent) = (input.typed, input.sent);
-    let (desk, draft) = (&app().desk, panel.box_name(&format!("field {}", *name.read_value())));
+    let edit = input.typed;
+    let sent = input.sent;
+    let desk = &app().desk;
+    let draft = panel.box_name(&format!("field {}", *name.read_value()));
     edit.set(desk.unsent(&draft));
-    Effect::new(move || desk.set_unsent(&draft, edit.get().filter(|typed| sent.read().as_ref() != Some(typed))));
+    Effect::new(move || {
+        desk.set_unsent(
+            &draft,
+            edit.get()
+                .filter(|typed| sent.read().as_ref() != Some(typed)),
+        )
+    });
     outgoing.inputs.write().push(input.clone());
-    on_cleanup(move || _ = outgoing.inputs.try_update(|inputs| inputs.retain(|input| input.typed != edit)));
+    on_cleanup(move || {
+        _ = outgoing
+            .inputs
+            .try_update(|inputs| inputs.retain(|input| input.typed != edit))
+    });
     // Once the agent has answered an edit, the field follows the state again.
     let applied = input.clone();
     Effect::new(move || {
         current.track();
-        let is_applied = || applied.value() == Ok(current.get()) && app().find(".typed :focus").is_none();
+        let is_applied =
+            || applied.value() == Ok(current.get()) && app().find(".typed :focus").is_none();
         if untrack(|| edit.get() == sent.get() || is_applied()) {
             edit.set(None);
             sent.set(None);
         }
     });
-    let now = move || view! { <small>"Now: " <span data-key=name.get_value()>{live(move || current.read().as_ref().map(|value| typed(value, field_type, 1)))}</span></small> };
+    let now = move || {
+        view! {
+            <small>
+                "Now: "
+                <span data-key=name
+                    .get_value()>
+                    {live(move || current.read().as_ref().map(|value| typed(value, field_type, 1)))}
+                </span>
+            </small>
+        }
+    };
     input.view(when(move || current.read().is_some(), now))
 }

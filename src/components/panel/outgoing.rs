@@ -40,8 +40,12 @@ impl Outgoing {
         if panel.is(Schema::ConfigForm) {
             let mut values = Json::object([]);
             for input in self.inputs.read().iter() {
-                let value = input.value().map_err(|cause| format!("{}: {cause}", input.field.label))?;
-                value.into_iter().for_each(|value| values.set(&input.field.name, value));
+                let value = input
+                    .value()
+                    .map_err(|cause| format!("{}: {cause}", input.field.label))?;
+                value
+                    .into_iter()
+                    .for_each(|value| values.set(&input.field.name, value));
             }
             attached.push(("values".to_owned(), values));
         }
@@ -49,17 +53,28 @@ impl Outgoing {
             attached.push(("rows".to_owned(), Json::Array(self.rows.get())));
         }
         // Text that was typed before the panel became something else is out of sight, and so is not signed.
-        let reply = if panel.is(Schema::ChatBridge) { self.reply.get() } else { String::new() };
+        let reply = if panel.is(Schema::ChatBridge) {
+            self.reply.get()
+        } else {
+            String::new()
+        };
         if panel.definition.read().sends_reply(button) && keys::trim_pasted(&reply).is_empty() {
             return Err("Type a reply first.".into());
         }
-        Ok(Press { action: button.id.clone(), reason: reply, attached })
+        Ok(Press {
+            action: button.id.clone(),
+            reason: reply,
+            attached,
+        })
     }
 
     pub fn surprises(self) -> Memo<Surprises> {
         let agents_part = Memo::new(move |_| {
-            let (inputs, mut values) = (self.inputs.read(), self.rows.get());
-            let untouched = inputs.iter().filter(|input| input.typed.try_get_untracked() == Some(None));
+            let inputs = self.inputs.read();
+            let mut values = self.rows.get();
+            let untouched = inputs
+                .iter()
+                .filter(|input| input.typed.try_get_untracked() == Some(None));
             values.extend(untouched.filter_map(|input| input.current.try_get().flatten()));
             values
         });
@@ -70,13 +85,22 @@ impl Outgoing {
             last.map_or(0, |last| last + 1)
         });
         Memo::new(move |last: Option<&Surprises>| {
-            let (now, ticks) = (agents_part.with(|_| time::millis()), ticks.get_untracked());
+            let now = agents_part.with(|_| time::millis());
+            let ticks = ticks.get_untracked();
             match last {
                 Some(last) if last.ticks == ticks => {
                     let runs = last.runs + usize::from(now.abs_diff(last.latest) > CALM);
-                    Surprises { count: last.count + 1, runs, latest: now, ticks }
+                    Surprises {
+                        count: last.count + 1,
+                        runs,
+                        latest: now,
+                        ticks,
+                    }
                 }
-                _ => Surprises { ticks, ..last.copied().unwrap_or_default() },
+                _ => Surprises {
+                    ticks,
+                    ..last.copied().unwrap_or_default()
+                },
             }
         })
     }

@@ -15,8 +15,13 @@ use crate::store::Topic;
 pub fn pending_requests(panel: Live) -> AnyView {
     let app = app();
     let [words, priority, order] = [(); 3].map(|()| RwSignal::new(String::new()));
-    let chosen =
-        move |choice: RwSignal<String>, capability| if panel.can(capability) { choice.get() } else { String::new() };
+    let chosen = move |choice: RwSignal<String>, capability| {
+        if panel.can(capability) {
+            choice.get()
+        } else {
+            String::new()
+        }
+    };
     let search = Memo::new(move |_| Search {
         text: chosen(words, Capability::Search),
         priority: Level::read(&chosen(priority, Capability::Filter)),
@@ -25,22 +30,47 @@ pub fn pending_requests(panel: Live) -> AnyView {
     });
     let found = Memo::new(move |_| {
         let address = panel.address.read_value();
-        app.store.read(&[Topic::Requests, Topic::Definitions], |registry| {
-            let mut own = registry.pending().filter(|request| {
-                request.panel.as_ref().map_or(request.case.author == address.author, |named| **named == *address)
-            });
-            search.read().run(registry, &mut own)
-        })
+        app.store
+            .read(&[Topic::Requests, Topic::Definitions], |fold| {
+                let mut own = fold.pending().filter(|request| {
+                    request
+                        .panel
+                        .as_ref()
+                        .map_or(request.case.author == address.author, |named| {
+                            **named == *address
+                        })
+                });
+                search.read().run(fold, &mut own)
+            })
     });
-    let heading = move || match (text::count(found.read().ids.len(), "pending request"), found.read().hidden) {
+    let heading = move || match (
+        text::count(found.read().ids.len(), "pending request"),
+        found.read().hidden,
+    ) {
         (listed, 0) => listed,
         (listed, hidden) => format!("{listed} ({hidden} hidden by filters)"),
     };
-    let words_box = move || search_box("Search requests", move || words.get(), move |typed| words.set(typed));
-    let choices = move |capability, name: &'static str, options: &'static [&'static str], choice: RwSignal<String>| {
+    let words_box = move || {
+        search_box(
+            "Search requests",
+            move || words.get(),
+            move |typed| words.set(typed),
+        )
+    };
+    let choices = move |capability,
+                        name: &'static str,
+                        options: &'static [&'static str],
+                        choice: RwSignal<String>| {
         when(
             move || panel.can(capability),
-            move || menu(name, || same_words(options), move || choice.get(), move |word| choice.set(word)),
+            move || {
+                menu(
+                    name,
+                    || same_words(options),
+                    move || choice.get(),
+                    move |word| choice.set(word),
+                )
+            },
         )
     };
     view! {
@@ -51,7 +81,10 @@ pub fn pending_requests(panel: Live) -> AnyView {
             {choices(Capability::Sort, "Order", Order::WORDS, order)}
         </div>
         <RequestList found search />
-        {when(move || *found.read() == Default::default(), || empty("Nothing is waiting for a decision."))}
+        {when(
+            move || *found.read() == Default::default(),
+            || empty("Nothing is waiting for a decision."),
+        )}
     }
     .into_any()
 }

@@ -34,12 +34,20 @@ pub struct Table {
 /// `rows`, or else the state's only array of objects. The `last` one keeps its table while it is empty.
 pub fn key_of_rows(panel: Live, has_chat: bool, last: Option<&String>) -> Option<String> {
     let holds_rows = |key: &&String| {
-        panel.value(key).is_some_and(|value| table::holds_rows(&value, *key == "rows" || Some(*key) == last))
+        panel
+            .value(key)
+            .is_some_and(|value| table::holds_rows(&value, *key == "rows" || Some(*key) == last))
     };
     let keys = panel.keys.read();
-    let candidates: Vec<&String> =
-        keys.iter().filter(|key| !(has_chat && *key == "messages")).filter(holds_rows).collect();
-    candidates.iter().find(|key| **key == "rows" || candidates.len() == 1).map(|key| (*key).clone())
+    let candidates: Vec<&String> = keys
+        .iter()
+        .filter(|key| !(has_chat && *key == "messages"))
+        .filter(holds_rows)
+        .collect();
+    candidates
+        .iter()
+        .find(|key| **key == "rows" || candidates.len() == 1)
+        .map(|key| (*key).clone())
 }
 
 pub fn rows(panel: Live, key: String, outgoing: Outgoing) -> AnyView {
@@ -47,11 +55,16 @@ pub fn rows(panel: Live, key: String, outgoing: Outgoing) -> AnyView {
         let key = key.clone();
         let value = Memo::new(move |_| panel.value(&key));
         Memo::new(move |_| {
-            value.read().as_deref().map(|array| table::rows(array, &panel.definition.read().fields)).unwrap_or_default()
+            value
+                .read()
+                .as_deref()
+                .map(|array| table::rows(array, &panel.definition.read().fields))
+                .unwrap_or_default()
         })
     };
     let columns = Memo::new(move |_| table::columns(&all.read(), &panel.definition.read().fields));
-    let (sift, selected) = (RwSignal::new(Sift::default()), outgoing.selected);
+    let sift = RwSignal::new(Sift::default());
+    let selected = outgoing.selected;
     let sifted = Memo::new(move |_| sift.read().apply(&all.read(), &|name| panel.options(name)));
     let (range, controls) = pages(PAGE, move || sifted.read().len());
     let table = Table {
@@ -64,13 +77,19 @@ pub fn rows(panel: Live, key: String, outgoing: Outgoing) -> AnyView {
         selected,
     };
     Effect::new(move || {
-        selected.write_untracked().retain(|ticked| all.read().iter().any(|row| row.identity == *ticked));
+        selected
+            .write_untracked()
+            .retain(|ticked| all.read().iter().any(|row| row.identity == *ticked));
         let ticked = |rows: &[Row]| -> Vec<Json> {
-            let ticked = rows.iter().filter(|row| table.selects() && selected.read().contains(&row.identity));
+            let ticked = rows
+                .iter()
+                .filter(|row| table.selects() && selected.read().contains(&row.identity));
             ticked.map(|row| Json::clone(&row.value)).collect()
         };
         let rows = ticked(&all.read());
-        outgoing.has_hidden_rows.set(ticked(&table.shown.read()).len() < rows.len());
+        outgoing
+            .has_hidden_rows
+            .set(ticked(&table.shown.read()).len() < rows.len());
         outgoing.rows.set(rows);
     });
     on_cleanup(move || {
@@ -79,10 +98,23 @@ pub fn rows(panel: Live, key: String, outgoing: Outgoing) -> AnyView {
         selected.try_set(Vec::new());
     });
     let count = move || match (all.read().len(), sifted.read().len()) {
-        (all, shown) if shown < all => format!("{} ({} hidden by filters)", text::count(shown, "row"), all - shown),
+        (all, shown) if shown < all => format!(
+            "{} ({} hidden by filters)",
+            text::count(shown, "row"),
+            all - shown
+        ),
         (all, _) => text::count(all, "row"),
     };
-    let layout = move || vec![panel.definition.read().layout.map_or("", |layout| layout.word()).to_owned()];
+    let layout = move || {
+        vec![
+            panel
+                .definition
+                .read()
+                .layout
+                .map_or("", |layout| layout.word())
+                .to_owned(),
+        ]
+    };
     view! {
         <div class="filters">{table.tools()} <small>{count}</small></div>
         <div data-key=key>{keyed(layout, move |_| layouts::layout(table))}</div>
@@ -97,11 +129,21 @@ impl Table {
     }
 
     pub fn row(self, key: String) -> Memo<Option<Arc<Json>>> {
-        Memo::new(move |_| self.shown.read().iter().find(|row| row.key == key).map(|row| row.value.clone()))
+        Memo::new(move |_| {
+            self.shown
+                .read()
+                .iter()
+                .find(|row| row.key == key)
+                .map(|row| row.value.clone())
+        })
     }
 
     pub fn identity(self, key: &str) -> Option<String> {
-        self.shown.read().iter().find(|row| row.key == key).map(|row| row.identity.clone())
+        self.shown
+            .read()
+            .iter()
+            .find(|row| row.key == key)
+            .map(|row| row.identity.clone())
     }
 
     /// A column's values: those that the state lists, in its order, and then any others that the rows have.
@@ -111,17 +153,36 @@ impl Table {
 
     fn tools(self) -> AnyView {
         let sift = self.sift;
-        let search =
-            move || search_box("Search rows", move || sift.read().text.clone(), move |typed| sift.write().text = typed);
+        let search = move || {
+            search_box(
+                "Search rows",
+                move || sift.read().text.clone(),
+                move |typed| sift.write().text = typed,
+            )
+        };
         let filterable = move || {
-            let columns = self.columns.get().into_iter().filter(|_| self.panel.can(Capability::Filter));
-            let has_few_values = |column: &Field| matches!(column.field_type, Some(FieldType::Enum | FieldType::Bool));
+            let columns = self
+                .columns
+                .get()
+                .into_iter()
+                .filter(|_| self.panel.can(Capability::Filter));
+            let has_few_values = |column: &Field| {
+                matches!(column.field_type, Some(FieldType::Enum | FieldType::Bool))
+            };
             let (few, others): (Vec<Field>, Vec<Field>) = columns.partition(has_few_values);
-            let mut names: Vec<String> =
-                if few.is_empty() { others } else { few }.into_iter().take(4).map(|column| column.name).collect();
+            let mut names: Vec<String> = if few.is_empty() { others } else { few }
+                .into_iter()
+                .take(4)
+                .map(|column| column.name)
+                .collect();
             // A filter in use keeps its menu, or it could not be cleared.
-            let in_use: Vec<String> =
-                sift.read().filters.iter().map(|(name, _)| name.clone()).filter(|name| !names.contains(name)).collect();
+            let in_use: Vec<String> = sift
+                .read()
+                .filters
+                .iter()
+                .map(|(name, _)| name.clone())
+                .filter(|name| !names.contains(name))
+                .collect();
             names.extend(in_use);
             names
         };
@@ -142,21 +203,38 @@ impl Table {
                 .unwrap_or_default()
         };
         let set_order = move |value: String| {
-            sift.write().order = value.split_at_checked(1).map(|(sign, name)| (name.to_owned(), sign == "-"))
+            sift.write().order = value
+                .split_at_checked(1)
+                .map(|(sign, name)| (name.to_owned(), sign == "-"))
         };
-        let listed = move || Json::Array(self.sifted.read().iter().map(|row| Json::clone(&row.value)).collect());
+        let listed = move || {
+            Json::Array(
+                self.sifted
+                    .read()
+                    .iter()
+                    .map(|row| Json::clone(&row.value))
+                    .collect(),
+            )
+        };
         view! {
             {when(move || self.panel.can(Capability::Search), search)}
             {keyed(filterable, move |column| self.filter(column))}
-            {when(move || self.panel.can(Capability::Sort), move || menu("Sort", orders, order, set_order))}
+            {when(
+                move || self.panel.can(Capability::Sort),
+                move || menu("Sort", orders, order, set_order),
+            )}
             {exports(self.panel, listed)}
         }
         .into_any()
     }
 
     fn filter(self, column: String) -> AnyView {
-        let label =
-            self.panel.definition.read().field(&column).map_or_else(|| column.clone(), |field| field.label.clone());
+        let label = self
+            .panel
+            .definition
+            .read()
+            .field(&column)
+            .map_or_else(|| column.clone(), |field| field.label.clone());
         let column = StoredValue::new(column);
         let chosen = move || {
             self.sift
@@ -169,13 +247,20 @@ impl Table {
         };
         let options = move || {
             let mut values = self.values_of(&column.read_value());
-            values.extend(Some(chosen()).filter(|chosen| !chosen.is_empty() && !values.contains(chosen)));
-            values.into_iter().map(|value| (value.clone(), text::shorten(&value, 40))).collect()
+            values.extend(
+                Some(chosen()).filter(|chosen| !chosen.is_empty() && !values.contains(chosen)),
+            );
+            values
+                .into_iter()
+                .map(|value| (value.clone(), text::shorten(&value, 40)))
+                .collect()
         };
         let choose = move |value: String| {
             let mut sift = self.sift.write();
-            sift.filters.retain(|(name, _)| *name != *column.read_value());
-            sift.filters.extend((!value.is_empty()).then(|| (column.get_value(), value)));
+            sift.filters
+                .retain(|(name, _)| *name != *column.read_value());
+            sift.filters
+                .extend((!value.is_empty()).then(|| (column.get_value(), value)));
         };
         menu(&label, options, chosen, choose)
     }

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use countersign_core::changes;
+use countersign_core::fold::Review;
 use countersign_core::json::Json;
 use countersign_core::protocol::decision::Action;
 use countersign_core::protocol::definition::Field;
 use countersign_core::protocol::request::Request;
-use countersign_core::registry::Review;
 use countersign_core::{PublicKey, keys};
 use leptos::prelude::*;
 
@@ -45,8 +45,11 @@ pub fn inputs(action: Action, review: &Review, argument: RwSignal<Argument>) -> 
 fn amendment(review: &Review, argument: RwSignal<Argument>) -> AnyView {
     let original = review.body.fields.clone().unwrap_or_default();
     let has_keys = !original.entries().is_empty() && original.repeated_keys().is_empty();
-    let fields =
-        if has_keys { labelled(&original, &review.declared) } else { vec![(Field::undeclared("fields"), &original)] };
+    let fields = if has_keys {
+        labelled(&original, &review.declared)
+    } else {
+        vec![(Field::undeclared("fields"), &original)]
+    };
     let no_options = Memo::new(|_| Vec::new());
     let input = |(mut field, value): (Field, &Json)| {
         field.field_type.take_if(|declared| !declared.fits(value));
@@ -57,18 +60,40 @@ fn amendment(review: &Review, argument: RwSignal<Argument>) -> AnyView {
     Effect::new(move || {
         let mut changes = Vec::new();
         let outcome = inputs.read_value().iter().try_for_each(|input| {
-            let amended = input.value().map_err(|cause| format!("{}: {cause}", input.field.label))?;
-            changes.extend(changes::between(&input.field.name, input.current.read().as_ref(), amended.as_ref()));
+            let amended = input
+                .value()
+                .map_err(|cause| format!("{}: {cause}", input.field.label))?;
+            changes.extend(changes::between(
+                &input.field.name,
+                input.current.read().as_ref(),
+                amended.as_ref(),
+            ));
             Ok(())
         });
         argument.set(outcome.map(|()| changes::readable(&changes)));
     });
     let (range, controls) = pages(INPUTS_PER_PAGE, move || inputs.read_value().len());
     view! {
-        <div class="form">{live(move || slice(&inputs.read_value(), range.get()).iter().map(|input| input.view(().into_any())).collect_view())}</div>
+        <div class="form">
+            {live(move || {
+                slice(&inputs.read_value(), range.get())
+                    .iter()
+                    .map(|input| input.view(().into_any()))
+                    .collect_view()
+            })}
+        </div>
         {controls}
         <p class="muted">"An amendment is not an approval. The agent gets this difference:"</p>
-        <pre>{move || long(argument.read().as_deref().ok().filter(|diff| !diff.is_empty()).unwrap_or("No change yet."))}</pre>
+        <pre>
+            {move || long(
+                argument
+                    .read()
+                    .as_deref()
+                    .ok()
+                    .filter(|diff| !diff.is_empty())
+                    .unwrap_or("No change yet."),
+            )}
+        </pre>
     }
     .into_any()
 }
@@ -77,14 +102,23 @@ fn delegate(request: Arc<Request>, argument: RwSignal<Argument>) -> AnyView {
     let app = app();
     let typed = RwSignal::new(String::new());
     let people = Memo::new(move |_| -> Vec<(String, String)> {
-        app.store.read(&[Topic::Names], |registry| {
-            let people = registry.people().into_iter().filter(|key| registry.can_be_delegate(&request, key));
-            people.take(200).map(|key| (keys::npub(&key), registry.name(&key).text)).collect()
+        app.store.read(&[Topic::Names], |fold| {
+            let people = fold
+                .people()
+                .into_iter()
+                .filter(|key| fold.can_be_delegate(&request, key));
+            people
+                .take(200)
+                .map(|key| (keys::npub(&key), fold.name(&key).text))
+                .collect()
         })
     });
     let person = Memo::new(move |_| -> Result<PublicKey, String> {
-        let (typed, people) = (typed.read(), people.read());
-        let by_name = people.iter().find(|(_, name)| name.to_lowercase() == typed.trim().to_lowercase());
+        let typed = typed.read();
+        let people = people.read();
+        let by_name = people
+            .iter()
+            .find(|(_, name)| name.to_lowercase() == typed.trim().to_lowercase());
         keys::parse(by_name.map_or(&*typed, |(npub, _)| npub))
             .map_err(|error| format!("No admin has that name, and {error}."))
     });
@@ -98,10 +132,20 @@ fn delegate(request: Arc<Request>, argument: RwSignal<Argument>) -> AnyView {
     view! {
         <div class="form">
             {text_box("Delegate to (a name or a public key)", "npub1…", typed)}
-            {menu("Or choose a person", move || people.get(), move || typed.get(), move |npub| typed.set(npub))}
+            {menu(
+                "Or choose a person",
+                move || people.get(),
+                move || typed.get(),
+                move |npub| typed.set(npub),
+            )}
         </div>
-        {live(move || person.get().ok().map(|key| view! { <p>"To " <strong>{name(key)}</strong></p> }))}
-        {note("warning", "The request stays pending, assigned to that person. Some agents take any answer but approval as a refusal.")}
+        {live(move || {
+            person.get().ok().map(|key| view! { <p>"To " <strong>{name(key)}</strong></p> })
+        })}
+        {note(
+            "warning",
+            "The request stays pending, assigned to that person. Some agents take any answer but approval as a refusal.",
+        )}
     }
     .into_any()
 }

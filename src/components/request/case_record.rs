@@ -1,8 +1,8 @@
 //! The relay's own record of a case, set against the signed events.
 
+use countersign_core::fold::{RequestState, Review};
 use countersign_core::json::Json;
 use countersign_core::protocol::request::Request;
-use countersign_core::registry::{Review, State};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use leptos_router::location::Url;
@@ -20,7 +20,8 @@ type Record = (Json, Option<Json>);
 #[component]
 pub fn CaseRecord(review: Memo<Review>) -> impl IntoView {
     let app = app();
-    let (record, busy) = (RwSignal::new(None::<Result<Record, ApiError>>), RwSignal::new(false));
+    let record = RwSignal::new(None::<Result<Record, ApiError>>);
+    let busy = RwSignal::new(false);
     let load = move |_| {
         let case = Url::escape(&review.read().request.case.d);
         busy.set(true);
@@ -40,7 +41,12 @@ pub fn CaseRecord(review: Memo<Review>) -> impl IntoView {
         move || app.offers("cases") && app.account.get().is_some(),
         move || {
             view! {
-                <header><h3>"The relay's record"</h3> <button class="quiet" disabled=move || busy.get() on:click=load>"Compare with the events"</button></header>
+                <header>
+                    <h3>"The relay's record"</h3>
+                    <button class="quiet" disabled=move || busy.get() on:click=load>
+                        "Compare with the events"
+                    </button>
+                </header>
                 {live(shown)}
             }
         },
@@ -50,14 +56,26 @@ pub fn CaseRecord(review: Memo<Review>) -> impl IntoView {
 async fn fetch(app: &App, case: &str) -> Result<Record, ApiError> {
     let found = match app.call("cases", &format!("/{case}"), None).await {
         // The list tells a missing case from a missing route, and hides the feature for the second.
-        Err(ApiError::NotFound) => app.call("cases", "", None).await.and(Err(ApiError::NotFound)),
+        Err(ApiError::NotFound) => app
+            .call("cases", "", None)
+            .await
+            .and(Err(ApiError::NotFound)),
         found => found,
     }?;
     let decisions = match untrack(|| app.offers("decisions")) {
-        true => app.call("decisions", &format!("?case_id={case}"), None).await.map(Some),
+        true => app
+            .call("decisions", &format!("?case_id={case}"), None)
+            .await
+            .map(Some),
         false => Ok(None),
     };
-    let decisions = decisions.or_else(|error| if error == ApiError::NotFound { Ok(None) } else { Err(error) })?;
+    let decisions = decisions.or_else(|error| {
+        if error == ApiError::NotFound {
+            Ok(None)
+        } else {
+            Err(error)
+        }
+    })?;
     Ok((
         found.get("case").cloned().unwrap_or_default(),
         decisions.map(|reply| Json::Array(rows(&reply, "decisions").to_vec())),
@@ -65,41 +83,91 @@ async fn fetch(app: &App, case: &str) -> Result<Record, ApiError> {
 }
 
 fn compared(request: &Request, (case, decisions): &Record) -> AnyView {
-    let state = app().store.read(&[Topic::Requests], |registry| registry.state(request));
+    let state = app()
+        .store
+        .read(&[Topic::Requests], |fold| fold.state(request));
     let verdict = match disagreement(request, &state, case, decisions.as_ref()) {
-        Some(words) => note("danger", safe(&format!("The record disagrees with the signed events: {words}"))),
-        None if decisions.is_none() && state.outcome().is_some() => {
-            note("", "The record is closed too. The server lists no decisions, so the outcome could not be compared.")
-        }
+        Some(words) => note(
+            "danger",
+            safe(&format!(
+                "The record disagrees with the signed events: {words}"
+            )),
+        ),
+        None if decisions.is_none() && state.outcome().is_some() => note(
+            "",
+            "The record is closed too. The server lists no decisions, so the outcome could not be compared.",
+        ),
         None => note("", "The record agrees with the signed events."),
     };
-    view! { {verdict} {json_view::fields(case, &[])} {decisions.as_ref().map(|decisions| view! { <h3>"Its decisions"</h3> {json_view::fields(decisions, &[])} })} }.into_any()
+    view! {
+        {verdict}
+        {json_view::fields(case, &[])}
+        {decisions
+            .as_ref()
+            .map(|decisions| {
+                view! {
+                    <h3>"Its decisions"</h3>
+                    {json_view::fields(decisions, &[])}
+                }
+            })}
+    }
+    .into_any()
 }
 
-fn disagreement(request: &Request, state: &State, case: &Json, decisions: Option<&Json>) -> Option<String> {
-    if case.text("nostr_event_id").is_some_and(|id| id != request.id.to_hex()) {
+fn disagreement(
+    request: &Request,
+    state: &RequestState,
+    case: &Json,
+    decisions: Option<&Json>,
+) -> Option<String> {
+    if case
+        .text("nostr_event_id")
+        .is_some_and(|id| id != request.id.to_hex())
+    {
         return Some("it is of another version of the request, or of another agent's.".into());
     }
     let recorded = case.text("state").unwrap_or_default();
     let recorded_open = matches!(recorded, "open" | "under_review" | "delegated" | "reopened");
-    let said = if let State::Decided(ruling) = state { ruling.word() } else { state.word() };
+    let said = if let RequestState::Decided(ruling) = state {
+        ruling.word()
+    } else {
+        state.word()
+    };
     let differs = Some(format!("it says “{recorded}”, and they say “{said}”."));
     let standing = match state {
-        State::Decided(ruling) => &ruling.decision,
-        State::Pending => return differs.filter(|_| !recorded_open),
-        State::Withdrawn(_) | State::Expired(_) => return differs.filter(|_| !recorded_open && recorded != "closed"),
-        State::Replaced => return Some("it is of a version that the agent has replaced.".into()),
+        RequestState::Decided(ruling) => &ruling.decision,
+        RequestState::Pending => return differs.filter(|_| !recorded_open),
+        RequestState::Withdrawn(_) | RequestState::Expired(_) => {
+            return differs.filter(|_| !recorded_open && recorded != "closed");
+        }
+        RequestState::Replaced => {
+            return Some("it is of a version that the agent has replaced.".into());
+        }
     };
-    let implied = [("rejected", "reject"), ("promoted", "promote"), ("precedent", "precedent")];
-    if recorded_open || implied.iter().any(|(word, outcome)| recorded == *word && state.outcome() != Some(outcome)) {
+    let implied = [
+        ("rejected", "reject"),
+        ("promoted", "promote"),
+        ("precedent", "precedent"),
+    ];
+    if recorded_open
+        || implied
+            .iter()
+            .any(|(word, outcome)| recorded == *word && state.outcome() != Some(outcome))
+    {
         return differs;
     }
     let id = format!("dec-{}", &standing.id.to_hex()[..16]);
-    match decisions?.items().iter().find(|row| row.text("decision_id") == Some(&id)) {
+    match decisions?
+        .items()
+        .iter()
+        .find(|row| row.text("decision_id") == Some(&id))
+    {
         None => Some("it lacks the decision that stands.".into()),
         Some(row) if row.text("outcome") != state.outcome() => {
             Some("it gives the standing decision another outcome.".into())
         }
-        Some(row) => row.text("superseded_by").map(|_| "it has the standing decision as superseded.".into()),
+        Some(row) => row
+            .text("superseded_by")
+            .map(|_| "it has the standing decision as superseded.".into()),
     }
 }

@@ -1,8 +1,8 @@
 //! The reason box and the buttons that sign.
 
+use countersign_core::fold::{Objection, Place, Remedy, RequestState, Resolution, Review, Ruling};
 use countersign_core::outbox::Delivery;
 use countersign_core::protocol::decision::{Action, Answer, Proposal, reason_shortfall};
-use countersign_core::registry::{Objection, Place, Remedy, Resolution, Review, Ruling, State};
 use countersign_core::{EventId, PublicKey, text};
 use leptos::ev::MouseEvent;
 use leptos::prelude::*;
@@ -11,7 +11,9 @@ use leptos::task::spawn_local;
 use super::argument::{self, Argument};
 use super::ruling_label;
 use crate::app::app;
-use crate::components::bits::{button, is_first_click, keyed, live, menu, note, progress_note, settled, when};
+use crate::components::bits::{
+    button, is_first_click, keyed, live, menu, note, progress_note, settled, when,
+};
 use crate::components::text::{capitalized, name, safe};
 use crate::decide::{Progress, Standing};
 use crate::keyboard;
@@ -62,7 +64,9 @@ pub fn DecisionBar(review: Memo<Review>, standing: Memo<Standing>) -> impl IntoV
         objection: RwSignal::new(None),
         focused: RwSignal::new(None),
         then: StoredValue::new(None),
-        ready: settled(move || usize::from(supersedes.get().is_some()) + 2 * usize::from(has_own_button())),
+        ready: settled(move || {
+            usize::from(supersedes.get().is_some()) + 2 * usize::from(has_own_button())
+        }),
     };
     let taken = Memo::new(move |_| standing.read().progress == Progress::Signed(Delivery::Taken));
     Effect::new(move |was_taken: Option<bool>| {
@@ -73,10 +77,18 @@ pub fn DecisionBar(review: Memo<Review>, standing: Memo<Standing>) -> impl IntoV
     });
     // Whoever may do anything here may reject, so that stands for the whole form.
     let objection = Memo::new(move |_| bar.objection_to(Action::Reject));
-    let is_open = move || objection.read().as_ref().is_none_or(|objection| objection.remedy() != Remedy::Nothing);
-    let expired = move || matches!(standing.read().state, State::Expired(_)) && is_open();
+    let is_open = move || {
+        objection
+            .read()
+            .as_ref()
+            .is_none_or(|objection| objection.remedy() != Remedy::Nothing)
+    };
+    let expired = move || matches!(standing.read().state, RequestState::Expired(_)) && is_open();
     let hindrance = move || match objection.get()? {
-        Objection::Offline => Some(note("warning", "The page is offline, so it will not sign. Your draft is kept.")),
+        Objection::Offline => Some(note(
+            "warning",
+            "The page is offline, so it will not sign. Your draft is kept.",
+        )),
         framed @ Objection::Framed(_) => Some(note("", app.explain(&framed))),
         _ => None,
     };
@@ -90,11 +102,14 @@ pub fn DecisionBar(review: Memo<Review>, standing: Memo<Standing>) -> impl IntoV
     };
     view! {
         <footer class="bar">
-            {when(expired, || note("warning", "By this computer's clock, the deadline has passed. The agent may have given up, and a decision is labelled late."))}
-            {live(hindrance)}
-            {when(is_open, move || bar.form(standing))}
-            {live(in_place_of_form)}
-            {live(unsent)}
+            {when(
+                expired,
+                || note(
+                    "warning",
+                    "By this computer's clock, the deadline has passed. The agent may have given up, and a decision is labelled late.",
+                ),
+            )} {live(hindrance)} {when(is_open, move || bar.form(standing))}
+            {live(in_place_of_form)} {live(unsent)}
             {move || progress_note(id, &standing.read().progress)}
         </footer>
     }
@@ -102,13 +117,21 @@ pub fn DecisionBar(review: Memo<Review>, standing: Memo<Standing>) -> impl IntoV
 
 impl Bar {
     fn started(self) -> Option<Action> {
-        let started = app().desk.started.get().filter(|(request, _)| *request == self.id).map(|(_, action)| action);
+        let started = app()
+            .desk
+            .started
+            .get()
+            .filter(|(request, _)| *request == self.id)
+            .map(|(_, action)| action);
         started.filter(|action| self.review.read().actions.contains(action))
     }
 
     /// What stands against an action, however well its boxes are filled in.
     fn objection_to(self, action: Action) -> Option<Objection> {
-        let proposal = Proposal { supersedes: self.supersedes.get(), ..Proposal::to(action) };
+        let proposal = Proposal {
+            supersedes: self.supersedes.get(),
+            ..Proposal::to(action)
+        };
         let objection = app().objection(&self.review.read().request, &proposal, Place::Detail);
         objection.filter(|objection| objection.remedy() != Remedy::ChangeTheAnswer)
     }
@@ -125,16 +148,28 @@ impl Bar {
     /// A preset takes the place of another, and follows typed text.
     fn choose_preset(self, preset: &str) {
         let reason = self.reason.get();
-        let typed = PRESETS.iter().find_map(|preset| reason.strip_suffix(preset)).unwrap_or(&reason);
+        let typed = PRESETS
+            .iter()
+            .find_map(|preset| reason.strip_suffix(preset))
+            .unwrap_or(&reason);
         self.set_reason(format!("{} {preset}", typed.trim_end()).trim());
     }
 
     fn sign(self, action: Action, by_keyboard: bool) {
         let app = app();
         let request = self.review.read().request.clone();
-        let argument = if action.extra_keys().is_empty() { Ok(String::new()) } else { self.argument.get() };
+        let argument = if action.extra_keys().is_empty() {
+            Ok(String::new())
+        } else {
+            self.argument.get()
+        };
         let answer = argument.and_then(|argument| {
-            let answer = Answer { action, reason: self.reason.get(), argument, supersedes: self.supersedes.get() };
+            let answer = Answer {
+                action,
+                reason: self.reason.get(),
+                argument,
+                supersedes: self.supersedes.get(),
+            };
             match app.objection(&request, &answer.proposal(), Place::Detail) {
                 Some(objection) => Err(app.explain(&objection)),
                 None => Ok(answer),
@@ -143,9 +178,18 @@ impl Bar {
         self.objection.set(answer.as_ref().err().cloned());
         match answer {
             Ok(answer) => {
-                let following =
-                    || app.desk.listed.read().iter().skip_while(|id| **id != self.id).take(50).copied().collect();
-                self.then.set_value((by_keyboard && answer.supersedes.is_none()).then(following));
+                let following = || {
+                    app.desk
+                        .listed
+                        .read()
+                        .iter()
+                        .skip_while(|id| **id != self.id)
+                        .take(50)
+                        .copied()
+                        .collect()
+                };
+                self.then
+                    .set_value((by_keyboard && answer.supersedes.is_none()).then(following));
                 spawn_local(async move { _ = app.decide(request, answer, Place::Detail).await });
             }
             Err(cause) => {
@@ -160,7 +204,9 @@ impl Bar {
         let app = app();
         self.set_reason("");
         self.supersedes.set(None);
-        app.desk.started.update(|started| _ = started.take_if(|(request, _)| *request == self.id));
+        app.desk
+            .started
+            .update(|started| _ = started.take_if(|(request, _)| *request == self.id));
         if let Some(following) = self.then.write_value().take() {
             keyboard::move_on(app, &following, self.id);
         }
@@ -171,35 +217,71 @@ impl Bar {
         let busy = move || standing.read().progress.is_busy();
         let demanded = move || {
             let request = &self.review.read().request;
-            app.store.read(&[Topic::Definitions], |registry| registry.demands_reason(request, self.supersedes.get()))
+            app.store.read(&[Topic::Definitions], |fold| {
+                fold.demands_reason(request, self.supersedes.get())
+            })
         };
         let hint = move || {
             match (self.objection.get(), reason_shortfall(&self.reason.read())) {
             (Some(cause), _) => view! { <small class="error">{safe(&cause)}</small> }.into_any(),
             (None, short @ 1..) if demanded() => view! { <small>{format!("A reason is needed: {} to go.", text::count(short, "character"))}</small> }.into_any(),
-            _ => view! { <small class="keys">{self.focused.get().or(self.started()).map(|action| format!("Ctrl+Enter signs: {}", action.word()))}</small> }.into_any(),
+            _ => view! {
+                <small class="keys">
+                    {self
+                        .focused
+                        .get()
+                        .or(self.started())
+                        .map(|action| format!("Ctrl+Enter signs: {}", action.word()))}
+                </small>
+            }.into_any(),
         }
         };
-        let special = Memo::new(move |_| self.started().filter(|action| !action.extra_keys().is_empty()));
+        let special = Memo::new(move |_| {
+            self.started()
+                .filter(|action| !action.extra_keys().is_empty())
+        });
         let inputs = move |_| {
-            special.get().map(|action| argument::inputs(action, &self.review.read(), self.argument)).into_any()
+            special
+                .get()
+                .map(|action| argument::inputs(action, &self.review.read(), self.argument))
+                .into_any()
         };
         let others = move || {
-            let actions =
-                self.review.read().actions.clone().into_iter().filter(|action| !action.extra_keys().is_empty());
-            actions.map(|action| (action.word().to_owned(), capitalized(action.word()) + "…")).collect()
+            let actions = self
+                .review
+                .read()
+                .actions
+                .clone()
+                .into_iter()
+                .filter(|action| !action.extra_keys().is_empty());
+            actions
+                .map(|action| (action.word().to_owned(), capitalized(action.word()) + "…"))
+                .collect()
         };
         let choose = move |word: String| {
-            Action::from_word(&word)
-                .map_or_else(|| app.desk.started.set(None), |action| app.start_action(self.id, action))
+            Action::from_word(&word).map_or_else(
+                || app.desk.started.set(None),
+                |action| app.start_action(self.id, action),
+            )
         };
-        let preset = move || PRESETS.into_iter().find(|preset| self.reason.read().ends_with(preset));
-        let presets = || PRESETS.iter().map(|preset| ((*preset).to_owned(), (*preset).to_owned())).collect();
+        let preset = move || {
+            PRESETS
+                .into_iter()
+                .find(|preset| self.reason.read().ends_with(preset))
+        };
+        let presets = || {
+            PRESETS
+                .iter()
+                .map(|preset| ((*preset).to_owned(), (*preset).to_owned()))
+                .collect()
+        };
         let offered = Memo::new(move |_| self.review.read().actions.clone());
         let buttons = move || match special.get() {
-            Some(action) => {
-                view! { {button("", "Back", move || app.desk.started.set(None))} {self.button(action)} }.into_any()
+            Some(action) => view! {
+                {button("", "Back", move || app.desk.started.set(None))}
+                {self.button(action)}
             }
+            .into_any(),
             None => [Action::Reject, Action::Approve]
                 .into_iter()
                 .filter(|action| offered.read().contains(action))
@@ -208,9 +290,20 @@ impl Bar {
                 .into_any(),
         };
         view! {
-            {when(move || self.supersedes.get().is_some(), || note("warning", "This supersedes an earlier decision. The agent may already have acted on that one."))}
+            {when(
+                move || self.supersedes.get().is_some(),
+                || note(
+                    "warning",
+                    "This supersedes an earlier decision. The agent may already have acted on that one.",
+                ),
+            )}
             <fieldset disabled=busy>
-                {keyed(move || special.get().map(|action| action.word().to_owned()).into_iter().collect(), inputs)}
+                {keyed(
+                    move || {
+                        special.get().map(|action| action.word().to_owned()).into_iter().collect()
+                    },
+                    inputs,
+                )}
             </fieldset>
             <textarea
                 data-reason=""
@@ -223,8 +316,18 @@ impl Bar {
             />
             <div class="choices">
                 <fieldset disabled=busy>
-                    {menu("Preset reason", presets, move || preset().unwrap_or_default().to_owned(), move |preset| self.choose_preset(&preset))}
-                    {menu("Other action", others, move || special.get().map_or("", Action::word).to_owned(), choose)}
+                    {menu(
+                        "Preset reason",
+                        presets,
+                        move || preset().unwrap_or_default().to_owned(),
+                        move |preset| self.choose_preset(&preset),
+                    )}
+                    {menu(
+                        "Other action",
+                        others,
+                        move || special.get().map_or("", Action::word).to_owned(),
+                        choose,
+                    )}
                 </fieldset>
                 {hint}
                 <div class="buttons">{buttons}</div>
@@ -234,10 +337,16 @@ impl Bar {
     }
 
     fn button(self, action: Action) -> AnyView {
-        let must_wait =
-            Memo::new(move |_| self.objection_to(action).is_some_and(|objection| objection.remedy() == Remedy::Wait));
+        let must_wait = Memo::new(move |_| {
+            self.objection_to(action)
+                .is_some_and(|objection| objection.remedy() == Remedy::Wait)
+        });
         let blocked = move || !self.ready.get() || must_wait.get();
-        on_cleanup(move || _ = self.focused.try_update(|focused| focused.take_if(|focused| *focused == action)));
+        on_cleanup(move || {
+            _ = self
+                .focused
+                .try_update(|focused| focused.take_if(|focused| *focused == action))
+        });
         let sign = move |by_keyboard| {
             if !blocked() {
                 self.sign(action, by_keyboard)
@@ -253,7 +362,9 @@ impl Bar {
             <button
                 class=if action == Action::Reject { "" } else { "primary" }
                 data-action=action.word()
-                data-started=move || (self.focused.get().or(self.started()) == Some(action)).then_some("")
+                data-started=move || {
+                    (self.focused.get().or(self.started()) == Some(action)).then_some("")
+                }
                 aria-disabled=move || blocked().then_some("true")
                 on:click=click
                 on:focus=move |_| self.focused.set(Some(action))
@@ -271,22 +382,63 @@ impl Bar {
         let app = app();
         let decision = &ruling.decision;
         let request = self.review.read_untracked().request.clone();
-        let target = app
-            .admin()
-            .and_then(|admin| app.store.read(&[Topic::Requests], |registry| registry.supersedable(&request, &admin)));
+        let target = app.admin().and_then(|admin| {
+            app.store.read(&[Topic::Requests], |fold| {
+                fold.supersedable(&request, &admin)
+            })
+        });
         let supersede = move || {
             self.supersedes.set(target);
             app.focus_soon(&["[data-reason]"]);
         };
-        let label = if target == Some(decision.id) { "Supersede…" } else { "Supersede yours…" };
-        let (tone, words) = if ruling.resolution == Resolution::Conflict {
-            ("danger", view! { <span><strong>"Conflict."</strong> " It has an approval and a refusal, so it is not approved."</span> }.into_any())
+        let label = if target == Some(decision.id) {
+            "Supersede…"
         } else {
-            let former = app.settings.trust.is_former_admin(&decision.signer).then_some(", a former admin");
-            let late = ruling.is_late.then_some(", after the deadline");
-            let words = view! { <span><strong>{ruling_label(ruling)}</strong> " by " {name(decision.signer)} {former} {late} ". A relay has the decision."</span> };
-            (if ruling.is_approval_in_time() { "confirmed" } else { "" }, words.into_any())
+            "Supersede yours…"
         };
-        note(tone, view! { {words} {target.map(|_| button("", label, supersede))} })
+        let (tone, words) = if ruling.resolution == Resolution::Conflict {
+            (
+                "danger",
+                view! {
+                    <span>
+                        <strong>"Conflict."</strong>
+                        " It has an approval and a refusal, so it is not approved."
+                    </span>
+                }
+                .into_any(),
+            )
+        } else {
+            let former = app
+                .settings
+                .trust
+                .is_former_admin(&decision.signer)
+                .then_some(", a former admin");
+            let late = ruling.is_late.then_some(", after the deadline");
+            let words = view! {
+                <span>
+                    <strong>{ruling_label(ruling)}</strong>
+                    " by "
+                    {name(decision.signer)}
+                    {former}
+                    {late}
+                    ". A relay has the decision."
+                </span>
+            };
+            (
+                if ruling.is_approval_in_time() {
+                    "confirmed"
+                } else {
+                    ""
+                },
+                words.into_any(),
+            )
+        };
+        note(
+            tone,
+            view! {
+                {words}
+                {target.map(|_| button("", label, supersede))}
+            },
+        )
     }
 }

@@ -2,16 +2,18 @@
 
 use std::sync::Arc;
 
+use countersign_core::fold::{Judged, Mark, Resolution, Review};
 use countersign_core::protocol::decision::Action;
 use countersign_core::protocol::request::Request;
-use countersign_core::registry::{Judged, Mark, Resolution, Review};
 use countersign_core::relay::Reply;
 use countersign_core::{EventId, keys, receipt};
 use leptos::prelude::*;
 
 use crate::app::app;
 use crate::browser;
-use crate::components::bits::{age, badge, button, link, live, note, pages, signed_text, slice, when};
+use crate::components::bits::{
+    age, badge, button, link, live, note, pages, signed_text, slice, when,
+};
 use crate::components::text::{long, name, safe};
 use crate::store::Topic;
 
@@ -33,11 +35,11 @@ pub fn History(review: Memo<Review>) -> impl IntoView {
     let app = app();
     let request = StoredValue::new(review.read_untracked().request.clone());
     let lines = Memo::new(move |_| {
-        app.store.read(&[Topic::Requests], |registry| {
-            let versions = registry.versions(&request.read_value().case);
+        app.store.read(&[Topic::Requests], |fold| {
+            let versions = fold.versions(&request.read_value().case);
             let mut lines = Vec::new();
             for (at, version) in versions.iter().enumerate().rev() {
-                let verdict = registry.verdict(version);
+                let verdict = fold.verdict(version);
                 let resolution = verdict.resolution();
                 let decisions = verdict.history.into_iter().rev().map(Some).chain([None]);
                 lines.extend(decisions.map(|decision| Line {
@@ -45,7 +47,7 @@ pub fn History(review: Memo<Review>) -> impl IntoView {
                     version: version.clone(),
                     decision,
                     resolution,
-                    is_withdrawn: registry.is_withdrawn(version),
+                    is_withdrawn: fold.is_withdrawn(version),
                     is_newest: at + 1 == versions.len(),
                 }));
             }
@@ -55,26 +57,50 @@ pub fn History(review: Memo<Review>) -> impl IntoView {
     let (range, controls) = pages(PAGE, move || lines.read().len());
     let open = request.read_value().id;
     let download = move || {
-        let text = app.store.peek(|registry| receipt::write(registry, &request.read_value()));
+        let text = app
+            .store
+            .peek(|fold| receipt::write(fold, &request.read_value()));
         browser::download_text(&format!("receipt-{}.json", &open.to_hex()[..12]), &text);
     };
     let has = move |wanted: Mark| {
-        lines
-            .read()
-            .iter()
-            .any(|line| line.version.id == open && line.decision.as_ref().is_some_and(|each| each.mark == wanted))
+        lines.read().iter().any(|line| {
+            line.version.id == open
+                && line
+                    .decision
+                    .as_ref()
+                    .is_some_and(|each| each.mark == wanted)
+        })
     };
     view! {
-        <header><h3>"History"</h3> {when(move || has(Mark::Stands), move || button("quiet", "Download receipt", download))}</header>
-        {when(move || has(Mark::Conflicts), || note("danger", "Two decisions conflict. The agent may have acted on either."))}
-        <ol class="lines">{live(move || slice(&lines.read(), range.get()).iter().map(|line| view! { <li>{entry(line, open)}</li> }).collect_view())}</ol>
+        <header>
+            <h3>"History"</h3>
+            {when(move || has(Mark::Stands), move || button("quiet", "Download receipt", download))}
+        </header>
+        {when(
+            move || has(Mark::Conflicts),
+            || note("danger", "Two decisions conflict. The agent may have acted on either."),
+        )}
+        <ol class="lines">
+            {live(move || {
+                slice(&lines.read(), range.get())
+                    .iter()
+                    .map(|line| view! { <li>{entry(line, open)}</li> })
+                    .collect_view()
+            })}
+        </ol>
         {controls}
     }
 }
 
 fn entry(line: &Line, open: EventId) -> AnyView {
-    let (id, number) = (line.version.id, line.number);
-    let Some(Judged { decision, mark, fault }) = &line.decision else {
+    let id = line.version.id;
+    let number = line.number;
+    let Some(Judged {
+        decision,
+        mark,
+        fault,
+    }) = &line.decision
+    else {
         let label = format!("Version {number}");
         let title = if id == open {
             view! { <strong>{label}</strong> }.into_any()
@@ -83,8 +109,7 @@ fn entry(line: &Line, open: EventId) -> AnyView {
         };
         return view! {
             <p class="heading">
-                {title}
-                {(id == open && (number > 1 || !line.is_newest)).then_some("the one shown")}
+                {title} {(id == open && (number > 1 || !line.is_newest)).then_some("the one shown")}
                 {line.is_withdrawn.then(|| badge("", "Withdrawn by the agent"))}
                 {age(line.version.created_at)}
             </p>
@@ -93,7 +118,9 @@ fn entry(line: &Line, open: EventId) -> AnyView {
     };
     let statement = decision.statement();
     let (tone, label) = match mark {
-        _ if mark.is_in_force() && line.resolution == Resolution::Conflict => ("danger", Mark::Conflicts.label()),
+        _ if mark.is_in_force() && line.resolution == Resolution::Conflict => {
+            ("danger", Mark::Conflicts.label())
+        }
         Mark::Stands if !line.is_newest => ("", "Does not cover later versions"),
         Mark::Stands => ("confirmed", mark.label()),
         Mark::Conflicts | Mark::Void => ("danger", mark.label()),
@@ -109,8 +136,18 @@ fn entry(line: &Line, open: EventId) -> AnyView {
     let has_left = app().settings.trust.is_former_admin(&decision.signer);
     view! {
         <p class="heading">
-            <span><strong>{safe(decision.action.map(Action::past_tense).unwrap_or(&statement.action))}</strong> " by " {name(decision.signer)} {format!(", for version {number}")}</span>
-            {has_left.then(|| badge("", "Former admin"))} {badge(tone, label)} {late.then(|| badge("warning", "Late"))} {age(decision.created_at)}
+            <span>
+                <strong>
+                    {safe(decision.action.map(Action::past_tense).unwrap_or(&statement.action))}
+                </strong>
+                " by "
+                {name(decision.signer)}
+                {format!(", for version {number}")}
+            </span>
+            {has_left.then(|| badge("", "Former admin"))}
+            {badge(tone, label)}
+            {late.then(|| badge("warning", "Late"))}
+            {age(decision.created_at)}
         </p>
         <p class="whole">{long(&statement.reason)}</p>
         {argument}
@@ -132,7 +169,11 @@ fn relay_replies(decision: EventId) -> AnyView {
             Some((_, Reply::Refused(words))) => format!("{relay} refused it: {words}."),
             _ => format!("{relay} has not confirmed it."),
         };
-        Some(view! { <p class="muted">{safe(&app.settings.relays.iter().map(said).collect::<Vec<_>>().join(" "))}</p> })
+        Some(view! {
+            <p class="muted">
+                {safe(&app.settings.relays.iter().map(said).collect::<Vec<_>>().join(" "))}
+            </p>
+        })
     };
     live(replies)
 }

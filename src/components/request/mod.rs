@@ -10,8 +10,8 @@ mod warnings;
 use std::sync::Arc;
 
 use countersign_core::EventId;
+use countersign_core::fold::{ROW_PRIORITY_CHARS, RequestState, Resolution, Review, Ruling};
 use countersign_core::protocol::request::Request;
-use countersign_core::registry::{ROW_PRIORITY_CHARS, Resolution, Review, Ruling, State};
 use countersign_core::text;
 use leptos::prelude::*;
 
@@ -33,20 +33,24 @@ use warnings::Warnings;
 pub fn watch(request: Arc<Request>) -> (Memo<Review>, Memo<Standing>) {
     let app = app();
     let review = Memo::new(move |_| {
-        app.store.read(Topic::ALL, |registry| registry.review(registry.request(&request.id).unwrap_or(&request)))
+        app.store.read(Topic::ALL, |fold| {
+            fold.review(fold.request(&request.id).unwrap_or(&request))
+        })
     });
-    (review, Memo::new(move |_| app.standing(&review.read().request)))
+    (
+        review,
+        Memo::new(move |_| app.standing(&review.read().request)),
+    )
 }
 
 pub fn priority_badge(review: &Review) -> AnyView {
     let level = review.request.priority.word();
     badge(
         level,
-        &review
-            .body
-            .odd_priority
-            .as_ref()
-            .map_or_else(|| capitalized(level), |written| text::shorten(written, ROW_PRIORITY_CHARS)),
+        &review.body.odd_priority.as_ref().map_or_else(
+            || capitalized(level),
+            |written| text::shorten(written, ROW_PRIORITY_CHARS),
+        ),
     )
 }
 
@@ -64,7 +68,9 @@ pub fn state_badges(standing: &Standing) -> Vec<AnyView> {
     if let Some(ruling) = standing.settled() {
         let tone = match ruling.resolution {
             Resolution::Conflict => "danger",
-            _ if ruling.is_approval_in_time() && standing.state != State::Replaced => "confirmed",
+            _ if ruling.is_approval_in_time() && standing.state != RequestState::Replaced => {
+                "confirmed"
+            }
             _ => "firm",
         };
         badges.push(badge(tone, ruling_label(ruling)));
@@ -80,8 +86,20 @@ pub fn state_badges(standing: &Standing) -> Vec<AnyView> {
 #[component]
 pub fn RequestDetail(id: EventId) -> impl IntoView {
     let app = app();
-    let request = move || app.store.read(&[Topic::Requests], |registry| registry.request(&id).cloned());
-    let unknown = || view! { <div class="detail">{back()} {empty("No relay has this request. The agent may have replaced it, or it may be listed under Problems.")}</div> };
+    let request = move || {
+        app.store
+            .read(&[Topic::Requests], |fold| fold.request(&id).cloned())
+    };
+    let unknown = || {
+        view! {
+            <div class="detail">
+                {back()}
+                {empty(
+                    "No relay has this request. The agent may have replaced it, or it may be listed under Problems.",
+                )}
+            </div>
+        }
+    };
     view! {
         {when(move || request().is_some(), move || request().map(opened))}
         {when(move || request().is_none(), unknown)}
@@ -93,10 +111,18 @@ fn back() -> AnyView {
 }
 
 fn opened(request: Arc<Request>) -> AnyView {
-    let (id, agent, created_at, deadline) = (request.id, request.case.author, request.created_at, request.deadline);
+    let id = request.id;
+    let agent = request.case.author;
+    let created_at = request.created_at;
+    let deadline = request.deadline;
     let (review, standing) = watch(request);
     let title = review.read_untracked().body.title.clone();
-    let is_running = move || matches!(standing.read().state, State::Pending | State::Expired(_));
+    let is_running = move || {
+        matches!(
+            standing.read().state,
+            RequestState::Pending | RequestState::Expired(_)
+        )
+    };
     view! {
         <article
             class="detail"
@@ -107,18 +133,17 @@ fn opened(request: Arc<Request>) -> AnyView {
             data-late=move || standing.read().late()
         >
             <div class="reading">
-                {back()}
-                <h2 tabindex="-1">{long(&title)}</h2>
+                {back()} <h2 tabindex="-1">{long(&title)}</h2>
                 <p class="heading">
                     {priority_badge(&review.read_untracked())}
                     {move || state_badges(&standing.read())}
-                    {link("", move |route| route.only("view", "agents").with("agent", &agent.to_hex()), name(agent))}
-                    {age(created_at)}
+                    {link(
+                        "",
+                        move |route| route.only("view", "agents").with("agent", &agent.to_hex()),
+                        name(agent),
+                    )} {age(created_at)}
                     {deadline.map(|deadline| when(is_running, move || countdown(deadline)))}
-                </p>
-                <Warnings review standing />
-                <Evidence review standing />
-                <History review />
+                </p> <Warnings review standing /> <Evidence review standing /> <History review />
                 <CaseRecord review />
             </div>
             {per_account(move || view! { <DecisionBar review standing /> })}

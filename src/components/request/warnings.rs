@@ -1,8 +1,8 @@
 //! What to know before deciding.
 
 use countersign_core::Seconds;
-use countersign_core::protocol::lifecycle::Status;
-use countersign_core::registry::{Flag, Resolution, Review, State};
+use countersign_core::fold::{Flag, RequestState, Resolution, Review};
+use countersign_core::protocol::lifecycle::AgentStatus;
 use leptos::prelude::*;
 
 use crate::app::app;
@@ -14,24 +14,43 @@ use crate::store::Topic;
 const CONFLICT: &str = "This request was both approved and refused, so it is not approved. The agent may have acted on \
     either. It is settled once one side supersedes their own decision.";
 
-pub fn agent_down(status: Status, at: Seconds) -> AnyView {
-    view! { <span>{format!("This agent was last reported {}, ", status.word())} {age(at)} ". It may not act on an answer."</span> }.into_any()
+pub fn agent_down(status: AgentStatus, at: Seconds) -> AnyView {
+    view! {
+        <span>
+            {format!("This agent was last reported {}, ", status.word())} {age(at)}
+            ". It may not act on an answer."
+        </span>
+    }
+    .into_any()
 }
 
 fn explained(flag: &Flag) -> AnyView {
     let words = match flag {
-        Flag::Lost => "The server no longer has this request. Only this browser's cache does, so it cannot be decided.",
-        Flag::Revoked => "This agent is revoked. What was decided stands, and its open requests can only be rejected.",
+        Flag::Lost => {
+            "The server no longer has this request. Only this browser's cache does, so it cannot be decided."
+        }
+        Flag::Revoked => {
+            "This agent is revoked. What was decided stands, and its open requests can only be rejected."
+        }
         Flag::PastLimit => {
             "This request is past a limit on size, depth or date, so it can only be rejected. Problems has the details."
         }
         Flag::NoObject => "Its content is not a JSON object, so it is shown as raw text.",
-        Flag::HiddenText => "It has hidden characters. Each is shown as a chip, such as U+202E, where it stands.",
+        Flag::HiddenText => {
+            "It has hidden characters. Each is shown as a chip, such as U+202E, where it stands."
+        }
         Flag::RepeatedKey(key) => {
-            return safe(&format!("It has a duplicate key, “{key}”. The agent may act on either value."));
+            return safe(&format!(
+                "It has a duplicate key, “{key}”. The agent may act on either value."
+            ));
         }
         Flag::SharedCase(rival) => {
-            return view! { <span>"It shares its case id with an open request from " {name(*rival)} ". An answer may release that one too, and on some relays replaces an earlier answer."</span> }.into_any();
+            return view! {
+                <span>
+                    "It shares its case id with an open request from " {name(*rival)}
+                    ". An answer may release that one too, and on some relays replaces an earlier answer."
+                </span>
+            }.into_any();
         }
         Flag::SharedWithPanel(title) => {
             return safe(&format!(
@@ -39,7 +58,9 @@ fn explained(flag: &Flag) -> AnyView {
             ));
         }
         Flag::SharedName => "Another key uses the same name as this agent. Check the npub.",
-        Flag::Republished => "The agent has published this case before. No earlier decision covers this version.",
+        Flag::Republished => {
+            "The agent has published this case before. No earlier decision covers this version."
+        }
         Flag::AgentDown(status, at) => return agent_down(*status, *at),
         Flag::Unregistered => "This agent is not in the relay's registry any more.",
         Flag::OpenToMembers => {
@@ -53,25 +74,42 @@ fn explained(flag: &Flag) -> AnyView {
 pub fn Warnings(review: Memo<Review>, standing: Memo<Standing>) -> impl IntoView {
     let app = app();
     let newest = Memo::new(move |_| {
-        let replaced = standing.read().state == State::Replaced;
+        let replaced = standing.read().state == RequestState::Replaced;
         app.store
-            .read(&[Topic::Requests], |registry| {
-                registry.versions(&review.read().request.case).last().map(|newest| newest.id)
+            .read(&[Topic::Requests], |fold| {
+                fold.versions(&review.read().request.case)
+                    .last()
+                    .map(|newest| newest.id)
             })
             .filter(|_| replaced)
     });
     let replaced = |id| {
-        let open = link("", move |route| route.with_request(&id), "Read the new version");
+        let open = link(
+            "",
+            move |route| route.with_request(&id),
+            "Read the new version",
+        );
         note(
             "danger",
-            view! { <span>"The agent has changed this request, and this version no longer stands. " {open}</span> },
+            view! {
+                <span>
+                    "The agent has changed this request, and this version no longer stands. " {open}
+                </span>
+            },
         )
     };
-    let is_conflict =
-        move || standing.read().ruling.as_ref().is_some_and(|ruling| ruling.resolution == Resolution::Conflict);
+    let is_conflict = move || {
+        standing
+            .read()
+            .ruling
+            .as_ref()
+            .is_some_and(|ruling| ruling.resolution == Resolution::Conflict)
+    };
     view! {
         {live(move || newest.get().map(replaced))}
         {when(is_conflict, || note("danger", CONFLICT))}
-        {live(move || review.read().flags.iter().map(|flag| note("warning", explained(flag))).collect_view())}
+        {live(move || {
+            review.read().flags.iter().map(|flag| note("warning", explained(flag))).collect_view()
+        })}
     }
 }

@@ -24,23 +24,46 @@ fn title(dialog: Dialog) -> &'static str {
 pub fn Dialogs() -> impl IntoView {
     let open = app().desk.dialog;
     keyed(
-        move || open.get().map(|dialog| title(dialog).to_owned()).into_iter().collect(),
+        move || {
+            open.get()
+                .map(|dialog| title(dialog).to_owned())
+                .into_iter()
+                .collect()
+        },
         move |_| open.get().map(modal).into_any(),
     )
 }
 
 fn modal(dialog: Dialog) -> AnyView {
-    let (open, element) = (app().desk.dialog, NodeRef::<html::Dialog>::new());
+    let open = app().desk.dialog;
+    let element = NodeRef::<html::Dialog>::new();
     Effect::new(move || _ = element.get().map(|element| element.show_modal()));
     let content = match dialog {
-        Dialog::Help => view! { <dl class="facts">{KEYS.map(|(keys, does)| fact(view! { <kbd>{keys}</kbd> }, does)).into_iter().collect_view()}</dl> }.into_any(),
+        Dialog::Help => view! {
+            <dl class="facts">
+                {KEYS
+                    .map(|(keys, does)| fact(view! { <kbd>{keys}</kbd> }, does))
+                    .into_iter()
+                    .collect_view()}
+            </dl>
+        }
+        .into_any(),
         Dialog::Preferences => view! { <Preferences /> }.into_any(),
         Dialog::Bulk => view! { <Bulk /> }.into_any(),
         Dialog::Receipt => view! { <ReceiptCheck /> }.into_any(),
     };
     view! {
-        <dialog node_ref=element aria-label=title(dialog) on:close=move |_: web_sys::Event| open.update(|open| _ = open.take_if(|open| *open == dialog))>
-            <header><h2>{title(dialog)}</h2> {button("quiet", "Close", move || _ = element.get().map(|element| element.close()))}</header>
+        <dialog
+            node_ref=element
+            aria-label=title(dialog)
+            on:close=move |_: web_sys::Event| {
+                open.update(|open| _ = open.take_if(|open| *open == dialog))
+            }
+        >
+            <header>
+                <h2>{title(dialog)}</h2>
+                {button("quiet", "Close", move || _ = element.get().map(|element| element.close()))}
+            </header>
             {content}
         </dialog>
     }

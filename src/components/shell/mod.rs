@@ -7,7 +7,7 @@ mod preferences;
 mod receipt;
 mod setup;
 
-use countersign_core::registry::Figures;
+use countersign_core::fold::Figures;
 use countersign_core::text;
 use leptos::ev;
 use leptos::prelude::*;
@@ -43,7 +43,10 @@ const TABS: [(Screen, &str, &str); 6] = [
 pub fn Shell() -> impl IntoView {
     let app = app();
     let figures = Memo::new(move |_| {
-        app.store.read(&[Topic::Requests, Topic::Definitions, Topic::Agents], |registry| registry.figures())
+        app.store.read(
+            &[Topic::Requests, Topic::Definitions, Topic::Agents],
+            |fold| fold.figures(),
+        )
     });
     if !app.embedded {
         let keys = window_event_listener(ev::keydown, move |event| keyboard::handle(app, &event));
@@ -65,7 +68,11 @@ pub fn Shell() -> impl IntoView {
             data-sync=move || app.store.phase.get().word()
             data-screen=screen
             data-open=move || app.route.request.get().map(|_| "")
-            on:keydown=move |event| if app.embedded { keyboard::handle(app, &event) }
+            on:keydown=move |event| {
+                if app.embedded {
+                    keyboard::handle(app, &event)
+                }
+            }
             on:pointerdown=move |_| app.desk.is_typing.set_value(false)
             on:dragover=move |event| event.prevent_default()
             on:drop=move |event| receipt::dropped(app, &event)
@@ -78,13 +85,24 @@ pub fn Shell() -> impl IntoView {
                 <Connection />
                 <Account />
                 <div class="tools">
-                    {button("quiet", "Preferences", move || app.desk.dialog.set(Some(Dialog::Preferences)))}
+                    {button(
+                        "quiet",
+                        "Preferences",
+                        move || app.desk.dialog.set(Some(Dialog::Preferences)),
+                    )}
                     {button("quiet keys", "Keys", move || app.desk.dialog.set(Some(Dialog::Help)))}
                 </div>
             </aside>
-            <main tabindex="-1">{soon(move || keyed(move || vec![screen()], move |_| current_screen(app.route.screen.get())))}</main>
+            <main tabindex="-1">
+                {soon(move || keyed(
+                    move || vec![screen()],
+                    move |_| current_screen(app.route.screen.get()),
+                ))}
+            </main>
             <Dialogs />
-            <div class="unseen" role="status">{move || app.desk.announcement.get()}</div>
+            <div class="unseen" role="status">
+                {move || app.desk.announcement.get()}
+            </div>
         </div>
     }
 }
@@ -92,8 +110,16 @@ pub fn Shell() -> impl IntoView {
 fn current_screen(screen: Screen) -> AnyView {
     match screen {
         Screen::Overview => view! { <Overview /> }.into_any(),
-        Screen::Inbox | Screen::Decided => view! { <Inbox decided=screen == Screen::Decided /> }.into_any(),
-        Screen::Panels => view! { <div class="sheet wide"><h2>"Panels"</h2> <PanelCards /></div> }.into_any(),
+        Screen::Inbox | Screen::Decided => {
+            view! { <Inbox decided=screen == Screen::Decided /> }.into_any()
+        }
+        Screen::Panels => view! {
+            <div class="sheet wide">
+                <h2>"Panels"</h2>
+                <PanelCards />
+            </div>
+        }
+        .into_any(),
         Screen::Panel => view! { <PanelPage /> }.into_any(),
         Screen::Agents => view! { <Agents /> }.into_any(),
         Screen::Problems => view! { <Problems /> }.into_any(),
@@ -103,11 +129,12 @@ fn current_screen(screen: Screen) -> AnyView {
 #[component]
 fn Tabs(figures: Memo<Figures>) -> impl IntoView {
     let app = app();
-    let problems = Memo::new(move |_| app.store.read(Topic::ALL, |registry| registry.problems().len()));
+    let problems = Memo::new(move |_| app.store.read(Topic::ALL, |fold| fold.problems().len()));
     let tab = move |(screen, view, label): (Screen, &'static str, &'static str)| {
         let href = move || app.route.get().only("view", view).href();
         let is_current = move || {
-            app.route.screen.get() == screen || (screen == Screen::Panels && app.route.screen.get() == Screen::Panel)
+            app.route.screen.get() == screen
+                || (screen == Screen::Panels && app.route.screen.get() == Screen::Panel)
         };
         let count = move || match screen {
             Screen::Inbox => figures.get().pending,
@@ -115,8 +142,16 @@ fn Tabs(figures: Memo<Figures>) -> impl IntoView {
             _ => 0,
         };
         view! {
-            <a href=href aria-current=move || is_current().then_some("page") on:click=move |event| follow(&event, &href())>
-                {label} " " <span class="count">{live(move || (count() > 0).then(|| text::grouped(&count().to_string())))}</span>
+            <a
+                href=href
+                aria-current=move || is_current().then_some("page")
+                on:click=move |event| follow(&event, &href())
+            >
+                {label}
+                " "
+                <span class="count">
+                    {live(move || (count() > 0).then(|| text::grouped(&count().to_string())))}
+                </span>
             </a>
         }
     };
@@ -125,9 +160,18 @@ fn Tabs(figures: Memo<Figures>) -> impl IntoView {
 
 #[component]
 fn Stats(figures: Memo<Figures>) -> impl IntoView {
-    let stat = move |name: &'static str, label: &'static str, view: &'static str, pick: fn(Figures) -> usize| {
+    let stat = move |name: &'static str,
+                     label: &'static str,
+                     view: &'static str,
+                     pick: fn(Figures) -> usize| {
         let value = move || pick(figures.get()).to_string();
-        let figure = view! { <span data-stat=name data-value=value><strong>{move || text::grouped(&value())}</strong> " " {label}</span> };
+        let figure = view! {
+            <span data-stat=name data-value=value>
+                <strong>{move || text::grouped(&value())}</strong>
+                " "
+                {label}
+            </span>
+        };
         link("", move |route| route.only("view", view), figure)
     };
     view! {

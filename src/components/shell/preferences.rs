@@ -1,7 +1,7 @@
 //! This browser's preferences, each relay's status, and the cache.
 
 use countersign_core::feed::Job;
-use countersign_core::relay::{Phase, Status};
+use countersign_core::relay::{Phase, RelayStatus};
 use countersign_core::settings::Trusted;
 use countersign_core::text;
 use leptos::prelude::*;
@@ -39,7 +39,9 @@ pub fn Preferences() -> impl IntoView {
             app.trends.clear();
             match app.worker.run(Job::ClearCache).await {
                 Ok(_) => browser::reload(),
-                Err(cause) => _ = failure.try_set(Some(format!("The cache could not be cleared: {cause}"))),
+                Err(cause) => {
+                    _ = failure.try_set(Some(format!("The cache could not be cleared: {cause}")))
+                }
             }
         });
     };
@@ -49,13 +51,23 @@ pub fn Preferences() -> impl IntoView {
     };
     let keys_off = app.desk.single_keys_off;
     view! {
-        {checkbox("Single-key shortcuts".into_any(), move || !keys_off.is_on(), move |on| keys_off.set(!on))}
+        {checkbox(
+            "Single-key shortcuts".into_any(),
+            move || !keys_off.is_on(),
+            move |on| keys_off.set(!on),
+        )}
         {notification("Notify me of new requests", app.desk.notify_requests)}
         {notification("Notify me of crashes", app.desk.notify_crashes)}
         {live(move || failure.get().map(|cause| note("danger", cause)))}
         <h3>"Relays"</h3>
-        <dl class="facts relays">{live(move || app.store.sync.read().relays.iter().map(relay).collect_view())}</dl>
-        {(app.settings.trust.admins == Trusted::Relay).then(|| note("", "The relay decides who is an admin, so this page cannot check the signer of a receipt."))}
+        <dl class="facts relays">
+            {live(move || app.store.sync.read().relays.iter().map(relay).collect_view())}
+        </dl>
+        {(app.settings.trust.admins == Trusted::Relay)
+            .then(|| note(
+                "",
+                "The relay decides who is an admin, so this page cannot check the signer of a receipt.",
+            ))}
         <h3>"Stored in this browser"</h3>
         <p class="muted">
             "The cache makes return visits quick, and keeps earlier versions and decisions that other relays drop. Clearing it loses those. It keeps your drafts and unsent decisions. This visit has verified "
@@ -68,7 +80,7 @@ pub fn Preferences() -> impl IntoView {
     }
 }
 
-fn relay(status: &Status) -> AnyView {
+fn relay(status: &RelayStatus) -> AnyView {
     let tone = match status.phase {
         Phase::Live => "confirmed",
         Phase::Offline => "danger",
@@ -76,6 +88,10 @@ fn relay(status: &Status) -> AnyView {
     };
     fact(
         status.url.clone(),
-        view! { {badge(tone, phase_words(status.phase))} " " {status.trouble.as_deref().map(safe)} },
+        view! {
+            {badge(tone, phase_words(status.phase))}
+            " "
+            {status.trouble.as_deref().map(safe)}
+        },
     )
 }

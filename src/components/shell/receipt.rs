@@ -1,7 +1,7 @@
 //! Checking a receipt, with no relay.
 
+use countersign_core::fold::{Judged, Mark};
 use countersign_core::receipt::{self, Proof};
-use countersign_core::registry::{Judged, Mark};
 use countersign_core::settings::Trusted;
 use countersign_core::{PublicKey, keys};
 use leptos::prelude::*;
@@ -17,7 +17,10 @@ use crate::desk::Dialog;
 use crate::time;
 
 pub fn dropped(app: &'static App, event: &DragEvent) {
-    let files = event.data_transfer().and_then(|transfer| transfer.files()).filter(|files| files.length() > 0);
+    let files = event
+        .data_transfer()
+        .and_then(|transfer| transfer.files())
+        .filter(|files| files.length() > 0);
     if files.is_some() {
         event.prevent_default();
         check(app, files);
@@ -32,18 +35,34 @@ pub fn ReceiptPicker() -> impl IntoView {
         check(app, input.files());
         input.set_value("");
     };
-    view! { <label class="button quiet">"Check a receipt" <input class="unseen" type="file" accept=".json,application/json" on:change=picked /></label> }
+    view! {
+        <label class="button quiet">
+            "Check a receipt"
+            <input class="unseen" type="file" accept=".json,application/json" on:change=picked />
+        </label>
+    }
 }
 
 fn check(app: &'static App, files: Option<FileList>) {
-    let Some(file) = files.and_then(|files| files.get(0)) else { return };
+    let Some(file) = files.and_then(|files| files.get(0)) else {
+        return;
+    };
     spawn_local(async move {
         let outcome = async {
             // One byte past the limit is enough to be refused for it.
-            let head = file.slice_with_i32_and_i32(0, receipt::MAX_BYTES as i32 + 1).map_err(|_| UNREADABLE)?;
-            let text = JsFuture::from(head.text()).await.ok().and_then(|text| text.as_string()).ok_or(UNREADABLE)?;
+            let head = file
+                .slice_with_i32_and_i32(0, receipt::MAX_BYTES as i32 + 1)
+                .map_err(|_| UNREADABLE)?;
+            let text = JsFuture::from(head.text())
+                .await
+                .ok()
+                .and_then(|text| text.as_string())
+                .ok_or(UNREADABLE)?;
             let events = receipt::read(&text)?;
-            let genuine = app.worker.verify(events.iter().map(|event| event.raw.to_string()).collect()).await;
+            let genuine = app
+                .worker
+                .verify(events.iter().map(|event| event.raw.to_string()).collect())
+                .await;
             receipt::judge(&events, &genuine, &app.settings.trust)
         };
         app.desk.receipt.set(Some((file.name(), outcome.await)));
@@ -62,49 +81,92 @@ pub fn ReceiptCheck() -> impl IntoView {
                 Ok(proof) => proven(proof),
                 Err(cause) => note(
                     "danger",
-                    view! { <span><strong>"This receipt proves nothing. "</strong> {safe(cause)}</span> },
+                    view! {
+                        <span>
+                            <strong>"This receipt proves nothing. "</strong>
+                            {safe(cause)}
+                        </span>
+                    },
                 ),
             };
-            view! { <p class="muted">{safe(file)}</p> {verdict} }
+            view! {
+                <p class="muted">{safe(file)}</p>
+                {verdict}
+            }
         })
     }
 }
 
 fn proven(proof: &Proof) -> AnyView {
     let trust = &app().settings.trust;
-    let (body, statement, agent) = (proof.request.body(), proof.ruling.decision.statement(), proof.request.case.author);
-    let person = |key: PublicKey| view! { {name(key)} " " <code>{keys::npub(&key)}</code> };
+    let body = proof.request.body();
+    let statement = proof.ruling.decision.statement();
+    let agent = proof.request.case.author;
+    let person = |key: PublicKey| {
+        view! {
+            {name(key)}
+            " "
+            <code>{keys::npub(&key)}</code>
+        }
+    };
     let other = |line: &Judged| {
         let statement = line.decision.statement();
         fact(
             line.mark.label(),
-            view! { {safe(&statement.action)} " by " {name(line.decision.signer)} ": " {long(&statement.reason)} },
+            view! {
+                {safe(&statement.action)}
+                " by "
+                {name(line.decision.signer)}
+                ": "
+                {long(&statement.reason)}
+            },
         )
     };
     let proves = match trust.admins {
         Trusted::Keys(_) => note(
             "",
-            view! { <span><strong>"The signatures are valid. "</strong> "This proves that one of this page's admins signed this decision on exactly this request."</span> },
+            view! {
+                <span>
+                    <strong>"The signatures are valid. "</strong>
+                    "This proves that one of this page's admins signed this decision on exactly this request."
+                </span>
+            },
         ),
         Trusted::Relay => note(
             "warning",
-            view! { <span><strong>"The signatures are valid, but the signer cannot be checked. "</strong> "This page leaves it to the relay to say who is an admin, and anyone can sign a file like this."</span> },
+            view! {
+                <span>
+                    <strong>"The signatures are valid, but the signer cannot be checked. "</strong>
+                    "This page leaves it to the relay to say who is an admin, and anyone can sign a file like this."
+                </span>
+            },
         ),
     };
     view! {
         {proves}
-        {(!trust.agents.admits(&agent)).then(|| note("warning", "The request's author is not one of this page's agents."))}
+        {(!trust.agents.admits(&agent))
+            .then(|| note("warning", "The request's author is not one of this page's agents."))}
         {proof.caveats().into_iter().map(|caveat| note("warning", caveat)).collect_view()}
         <dl class="facts">
             {fact("Resolution", view! { <strong>{capitalized(&proof.ruling.summary())}</strong> })}
-            {fact("Decision", view! { {safe(&statement.action)} " " {statement.argument.as_deref().map(long)} })}
-            {fact("Signed by", person(proof.ruling.decision.signer))}
+            {fact(
+                "Decision",
+                view! {
+                    {safe(&statement.action)}
+                    " "
+                    {statement.argument.as_deref().map(long)}
+                },
+            )} {fact("Signed by", person(proof.ruling.decision.signer))}
             {fact("Dated", time::date(proof.ruling.decision.created_at))}
-            {fact("Reason", long(&statement.reason))}
-            {fact("Request", long(&body.title))}
+            {fact("Reason", long(&statement.reason))} {fact("Request", long(&body.title))}
             {fact("Asked by", person(agent))}
             {body.fields.map(|fields| fact("Fields", json_view::fields(&fields, &[])))}
-            {proof.history.iter().filter(|line| line.mark != Mark::Stands).map(other).collect_view()}
+            {proof
+                .history
+                .iter()
+                .filter(|line| line.mark != Mark::Stands)
+                .map(other)
+                .collect_view()}
         </dl>
         <p class="muted">{receipt::DOES_NOT_PROVE}</p>
     }

@@ -14,7 +14,9 @@ pub fn BadSettings(error: SettingsError) -> impl IntoView {
         <main class="countersign alone">
             <h1>"The settings need mending"</h1>
             {note("danger", safe(&error.to_string()))}
-            <p>"They are in config.json, beside this page, or in the element's settings attribute. Correct them, and reload."</p>
+            <p>
+                "They are in config.json, beside this page, or in the element's settings attribute. Correct them, and reload."
+            </p>
         </main>
     }
 }
@@ -42,13 +44,16 @@ pub fn Setup() -> impl IntoView {
     view! {
         <main class="countersign alone">
             <h1>"Set up Countersign"</h1>
-            <p class="muted">"These answers stay in this browser. To set the page up for everyone, put a config.json beside it. Separate several values with commas."</p>
+            <p class="muted">
+                "These answers stay in this browser. To set the page up for everyone, put a config.json beside it. Separate several values with commas."
+            </p>
             <form on:submit=save>
                 {text_box("Relays", "wss://relay.example.org", relays)}
                 {text_box("Admins: the public keys that may decide", "npub1…", admins)}
                 {text_box("Agents: the public keys that may ask", "npub1…", agents)}
-                <p class="muted">"If your one relay has its own gate for admins or agents, enter the word relay in place of their keys."</p>
-                {live(move || failure.get().map(|cause| note("danger", safe(&cause))))}
+                <p class="muted">
+                    "If your one relay has its own gate for admins or agents, enter the word relay in place of their keys."
+                </p> {live(move || failure.get().map(|cause| note("danger", safe(&cause))))}
                 <button class="primary">"Open the page"</button>
             </form>
         </main>
@@ -57,10 +62,24 @@ pub fn Setup() -> impl IntoView {
 
 /// Values as people paste them: with commas, spaces, quotes or brackets between.
 fn list(typed: &str) -> Json {
-    let values = typed.split(|c: char| c.is_whitespace() || matches!(c, ',' | ';' | '"' | '\'' | '“' | '”'));
+    let values =
+        typed.split(|c: char| c.is_whitespace() || matches!(c, ',' | ';' | '"' | '\'' | '“' | '”'));
     let values = values
         .map(|value| value.trim_start_matches('['))
-        .map(|value| if value.contains('[') { value } else { value.trim_end_matches(']') });
-    let mut values: Vec<Json> = values.filter(|value| !value.is_empty()).map(Json::from).collect();
-    if values.len() > 1 { Json::Array(values) } else { values.pop().unwrap_or_default() }
+        .map(|value| {
+            if value.contains('[') {
+                value
+            } else {
+                value.trim_end_matches(']')
+            }
+        });
+    let mut values: Vec<Json> = values
+        .filter(|value| !value.is_empty())
+        .map(Json::from)
+        .collect();
+    if values.len() > 1 {
+        Json::Array(values)
+    } else {
+        values.pop().unwrap_or_default()
+    }
 }

@@ -4,7 +4,12 @@ import { chromium } from "playwright-core";
 export const launchOptions = {
   executablePath: process.env.CHROMIUM,
   chromiumSandbox: false,
-  args: ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"],
+  args: [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+  ],
 };
 
 export const launch = () => chromium.launch(launchOptions);
@@ -14,7 +19,8 @@ export async function installSigner(context, who, { appearsAfter = 0 } = {}) {
   const signer = {
     who,
     prompts: [],
-    sign: (template, as = signer.who) => as.sign(template.kind, template.tags, template.content, template.created_at),
+    sign: (template, as = signer.who) =>
+      as.sign(template.kind, template.tags, template.content, template.created_at),
     answer: (template) => signer.sign(template),
     /** Keeps the next prompt open until the function that this returns is called. */
     hold() {

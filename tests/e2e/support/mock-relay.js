@@ -3,13 +3,15 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { verifyEvent } from "nostr-tools";
 import { WebSocketServer } from "ws";
-import { tag } from "./cast.js";
+import { tag } from "./people.js";
 
 export function matches(filter, event) {
-  if (event.created_at < (filter.since ?? 0) || event.created_at > (filter.until ?? Infinity)) return false;
+  if (event.created_at < (filter.since ?? 0) || event.created_at > (filter.until ?? Infinity))
+    return false;
   if (filter.kinds && !filter.kinds.includes(event.kind)) return false;
   if (filter.authors && !filter.authors.includes(event.pubkey)) return false;
-  const tagged = (key) => event.tags.some(([name, value]) => name === key[1] && filter[key].includes(value));
+  const tagged = (key) =>
+    event.tags.some(([name, value]) => name === key[1] && filter[key].includes(value));
   return Object.keys(filter).every((key) => key[0] !== "#" || tagged(key));
 }
 
@@ -27,15 +29,22 @@ export class MockRelay {
   onConnect = () => {};
   deliversLive = () => true;
   /** Answers plain HTTP. */
-  http = (_request, response) => response.writeHead(404, { "Access-Control-Allow-Origin": "*" }).end();
+  http = (_request, response) =>
+    response.writeHead(404, { "Access-Control-Allow-Origin": "*" }).end();
   #sorted = true;
 
   static async start(events = []) {
     const relay = new MockRelay();
     relay.store(events);
-    relay.server = createServer((request, response) => relay.http(request, response)).listen(0, "127.0.0.1");
+    relay.server = createServer((request, response) => relay.http(request, response)).listen(
+      0,
+      "127.0.0.1",
+    );
     const verifyClient = () => !relay.down;
-    new WebSocketServer({ server: relay.server, verifyClient }).on("connection", (socket, request) => relay.#accept(socket, request.socket));
+    new WebSocketServer({ server: relay.server, verifyClient }).on(
+      "connection",
+      (socket, request) => relay.#accept(socket, request.socket),
+    );
     await once(relay.server, "listening");
     relay.url = `ws://127.0.0.1:${relay.server.address().port}`;
     return relay;
@@ -65,7 +74,8 @@ export class MockRelay {
     if (verb === "CLOSE") client.subscriptions.delete(subject);
     if (verb === "REQ") {
       client.subscriptions.set(subject, filters);
-      for (const filter of filters) for (const event of this.query(filter)) client.send("EVENT", subject, event);
+      for (const filter of filters)
+        for (const event of this.query(filter)) client.send("EVENT", subject, event);
       client.send("EOSE", subject);
     }
     if (verb === "EVENT") {
@@ -76,7 +86,8 @@ export class MockRelay {
   }
 
   query(filter) {
-    if (!this.#sorted) this.events.sort((a, b) => b.created_at - a.created_at || (a.id < b.id ? -1 : 1));
+    if (!this.#sorted)
+      this.events.sort((a, b) => b.created_at - a.created_at || (a.id < b.id ? -1 : 1));
     this.#sorted = true;
     const [found, limit] = [[], Math.min(filter.limit ?? Infinity, this.cap)];
     for (const event of this.events) {
@@ -101,7 +112,8 @@ export class MockRelay {
     for (const event of events) {
       for (const { send, subscriptions } of this.clients) {
         for (const [id, filters] of subscriptions) {
-          if (filters.some((filter) => matches(filter, event) && this.deliversLive(filter, event))) send("EVENT", id, event);
+          if (filters.some((filter) => matches(filter, event) && this.deliversLive(filter, event)))
+            send("EVENT", id, event);
         }
       }
     }
@@ -124,10 +136,15 @@ export function demandAuth(relay, guarded) {
   relay.onConnect = (client) => client.send("AUTH", (client.challenge = `c${Math.random()}`));
   relay.intercept = ([verb, subject], client) => {
     if (verb === "AUTH") {
-      client.known = verifyEvent(subject) && tag(subject, "challenge") === client.challenge && tag(subject, "relay") === relay.url;
+      client.known =
+        verifyEvent(subject) &&
+        tag(subject, "challenge") === client.challenge &&
+        tag(subject, "relay") === relay.url;
       return !client.send("OK", subject.id, client.known, "");
     }
     if (client.known || verb !== guarded) return false;
-    return !(verb === "REQ" ? client.send("CLOSED", subject, "auth-required: sign in") : client.send("OK", subject.id, false, "auth-required: sign in"));
+    return !(verb === "REQ"
+      ? client.send("CLOSED", subject, "auth-required: sign in")
+      : client.send("OK", subject.id, false, "auth-required: sign in"));
   };
 }

@@ -11,7 +11,9 @@ import { root } from "./site.js";
 import { until } from "./until.js";
 
 useWebSocketImplementation(WebSocket);
-export const binary = process.env.COUNTERSIGN_BIN ?? join(process.env.CARGO_TARGET_DIR ?? join(root, "target"), "debug/countersign");
+export const binary =
+  process.env.COUNTERSIGN_BIN ??
+  join(process.env.CARGO_TARGET_DIR ?? join(root, "target"), "debug/countersign");
 
 export async function scratch(t) {
   const folder = await mkdtemp(join(tmpdir(), "countersign-"));
@@ -29,7 +31,11 @@ export async function freePort() {
 
 /** `exit` resolves to the same object, with its `code`. */
 export function start(t, program, args, { env, input = "", cwd } = {}) {
-  const child = spawn(program, args, { env: { PATH: process.env.PATH, ...env }, cwd, detached: true });
+  const child = spawn(program, args, {
+    env: { PATH: process.env.PATH, ...env },
+    cwd,
+    detached: true,
+  });
   const run = { child, stdout: "", stderr: "" };
   child.stdout.on("data", (chunk) => (run.stdout += chunk));
   child.stderr.on("data", (chunk) => (run.stderr += chunk));
@@ -44,9 +50,22 @@ export const countersign = (t, args, options) => start(t, binary, args, options)
 /** `under` is a program and its arguments that start the server, such as `prlimit`. */
 export async function serve(t, args, { data, port, under = [] } = {}) {
   data ??= await scratch(t);
-  const [program, ...all] = [...under, binary, "serve", "--listen", `127.0.0.1:${port ?? 0}`, "--data", data, ...args];
+  const [program, ...all] = [
+    ...under,
+    binary,
+    "serve",
+    "--listen",
+    `127.0.0.1:${port ?? 0}`,
+    "--data",
+    data,
+    ...args,
+  ];
   const run = start(t, program, all);
-  const [page, origin, found] = await until(() => run.stdout.match(/(http:\/\/127\.0\.0\.1:(\d+))\S+/) ?? (run.code && Promise.reject(new Error(run.stderr))));
+  const [page, origin, found] = await until(
+    () =>
+      run.stdout.match(/(http:\/\/127\.0\.0\.1:(\d+))\S+/) ??
+      (run.code && Promise.reject(new Error(run.stderr))),
+  );
   return { run, data, port: found, page, origin, url: origin.replace("http", "ws") };
 }
 
@@ -56,7 +75,11 @@ export async function kill(server) {
 }
 
 export async function connect(t, url) {
-  const relay = await until(() => Relay.connect(url).catch(() => false), `${url} takes connections`, 60_000);
+  const relay = await until(
+    () => Relay.connect(url).catch(() => false),
+    `${url} takes connections`,
+    60_000,
+  );
   relay.publishTimeout = 60_000;
   t.after(() => relay.close());
   return relay;
@@ -73,7 +96,10 @@ export async function startNostrRelay(t) {
     authentication: { enabled: false },
   };
   await writeFile(join(folder, "config.yaml"), JSON.stringify(config));
-  start(t, process.env.NOSTR_RELAY, ["-c", "config.yaml", "serve"], { cwd: folder, env: { HOME: folder } });
+  start(t, process.env.NOSTR_RELAY, ["-c", "config.yaml", "serve"], {
+    cwd: folder,
+    env: { HOME: folder },
+  });
   const url = `ws://127.0.0.1:${port}`;
   return { url, client: await connect(t, url) };
 }

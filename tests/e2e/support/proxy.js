@@ -11,7 +11,11 @@ export async function startProxy(t) {
   const inside = (url) => `${proxy.target}/${url.slice(PREFIX.length).replace(/^\//, "")}`;
   const server = createServer((request, response) => {
     if (!request.url.startsWith(PREFIX)) return response.writeHead(404).end();
-    const onward = forward(inside(request.url), { method: request.method, headers: request.headers }, (answer) => answer.pipe(response.writeHead(answer.statusCode, answer.headers)));
+    const onward = forward(
+      inside(request.url),
+      { method: request.method, headers: request.headers },
+      (answer) => answer.pipe(response.writeHead(answer.statusCode, answer.headers)),
+    );
     request.pipe(onward.on("error", () => response.destroy()));
   }).listen(0, "127.0.0.1");
   new WebSocketServer({ server }).on("connection", (client, request) => {
@@ -20,7 +24,11 @@ export async function startProxy(t) {
     onward.on("open", () => client.resume());
     client.on("message", (text) => onward.send(String(text)));
     onward.on("message", (text) => proxy.loses(JSON.parse(text)) || client.send(String(text)));
-    for (const [one, other] of [[client, onward], [onward, client]]) one.on("error", () => {}).on("close", () => other.terminate());
+    for (const [one, other] of [
+      [client, onward],
+      [onward, client],
+    ])
+      one.on("error", () => {}).on("close", () => other.terminate());
   });
   await once(server, "listening");
   t.after(() => server.close().closeAllConnections());

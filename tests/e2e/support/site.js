@@ -7,15 +7,29 @@ import { fileURLToPath } from "node:url";
 
 export const root = join(fileURLToPath(new URL(".", import.meta.url)), "../../..");
 export const dist = process.env.COUNTERSIGN_DIST ?? join(root, "dist");
-const TYPES = { ".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".wasm": "application/wasm", ".svg": "image/svg+xml" };
+const TYPES = {
+  ".html": "text/html",
+  ".js": "text/javascript",
+  ".css": "text/css",
+  ".wasm": "application/wasm",
+  ".svg": "image/svg+xml",
+};
 
 /** `inWorker` is a script that runs in the page's worker before it starts. */
-export async function startSite({ config, files = dist, folder = "/community/governance/", send, inWorker = "" } = {}) {
+export async function startSite({
+  config,
+  files = dist,
+  folder = "/community/governance/",
+  send,
+  inWorker = "",
+} = {}) {
   const site = { config, pages: {} };
   const body = (path) => {
     const name = path.startsWith(folder) ? path.slice(folder.length) || "index.html" : "";
-    if (name === "config.json") return typeof site.config === "object" ? JSON.stringify(site.config) : site.config;
-    if (name.startsWith("worker-start")) return readFile(join(files, name), "utf8").then((text) => inWorker + text);
+    if (name === "config.json")
+      return typeof site.config === "object" ? JSON.stringify(site.config) : site.config;
+    if (name.startsWith("worker-start"))
+      return readFile(join(files, name), "utf8").then((text) => inWorker + text);
     return site.pages[path] ?? readFile(join(files, name)).catch(() => undefined);
   };
   const server = createServer(async (request, response) => {

@@ -39,7 +39,10 @@ export class Socket {
 
   /** Gives "ok", "closed", or the words of the refusal. */
   async publish(event) {
-    const answer = await this.exchange(["EVENT", event], ([verb, id]) => verb === "OK" && id === event.id);
+    const answer = await this.exchange(
+      ["EVENT", event],
+      ([verb, id]) => verb === "OK" && id === event.id,
+    );
     if (!answer) return "closed";
     return answer[2] ? "ok" : answer[3];
   }
@@ -47,12 +50,17 @@ export class Socket {
   /** Subscribes, and gives what was stored. */
   async query(filter) {
     const name = `query-${this.#queries++}`;
-    await this.exchange(["REQ", name, filter], ([verb, subscription]) => verb === "EOSE" && subscription === name);
+    await this.exchange(
+      ["REQ", name, filter],
+      ([verb, subscription]) => verb === "EOSE" && subscription === name,
+    );
     return this.events(name);
   }
 
   /** The events heard so far, on one subscription or on all. */
   events(name) {
-    return this.frames.filter(([verb, subscription]) => verb === "EVENT" && (!name || subscription === name)).map((frame) => frame[2]);
+    return this.frames
+      .filter(([verb, subscription]) => verb === "EVENT" && (!name || subscription === name))
+      .map((frame) => frame[2]);
   }
 }

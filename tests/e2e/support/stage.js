@@ -5,7 +5,7 @@ import { after } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import axe from "axe-core";
 import { installSigner, launch } from "./browser.js";
-import { admin, admin2, biller, deployer } from "./cast.js";
+import { admin, admin2, biller, deployer } from "./people.js";
 import { MockRelay } from "./mock-relay.js";
 import { startSite } from "./site.js";
 
@@ -17,13 +17,23 @@ export const trust = { admins: [admin.npub, admin2.key], agents: [deployer.key, 
 let browser;
 after(async () => (await browser)?.close());
 
-export async function visit(t, url, { as = admin, signIn = Boolean(as), sync = "live", before, signer: quirks, ...options } = {}) {
+export async function visit(
+  t,
+  url,
+  { as = admin, signIn = Boolean(as), sync = "live", before, signer: quirks, ...options } = {},
+) {
   browser ??= launch();
-  const context = await (await browser).newContext({ viewport: { width: 1280, height: 800 }, ...options.context });
+  const context = await (
+    await browser
+  ).newContext({ viewport: { width: 1280, height: 800 }, ...options.context });
   context.setDefaultTimeout(15_000);
   const errors = [];
   context.on("weberror", (error) => errors.push(error.error().message));
-  context.on("console", (message) => /panicked|Content Security Policy/.test(message.text()) && errors.push(message.text()));
+  context.on(
+    "console",
+    (message) =>
+      /panicked|Content Security Policy/.test(message.text()) && errors.push(message.text()),
+  );
   t.after(async () => {
     await context.close();
     assert.deepEqual(errors, []);
@@ -40,26 +50,46 @@ export async function visit(t, url, { as = admin, signIn = Boolean(as), sync = "
   return { page, context, signer, errors };
 }
 
-export async function stage(t, { events = [], config = {}, query = "", prepare, folder, inWorker, ...options } = {}) {
+export async function stage(
+  t,
+  { events = [], config = {}, query = "", prepare, folder, inWorker, ...options } = {},
+) {
   const relay = await MockRelay.start(events);
   t.after(() => relay.stop());
   prepare?.(relay);
-  const site = await startSite({ folder, inWorker, config: { relays: [relay.url], ...trust, ...config } });
+  const site = await startSite({
+    folder,
+    inWorker,
+    config: { relays: [relay.url], ...trust, ...config },
+  });
   t.after(site.stop);
   return { relay, site, ...(await visit(t, site.url + query, options)) };
 }
 
 export const row = (page, event) => page.locator(`[data-request="${event.id}"]`);
 export const detail = (page, event) => page.locator(`[data-detail="${event.id}"]`);
-export const inState = (locator, state) => locator.and(locator.page().locator(`[data-state=${state}]`)).waitFor();
-export const synced = (page, phase = "live", timeout) => page.locator(`[data-sync=${phase}]`).waitFor({ timeout });
-export const figure = (page, name, value) => page.locator(`[data-stat=${name}][data-value="${value}"]`).waitFor({ state: "attached" });
-export const sees = (scope, text) => scope.getByText(text).and((scope.page?.() ?? scope).locator(":not([role=status], option)")).first().waitFor();
-export const press = (scope, name) => scope.getByRole("button", { name, exact: typeof name === "string" }).click();
+export const inState = (locator, state) =>
+  locator.and(locator.page().locator(`[data-state=${state}]`)).waitFor();
+export const synced = (page, phase = "live", timeout) =>
+  page.locator(`[data-sync=${phase}]`).waitFor({ timeout });
+export const figure = (page, name, value) =>
+  page.locator(`[data-stat=${name}][data-value="${value}"]`).waitFor({ state: "attached" });
+export const sees = (scope, text) =>
+  scope
+    .getByText(text)
+    .and((scope.page?.() ?? scope).locator(":not([role=status], option)"))
+    .first()
+    .waitFor();
+export const press = (scope, name) =>
+  scope.getByRole("button", { name, exact: typeof name === "string" }).click();
 export const content = (event) => JSON.parse(event.content);
 export const elements = (page) => page.evaluate(() => document.querySelectorAll("*").length);
 export const scrollsSideways = (page) =>
-  page.evaluate(() => [...document.querySelectorAll("html, .countersign-root, main, aside")].some((box) => box.scrollWidth > box.clientWidth));
+  page.evaluate(() =>
+    [...document.querySelectorAll("html, .countersign-root, main, aside")].some(
+      (box) => box.scrollWidth > box.clientWidth,
+    ),
+  );
 
 export async function downloaded(page, name) {
   const [download] = await Promise.all([page.waitForEvent("download"), press(page, name)]);
@@ -69,5 +99,7 @@ export async function downloaded(page, name) {
 export async function accessibilityFaults(page) {
   await page.evaluate(axe.source);
   const { violations } = await page.evaluate(() => window.axe.run());
-  return violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html.slice(0, 160)}`));
+  return violations.flatMap(({ id, nodes }) =>
+    nodes.map(({ html }) => `${id}: ${html.slice(0, 160)}`),
+  );
 }

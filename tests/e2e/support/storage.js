@@ -2,7 +2,8 @@
 
 export const dumpStorage = (page) =>
   page.evaluate(async () => {
-    const done = (request) => new Promise((resolve) => (request.onsuccess = () => resolve(request.result)));
+    const done = (request) =>
+      new Promise((resolve) => (request.onsuccess = () => resolve(request.result)));
     const plain = (value) => {
       if (value instanceof Uint8Array) return { base64: value.toBase64() };
       return Array.isArray(value) ? value.map(plain) : value;
@@ -13,7 +14,10 @@ export const dumpStorage = (page) =>
       const stores = {};
       for (const store of database.objectStoreNames) {
         const reading = database.transaction(store).objectStore(store);
-        const [keys, values] = await Promise.all([done(reading.getAllKeys()), done(reading.getAll())]);
+        const [keys, values] = await Promise.all([
+          done(reading.getAllKeys()),
+          done(reading.getAll()),
+        ]);
         stores[store] = keys.map((key, index) => [key, plain(values[index])]);
       }
       database.close();
@@ -27,23 +31,26 @@ export async function restoreStorage(context, origin, dump, relay) {
   const page = await context.newPage();
   await page.route("**/blank", (route) => route.fulfill({ contentType: "text/html", body: "" }));
   await page.goto(`${origin}/blank`);
-  await page.evaluate(async ({ local, databases }) => {
-    const revived = (value) => {
-      if (Array.isArray(value)) return value.map(revived);
-      return value.base64 === undefined ? value : Uint8Array.fromBase64(value.base64);
-    };
-    for (const [key, value] of Object.entries(local)) localStorage.setItem(key, value);
-    for (const { name, version, stores } of databases) {
-      const opening = indexedDB.open(name, version);
-      opening.onupgradeneeded = () => {
-        for (const [store, entries] of Object.entries(stores)) {
-          const writing = opening.result.createObjectStore(store);
-          for (const [key, value] of entries) writing.put(revived(value), key);
-        }
+  await page.evaluate(
+    async ({ local, databases }) => {
+      const revived = (value) => {
+        if (Array.isArray(value)) return value.map(revived);
+        return value.base64 === undefined ? value : Uint8Array.fromBase64(value.base64);
       };
-      await new Promise((resolve) => (opening.onsuccess = resolve));
-      opening.result.close();
-    }
-  }, JSON.parse(JSON.stringify(dump).replaceAll(dump.relay, relay)));
+      for (const [key, value] of Object.entries(local)) localStorage.setItem(key, value);
+      for (const { name, version, stores } of databases) {
+        const opening = indexedDB.open(name, version);
+        opening.onupgradeneeded = () => {
+          for (const [store, entries] of Object.entries(stores)) {
+            const writing = opening.result.createObjectStore(store);
+            for (const [key, value] of entries) writing.put(revived(value), key);
+          }
+        };
+        await new Promise((resolve) => (opening.onsuccess = resolve));
+        opening.result.close();
+      }
+    },
+    JSON.parse(JSON.stringify(dump).replaceAll(dump.relay, relay)),
+  );
   await page.close();
 }

@@ -44,7 +44,13 @@ pub struct Options {
     #[arg(long = "fields", value_name = "FILE")]
     fields_file: Option<PathBuf>,
     /// Why the agent asks
-    #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true, allow_hyphen_values = true)]
+    #[arg(
+        long,
+        value_name = "TEXT",
+        default_value = "",
+        hide_default_value = true,
+        allow_hyphen_values = true
+    )]
     reasoning: String,
     /// critical, high, medium or low
     #[arg(long, value_name = "P", default_value = "medium", value_parser = level)]
@@ -61,7 +67,10 @@ fn level(written: &str) -> Result<Level, String> {
 fn duration(written: &str) -> Result<Duration, String> {
     // In upper case, "10M" would be ten months.
     let written = written.trim().to_lowercase();
-    let duration = written.parse().map(Duration::from_secs).or_else(|_| humantime::parse_duration(&written));
+    let duration = written
+        .parse()
+        .map(Duration::from_secs)
+        .or_else(|_| humantime::parse_duration(&written));
     duration
         .ok()
         .filter(|duration| (Duration::from_secs(1)..=MAX_TIMEOUT).contains(duration))
@@ -71,22 +80,36 @@ fn duration(written: &str) -> Result<Duration, String> {
 impl Options {
     fn draft(&self) -> Result<Draft> {
         let mut fields = match &self.fields_file {
-            Some(path) => {
-                Json::parse_file(&input::read(path, input::MAX_JSON_BYTES)?).context("--fields is not valid JSON")?
-            }
+            Some(path) => Json::parse_file(&input::read(path, input::MAX_JSON_BYTES)?)
+                .context("--fields is not valid JSON")?,
             None => Json::object([]),
         };
         for field in &self.fields {
-            let (key, value) =
-                field.split_once('=').filter(|(key, _)| !key.is_empty()).context("--field must be KEY=VALUE")?;
-            ensure!(fields.is_object(), "--field can only add to --fields that are a JSON object");
-            ensure!(fields.get(key).is_none(), "the field {key:?} is given twice");
+            let (key, value) = field
+                .split_once('=')
+                .filter(|(key, _)| !key.is_empty())
+                .context("--field must be KEY=VALUE")?;
+            ensure!(
+                fields.is_object(),
+                "--field can only add to --fields that are a JSON object"
+            );
+            ensure!(
+                fields.get(key).is_none(),
+                "the field {key:?} is given twice"
+            );
             fields.set(key, value.into());
         }
         ensure!(!self.title.trim().is_empty(), "--title is empty");
         // A case of its own, so that no earlier approval can be replayed for it.
-        let (case, now) = (format!("ask-{:016x}", fastrand::u64(..)), clock::now());
-        let draft = agent::request(&case, &self.title, &fields.to_string(), &self.reasoning, now)?;
+        let case = format!("ask-{:016x}", fastrand::u64(..));
+        let now = clock::now();
+        let draft = agent::request(
+            &case,
+            &self.title,
+            &fields.to_string(),
+            &self.reasoning,
+            now,
+        )?;
         Ok(draft
             .tag(&["priority", self.priority.word()])
             .tag(&["deadline", &(now + self.timeout.as_secs()).to_string()]))
@@ -94,13 +117,16 @@ impl Options {
 }
 
 pub async fn run(options: Options) -> Result<ExitCode> {
-    let (relays, admins, keys) = (options.relays.urls()?, options.admins.keys()?, options.secret.keys()?);
+    let relays = options.relays.urls()?;
+    let admins = options.admins.keys()?;
+    let keys = options.secret.keys()?;
     ensure!(
         admins.iter().any(|admin| *admin != keys.public_key()),
         "the only admin is this agent, and nobody decides their own request"
     );
     let request = super::sign_if_sound(&options.draft()?, &keys)?;
-    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut terminate = signal(SignalKind::terminate())?;
     let mut gate = Gate::new(&request, &admins);
     let mut client = Client::resume(&relays, &keys, &gate.filters(), 0);
     tokio::select! {
@@ -113,25 +139,46 @@ pub async fn run(options: Options) -> Result<ExitCode> {
         _ = terminate.recv() => {}
     };
     let withdrawal = agent::withdrawal(request.id, clock::now()).sign(&keys);
-    client.publish(&withdrawal, BRIEFLY).await.context("interrupted, and the request could not be withdrawn")?;
+    client
+        .publish(&withdrawal, BRIEFLY)
+        .await
+        .context("interrupted, and the request could not be withdrawn")?;
     bail!("interrupted. The request is withdrawn")
 }
 
 /// Publishes the request, and feeds the gate until it stops waiting or the time is up.
-async fn ask(client: &mut Client, gate: &mut Gate, request: &Event, timeout: Duration) -> Result<()> {
+async fn ask(
+    client: &mut Client,
+    gate: &mut Gate,
+    request: &Event,
+    timeout: Duration,
+) -> Result<()> {
     let ends_at = clock::millis() + timeout.as_millis() as Millis;
     let time_left = || Duration::from_millis(ends_at.saturating_sub(clock::millis()));
-    client.publish_and_stay(request, PATIENCE.min(timeout)).await.context("the request was not published")?;
-    eprintln!("Waiting up to {} for a decision on ?request={}", humantime::format_duration(timeout), request.id);
+    client
+        .publish_and_stay(request, PATIENCE.min(timeout))
+        .await
+        .context("the request was not published")?;
+    eprintln!(
+        "Waiting up to {} for a decision on ?request={}",
+        humantime::format_duration(timeout),
+        request.id
+    );
 
     while gate.state() == GateState::Waiting && !time_left().is_zero() {
-        if let Ok(event) = tokio::time::timeout(time_left().min(CLOCK_CHECK), client.events.recv()).await {
+        if let Ok(event) =
+            tokio::time::timeout(time_left().min(CLOCK_CHECK), client.events.recv()).await
+        {
             gate.hear(event.context("the connection ended")?, clock::now());
         }
         if gate.state() != GateState::Waiting {
             // History that is still on its way may hold a refusal, or a correction.
             let patience = BRIEFLY.min(time_left().saturating_sub(DEADLINE_MARGIN));
-            for event in client.history(patience).await.unwrap_or_else(|_| client.heard()) {
+            for event in client
+                .history(patience)
+                .await
+                .unwrap_or_else(|_| client.heard())
+            {
                 gate.hear(event, clock::now());
             }
         }
@@ -148,13 +195,23 @@ async fn conclude(client: &mut Client, gate: &mut Gate) -> Result<ExitCode> {
         (GateState::Withdrawn, _) => bail!("another process with this key withdrew the request"),
         (GateState::Replaced, _) => bail!("another process with this key replaced the request"),
         (GateState::Released | GateState::Refused, Some(outcome)) => {
-            std::io::stdout().write_all(outcome.receipt.as_bytes()).context("cannot write the receipt")?;
+            std::io::stdout()
+                .write_all(outcome.receipt.as_bytes())
+                .context("cannot write the receipt")?;
             describe(&outcome);
-            return Ok(if outcome.approved { ExitCode::SUCCESS } else { ExitCode::from(NOT_APPROVED) });
+            return Ok(if outcome.approved {
+                ExitCode::SUCCESS
+            } else {
+                ExitCode::from(NOT_APPROVED)
+            });
         }
         (_, Some(outcome)) => {
             describe(&outcome);
-            let late = if outcome.late { "The decision is dated" } else { "The decision reached this process" };
+            let late = if outcome.late {
+                "The decision is dated"
+            } else {
+                "The decision reached this process"
+            };
             eprintln!("{late} after the deadline, so it releases nothing.");
         }
         (_, None) => match client.history(Duration::ZERO).await {
@@ -166,8 +223,17 @@ async fn conclude(client: &mut Client, gate: &mut Gate) -> Result<ExitCode> {
 }
 
 fn describe(outcome: &Outcome) {
-    eprintln!("{} by {}: {}", outcome.action, keys::npub(&outcome.admin), text::spelled_out(&outcome.reason));
-    for line in outcome.argument.iter().flat_map(|argument| argument.lines()) {
+    eprintln!(
+        "{} by {}: {}",
+        outcome.action,
+        keys::npub(&outcome.admin),
+        text::spelled_out(&outcome.reason)
+    );
+    for line in outcome
+        .argument
+        .iter()
+        .flat_map(|argument| argument.lines())
+    {
         eprintln!("  {}", text::spelled_out(line));
     }
     if outcome.resolution == Resolution::Conflict {

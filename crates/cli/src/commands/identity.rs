@@ -22,13 +22,19 @@ pub struct KeyOptions {
 
 pub fn key(options: KeyOptions) -> Result<()> {
     let keys = Keys::generate();
-    let (nsec, npub) = (keys.secret_key().to_bech32()?, keys::npub(&keys.public_key()));
+    let nsec = keys.secret_key().to_bech32()?;
+    let npub = keys::npub(&keys.public_key());
     let Some(path) = options.out else {
         eprintln!("Public key: {npub}");
         return Ok(writeln!(std::io::stdout(), "{nsec}")?);
     };
-    let file = OpenOptions::new().write(true).create_new(true).mode(0o600).open(&path);
-    file.and_then(|mut file| writeln!(file, "{nsec}")).with_context(|| format!("cannot create {}", path.display()))?;
+    let file = OpenOptions::new()
+        .write(true)
+        .create_new(true)
+        .mode(0o600)
+        .open(&path);
+    file.and_then(|mut file| writeln!(file, "{nsec}"))
+        .with_context(|| format!("cannot create {}", path.display()))?;
     Ok(writeln!(std::io::stdout(), "{npub}")?)
 }
 

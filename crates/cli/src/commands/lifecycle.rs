@@ -37,7 +37,12 @@ struct Envelope {
     #[arg(long, value_name = "KEY")]
     agent: Option<String>,
     /// The owner's proof, as `countersign attest` prints it
-    #[arg(long, value_name = "TAG", env = "COUNTERSIGN_AUTH", hide_env_values = true)]
+    #[arg(
+        long,
+        value_name = "TAG",
+        env = "COUNTERSIGN_AUTH",
+        hide_env_values = true
+    )]
     auth: Option<String>,
 }
 
@@ -74,22 +79,37 @@ struct Reporter {
 impl Reporter {
     fn new(envelope: Envelope) -> Result<Self> {
         let keys = envelope.secret.keys()?;
-        let agent = envelope.agent.map_or(Ok(keys.public_key()), |agent| input::public_key("--agent", &agent))?;
+        let agent = envelope.agent.map_or(Ok(keys.public_key()), |agent| {
+            input::public_key("--agent", &agent)
+        })?;
         let auth = envelope
             .auth
             .filter(|tag| !tag.trim().is_empty() && agent == keys.public_key())
             .map(|tag| serde_json::from_str(&tag));
-        let auth = auth.transpose().context("--auth is not what `countersign attest` prints")?;
+        let auth = auth
+            .transpose()
+            .context("--auth is not what `countersign attest` prints")?;
         let recent = Filter::kinds(&[kind::LIFECYCLE])
             .by(&[agent, keys.public_key()])
             .tagged('h', std::slice::from_ref(&envelope.channel));
         let client = Client::resume(&envelope.relays.urls()?, &keys, &[recent], clock::now());
-        Ok(Self { client, keys, agent, channel: envelope.channel, auth, last: 0 })
+        Ok(Self {
+            client,
+            keys,
+            agent,
+            channel: envelope.channel,
+            auth,
+            last: 0,
+        })
     }
 
     fn sign(&mut self, what: &str) -> Result<Event> {
         self.last = clock::now().max(self.last + 1);
-        let owner = self.auth.as_ref().and_then(|tag| keys::from_hex(&tag[1])).unwrap_or(self.keys.public_key());
+        let owner = self
+            .auth
+            .as_ref()
+            .and_then(|tag| keys::from_hex(&tag[1]))
+            .unwrap_or(self.keys.public_key());
         let mut draft = agent::report(what, &self.agent, &owner, &self.channel, self.last);
         draft.tags.extend(self.auth.clone().map(Vec::from));
         let event = super::sign_if_sound(&draft, &self.keys)?;
@@ -102,7 +122,9 @@ impl Reporter {
 
     /// Sends in the background. A failure is only worth a warning, since it must not stop the command.
     fn tell(&mut self, what: &'static str, patience: Duration) -> tokio::task::JoinHandle<()> {
-        let sent = self.sign(what).map(|event| self.client.publish(&event, patience));
+        let sent = self
+            .sign(what)
+            .map(|event| self.client.publish(&event, patience));
         tokio::spawn(async move {
             if let Err(error) = async { sent?.await }.await {
                 eprintln!("countersign: \"{what}\" was not reported: {error:#}");
@@ -114,22 +136,35 @@ impl Reporter {
 pub async fn report(options: ReportOptions) -> Result<()> {
     anyhow::ensure!(!options.what.trim().is_empty(), "the type is empty");
     let mut reporter = Reporter::new(options.envelope)?;
-    let earlier = reporter.client.history(PATIENCE).await.context("nothing was published")?;
-    let about_it =
-        earlier.iter().filter(|event| event.tag("agent") == Some(&reporter.agent.to_hex()) && event.is_genuine());
+    let earlier = reporter
+        .client
+        .history(PATIENCE)
+        .await
+        .context("nothing was published")?;
+    let about_it = earlier
+        .iter()
+        .filter(|event| event.tag("agent") == Some(&reporter.agent.to_hex()) && event.is_genuine());
     reporter.last = about_it.map(|event| event.created_at).max().unwrap_or(0);
     let event = reporter.sign(options.what.trim())?;
     reporter.client.publish(&event, PATIENCE).await
 }
 
 pub async fn run(options: RunOptions) -> Result<ExitCode> {
-    let (mut reporter, mut signals) = (Reporter::new(options.envelope)?, Signals::listen()?);
-    let (mut how, mut pause) = ("started", Duration::ZERO);
+    let mut reporter = Reporter::new(options.envelope)?;
+    let mut signals = Signals::listen()?;
+    let mut how = "started";
+    let mut pause = Duration::ZERO;
     let (last_report, code) = loop {
-        let mut child = match Command::new(&options.command[0]).args(&options.command[1..]).spawn() {
+        let mut child = match Command::new(&options.command[0])
+            .args(&options.command[1..])
+            .spawn()
+        {
             Ok(child) => child,
             Err(error) => {
-                eprintln!("countersign: cannot start {}: {error}", options.command[0].display());
+                eprintln!(
+                    "countersign: cannot start {}: {error}",
+                    options.command[0].display()
+                );
                 break (reporter.tell("crashed", LAST_WORDS), CANNOT_START);
             }
         };
@@ -144,10 +179,17 @@ pub async fn run(options: RunOptions) -> Result<ExitCode> {
         };
         let stopped = status.success() || signals.told_to_end();
         if stopped || !options.restart {
-            break (reporter.tell(if stopped { "stopped" } else { "crashed" }, LAST_WORDS), exit_code(status));
+            break (
+                reporter.tell(if stopped { "stopped" } else { "crashed" }, LAST_WORDS),
+                exit_code(status),
+            );
         }
         reporter.tell("crashed", PATIENCE);
-        pause = if began.elapsed() > MAX_PAUSE { Duration::ZERO } else { pause };
+        pause = if began.elapsed() > MAX_PAUSE {
+            Duration::ZERO
+        } else {
+            pause
+        };
         pause = (pause * 2).clamp(Duration::from_secs(1), MAX_PAUSE);
         tokio::select! {
             () = sleep(pause) => how = "restarted",
@@ -158,10 +200,17 @@ pub async fn run(options: RunOptions) -> Result<ExitCode> {
     };
     last_report.await?;
     // The next run's "started" must not be dated before this run's last report.
-    sleep(Duration::from_millis((reporter.last * 1000).saturating_sub(clock::millis())).min(LAST_WORDS)).await;
+    sleep(
+        Duration::from_millis((reporter.last * 1000).saturating_sub(clock::millis()))
+            .min(LAST_WORDS),
+    )
+    .await;
     Ok(ExitCode::from(code))
 }
 
 fn exit_code(status: ExitStatus) -> u8 {
-    status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8
+    status
+        .code()
+        .or(status.signal().map(|signal| 128 + signal))
+        .unwrap_or(1) as u8
 }

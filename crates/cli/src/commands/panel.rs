@@ -21,7 +21,7 @@ enum Verb {
     /// Publish the definition
     Define,
     /// Replace the whole state
-    State,
+    RequestState,
     /// Change some keys of the state
     Update,
     /// Remove the panel
@@ -43,13 +43,18 @@ pub struct Options {
 }
 
 pub async fn run(options: Options) -> Result<()> {
-    let (relays, keys, id) = (options.relays.urls()?, options.secret.keys()?, options.id.as_str());
-    let text =
-        if options.verb == Verb::Retire { String::new() } else { input::read(&options.file, input::MAX_JSON_BYTES)? };
+    let relays = options.relays.urls()?;
+    let keys = options.secret.keys()?;
+    let id = options.id.as_str();
+    let text = if options.verb == Verb::Retire {
+        String::new()
+    } else {
+        input::read(&options.file, input::MAX_JSON_BYTES)?
+    };
     let signed = |content: &str, at| {
         let draft = match options.verb {
             Verb::Define => agent::definition(id, content, at),
-            Verb::State => agent::snapshot(id, content, at),
+            Verb::RequestState => agent::snapshot(id, content, at),
             Verb::Update => agent::diff(id, content, at),
             Verb::Retire => agent::retirement(id, at),
         };
@@ -58,29 +63,49 @@ pub async fn run(options: Options) -> Result<()> {
     let mut content = Json::parse_file(&text).map_or(text, |json| json.to_string());
     signed(&content, clock::now())?;
 
-    let own = Filter::kinds(&[kind::DEFINITION, kind::SNAPSHOT, kind::DIFF, kind::RETIREMENT]).by(&[keys.public_key()]);
+    let own = Filter::kinds(&[
+        kind::DEFINITION,
+        kind::SNAPSHOT,
+        kind::DIFF,
+        kind::RETIREMENT,
+    ])
+    .by(&[keys.public_key()]);
     let mut client = Client::connect(&relays, &keys, own.tagged('d', &[id.to_owned()]));
-    let mut earlier = client.history(PATIENCE).await.context("nothing was published")?;
-    earlier.retain(|event| event.author == keys.public_key() && event.tag("d") == Some(id) && event.is_genuine());
+    let mut earlier = client
+        .history(PATIENCE)
+        .await
+        .context("nothing was published")?;
+    earlier.retain(|event| {
+        event.author == keys.public_key() && event.tag("d") == Some(id) && event.is_genuine()
+    });
     earlier.sort_by_key(|event| (event.created_at, event.kind, std::cmp::Reverse(event.id)));
     if options.verb == Verb::Update {
         content = cumulative(&earlier, &Json::parse(&content)?).to_string();
     }
     let after_all = earlier.last().map_or(0, |last| last.created_at + 1);
-    client.publish(&signed(&content, clock::now().max(after_all))?, PATIENCE).await
+    client
+        .publish(&signed(&content, clock::now().max(after_all))?, PATIENCE)
+        .await
 }
 
 /// The update, on top of the diffs since the last snapshot or retirement. `earlier` is oldest first.
 fn cumulative(earlier: &[Event], update: &Json) -> Json {
-    let since_reset =
-        earlier.rsplit(|event| matches!(event.kind, kind::SNAPSHOT | kind::RETIREMENT)).next().unwrap_or_default();
+    let since_reset = earlier
+        .rsplit(|event| matches!(event.kind, kind::SNAPSHOT | kind::RETIREMENT))
+        .next()
+        .unwrap_or_default();
     let diffs = since_reset
         .iter()
         .filter(|event| event.kind == kind::DIFF)
         .filter_map(|event| Json::parse(&event.content).ok());
     let mut merged = Json::object([]);
-    for diff in diffs.filter(|diff| definition_patch(diff).is_none()).chain([update.clone()]) {
-        diff.entries().iter().for_each(|(key, value)| merged.set(key, value.clone()));
+    for diff in diffs
+        .filter(|diff| definition_patch(diff).is_none())
+        .chain([update.clone()])
+    {
+        diff.entries()
+            .iter()
+            .for_each(|(key, value)| merged.set(key, value.clone()));
     }
     merged
 }

@@ -51,20 +51,40 @@ impl Options {
         if let Some(title) = &self.title {
             settings.set("title", title.as_str().into());
         }
-        let public_url = self.public_url.as_ref().map(|url| normal_address(url, ["https://", "http://"]));
-        let public_url = public_url.transpose().map_err(|cause| anyhow!("--public-url: {cause}"))?;
-        Ok(Site { public_url, ..page::site(settings) })
+        let public_url = self
+            .public_url
+            .as_ref()
+            .map(|url| normal_address(url, ["https://", "http://"]));
+        let public_url = public_url
+            .transpose()
+            .map_err(|cause| anyhow!("--public-url: {cause}"))?;
+        Ok(Site {
+            public_url,
+            ..page::site(settings)
+        })
     }
 
     /// Reads the settings as the page will, so that a mistake stops the server and not its visitors.
     fn trust(&self, site: &Site) -> Result<Trust> {
         let flagged = input::public_keys("--admin", &self.admins)?;
-        let mut settings = site.page_settings("http://127.0.0.1", &Trust::new(Trusted::Keys(flagged), Trusted::Relay));
-        if let Some(admins) = site.settings.get("admins").filter(|_| self.admins.is_empty()) {
+        let mut settings = site.page_settings(
+            "http://127.0.0.1",
+            &Trust::new(Trusted::Keys(flagged), Trusted::Relay),
+        );
+        if let Some(admins) = site
+            .settings
+            .get("admins")
+            .filter(|_| self.admins.is_empty())
+        {
             settings.set("admins", admins.clone());
         }
-        let trust = Settings::parse(&settings.to_string()).context("--settings")?.trust;
-        ensure!(!trust.admins.listed().is_empty(), "--admin is empty. Give the keys of those who may decide");
+        let trust = Settings::parse(&settings.to_string())
+            .context("--settings")?
+            .trust;
+        ensure!(
+            !trust.admins.listed().is_empty(),
+            "--admin is empty. Give the keys of those who may decide"
+        );
         Ok(trust)
     }
 }
@@ -72,7 +92,9 @@ impl Options {
 /// Anyone can read the page's settings, so comments and other keys stay behind.
 fn read_settings(path: &Path) -> Result<Json> {
     let json = settings::read_object(&input::read(path, input::MAX_JSON_BYTES)?)?;
-    let known = settings::KEYS.iter().filter_map(|key| Some(((*key).to_owned(), settings::given(&json, key)?.clone())));
+    let known = settings::KEYS
+        .iter()
+        .filter_map(|key| Some(((*key).to_owned(), settings::given(&json, key)?.clone())));
     Ok(Json::Object(known.collect()))
 }
 
@@ -96,19 +118,27 @@ pub async fn run(options: Options) -> Result<()> {
     })?;
     println!("Page:  http://{address}{PAGE_PATH}\nRelay: ws://{address}");
     if !address.ip().is_loopback() {
-        eprintln!("This address is not loopback. Anyone who can reach it can read every request and decision.");
+        eprintln!(
+            "This address is not loopback. Anyone who can reach it can read every request and decision."
+        );
     }
     serve_until_stopped(server, listener, Router::new()).await
 }
 
 pub async fn listen(address: &str) -> Result<(TcpListener, SocketAddr)> {
-    let listener = TcpListener::bind(address.trim()).await.with_context(|| format!("cannot listen on {address}"))?;
+    let listener = TcpListener::bind(address.trim())
+        .await
+        .with_context(|| format!("cannot listen on {address}"))?;
     let address = listener.local_addr()?;
     Ok((listener, address))
 }
 
 /// Serves until Ctrl-C or SIGTERM.
-pub async fn serve_until_stopped(server: Arc<Server>, listener: TcpListener, more_routes: Router) -> Result<()> {
+pub async fn serve_until_stopped(
+    server: Arc<Server>,
+    listener: TcpListener,
+    more_routes: Router,
+) -> Result<()> {
     let mut terminate = signal(SignalKind::terminate())?;
     tokio::select! {
         served = server.serve(listener, more_routes) => Ok(served?),

@@ -6,8 +6,8 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{Args, ValueEnum};
+use countersign_core::fold::Mark;
 use countersign_core::receipt::{self, Proof};
-use countersign_core::registry::Mark;
 use countersign_core::settings::Trusted;
 use countersign_core::{keys, text};
 
@@ -40,7 +40,10 @@ pub fn run(options: Options) -> Result<ExitCode> {
         }
     };
     let mut out = std::io::stdout();
-    writeln!(out, "The signatures are valid: an admin signed this decision on exactly this request.")?;
+    writeln!(
+        out,
+        "The signatures are valid: an admin signed this decision on exactly this request."
+    )?;
     for (label, value) in facts(&proof) {
         writeln!(out, "  {label:<10} {}", text::spelled_out(&value))?;
     }
@@ -49,7 +52,10 @@ pub fn run(options: Options) -> Result<ExitCode> {
     }
     writeln!(out, "{}", receipt::DOES_NOT_PROVE)?;
     if options.expect == Some(Expectation::Approved) && !proof.ruling.is_approval_in_time() {
-        eprintln!("This is no approval made in time. Its resolution is: {}.", proof.ruling.summary());
+        eprintln!(
+            "This is no approval made in time. Its resolution is: {}.",
+            proof.ruling.summary()
+        );
         return Ok(ExitCode::FAILURE);
     }
     Ok(ExitCode::SUCCESS)
@@ -59,9 +65,16 @@ fn facts(proof: &Proof) -> Vec<(&'static str, String)> {
     let decision = &proof.ruling.decision;
     let statement = decision.statement();
     let body = proof.request.body();
-    let mut facts = vec![("resolution", proof.ruling.summary()), ("decision", statement.action)];
+    let mut facts = vec![
+        ("resolution", proof.ruling.summary()),
+        ("decision", statement.action),
+    ];
     if let (Some(action), Some(argument)) = (decision.action, statement.argument) {
-        facts.extend(argument.lines().map(|line| (action.extra_keys()[0], line.to_owned())));
+        facts.extend(
+            argument
+                .lines()
+                .map(|line| (action.extra_keys()[0], line.to_owned())),
+        );
     }
     facts.extend([
         ("signed by", keys::npub(&decision.signer)),
@@ -71,11 +84,21 @@ fn facts(proof: &Proof) -> Vec<(&'static str, String)> {
         ("asked by", keys::npub(&proof.request.case.author)),
         ("event id", proof.request.id.to_hex()),
     ]);
-    for other in proof.history.iter().filter(|line| line.mark != Mark::Stands) {
+    for other in proof
+        .history
+        .iter()
+        .filter(|line| line.mark != Mark::Stands)
+    {
         let statement = other.decision.statement();
         let signer = keys::npub(&other.decision.signer);
         let mark = other.mark.label().to_lowercase();
-        facts.push(("also", format!("{} by {signer} ({mark}): {}", statement.action, statement.reason)));
+        facts.push((
+            "also",
+            format!(
+                "{} by {signer} ({mark}): {}",
+                statement.action, statement.reason
+            ),
+        ));
     }
     facts
 }

@@ -27,11 +27,22 @@ pub async fn run(options: Options) -> Result<()> {
     // The page caches by the relay's address, and an earlier demo's requests must not come back.
     let relay_query = format!("/?demo={:08x}", fastrand::u32(..));
     let settings = Json::object([("title", "Countersign demo".into())]);
-    let site = Site { relay_query, extra_head: stand_in::SCRIPT_TAG, ..page::site(settings) };
+    let site = Site {
+        relay_query,
+        extra_head: stand_in::SCRIPT_TAG,
+        ..page::site(settings)
+    };
     // Any key that reaches this loopback port is an admin, so the visitor's own is one.
-    let server = Server::open(data.path(), Trust::new(Trusted::Relay, Trusted::Relay), site).await?;
-    let (relay, owner, visitor) = ([format!("ws://{address}")], Keys::generate(), stand_in::keys()?);
-    for script in serde_json::from_str::<Vec<Script>>(include_str!("cast.json"))? {
+    let server = Server::open(
+        data.path(),
+        Trust::new(Trusted::Relay, Trusted::Relay),
+        site,
+    )
+    .await?;
+    let relay = [format!("ws://{address}")];
+    let owner = Keys::generate();
+    let visitor = stand_in::keys()?;
+    for script in serde_json::from_str::<Vec<Script>>(include_str!("agents.json"))? {
         let keys = Keys::generate();
         let registration = Registration {
             rate_limit_per_min: 600,
@@ -41,7 +52,12 @@ pub async fn run(options: Options) -> Result<()> {
         server.write(|tables| tables.register(&registration))?;
         tokio::spawn(Actor::new(script, keys, owner.clone(), &relay).play());
     }
-    tokio::spawn(actor::introduce(relay, [(owner, "Platform team"), (visitor.clone(), "Demo admin")]));
-    println!("The demo is at http://{address}{PAGE_PATH}\nSign in there, and answer a request. Ctrl-C stops it.");
+    tokio::spawn(actor::introduce(
+        relay,
+        [(owner, "Platform team"), (visitor.clone(), "Demo admin")],
+    ));
+    println!(
+        "The demo is at http://{address}{PAGE_PATH}\nSign in there, and answer a request. Ctrl-C stops it."
+    );
     serve::serve_until_stopped(server, listener, stand_in::routes(visitor)).await
 }

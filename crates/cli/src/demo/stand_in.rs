@@ -29,7 +29,13 @@ pub fn routes(keys: Keys) -> Router {
         draft.sign(&keys).raw.to_string()
     };
     Router::new()
-        .route("/demo/stand-in.js", get(([(header::CONTENT_TYPE, "text/javascript")], include_str!("stand-in.js"))))
+        .route(
+            "/demo/stand-in.js",
+            get((
+                [(header::CONTENT_TYPE, "text/javascript")],
+                include_str!("stand-in.js"),
+            )),
+        )
         .route("/demo/key", get(public_key))
         .route("/demo/sign", post(sign))
 }

@@ -2,11 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::relay::{Reply, Status};
+use crate::relay::{RelayStatus, Reply};
 
 /// From the page. Keys and ids are hex, and events are their JSON.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Command {
+pub enum PageMessage {
     /// The text of the settings.
     Start(String),
     /// The agents on the relay's public list.
@@ -25,7 +25,7 @@ pub enum Command {
     Retry {
         sign_in: bool,
     },
-    /// Answered with [`Report::Done`], under the same ticket.
+    /// Answered with [`WorkerMessage::Done`], under the same ticket.
     Job(u32, Job),
 }
 
@@ -50,7 +50,7 @@ pub enum Job {
 
 /// From the worker.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Report {
+pub enum WorkerMessage {
     Sync(Sync),
     Published {
         id: String,
@@ -76,7 +76,7 @@ pub enum Report {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Sync {
-    pub relays: Vec<Status>,
+    pub relays: Vec<RelayStatus>,
     pub refused: Refusals,
     /// How many signatures this visit has checked.
     pub verified: usize,

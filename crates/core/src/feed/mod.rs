@@ -11,13 +11,13 @@ use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
 
-pub use message::{Command, Job, Refusals, Report, Sync};
+pub use message::{Job, PageMessage, Refusals, Sync, WorkerMessage};
 pub use shelf::Unsaved;
 
 use crate::protocol::kind;
-use crate::record::{self, Record};
 use crate::relay::{self, Connection, Filter, Frame, Refused, Reply};
 use crate::settings::Settings;
+use crate::verified::{self, VerifiedEvent};
 use crate::{Event, EventId, Millis, Seconds, json, keys};
 use cast::{Cast, STRANGER_QUOTA, Standing};
 use shelf::Shelf;
@@ -38,7 +38,7 @@ pub enum Output {
     Close(usize),
     Send(usize, String),
     /// Deliver the batch first.
-    Report(Report),
+    WorkerMessage(WorkerMessage),
 }
 
 /// What the cache holds besides events.
@@ -92,7 +92,11 @@ impl Feed {
             cast,
             follow_at: Some(0),
             shelf: Shelf::default(),
-            progress: Progress { trust, edition: HISTORY_EDITION, ..Progress::default() },
+            progress: Progress {
+                trust,
+                edition: HISTORY_EDITION,
+                ..Progress::default()
+            },
             batch: String::new(),
             last_arrival: 0,
             publishing: Vec::new(),
@@ -105,30 +109,48 @@ impl Feed {
 
     /// Restore the cache before the first poll: people first, and checkpoints once every event is read.
     pub fn restore_people(&mut self, progress: &str) {
-        let people = self.usable(progress).map(|saved| saved.people).unwrap_or_default();
-        people.iter().filter_map(|key| keys::from_hex(key)).for_each(|key| self.cast.add(key));
+        let people = self
+            .usable(progress)
+            .map(|saved| saved.people)
+            .unwrap_or_default();
+        people
+            .iter()
+            .filter_map(|key| keys::from_hex(key))
+            .for_each(|key| self.cast.add(key));
     }
 
     pub fn restore_checkpoints(&mut self, progress: &str) {
-        let saved = self.usable(progress).filter(|saved| saved.edition == HISTORY_EDITION);
+        let saved = self
+            .usable(progress)
+            .filter(|saved| saved.edition == HISTORY_EDITION);
         self.progress.checkpoints = saved.map(|saved| saved.checkpoints).unwrap_or_default();
     }
 
     /// Under other trust settings, history is walked again.
     fn usable(&self, progress: &str) -> Option<Progress> {
-        serde_json::from_str(progress).ok().filter(|saved: &Progress| saved.trust == self.progress.trust)
+        serde_json::from_str(progress)
+            .ok()
+            .filter(|saved: &Progress| saved.trust == self.progress.trust)
     }
 
     pub fn restore_log_ids(&mut self, ids: &[u8]) {
-        self.shelf.known.extend(ids.as_chunks().0.iter().map(|&id| EventId::from_byte_array(id)));
+        self.shelf.known.extend(
+            ids.as_chunks()
+                .0
+                .iter()
+                .map(|&id| EventId::from_byte_array(id)),
+        );
     }
 
     pub fn restore_loose(&mut self, now: Millis, text: &str) {
-        if let Some(record) = Record::read(text) {
-            let standing =
-                if record.event.kind == kind::CHANNEL { Standing::Trusted } else { self.cast.standing(&record.event) };
-            self.last_arrival = self.last_arrival.max(record.arrival);
-            self.keep(now, &record, standing, true);
+        if let Some(verified) = VerifiedEvent::read(text) {
+            let standing = if verified.event.kind == kind::CHANNEL {
+                Standing::Trusted
+            } else {
+                self.cast.standing(&verified.event)
+            };
+            self.last_arrival = self.last_arrival.max(verified.arrival);
+            self.keep(now, &verified, standing, true);
         }
     }
 
@@ -146,7 +168,10 @@ impl Feed {
         }
         self.progress.checkpoints = checkpoints;
         self.progress.people = self.cast.people.iter().map(|key| key.to_hex()).collect();
-        (std::mem::take(&mut self.shelf.unsaved), json::serialize(&self.progress))
+        (
+            std::mem::take(&mut self.shelf.unsaved),
+            json::serialize(&self.progress),
+        )
     }
 
     pub fn unsaved_len(&self) -> usize {
@@ -183,9 +208,14 @@ impl Feed {
             Err(why) => return self.refuse(why),
         };
         let is_news = match &frame {
-            Frame::Event { subscription, event } => {
-                self.admit(now, event, self.connections[relay].is_live_subscription(subscription))
-            }
+            Frame::Event {
+                subscription,
+                event,
+            } => self.admit(
+                now,
+                event,
+                self.connections[relay].is_live_subscription(subscription),
+            ),
             _ => false,
         };
         self.connections[relay].receive(now, &frame, is_news);
@@ -211,56 +241,77 @@ impl Feed {
         // Arrivals follow the clock, so that they keep rising across visits and tabs.
         self.last_arrival = (self.last_arrival + 1).max(now * 1000);
         self.sync.verified += 1;
-        let Some(record) = Record::verify(event.clone(), if live { self.last_arrival } else { 0 }) else {
+        let Some(verified) =
+            VerifiedEvent::verify(event.clone(), if live { self.last_arrival } else { 0 })
+        else {
             self.sync.refused.forged += 1;
             return false;
         };
-        self.keep(now, &record, standing, false);
+        self.keep(now, &verified, standing, false);
         standing == Standing::Trusted && self.shelf.known.contains(&event.id)
     }
 
-    fn keep(&mut self, now: Millis, record: &Record, standing: Standing, on_disk: bool) {
-        record.write(&mut self.batch);
-        self.cast.learn(record, standing);
-        self.shelf.file(record, standing, on_disk, now / 1000);
+    fn keep(&mut self, now: Millis, verified: &VerifiedEvent, standing: Standing, on_disk: bool) {
+        verified.write(&mut self.batch);
+        self.cast.learn(verified, standing);
+        self.shelf.file(verified, standing, on_disk, now / 1000);
     }
 
     /// Takes every command but those about the disk, and gives those back.
-    pub fn command(&mut self, now: Millis, command: Command) -> Option<(u32, Job)> {
+    pub fn command(&mut self, now: Millis, command: PageMessage) -> Option<(u32, Job)> {
         match command {
-            Command::Start(_) => {}
-            Command::Listed(agents) => self.cast.add_listed(agents.iter().filter_map(|key| keys::from_hex(key))),
-            Command::RelayKey(key) => {
+            PageMessage::Start(_) => {}
+            PageMessage::Listed(agents) => self
+                .cast
+                .add_listed(agents.iter().filter_map(|key| keys::from_hex(key))),
+            PageMessage::RelayKey(key) => {
                 self.cast.relay_keys.extend(keys::from_hex(&key));
                 self.cast.changed = true;
             }
-            Command::Publish { event, relays } => {
+            PageMessage::Publish { event, relays } => {
                 let event = Event::parse(&event).ok()?;
-                let chosen = self.urls.iter().zip(&mut self.connections).filter(|(url, _)| relays.contains(url));
+                let chosen = self
+                    .urls
+                    .iter()
+                    .zip(&mut self.connections)
+                    .filter(|(url, _)| relays.contains(url));
                 chosen.for_each(|(_, connection)| connection.publish(&event));
                 if !self.publishing.contains(&event) {
                     self.publishing.push(event);
                 }
             }
-            Command::Authenticate { relay, signed } => {
-                let signed = signed.and_then(|raw| Event::parse(&raw).map_err(|error| error.to_string()));
-                self.connections[self.urls.iter().position(|url| *url == relay)?].authenticate(now, signed);
+            PageMessage::Authenticate { relay, signed } => {
+                let signed =
+                    signed.and_then(|raw| Event::parse(&raw).map_err(|error| error.to_string()));
+                self.connections[self.urls.iter().position(|url| *url == relay)?]
+                    .authenticate(now, signed);
             }
-            Command::Retry { sign_in } => {
-                self.connections.iter_mut().for_each(|connection| connection.retry(now, sign_in))
-            }
-            Command::Job(ticket, Job::Verify(events)) => {
+            PageMessage::Retry { sign_in } => self
+                .connections
+                .iter_mut()
+                .for_each(|connection| connection.retry(now, sign_in)),
+            PageMessage::Job(ticket, Job::Verify(events)) => {
                 let mut genuine = String::new();
                 events
                     .iter()
-                    .filter_map(|raw| Record::verify(Event::parse(raw).ok()?, 0))
-                    .for_each(|record| record.write(&mut genuine));
-                self.outputs.push_back(Output::Report(Report::Done(ticket, Ok(genuine))));
+                    .filter_map(|raw| VerifiedEvent::verify(Event::parse(raw).ok()?, 0))
+                    .for_each(|verified| verified.write(&mut genuine));
+                self.outputs
+                    .push_back(Output::WorkerMessage(WorkerMessage::Done(
+                        ticket,
+                        Ok(genuine),
+                    )));
             }
-            Command::Job(ticket, Job::Refresh { relays, agent, d, target }) => {
-                self.refresh(ticket, &relays, &agent, d, target)
-            }
-            Command::Job(ticket, job) => return Some((ticket, job)),
+            PageMessage::Job(
+                ticket,
+                Job::Refresh {
+                    relays,
+                    agent,
+                    d,
+                    target,
+                },
+            ) => self.refresh(ticket, &relays, &agent, d, target),
+            PageMessage::Job(ticket, job) => return Some((ticket, job)),
         }
         None
     }
@@ -268,13 +319,28 @@ impl Feed {
     fn refresh(&mut self, ticket: u32, relays: &[String], agent: &str, d: String, target: String) {
         let agent = Vec::from_iter(keys::from_hex(agent));
         let filters = [
-            Filter::kinds(&[kind::REQUEST, kind::DEFINITION, kind::RETIREMENT]).by(&agent).tagged('d', &[d]),
+            Filter::kinds(&[kind::REQUEST, kind::DEFINITION, kind::RETIREMENT])
+                .by(&agent)
+                .tagged('d', &[d]),
             Filter::kinds(&[kind::DECISION, kind::DELETION]).tagged('e', &[target]),
             Filter::kinds(&[kind::DELETION]).by(&agent),
         ];
-        let filters = filters.map(|filter| Filter { limit: REFRESH_LIMIT, ..filter });
-        let mut refresh = Refresh { ticket, waiting_for: 0, answered: Vec::new(), settle_at: None };
-        for (_, connection) in self.urls.iter().zip(&mut self.connections).filter(|(url, _)| relays.contains(url)) {
+        let filters = filters.map(|filter| Filter {
+            limit: REFRESH_LIMIT,
+            ..filter
+        });
+        let mut refresh = Refresh {
+            ticket,
+            waiting_for: 0,
+            answered: Vec::new(),
+            settle_at: None,
+        };
+        for (_, connection) in self
+            .urls
+            .iter()
+            .zip(&mut self.connections)
+            .filter(|(url, _)| relays.contains(url))
+        {
             connection.fetch(ticket, filters.to_vec());
             refresh.waiting_for += 1;
         }
@@ -293,15 +359,24 @@ impl Feed {
     }
 
     pub fn deadline(&self, now: Millis) -> Millis {
-        let timers = self.refreshes.iter().filter_map(|refresh| refresh.settle_at).chain(self.follow_at);
-        self.connections.iter().map(|connection| connection.deadline(now)).chain(timers).min().unwrap_or(now)
+        let timers = self
+            .refreshes
+            .iter()
+            .filter_map(|refresh| refresh.settle_at)
+            .chain(self.follow_at);
+        self.connections
+            .iter()
+            .map(|connection| connection.deadline(now))
+            .chain(timers)
+            .min()
+            .unwrap_or(now)
     }
 
     /// The counters change with each event, so they are reported with a status, or when this is called.
-    pub fn changed_sync(&mut self) -> Option<Report> {
+    pub fn changed_sync(&mut self) -> Option<WorkerMessage> {
         (self.sync != self.reported).then(|| {
             self.reported = self.sync.clone();
-            Report::Sync(self.sync.clone())
+            WorkerMessage::Sync(self.sync.clone())
         })
     }
 
@@ -311,7 +386,8 @@ impl Feed {
         }
         if self.follow_at.take_if(|at| *at <= now).is_some() {
             self.cast.changed = false;
-            self.shelf.promote(|event| self.cast.standing(event), now / 1000);
+            self.shelf
+                .promote(|event| self.cast.standing(event), now / 1000);
             let queries = self.cast.queries();
             for (url, connection) in self.urls.iter().zip(&mut self.connections) {
                 connection.follow(&queries, &|key| self.progress.checkpoint(url, key));
@@ -326,22 +402,37 @@ impl Feed {
                 relay::Output::Open => Output::Open(relay),
                 relay::Output::Close => Output::Close(relay),
                 relay::Output::Send(frame) => Output::Send(relay, frame),
-                relay::Output::Sign(draft) => {
-                    Output::Report(Report::Sign { relay: url(), created_at: draft.created_at, tags: draft.tags })
-                }
+                relay::Output::Sign(draft) => Output::WorkerMessage(WorkerMessage::Sign {
+                    relay: url(),
+                    created_at: draft.created_at,
+                    tags: draft.tags,
+                }),
                 relay::Output::Published(id, reply) => {
-                    let Some(event) = self.publishing.iter().find(|event| event.id == id).cloned() else { continue };
-                    let report = Report::Published { id: id.to_hex(), relay: url(), reply: reply.clone() };
+                    let Some(event) = self.publishing.iter().find(|event| event.id == id).cloned()
+                    else {
+                        continue;
+                    };
+                    let report = WorkerMessage::Published {
+                        id: id.to_hex(),
+                        relay: url(),
+                        reply: reply.clone(),
+                    };
                     if reply == Reply::Accepted {
                         self.admit(now, &event, true);
                     }
-                    Output::Report(report)
+                    Output::WorkerMessage(report)
                 }
                 relay::Output::Fetched { ticket, complete } => {
-                    if let Some(refresh) = self.refreshes.iter_mut().find(|refresh| refresh.ticket == ticket) {
+                    if let Some(refresh) = self
+                        .refreshes
+                        .iter_mut()
+                        .find(|refresh| refresh.ticket == ticket)
+                    {
                         refresh.waiting_for -= 1;
                         refresh.answered.extend(complete.then(url));
-                        refresh.settle_at = refresh.settle_at.or(complete.then_some(now + REFRESH_PATIENCE));
+                        refresh.settle_at = refresh
+                            .settle_at
+                            .or(complete.then_some(now + REFRESH_PATIENCE));
                     }
                     continue;
                 }
@@ -351,36 +442,52 @@ impl Feed {
     }
 
     fn settle_refreshes(&mut self, now: Millis) {
-        let is_over = |refresh: &mut Refresh| refresh.waiting_for == 0 || refresh.settle_at.is_some_and(|at| at <= now);
+        let is_over = |refresh: &mut Refresh| {
+            refresh.waiting_for == 0 || refresh.settle_at.is_some_and(|at| at <= now)
+        };
         for refresh in self.refreshes.extract_if(.., is_over) {
-            let outcome =
-                refresh.settle_at.map(|_| refresh.answered.join("\n")).ok_or_else(|| "No relay answered.".to_owned());
-            self.outputs.push_back(Output::Report(Report::Done(refresh.ticket, outcome)));
+            let outcome = refresh
+                .settle_at
+                .map(|_| refresh.answered.join("\n"))
+                .ok_or_else(|| "No relay answered.".to_owned());
+            self.outputs
+                .push_back(Output::WorkerMessage(WorkerMessage::Done(
+                    refresh.ticket,
+                    outcome,
+                )));
         }
     }
 
     fn report_status(&mut self) {
         self.sync.relays = self.connections.iter().map(Connection::status).collect();
         // A new member of the cast may have withdrawn requests or reported crashes that are not in yet.
-        for status in
-            self.sync.relays.iter_mut().filter(|status| self.cast.changed && status.phase == relay::Phase::Live)
+        for status in self
+            .sync
+            .relays
+            .iter_mut()
+            .filter(|status| self.cast.changed && status.phase == relay::Phase::Live)
         {
             status.phase = relay::Phase::Loading;
         }
         if self.sync.relays != self.reported.relays {
             let report = self.changed_sync();
-            self.outputs.extend(report.map(Output::Report));
+            self.outputs.extend(report.map(Output::WorkerMessage));
         }
     }
 }
 
 impl Progress {
     fn checkpoint(&self, url: &str, key: &str) -> Seconds {
-        self.checkpoints.iter().find(|(relay, query, _)| relay == url && query == key).map_or(0, |(.., second)| *second)
+        self.checkpoints
+            .iter()
+            .find(|(relay, query, _)| relay == url && query == key)
+            .map_or(0, |(.., second)| *second)
     }
 }
 
 /// The records in a batch.
-pub fn records(batch: &str) -> impl Iterator<Item = Record> {
-    batch.split_terminator(record::END).filter_map(Record::read)
+pub fn verified_events(batch: &str) -> impl Iterator<Item = VerifiedEvent> {
+    batch
+        .split_terminator(verified::END)
+        .filter_map(VerifiedEvent::read)
 }

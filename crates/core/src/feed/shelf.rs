@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::cast::{STRANGER_QUOTA, Standing};
 use crate::protocol::{self, Address, kind};
-use crate::record::Record;
+use crate::verified::VerifiedEvent;
 use crate::{Event, EventId, Seconds, retention};
 
 /// What has to be written, in one transaction, to bring the disk up to date.
@@ -34,16 +34,22 @@ pub(super) struct Shelf {
     /// How many slots each loose event holds.
     holds: HashMap<EventId, usize>,
     /// Strangers' and faulty events. Only the latest are kept.
-    oddments: VecDeque<Record>,
+    oddments: VecDeque<VerifiedEvent>,
     pub unsaved: Unsaved,
 }
 
 impl Shelf {
-    pub fn file(&mut self, record: &Record, standing: Standing, on_disk: bool, now: Seconds) {
-        let event = &record.event;
+    pub fn file(
+        &mut self,
+        verified: &VerifiedEvent,
+        standing: Standing,
+        on_disk: bool,
+        now: Seconds,
+    ) {
+        let event = &verified.event;
         self.known.insert(event.id);
-        if standing == Standing::Trusted && retention::is_history(event.kind) {
-            record.write(&mut self.unsaved.log);
+        if standing == Standing::Trusted && kind::cached(event.kind) == kind::Keep::ForGood {
+            verified.write(&mut self.unsaved.log);
             self.unsaved.log_ids.extend(event.id.as_bytes());
             self.unsaved.newest = self.unsaved.newest.max(event.created_at);
             if on_disk {
@@ -53,12 +59,14 @@ impl Shelf {
         }
         if !on_disk {
             let mut text = String::new();
-            record.write(&mut text);
+            verified.write(&mut text);
             self.unsaved.loose.insert(event.id, Some(text));
         }
-        match retention::slots(event).filter(|_| standing == Standing::Trusted && !protocol::is_early(event, now)) {
+        match retention::slots(event)
+            .filter(|_| standing == Standing::Trusted && !protocol::is_early(event, now))
+        {
             Some(slots) => self.claim(event, slots),
-            None => self.oddments.push_back(record.clone()),
+            None => self.oddments.push_back(verified.clone()),
         }
         if self.oddments.len() > STRANGER_QUOTA
             && let Some(oldest) = self.oddments.pop_front()
@@ -69,26 +77,41 @@ impl Shelf {
 
     /// Files anew the strangers' events whose authors have since become trusted.
     pub fn promote(&mut self, standing: impl Fn(&Event) -> Standing, now: Seconds) {
-        for record in std::mem::take(&mut self.oddments) {
-            self.file(&record, standing(&record.event), true, now);
+        for verified in std::mem::take(&mut self.oddments) {
+            self.file(&verified, standing(&verified.event), true, now);
         }
     }
 
     fn claim(&mut self, event: &Event, names: Vec<String>) {
-        let slots = self.slots.entry(Address::new(event.author, retention::subject(event))).or_default();
+        let slots = self
+            .slots
+            .entry(Address::new(event.author, retention::subject(event)))
+            .or_default();
         let second = event.created_at;
         let mut losers = Vec::new();
         if event.kind == kind::SNAPSHOT {
-            let erased = slots.extract_if(|name, winners| !retention::wins(name, winners.second, None, Some(second)));
+            let erased = slots.extract_if(|name, winners| {
+                !retention::wins(name, winners.second, None, Some(second))
+            });
             losers.extend(erased.flat_map(|(_, winners)| winners.ids));
         }
-        let snapshot = slots.get(&retention::snapshot_slot()).map(|winners| winners.second);
+        let snapshot = slots
+            .get(&retention::snapshot_slot())
+            .map(|winners| winners.second);
         let mut held = 1;
         for name in names {
-            if !retention::wins(&name, second, slots.get(&name).map(|winners| winners.second), snapshot) {
+            if !retention::wins(
+                &name,
+                second,
+                slots.get(&name).map(|winners| winners.second),
+                snapshot,
+            ) {
                 continue;
             }
-            let winners = slots.entry(name).or_insert(Winners { second, ids: Vec::new() });
+            let winners = slots.entry(name).or_insert(Winners {
+                second,
+                ids: Vec::new(),
+            });
             if winners.second < second {
                 winners.second = second;
                 losers.append(&mut winners.ids);

@@ -55,8 +55,10 @@ impl Action {
     }
 
     fn argument(self, content: &Json) -> Option<&str> {
-        let argument =
-            self.extra_keys().iter().find_map(|key| content.text(key).filter(|text| !text.trim().is_empty()));
+        let argument = self
+            .extra_keys()
+            .iter()
+            .find_map(|key| content.text(key).filter(|text| !text.trim().is_empty()));
         argument.filter(|key| self != Self::Delegate || keys::from_hex(key).is_some())
     }
 }
@@ -87,19 +89,28 @@ pub struct Statement {
 impl Decision {
     pub fn read(event: &Event, content: &Json) -> Result<Self, String> {
         let marked = |markers: &'static [&str]| {
-            let tags = event.tags_named("e").filter(|tag| markers.contains(&tag.get(3).map_or("", String::as_str)));
+            let tags = event
+                .tags_named("e")
+                .filter(|tag| markers.contains(&tag.get(3).map_or("", String::as_str)));
             tags.filter_map(|tag| keys::event_id(tag.get(1)?))
         };
-        let target = marked(&["", "request"]).next().ok_or("It has no `e` tag with the id of a request.")?;
+        let target = marked(&["", "request"])
+            .next()
+            .ok_or("It has no `e` tag with the id of a request.")?;
         if marked(&["", "request"]).any(|other| other != target) {
-            return Err("Its `e` tags name several requests. A decision answers exactly one.".into());
+            return Err(
+                "Its `e` tags name several requests. A decision answers exactly one.".into(),
+            );
         }
         let said = |key| content.get(key).filter(|word| **word != Json::Null);
         if let (Some(action), Some(outcome)) = (said("action"), said("outcome"))
             && action != outcome
         {
-            let [action, outcome] = [action, outcome].map(|word| text::shorten(&word.to_string(), 40));
-            return Err(format!("Its `action` is {action} but its `outcome` is {outcome}. They must agree."));
+            let [action, outcome] =
+                [action, outcome].map(|word| text::shorten(&word.to_string(), 40));
+            return Err(format!(
+                "Its `action` is {action} but its `outcome` is {outcome}. They must agree."
+            ));
         }
         let action = Action::from_word(action_word(content));
         Ok(Self {
@@ -109,8 +120,9 @@ impl Decision {
             target,
             supersedes: marked(&["supersedes"]).next(),
             action,
-            lacks_argument: action
-                .is_some_and(|action| !action.extra_keys().is_empty() && action.argument(content).is_none()),
+            lacks_argument: action.is_some_and(|action| {
+                !action.extra_keys().is_empty() && action.argument(content).is_none()
+            }),
             has_reason: !reason(content).trim().is_empty(),
             raw: event.raw.clone(),
         })
@@ -138,29 +150,45 @@ impl Decision {
         let is_typed = statement.reason != stock_reason(&statement.action);
         Proposal {
             action: self.action,
-            reason: if is_typed { statement.reason } else { String::new() },
+            reason: if is_typed {
+                statement.reason
+            } else {
+                String::new()
+            },
             argument: statement.argument.unwrap_or_default(),
             supersedes: self.supersedes,
         }
     }
 
     pub fn statement(&self) -> Statement {
-        let content =
-            Event::parse(&self.raw).ok().and_then(|event| Json::parse(&event.content).ok()).unwrap_or_default();
+        let content = Event::parse(&self.raw)
+            .ok()
+            .and_then(|event| Json::parse(&event.content).ok())
+            .unwrap_or_default();
         Statement {
             action: action_word(&content).to_owned(),
             reason: reason(&content).to_owned(),
-            argument: self.action.and_then(|action| action.argument(&content)).map(str::to_owned),
+            argument: self
+                .action
+                .and_then(|action| action.argument(&content))
+                .map(str::to_owned),
         }
     }
 }
 
 fn action_word(content: &Json) -> &str {
-    content.text("action").or(content.text("outcome")).unwrap_or_default()
+    content
+        .text("action")
+        .or(content.text("outcome"))
+        .unwrap_or_default()
 }
 
 fn reason(content: &Json) -> &str {
-    content.text("reasoning").filter(|text| !text.is_empty()).or(content.text("reason")).unwrap_or_default()
+    content
+        .text("reasoning")
+        .filter(|text| !text.is_empty())
+        .or(content.text("reason"))
+        .unwrap_or_default()
 }
 
 /// What the rules for signing look at, in an answer that is yet to be signed or in a decision that has been.
@@ -177,7 +205,10 @@ pub struct Proposal {
 impl Proposal {
     /// The action alone, with nothing typed yet.
     pub fn to(action: Action) -> Self {
-        Self { action: Some(action), ..Self::default() }
+        Self {
+            action: Some(action),
+            ..Self::default()
+        }
     }
 
     pub fn refuses(&self) -> bool {
@@ -197,7 +228,12 @@ pub struct Answer {
 
 impl Answer {
     pub fn new(action: Action, reason: &str) -> Self {
-        Self { action, reason: reason.to_owned(), argument: String::new(), supersedes: None }
+        Self {
+            action,
+            reason: reason.to_owned(),
+            argument: String::new(),
+            supersedes: None,
+        }
     }
 
     pub fn proposal(&self) -> Proposal {
@@ -248,7 +284,10 @@ pub struct Press {
 impl Press {
     pub fn draft(&self, panel: &Address, definition: EventId, created_at: Seconds) -> Draft {
         let reasoning = reason_or_default(&self.reason, &self.action);
-        let mut content = Json::object([("action", self.action.as_str().into()), ("reasoning", reasoning)]);
+        let mut content = Json::object([
+            ("action", self.action.as_str().into()),
+            ("reasoning", reasoning),
+        ]);
         for (key, value) in &self.attached {
             content.set(key, value.clone());
         }
@@ -261,7 +300,11 @@ impl Press {
 
 fn reason_or_default(typed: &str, action: &str) -> Json {
     let typed = text::signable(typed);
-    if typed.trim().is_empty() { stock_reason(action).into() } else { typed.into() }
+    if typed.trim().is_empty() {
+        stock_reason(action).into()
+    } else {
+        typed.into()
+    }
 }
 
 fn stock_reason(action: &str) -> String {

@@ -60,21 +60,46 @@ impl Definition {
 
     /// The dialect is that of the `original`, whatever keys a patch has added.
     pub(crate) fn read_patched(original: &Json, content: &Json, d: &str) -> Self {
-        let plain =
-            original.get("panel_id").is_none() || original.get("schema").is_some() || original.get("layout").is_some();
+        let plain = original.get("panel_id").is_none()
+            || original.get("schema").is_some()
+            || original.get("layout").is_some();
         let mut flaws = Vec::new();
         let mut reader = Reader::new(content, String::new(), &mut flaws);
-        let title = reader.text("title", true).filter(|title| !title.trim().is_empty()).unwrap_or_else(|| d.to_owned());
+        let title = reader
+            .text("title", true)
+            .filter(|title| !title.trim().is_empty())
+            .unwrap_or_else(|| d.to_owned());
         let description = reader.text("description", plain).unwrap_or_default();
-        let version = reader.text("version", false).unwrap_or_else(|| "1.0.0".into());
-        let mut word =
-            |key, words, usual| if plain || content.get(key).is_some() { reader.word(key, words) } else { Some(usual) };
-        let schema = word("schema", Schema::WORDS, Schema::ActionInbox.word()).and_then(Schema::from_word);
-        let layout = word("layout", Layout::WORDS, Layout::InboxTable.word()).and_then(Layout::from_word);
+        let version = reader
+            .text("version", false)
+            .unwrap_or_else(|| "1.0.0".into());
+        let mut word = |key, words, usual| {
+            if plain || content.get(key).is_some() {
+                reader.word(key, words)
+            } else {
+                Some(usual)
+            }
+        };
+        let schema =
+            word("schema", Schema::WORDS, Schema::ActionInbox.word()).and_then(Schema::from_word);
+        let layout =
+            word("layout", Layout::WORDS, Layout::InboxTable.word()).and_then(Layout::from_word);
         let fields = reader.each("fields", plain, |field| Field::read(field, plain));
         let actions = reader.each("actions", plain, |action| Button::read(action, plain));
-        let (capabilities, refresh_secs) = (capabilities(&mut reader), refresh_secs(&mut reader));
-        Self { title, description, version, schema, layout, fields, actions, capabilities, refresh_secs, flaws }
+        let capabilities = capabilities(&mut reader);
+        let refresh_secs = refresh_secs(&mut reader);
+        Self {
+            title,
+            description,
+            version,
+            schema,
+            layout,
+            fields,
+            actions,
+            capabilities,
+            refresh_secs,
+            flaws,
+        }
     }
 
     pub fn field(&self, name: &str) -> Option<&Field> {
@@ -87,14 +112,21 @@ impl Definition {
 
     /// The actions that are buttons on the panel itself.
     pub fn buttons(&self) -> impl Iterator<Item = &Button> {
-        self.actions.iter().filter(|button| self.choice(button).is_none())
+        self.actions
+            .iter()
+            .filter(|button| self.choice(button).is_none())
     }
 
     /// Whether a button is there to send a chat's reply: a primary one, or without those, any that is not destructive.
     pub fn sends_reply(&self, button: &Button) -> bool {
         let has_primary = self.buttons().any(|each| each.style == Style::Primary);
         self.schema == Some(Schema::ChatBridge)
-            && button.style == if has_primary { Style::Primary } else { Style::Secondary }
+            && button.style
+                == if has_primary {
+                    Style::Primary
+                } else {
+                    Style::Secondary
+                }
     }
 
     /// The actions that are choices on the panel's requests.
@@ -109,13 +141,19 @@ impl Definition {
 
 impl Field {
     pub fn undeclared(name: &str) -> Self {
-        Self { name: name.to_owned(), label: name.to_owned(), field_type: None }
+        Self {
+            name: name.to_owned(),
+            label: name.to_owned(),
+            field_type: None,
+        }
     }
 
     fn read(reader: &mut Reader, plain: bool) -> Option<Self> {
         let name = reader.text("name", true);
         let field_type = if plain {
-            reader.word("field_type", FieldType::WORDS).and_then(FieldType::from_word)
+            reader
+                .word("field_type", FieldType::WORDS)
+                .and_then(FieldType::from_word)
         } else {
             match reader.peek("type").and_then(Json::as_str) {
                 Some("text" | "textarea") => Some(FieldType::String),
@@ -125,34 +163,58 @@ impl Field {
                 other => other.and_then(FieldType::from_word),
             }
         };
-        let label = reader.text("label", plain).filter(|label| !label.trim().is_empty());
-        name.map(|name| Self { label: label.unwrap_or_else(|| name.clone()), name, field_type })
+        let label = reader
+            .text("label", plain)
+            .filter(|label| !label.trim().is_empty());
+        name.map(|name| Self {
+            label: label.unwrap_or_else(|| name.clone()),
+            name,
+            field_type,
+        })
     }
 }
 
 impl Button {
     fn read(reader: &mut Reader, plain: bool) -> Option<Self> {
         let id = reader.text(if plain { "id" } else { "name" }, true);
-        let label = reader.text("label", plain).filter(|label| !label.trim().is_empty());
+        let label = reader
+            .text("label", plain)
+            .filter(|label| !label.trim().is_empty());
         let written = reader.peek("style").and_then(Json::as_str);
-        let style = if plain { reader.word("style", Style::WORDS) } else { written };
+        let style = if plain {
+            reader.word("style", Style::WORDS)
+        } else {
+            written
+        };
         // A button that tried to say "danger" asks first, even where that word is a flaw.
-        let style = if written == Some("danger") { Some(Style::Destructive) } else { style.and_then(Style::from_word) };
-        id.map(|id| Self { label: label.unwrap_or_else(|| id.clone()), id, style: style.unwrap_or(Style::Secondary) })
+        let style = if written == Some("danger") {
+            Some(Style::Destructive)
+        } else {
+            style.and_then(Style::from_word)
+        };
+        id.map(|id| Self {
+            label: label.unwrap_or_else(|| id.clone()),
+            id,
+            style: style.unwrap_or(Style::Secondary),
+        })
     }
 }
 
 fn capabilities(reader: &mut Reader) -> Vec<Capability> {
     let listed = reader.list("capabilities", false).iter().enumerate();
     listed
-        .filter_map(|(at, word)| reader.check_word(&format!("capabilities[{at}]"), word, Capability::WORDS))
+        .filter_map(|(at, word)| {
+            reader.check_word(&format!("capabilities[{at}]"), word, Capability::WORDS)
+        })
         .filter_map(Capability::from_word)
         .collect()
 }
 
 fn refresh_secs(reader: &mut Reader) -> Seconds {
     const ALLOWED: &str = "a number of seconds";
-    let Some(value) = reader.value("refresh_secs", false, ALLOWED) else { return DEFAULT_REFRESH };
+    let Some(value) = reader.value("refresh_secs", false, ALLOWED) else {
+        return DEFAULT_REFRESH;
+    };
     let seconds = value.as_f64().filter(|seconds| *seconds >= 0.0);
     if seconds.is_none() {
         reader.wrong("refresh_secs", value, ALLOWED);
@@ -165,10 +227,16 @@ impl FieldType {
     pub fn fits(self, value: &Json) -> bool {
         match (self, value) {
             (Self::Json, _) | (_, Json::Null) => true,
-            (Self::String, Json::String(_)) | (Self::Float, Json::Number(_)) | (Self::Bool, Json::Bool(_)) => true,
+            (Self::String, Json::String(_))
+            | (Self::Float, Json::Number(_))
+            | (Self::Bool, Json::Bool(_)) => true,
             (Self::Enum, value) => value.is_scalar(),
-            (Self::Int, Json::Number(digits)) => !digits.trim_end_matches(".0").contains(['.', 'e', 'E']),
-            (Self::Timestamp, value) => value.as_f64().is_some_and(|seconds| (0.0..=LAST_DATE).contains(&seconds)),
+            (Self::Int, Json::Number(digits)) => {
+                !digits.trim_end_matches(".0").contains(['.', 'e', 'E'])
+            }
+            (Self::Timestamp, value) => value
+                .as_f64()
+                .is_some_and(|seconds| (0.0..=LAST_DATE).contains(&seconds)),
             _ => false,
         }
     }
@@ -201,7 +269,8 @@ impl FieldType {
             return Ok(typed.into());
         }
         let value = Json::parse(typed.trim().trim_start_matches('+')).ok();
-        let value = value.filter(|value| self.fits(value) && (self == Self::Json || *value != Json::Null));
+        let value =
+            value.filter(|value| self.fits(value) && (self == Self::Json || *value != Json::Null));
         value.ok_or_else(|| format!("Enter {}.", self.described()))
     }
 }

@@ -18,17 +18,32 @@ pub struct Flaw {
 
 impl fmt::Display for Flaw {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}: found {}; allowed: {}.", self.path, self.found, self.allowed)?;
-        self.suggestion.iter().try_for_each(|meant| write!(f, " Did you mean `{meant}`?"))
+        write!(
+            f,
+            "{}: found {}; allowed: {}.",
+            self.path, self.found, self.allowed
+        )?;
+        self.suggestion
+            .iter()
+            .try_for_each(|meant| write!(f, " Did you mean `{meant}`?"))
     }
 }
 
 /// The known word that `written` is most likely a slip for.
 pub fn closest<'a>(written: &str, known: &[&'a str]) -> Option<&'a str> {
-    let squash = |word: &str| text::shorten(word, 40).to_ascii_lowercase().replace(['_', '-', ' '], "");
+    let squash = |word: &str| {
+        text::shorten(word, 40)
+            .to_ascii_lowercase()
+            .replace(['_', '-', ' '], "")
+    };
     let written = squash(written);
-    let distances = known.iter().map(|word| (strsim::osa_distance(&written, &squash(word)), *word));
-    distances.filter(|(distance, word)| *distance <= word.len() / 4).min().map(|(_, word)| word)
+    let distances = known
+        .iter()
+        .map(|word| (strsim::osa_distance(&written, &squash(word)), *word));
+    distances
+        .filter(|(distance, word)| *distance <= word.len() / 4)
+        .min()
+        .map(|(_, word)| word)
 }
 
 /// Reads the keys of one object, and notes each flaw on the way.
@@ -40,13 +55,23 @@ pub(super) struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     pub fn new(object: &'a Json, path: String, flaws: &'a mut Vec<Flaw>) -> Self {
-        Self { object, path, flaws }
+        Self {
+            object,
+            path,
+            flaws,
+        }
     }
 
     pub fn note(&mut self, key: &str, found: String, allowed: &str, suggestion: Option<&str>) {
         if self.flaws.len() < MAX_FLAWS {
-            let (path, allowed) = (format!("{}{key}", self.path), allowed.to_owned());
-            self.flaws.push(Flaw { path, found, allowed, suggestion: suggestion.map(str::to_owned) });
+            let path = format!("{}{key}", self.path);
+            let allowed = allowed.to_owned();
+            self.flaws.push(Flaw {
+                path,
+                found,
+                allowed,
+                suggestion: suggestion.map(str::to_owned),
+            });
         }
     }
 
@@ -57,10 +82,15 @@ impl<'a> Reader<'a> {
     pub fn value(&mut self, key: &str, required: bool, allowed: &str) -> Option<&'a Json> {
         let value = self.object.get(key).filter(|value| **value != Json::Null);
         let mut written = self.object.entries().iter().map(|(name, _)| name);
-        match written.find(|name| value.is_none() && *name != key && closest(name, &[key]).is_some()) {
-            Some(slip) => {
-                self.note(slip, format!("the key `{slip}`"), &format!("the key `{key}`, with {allowed}"), Some(key))
-            }
+        match written
+            .find(|name| value.is_none() && *name != key && closest(name, &[key]).is_some())
+        {
+            Some(slip) => self.note(
+                slip,
+                format!("the key `{slip}`"),
+                &format!("the key `{key}`, with {allowed}"),
+                Some(key),
+            ),
             None if required && value.is_none() => self.note(key, "nothing".into(), allowed, None),
             None => {}
         }
@@ -76,7 +106,9 @@ impl<'a> Reader<'a> {
     }
 
     pub fn list(&mut self, key: &str, required: bool) -> &'a [Json] {
-        let Some(value) = self.value(key, required, "an array") else { return &[] };
+        let Some(value) = self.value(key, required, "an array") else {
+            return &[];
+        };
         if !matches!(value, Json::Array(_)) {
             self.wrong(key, value, "an array");
         }
@@ -92,17 +124,31 @@ impl<'a> Reader<'a> {
     pub fn check_word(&mut self, key: &str, value: &'a Json, words: &[&str]) -> Option<&'a str> {
         let word = value.as_str().filter(|word| words.contains(word));
         if word.is_none() {
-            self.note(key, text::shorten(&value.to_string(), 60), &one_of(words), closest(&value.plain(), words));
+            self.note(
+                key,
+                text::shorten(&value.to_string(), 60),
+                &one_of(words),
+                closest(&value.plain(), words),
+            );
         }
         word
     }
 
     /// Reads each object in the array under `key`.
-    pub fn each<T>(&mut self, key: &str, required: bool, read: impl Fn(&mut Reader) -> Option<T>) -> Vec<T> {
+    pub fn each<T>(
+        &mut self,
+        key: &str,
+        required: bool,
+        read: impl Fn(&mut Reader) -> Option<T>,
+    ) -> Vec<T> {
         let mut items = Vec::new();
         for (at, item) in self.list(key, required).iter().enumerate() {
             if item.is_object() {
-                items.extend(read(&mut Reader::new(item, format!("{key}[{at}]."), self.flaws)));
+                items.extend(read(&mut Reader::new(
+                    item,
+                    format!("{key}[{at}]."),
+                    self.flaws,
+                )));
             } else {
                 self.wrong(&format!("{key}[{at}]"), item, "an object");
             }

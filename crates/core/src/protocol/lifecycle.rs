@@ -7,21 +7,41 @@ use super::words;
 use crate::json::Json;
 use crate::{Event, EventId, PublicKey, Seconds, keys};
 
-words!(Status { Crashed = "crashed", Stopped = "stopped", Running = "running", Unknown = "unknown" });
+words!(AgentStatus { Crashed = "crashed", Stopped = "stopped", Running = "running", Unknown = "unknown" });
 
 /// Each known type, the status after it, and what it says of the agent. Within one second, the first five
 /// happen in this order, and the rest after them.
-pub const TYPES: [(&str, Status, &str); 10] = [
-    ("stopped", Status::Stopped, "stopped"),
-    ("shutdown", Status::Stopped, "shut down"),
-    ("crashed", Status::Crashed, "was reported crashed"),
-    ("started", Status::Running, "started"),
-    ("restarted", Status::Running, "restarted"),
-    ("turn_cancelled", Status::Running, "had its turn cancelled"),
-    ("turn_cancel_noop", Status::Running, "was told to cancel, and had no turn running"),
-    ("session_rotated", Status::Running, "dropped its context while idle"),
-    ("session_rotate_noop", Status::Running, "was told to drop its context, and had none"),
-    ("session_rotated_in_flight", Status::Running, "had its turn stopped and its context dropped"),
+pub const TYPES: [(&str, AgentStatus, &str); 10] = [
+    ("stopped", AgentStatus::Stopped, "stopped"),
+    ("shutdown", AgentStatus::Stopped, "shut down"),
+    ("crashed", AgentStatus::Crashed, "was reported crashed"),
+    ("started", AgentStatus::Running, "started"),
+    ("restarted", AgentStatus::Running, "restarted"),
+    (
+        "turn_cancelled",
+        AgentStatus::Running,
+        "had its turn cancelled",
+    ),
+    (
+        "turn_cancel_noop",
+        AgentStatus::Running,
+        "was told to cancel, and had no turn running",
+    ),
+    (
+        "session_rotated",
+        AgentStatus::Running,
+        "dropped its context while idle",
+    ),
+    (
+        "session_rotate_noop",
+        AgentStatus::Running,
+        "was told to drop its context, and had none",
+    ),
+    (
+        "session_rotated_in_flight",
+        AgentStatus::Running,
+        "had its turn stopped and its context dropped",
+    ),
 ];
 const ORDERED_TYPES: usize = 5;
 
@@ -49,9 +69,13 @@ impl Report {
         let only = |name| match (event.tags_named(name).count(), event.tag(name)) {
             (1, Some(value)) => Ok(value),
             (1, None) => Err(format!("Its `{name}` tag has no value.")),
-            (found, _) => Err(format!("It needs exactly one `{name}` tag, and has {found}.")),
+            (found, _) => Err(format!(
+                "It needs exactly one `{name}` tag, and has {found}."
+            )),
         };
-        let (channel, _, agent) = (only("h")?, only("p")?, only("agent")?);
+        let channel = only("h")?;
+        let _ = only("p")?;
+        let agent = only("agent")?;
         if content.text("agent") != Some(agent) {
             return Err("Its content's `agent` must equal its `agent` tag.".into());
         }
@@ -61,7 +85,10 @@ impl Report {
             created_at: event.created_at,
             agent: keys::from_hex(agent).ok_or("Its `agent` tag must be a public key in hex.")?,
             channel: channel.to_owned(),
-            what: content.text("type").ok_or("Its content needs a `type`, such as \"started\".")?.to_owned(),
+            what: content
+                .text("type")
+                .ok_or("Its content needs a `type`, such as \"started\".")?
+                .to_owned(),
             actor: content.text("actor").and_then(keys::from_hex),
             raw: event.raw.clone(),
         })
@@ -72,17 +99,25 @@ impl Report {
     }
 
     pub fn order(&self) -> (Seconds, usize, Reverse<EventId>) {
-        (self.created_at, self.known().map_or(ORDERED_TYPES, |at| at.min(ORDERED_TYPES)), Reverse(self.id))
+        (
+            self.created_at,
+            self.known()
+                .map_or(ORDERED_TYPES, |at| at.min(ORDERED_TYPES)),
+            Reverse(self.id),
+        )
     }
 
     /// Nothing where the type leaves the status as it was.
-    pub fn status(&self) -> Option<Status> {
+    pub fn status(&self) -> Option<AgentStatus> {
         self.known().map(|at| TYPES[at].1)
     }
 
     /// Completes a sentence that starts with the agent's name.
     pub fn predicate(&self) -> String {
-        self.known().map_or_else(|| format!("reported “{}”", self.what), |at| TYPES[at].2.to_owned())
+        self.known().map_or_else(
+            || format!("reported “{}”", self.what),
+            |at| TYPES[at].2.to_owned(),
+        )
     }
 
     /// Whether the type is one that a person's command brings about.

@@ -1,47 +1,16 @@
-//! Events as typed messages. Each file reads one kind, alone; the registry joins them.
+//! Events as typed messages. Each file reads one kind, alone; the fold joins them.
 
 pub mod attestation;
 pub mod decision;
 pub mod definition;
 pub mod flaw;
+pub mod kind;
 pub mod lifecycle;
 pub mod nip98;
 pub mod request;
 
 use crate::json::{Json, JsonError};
 use crate::{Event, PublicKey, Seconds, keys};
-
-pub mod kind {
-    pub const PROFILE: u16 = 0;
-    pub const DELETION: u16 = 5;
-    pub const RELAY_AUTH: u16 = 22242;
-    pub const HTTP_AUTH: u16 = 27235;
-    pub const DEFINITION: u16 = 31400;
-    pub const SNAPSHOT: u16 = 31401;
-    pub const REQUEST: u16 = 31402;
-    pub const DECISION: u16 = 31403;
-    pub const DIFF: u16 = 31404;
-    pub const RETIREMENT: u16 = 31405;
-    pub const CHANNEL: u16 = 39000;
-    pub const LIFECYCLE: u16 = 44201;
-
-    pub const GOVERNANCE: [u16; 7] = [DEFINITION, SNAPSHOT, REQUEST, DECISION, DIFF, RETIREMENT, LIFECYCLE];
-
-    pub fn name(kind: u16) -> &'static str {
-        match kind {
-            PROFILE => "profile",
-            DELETION => "deletion",
-            DEFINITION => "definition",
-            SNAPSHOT => "snapshot",
-            REQUEST => "request",
-            DECISION => "decision",
-            DIFF => "diff",
-            RETIREMENT => "retirement",
-            LIFECYCLE => "lifecycle report",
-            _ => "event",
-        }
-    }
-}
 
 pub const MAX_CONTENT_BYTES: usize = 64 * 1024;
 pub const MAX_TAGS: usize = 2000;
@@ -59,7 +28,10 @@ pub struct Address {
 
 impl Address {
     pub fn new(author: PublicKey, d: &str) -> Self {
-        Self { author, d: d.to_owned() }
+        Self {
+            author,
+            d: d.to_owned(),
+        }
     }
 
     /// Reads `<author hex>:<d>`.
@@ -87,7 +59,13 @@ impl std::fmt::Display for Address {
 
 /// Which limit on size the event is past.
 pub fn oversize(event: &Event) -> Option<String> {
-    let longest_value = event.tags.iter().flatten().map(String::len).max().unwrap_or(0);
+    let longest_value = event
+        .tags
+        .iter()
+        .flatten()
+        .map(String::len)
+        .max()
+        .unwrap_or(0);
     [
         (event.content.len(), MAX_CONTENT_BYTES, "bytes of content"),
         (event.tags.len(), MAX_TAGS, "tags"),
@@ -118,8 +96,10 @@ impl Unusable {
 
 /// Which limit on size or date the event is past.
 pub fn past_limit(event: &Event, now: Seconds) -> Option<String> {
-    let early =
-        || "It is dated more than 24 hours ahead. Check the clock, and that created_at is in seconds.".to_owned();
+    let early = || {
+        "It is dated more than 24 hours ahead. Check the clock, and that created_at is in seconds."
+            .to_owned()
+    };
     oversize(event).or_else(|| is_early(event, now).then(early))
 }
 
@@ -130,16 +110,23 @@ pub fn content(event: &Event, now: Seconds) -> Result<Json, Unusable> {
     }
     match Json::parse(&event.content) {
         Ok(json) if json.is_object() => Ok(json),
-        Ok(_) => Err(Unusable::NoObject("Its content must be a JSON object, in { }.".into())),
-        Err(error @ JsonError::TooDeep) => Err(Unusable::PastLimit(format!("Its content is {error}."))),
-        Err(error) => Err(Unusable::NoObject(format!("Its content must be a JSON object, and is not JSON: {error}."))),
+        Ok(_) => Err(Unusable::NoObject(
+            "Its content must be a JSON object, in { }.".into(),
+        )),
+        Err(error @ JsonError::TooDeep) => {
+            Err(Unusable::PastLimit(format!("Its content is {error}.")))
+        }
+        Err(error) => Err(Unusable::NoObject(format!(
+            "Its content must be a JSON object, and is not JSON: {error}."
+        ))),
     }
 }
 
 /// The updates of a second-dialect diff, which patches a definition in place of the state.
 pub fn definition_patch(diff: &Json) -> Option<&Json> {
-    diff.get("updates")
-        .filter(|updates| diff.entries().len() == 2 && diff.text("panel_id").is_some() && updates.is_object())
+    diff.get("updates").filter(|updates| {
+        diff.entries().len() == 2 && diff.text("panel_id").is_some() && updates.is_object()
+    })
 }
 
 /// Declares an enum whose values are words on the wire.

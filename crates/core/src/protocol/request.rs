@@ -45,25 +45,45 @@ pub struct Request {
 }
 
 impl Request {
-    pub fn read(event: &Event, d: &str, content: &Result<Json, Unusable>, timeouts: &[(String, Seconds)]) -> Self {
+    pub fn read(
+        event: &Event,
+        d: &str,
+        content: &Result<Json, Unusable>,
+        timeouts: &[(String, Seconds)],
+    ) -> Self {
         let json = content.as_ref().unwrap_or(&Json::Null);
         let category = event.tag("category").unwrap_or(DEFAULT_CATEGORY);
         let timeout = timeouts
             .iter()
             .find(|(name, _)| name == category)
             .map(|(_, allowed)| event.created_at.saturating_add(*allowed));
-        let stated = ["deadline", "expiration"].map(|name| event.tag(name).and_then(|at| at.trim().parse().ok()));
-        let tier = event.tag("risk-tier").or(event.tag("risk_tier")).or(json.text("risk_tier")).and_then(Level::read);
+        let stated = ["deadline", "expiration"]
+            .map(|name| event.tag(name).and_then(|at| at.trim().parse().ok()));
+        let tier = event
+            .tag("risk-tier")
+            .or(event.tag("risk_tier"))
+            .or(json.text("risk_tier"))
+            .and_then(Level::read);
         Self {
             id: event.id,
             case: Address::new(event.author, d),
             created_at: event.created_at,
-            priority: priority_written(event, json).as_deref().and_then(Level::read).unwrap_or(Level::Medium),
+            priority: priority_written(event, json)
+                .as_deref()
+                .and_then(Level::read)
+                .unwrap_or(Level::Medium),
             category: category.to_owned(),
-            risk: if has_high_stakes(event) { Some(raised(tier)) } else { tier },
+            risk: if has_high_stakes(event) {
+                Some(raised(tier))
+            } else {
+                tier
+            },
             deadline: stated.into_iter().chain([timeout]).flatten().min(),
             panel: named_panel(event, json).map(Box::new),
-            case_id: json.text("case_id").filter(|id| !id.is_empty()).map(str::to_owned),
+            case_id: json
+                .text("case_id")
+                .filter(|id| !id.is_empty())
+                .map(str::to_owned),
             past_limit: matches!(content, Err(Unusable::PastLimit(_))),
             searchable: searchable(event, d, content),
             raw: event.raw.clone(),
@@ -95,7 +115,11 @@ impl Request {
 
     /// An answer is dated no earlier than its request, unless no relay or reader would take that date.
     pub fn date_for_answer(&self, now: Seconds) -> Seconds {
-        if self.created_at > now + super::MAX_SECONDS_AHEAD { now } else { now.max(self.created_at) }
+        if self.created_at > now + super::MAX_SECONDS_AHEAD {
+            now
+        } else {
+            now.max(self.created_at)
+        }
     }
 
     /// The deadline's own second is still in time.
@@ -108,7 +132,9 @@ impl Request {
     }
 
     pub fn body(&self) -> Body {
-        Event::parse(&self.raw).map(|event| Body::read(&event)).unwrap_or_default()
+        Event::parse(&self.raw)
+            .map(|event| Body::read(&event))
+            .unwrap_or_default()
     }
 }
 
@@ -153,24 +179,46 @@ impl Body {
         let content = Json::parse(&event.content).ok().filter(Json::is_object);
         let json = content.as_ref().unwrap_or(&Json::Null);
         let mut rest = Rest(json.entries().to_vec());
-        let mut fields = rest.take("fields", |_| true).or_else(|| rest.take("context", |_| true));
-        let mut text =
-            |key| rest.take(key, |value| matches!(value, Json::String(_) | Json::Null)).filter(|v| *v != Json::Null);
-        let reasoning = text("reasoning").or_else(|| text("description")).map(|text| text.plain()).unwrap_or_default();
+        let mut fields = rest
+            .take("fields", |_| true)
+            .or_else(|| rest.take("context", |_| true));
+        let mut text = |key| {
+            rest.take(key, |value| matches!(value, Json::String(_) | Json::Null))
+                .filter(|v| *v != Json::Null)
+        };
+        let reasoning = text("reasoning")
+            .or_else(|| text("description"))
+            .map(|text| text.plain())
+            .unwrap_or_default();
         let context_url = text("context_url").map(|url| url.plain());
         let title = title(event, json).to_owned();
         let priority = priority_written(event, json);
-        for (key, shown) in [("title", Some(title.as_str())), ("priority", priority.as_deref())] {
+        for (key, shown) in [
+            ("title", Some(title.as_str())),
+            ("priority", priority.as_deref()),
+        ] {
             rest.take(key, |value| Some(value.plain().as_str()) == shown);
         }
         for key in ["case_id", "panel_id"] {
             rest.take(key, |value| matches!(value, Json::String(_) | Json::Null));
         }
-        rest.take("risk_tier", |tier| event.tag("risk-tier").is_none() && Level::read(&tier.plain()).is_some());
-        let confidence = rest.take("confidence", |value| value.as_f64().is_some()).map(|value| value.plain());
-        let probe_field = rest.take("probe", is_probe_marker).or_else(|| take_probe(fields.as_mut()?));
-        let probe_tag = event.tag("probe").filter(|marker| is_probe_marker(&Json::from(*marker)));
-        let mut has_hidden_text = event.tags.iter().flatten().any(|value| text::has_hidden(value));
+        rest.take("risk_tier", |tier| {
+            event.tag("risk-tier").is_none() && Level::read(&tier.plain()).is_some()
+        });
+        let confidence = rest
+            .take("confidence", |value| value.as_f64().is_some())
+            .map(|value| value.plain());
+        let probe_field = rest
+            .take("probe", is_probe_marker)
+            .or_else(|| take_probe(fields.as_mut()?));
+        let probe_tag = event
+            .tag("probe")
+            .filter(|marker| is_probe_marker(&Json::from(*marker)));
+        let mut has_hidden_text = event
+            .tags
+            .iter()
+            .flatten()
+            .any(|value| text::has_hidden(value));
         json.each_text(&mut |piece| has_hidden_text |= text::has_hidden(piece));
         Self {
             title,
@@ -179,14 +227,22 @@ impl Body {
             fields,
             context_url,
             confidence: confidence.or_else(|| event.tag("confidence").map(str::to_owned)),
-            subject_kind: event.tag("subject-kind").unwrap_or(DEFAULT_SUBJECT_KIND).to_owned(),
+            subject_kind: event
+                .tag("subject-kind")
+                .unwrap_or(DEFAULT_SUBJECT_KIND)
+                .to_owned(),
             subject_id: event.tag("subject-id").map(str::to_owned),
-            probe: probe_tag.map(str::to_owned).or(probe_field.map(|marker| marker.plain())),
-            is_appeal: event.tags_named("e").any(|tag| tag.get(3).is_some_and(|marker| marker == "appeal")),
+            probe: probe_tag
+                .map(str::to_owned)
+                .or(probe_field.map(|marker| marker.plain())),
+            is_appeal: event
+                .tags_named("e")
+                .any(|tag| tag.get(3).is_some_and(|marker| marker == "appeal")),
             extra: rest.0,
             extra_tags: extra_tags(event, probe_tag.is_some()),
             repeated_key: json.first_repeated_key().map(str::to_owned),
-            has_hidden_text: has_hidden_text || (content.is_none() && text::has_hidden(&event.content)),
+            has_hidden_text: has_hidden_text
+                || (content.is_none() && text::has_hidden(&event.content)),
             raw_text: content.is_none().then(|| event.content.clone()),
             open_to_members: event.tag("k") == Some("30302"),
         }
@@ -198,7 +254,11 @@ struct Rest(Vec<(String, Json)>);
 
 impl Rest {
     fn take(&mut self, key: &str, fits: impl Fn(&Json) -> bool) -> Option<Json> {
-        let at = self.0.iter().rposition(|(name, _)| name == key).filter(|&at| fits(&self.0[at].1))?;
+        let at = self
+            .0
+            .iter()
+            .rposition(|(name, _)| name == key)
+            .filter(|&at| fits(&self.0[at].1))?;
         Some(self.0.remove(at).1)
     }
 }
@@ -208,46 +268,97 @@ fn is_probe_marker(value: &Json) -> bool {
 }
 
 fn take_probe(fields: &mut Json) -> Option<Json> {
-    let Json::Object(entries) = fields else { return None };
-    let at = entries.iter().rposition(|(key, value)| key == "probe" && is_probe_marker(value))?;
+    let Json::Object(entries) = fields else {
+        return None;
+    };
+    let at = entries
+        .iter()
+        .rposition(|(key, value)| key == "probe" && is_probe_marker(value))?;
     Some(entries.remove(at).1)
 }
 
 fn extra_tags(event: &Event, hide_probe: bool) -> Vec<Vec<String>> {
-    let mut placed = vec!["d", "title", "priority", "category", "subject-kind", "subject-id", "confidence", "panel"];
+    let mut placed = vec![
+        "d",
+        "title",
+        "priority",
+        "category",
+        "subject-kind",
+        "subject-id",
+        "confidence",
+        "panel",
+    ];
     placed.extend(hide_probe.then_some("probe"));
-    placed.extend(event.tag("risk-tier").and_then(Level::read).map(|_| "risk-tier"));
+    placed.extend(
+        event
+            .tag("risk-tier")
+            .and_then(Level::read)
+            .map(|_| "risk-tier"),
+    );
     placed.extend(
         ["deadline", "expiration"]
             .into_iter()
             .filter(|name| event.tag(name).is_some_and(|at| at.parse::<u64>().is_ok())),
     );
     // Only the first tag of a name is read, so a second one is extra.
-    let mut is_first =
-        |name: &str| placed.iter().position(|known| *known == name).map(|at| placed.swap_remove(at)).is_some();
-    event.tags.iter().filter(|tag| tag.first().is_some_and(|name| !is_first(name))).cloned().collect()
+    let mut is_first = |name: &str| {
+        placed
+            .iter()
+            .position(|known| *known == name)
+            .map(|at| placed.swap_remove(at))
+            .is_some()
+    };
+    event
+        .tags
+        .iter()
+        .filter(|tag| tag.first().is_some_and(|name| !is_first(name)))
+        .cloned()
+        .collect()
 }
 
 fn title<'a>(event: &'a Event, content: &'a Json) -> &'a str {
-    let mut candidates = [event.tag("title"), content.text("title")].into_iter().flatten();
-    candidates.find(|title| !title.trim().is_empty()).or(event.d()).unwrap_or_default()
+    let mut candidates = [event.tag("title"), content.text("title")]
+        .into_iter()
+        .flatten();
+    candidates
+        .find(|title| !title.trim().is_empty())
+        .or(event.d())
+        .unwrap_or_default()
 }
 
 fn priority_written(event: &Event, content: &Json) -> Option<String> {
-    let in_content =
-        || content.get("priority").filter(|value| value.is_scalar() && **value != Json::Null).map(Json::plain);
+    let in_content = || {
+        content
+            .get("priority")
+            .filter(|value| value.is_scalar() && **value != Json::Null)
+            .map(Json::plain)
+    };
     event.tag("priority").map(str::to_owned).or_else(in_content)
 }
 
 fn named_panel(event: &Event, content: &Json) -> Option<Address> {
-    let mut addressed = event.tags_named("a").filter_map(|tag| Address::from_tag(tag.get(1)?));
-    let own = || event.tag("panel").or(content.text("panel_id")).map(|d| Address::new(event.author, d));
-    addressed.find(|(kind, _)| *kind == kind::DEFINITION).map(|(_, panel)| panel).or_else(own)
+    let mut addressed = event
+        .tags_named("a")
+        .filter_map(|tag| Address::from_tag(tag.get(1)?));
+    let own = || {
+        event
+            .tag("panel")
+            .or(content.text("panel_id"))
+            .map(|d| Address::new(event.author, d))
+    };
+    addressed
+        .find(|(kind, _)| *kind == kind::DEFINITION)
+        .map(|(_, panel)| panel)
+        .or_else(own)
 }
 
 /// Whether a request or a definition says that mistakes are costly.
 pub fn has_high_stakes(event: &Event) -> bool {
-    let says = |name, word: &str| event.tag(name).is_some_and(|value| value.eq_ignore_ascii_case(word));
+    let says = |name, word: &str| {
+        event
+            .tag(name)
+            .is_some_and(|value| value.eq_ignore_ascii_case(word))
+    };
     says("tp-reversibility", "irreversible") || says("tp-stakes", "critical")
 }
 
@@ -257,14 +368,22 @@ pub fn raised(tier: Option<Level>) -> Level {
 
 fn searchable(event: &Event, d: &str, content: &Result<Json, Unusable>) -> Box<str> {
     let json = content.as_ref().unwrap_or(&Json::Null);
-    let mut all = format!("{}\n{d}\n{}", title(event, json), event.tag("subject-id").unwrap_or_default());
+    let mut all = format!(
+        "{}\n{d}\n{}",
+        title(event, json),
+        event.tag("subject-id").unwrap_or_default()
+    );
     let mut add = |piece: &str| all.extend(["\n", piece]);
     if matches!(content, Err(Unusable::NoObject(_))) {
         add(&event.content);
     }
     // A search must not give a calibration request away.
     for (_, value) in json.entries().iter().filter(|(key, _)| key != "probe") {
-        for (key, field) in value.entries().iter().filter(|(key, field)| key != "probe" || !is_probe_marker(field)) {
+        for (key, field) in value
+            .entries()
+            .iter()
+            .filter(|(key, field)| key != "probe" || !is_probe_marker(field))
+        {
             add(key);
             field.each_text(&mut add);
         }

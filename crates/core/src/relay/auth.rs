@@ -32,7 +32,9 @@ pub(super) struct Auth {
 impl Auth {
     /// The relay refused something for want of AUTH.
     pub fn want(&mut self, now: Millis) {
-        if matches!(self.step, Step::Idle) || matches!(self.step, Step::Done(at) if at + STRAGGLERS <= now) {
+        if matches!(self.step, Step::Idle)
+            || matches!(self.step, Step::Done(at) if at + STRAGGLERS <= now)
+        {
             self.step = Step::Wanted;
         }
     }
@@ -43,7 +45,9 @@ impl Auth {
 
     /// The challenge to sign, once for each attempt.
     pub fn prompt(&mut self, now: Millis) -> Option<String> {
-        let (Step::Wanted, Some(challenge)) = (&self.step, self.challenge.clone()) else { return None };
+        let (Step::Wanted, Some(challenge)) = (&self.step, self.challenge.clone()) else {
+            return None;
+        };
         self.prompts.retain(|&at| at + PROMPT_WINDOW > now);
         if self.prompts.len() >= MAX_PROMPTS {
             self.fail("The relay keeps asking you to sign in again.".into());
@@ -75,13 +79,20 @@ impl Auth {
         if !matches!(self.step, Step::Sent(sent, _) if sent == id) {
             return false;
         }
-        self.step =
-            if accepted { Step::Done(now) } else { Step::Failed(format!("The relay refused the sign-in: {message}")) };
+        self.step = if accepted {
+            Step::Done(now)
+        } else {
+            Step::Failed(format!("The relay refused the sign-in: {message}"))
+        };
         accepted
     }
 
     pub fn deadline(&self) -> Option<Millis> {
-        if let Step::Sent(_, deadline) = self.step { Some(deadline) } else { None }
+        if let Step::Sent(_, deadline) = self.step {
+            Some(deadline)
+        } else {
+            None
+        }
     }
 
     pub fn fail(&mut self, cause: String) {
@@ -89,7 +100,11 @@ impl Auth {
     }
 
     pub fn failure(&self) -> Option<&String> {
-        if let Step::Failed(cause) = &self.step { Some(cause) } else { None }
+        if let Step::Failed(cause) = &self.step {
+            Some(cause)
+        } else {
+            None
+        }
     }
 
     pub fn socket_closed(&mut self) {

@@ -17,29 +17,62 @@ pub struct Filter {
 
 impl Filter {
     pub fn kinds(kinds: &[u16]) -> Self {
-        Self { kinds: kinds.to_vec(), ..Self::default() }
+        Self {
+            kinds: kinds.to_vec(),
+            ..Self::default()
+        }
     }
 
     pub fn by(self, authors: &[PublicKey]) -> Self {
-        Self { authors: authors.to_vec(), ..self }
+        Self {
+            authors: authors.to_vec(),
+            ..self
+        }
     }
 
     pub fn tagged(self, name: char, values: &[String]) -> Self {
-        Self { tag: Some((name, values.to_vec())), ..self }
+        Self {
+            tag: Some((name, values.to_vec())),
+            ..self
+        }
     }
 
     pub fn json(&self) -> Json {
-        let mut json =
-            Json::object([("kinds", Json::Array(self.kinds.iter().map(|&kind| u64::from(kind).into()).collect()))]);
+        let mut json = Json::object([(
+            "kinds",
+            Json::Array(
+                self.kinds
+                    .iter()
+                    .map(|&kind| u64::from(kind).into())
+                    .collect(),
+            ),
+        )]);
         if !self.authors.is_empty() {
-            json.set("authors", Json::Array(self.authors.iter().map(|author| author.to_hex().into()).collect()));
+            json.set(
+                "authors",
+                Json::Array(
+                    self.authors
+                        .iter()
+                        .map(|author| author.to_hex().into())
+                        .collect(),
+                ),
+            );
         }
         if let Some((name, values)) = &self.tag {
-            json.set(&format!("#{name}"), Json::Array(values.iter().map(|value| value.as_str().into()).collect()));
+            json.set(
+                &format!("#{name}"),
+                Json::Array(values.iter().map(|value| value.as_str().into()).collect()),
+            );
         }
         let limit = (self.limit > 0).then_some(self.limit as u64);
-        for (key, number) in [("since", self.since), ("until", self.until), ("limit", limit)] {
-            number.into_iter().for_each(|number| json.set(key, number.into()));
+        for (key, number) in [
+            ("since", self.since),
+            ("until", self.until),
+            ("limit", limit),
+        ] {
+            number
+                .into_iter()
+                .for_each(|number| json.set(key, number.into()));
         }
         json
     }
@@ -57,12 +90,19 @@ pub struct Query {
 
 impl Query {
     pub fn all_of(filter: Filter) -> Self {
-        Self { filter, live: true, history: true, authors_that_matter: Vec::new() }
+        Self {
+            filter,
+            live: true,
+            history: true,
+            authors_that_matter: Vec::new(),
+        }
     }
 
     /// Names the query in a checkpoint. It changes with whatever could admit more events.
     pub fn key(&self) -> String {
         let mattering = Filter::default().by(&self.authors_that_matter);
-        faster_hex::hex_string(&sha256(&format!("{}{}", self.filter.json(), mattering.json()))[..12])
+        faster_hex::hex_string(
+            &sha256(&format!("{}{}", self.filter.json(), mattering.json()))[..12],
+        )
     }
 }

@@ -61,23 +61,45 @@ impl Frame {
 
     fn from_parts(parts: &[&RawValue]) -> Option<Self> {
         let part = |at: usize| Json::parse(parts.get(at)?.get()).ok();
-        let string = |at| if let Json::String(text) = part(at)? { Some(text) } else { None };
+        let string = |at| {
+            if let Json::String(text) = part(at)? {
+                Some(text)
+            } else {
+                None
+            }
+        };
         let message = |at| text::shorten(&string(at).unwrap_or_default(), MAX_MESSAGE_CHARS);
         Some(match string(0)?.as_str() {
-            "EVENT" => Self::Event { subscription: string(1)?, event: Event::parse(parts.get(2)?.get()).ok()? },
+            "EVENT" => Self::Event {
+                subscription: string(1)?,
+                event: Event::parse(parts.get(2)?.get()).ok()?,
+            },
             "EOSE" => {
-                let said = |word: &str| part(2).is_some_and(|hints| hints.items().contains(&word.into()));
-                let hint = if said("more") { Some(Hint::More) } else { said("finish").then_some(Hint::Finish) };
-                Self::EndOfStored { subscription: string(1)?, hint }
+                let said =
+                    |word: &str| part(2).is_some_and(|hints| hints.items().contains(&word.into()));
+                let hint = if said("more") {
+                    Some(Hint::More)
+                } else {
+                    said("finish").then_some(Hint::Finish)
+                };
+                Self::EndOfStored {
+                    subscription: string(1)?,
+                    hint,
+                }
             }
-            "CLOSED" => Self::Closed { subscription: string(1)?, message: message(2) },
+            "CLOSED" => Self::Closed {
+                subscription: string(1)?,
+                message: message(2),
+            },
             "OK" => Self::Ok {
                 id: keys::event_id(&string(1)?)?,
                 accepted: part(2)? == Json::Bool(true),
                 message: message(3),
             },
             "NOTICE" => Self::Notice(message(1)),
-            "AUTH" => Self::Auth { challenge: string(1)? },
+            "AUTH" => Self::Auth {
+                challenge: string(1)?,
+            },
             _ => Self::Other,
         })
     }
@@ -100,7 +122,11 @@ impl Reply {
         } else if is_rate_limit(&message) || wants_auth(&message) {
             Self::Later(message)
         } else {
-            Self::Refused(if message.is_empty() { "no reason given".into() } else { message })
+            Self::Refused(if message.is_empty() {
+                "no reason given".into()
+            } else {
+                message
+            })
         }
     }
 }

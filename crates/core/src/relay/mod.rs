@@ -17,4 +17,4 @@ pub use connection::{Connection, Output};
 pub use filter::{Filter, Query};
 pub use frame::{Frame, Hint, MAX_FRAME_BYTES, Refused, Reply};
 pub(crate) use pace::backoff;
-pub use status::{Phase, Status};
+pub use status::{Phase, RelayStatus};

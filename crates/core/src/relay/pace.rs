@@ -17,8 +17,13 @@ pub(super) struct Pace {
 impl Pace {
     /// The earliest time at which another frame may go.
     pub fn free_at(&self) -> Millis {
-        let windows = [Some(USUAL), self.slow.then_some(SLOW)].into_iter().flatten();
-        windows.filter_map(|(frames, per)| Some(self.sent.iter().nth_back(frames - 1)? + per)).max().unwrap_or(0)
+        let windows = [Some(USUAL), self.slow.then_some(SLOW)]
+            .into_iter()
+            .flatten();
+        windows
+            .filter_map(|(frames, per)| Some(self.sent.iter().nth_back(frames - 1)? + per))
+            .max()
+            .unwrap_or(0)
     }
 
     pub fn forget(&mut self) {

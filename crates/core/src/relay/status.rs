@@ -23,7 +23,9 @@ impl Phase {
         let any = |phase| phases.contains(&phase);
         match phases.first() {
             Some(&first) if phases.iter().all(|&phase| phase == first) => first,
-            _ if !(any(Self::Loading) || any(Self::Live) || any(Self::Incomplete)) => Self::Connecting,
+            _ if !(any(Self::Loading) || any(Self::Live) || any(Self::Incomplete)) => {
+                Self::Connecting
+            }
             _ if any(Self::Incomplete) => Self::Incomplete,
             _ if any(Self::Loading) || any(Self::Connecting) => Self::Loading,
             _ => Self::Incomplete,
@@ -32,7 +34,7 @@ impl Phase {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Status {
+pub struct RelayStatus {
     pub url: String,
     pub phase: Phase,
     /// Why it is incomplete or offline.

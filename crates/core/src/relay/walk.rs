@@ -28,18 +28,24 @@ pub(super) struct Page {
 
 impl Page {
     pub fn new(asked: Filter) -> Self {
-        Self { asked, ..Self::default() }
+        Self {
+            asked,
+            ..Self::default()
+        }
     }
 
     pub fn add(&mut self, event: &Event) {
         let at = event.created_at;
-        if self.asked.since.is_some_and(|since| at < since) || self.asked.until.is_some_and(|until| at > until) {
+        if self.asked.since.is_some_and(|since| at < since)
+            || self.asked.until.is_some_and(|until| at > until)
+        {
             return;
         }
         self.count += 1;
         self.reached_until |= self.asked.until == Some(at);
         if self.oldest.is_none_or(|oldest| at < oldest) {
-            (self.oldest, self.at_oldest) = (Some(at), 0);
+            self.oldest = Some(at);
+            self.at_oldest = 0;
         }
         self.at_oldest += usize::from(self.oldest == Some(at));
     }
@@ -70,11 +76,19 @@ impl Crowd {
             self.found += if passed { 0 } else { page.count };
             return;
         }
-        let authors = if part.authors.is_empty() { &query.authors_that_matter } else { &part.authors };
+        let authors = if part.authors.is_empty() {
+            &query.authors_that_matter
+        } else {
+            &part.authors
+        };
         if part.kinds.len() > 1 {
-            self.parts.extend(part.kinds.iter().map(|&kind| Filter { kinds: vec![kind], ..part.clone() }));
+            self.parts.extend(part.kinds.iter().map(|&kind| Filter {
+                kinds: vec![kind],
+                ..part.clone()
+            }));
         } else if part.authors.len() != 1 && (1..=MAX_PARTS).contains(&authors.len()) {
-            self.parts.extend(authors.iter().map(|&author| part.clone().by(&[author])));
+            self.parts
+                .extend(authors.iter().map(|&author| part.clone().by(&[author])));
         } else {
             self.found += page.count;
             self.stuck = true;
@@ -120,13 +134,24 @@ impl Walk {
     }
 
     pub fn is_urgent(&self) -> bool {
-        let crowded = self.suspect.iter().chain(&self.crowd).map(|crowd| crowd.second).max();
-        crowded.or(self.cursor).is_none_or(|second| second >= self.urgent_to)
+        let crowded = self
+            .suspect
+            .iter()
+            .chain(&self.crowd)
+            .map(|crowd| crowd.second)
+            .max();
+        crowded
+            .or(self.cursor)
+            .is_none_or(|second| second >= self.urgent_to)
     }
 
     /// `slack` is 1 until the relay has shown that its `until` is inclusive.
     pub fn next_filter(&self, query: &Query, slack: Seconds) -> Filter {
-        let (filter, second) = match self.crowd.as_ref().and_then(|crowd| Some((crowd.parts.last()?, crowd.second))) {
+        let (filter, second) = match self
+            .crowd
+            .as_ref()
+            .and_then(|crowd| Some((crowd.parts.last()?, crowd.second)))
+        {
             Some((part, second)) => (part, Some(second)),
             None => (&query.filter, self.cursor),
         };
@@ -156,10 +181,17 @@ impl Walk {
             suspect.proven |= page.count > 0;
             self.crowd = (suspect.proven || suspect.cap >= SMALLEST_CAP).then_some(suspect);
         }
-        let last_size = std::mem::replace(&mut self.last_size, (page.at_oldest < page.count).then_some(page.count));
+        let last_size = std::mem::replace(
+            &mut self.last_size,
+            (page.at_oldest < page.count).then_some(page.count),
+        );
         let Some(oldest) = page.oldest.filter(|_| page.hint != Some(Hint::Finish)) else {
             self.at_end = true;
-            self.gap = if page.hint == Some(Hint::More) { Some(self.floor) } else { self.gap };
+            self.gap = if page.hint == Some(Hint::More) {
+                Some(self.floor)
+            } else {
+                self.gap
+            };
             return;
         };
         let may_grow = page.count >= self.limit && self.limit < MAX_LIMIT;
@@ -183,7 +215,8 @@ impl Walk {
         if self.cursor.is_some() {
             self.suspect = Some(suspect);
         } else {
-            (self.at_end, self.crowd) = (true, (suspect.proven || suspect.cap >= SMALLEST_CAP).then_some(suspect));
+            self.at_end = true;
+            self.crowd = (suspect.proven || suspect.cap >= SMALLEST_CAP).then_some(suspect);
         }
     }
 }

@@ -42,7 +42,9 @@ pub(super) struct Watch {
 
 impl Watch {
     pub fn new(query: Query, checkpoint: Seconds) -> Self {
-        let (key, live, walks) = (query.key(), Live::NotNeeded, Vec::new());
+        let key = query.key();
+        let live = Live::NotNeeded;
+        let walks = Vec::new();
         let mut watch = Self {
             query,
             key,
@@ -60,20 +62,30 @@ impl Watch {
 
     /// The socket is new. Unfinished walks go on from where they were.
     pub fn restart(&mut self) {
-        self.live = if self.query.live { Live::Wanted } else { Live::NotNeeded };
-        (self.paging, self.failure) = (false, None);
+        self.live = if self.query.live {
+            Live::Wanted
+        } else {
+            Live::NotNeeded
+        };
+        self.paging = false;
+        self.failure = None;
         self.distrust_recent();
     }
 
     /// Live events may have been missed from now on.
     pub fn distrust_recent(&mut self) {
-        let from = [Some(self.mark), self.needs_catch_up, self.gap].into_iter().flatten().min();
+        let from = [Some(self.mark), self.needs_catch_up, self.gap]
+            .into_iter()
+            .flatten()
+            .min();
         self.needs_catch_up = from.filter(|_| self.query.history);
     }
 
     /// Call once the live subscriptions are open, so that nothing falls between them and the walk.
     pub fn begin_catch_up(&mut self) {
-        let Some(from) = self.needs_catch_up.take_if(|_| !self.paging) else { return };
+        let Some(from) = self.needs_catch_up.take_if(|_| !self.paging) else {
+            return;
+        };
         let mut walk = Walk::new(from.saturating_sub(SWEEP), from.saturating_sub(CATCH_UP));
         for sweep in self.walks.extract_if(.., |earlier| !earlier.is_urgent()) {
             walk.floor = walk.floor.min(sweep.floor);
@@ -89,7 +101,8 @@ impl Watch {
     pub fn recheck(&mut self, from: Seconds) {
         // A walk that has begun has passed the top already.
         if self.query.history && self.walks.len() < MAX_WALKS {
-            self.walks.push(Walk::new(from.saturating_sub(CATCH_UP), Seconds::MAX));
+            self.walks
+                .push(Walk::new(from.saturating_sub(CATCH_UP), Seconds::MAX));
         }
     }
 
@@ -98,7 +111,9 @@ impl Watch {
     }
 
     pub fn take(&mut self, page: &Page) {
-        let Some(walk) = self.walks.first_mut() else { return };
+        let Some(walk) = self.walks.first_mut() else {
+            return;
+        };
         walk.take(page, &self.query);
         self.gap = self.gap.into_iter().chain(walk.gap).min();
         if walk.is_done() {
@@ -115,7 +130,11 @@ impl Watch {
 
     pub fn fail(&mut self, cause: String, now: Millis) {
         let count = self.failure.as_ref().map_or(1, |failure| failure.count + 1);
-        self.failure = Some(Failure { cause, retry_at: now + backoff(count + 1), count });
+        self.failure = Some(Failure {
+            cause,
+            retry_at: now + backoff(count + 1),
+            count,
+        });
     }
 
     pub fn is_subscribed(&self) -> bool {
@@ -129,6 +148,7 @@ impl Watch {
 
     /// The second up to which nothing is missing.
     pub fn checkpoint(&self) -> Option<Seconds> {
-        (self.query.history && !self.is_loading() && self.walks.is_empty() && self.gap.is_none()).then_some(self.mark)
+        (self.query.history && !self.is_loading() && self.walks.is_empty() && self.gap.is_none())
+            .then_some(self.mark)
     }
 }

@@ -1,4 +1,4 @@
-//! A fixed cast, and the events that it publishes.
+//! A fixed set of people and agents, and the events that they publish.
 #![allow(dead_code, reason = "each test file uses a part")]
 
 pub mod relay;
@@ -6,19 +6,20 @@ pub mod relay;
 use std::sync::LazyLock;
 
 use bitcoin_hashes::Sha256;
+use countersign_core::fold::Fold;
 use countersign_core::json::Json;
 use countersign_core::protocol::decision::Press;
 use countersign_core::protocol::{Address, kind};
-use countersign_core::record::Record;
-use countersign_core::registry::Registry;
 use countersign_core::settings::{Trust, Trusted};
+use countersign_core::verified::VerifiedEvent;
 use countersign_core::{Draft, Event, Keys, Seconds, agent};
 
 pub const T0: Seconds = 1_790_000_000;
 pub const NOW: Seconds = T0 + 3600;
 
 pub fn person(name: &str) -> Keys {
-    Keys::parse(&Sha256::hash(format!("countersign test key: {name}").as_bytes()).to_string()).unwrap()
+    Keys::parse(&Sha256::hash(format!("countersign test key: {name}").as_bytes()).to_string())
+        .unwrap()
 }
 
 pub static ADMIN: LazyLock<Keys> = LazyLock::new(|| person("admin"));
@@ -67,29 +68,48 @@ pub fn definition(d: &str, at: Seconds) -> Draft {
 }
 
 pub fn press(definition: &Event, at: Seconds) -> Draft {
-    let press = Press { action: "pause".into(), reason: String::new(), attached: Vec::new() };
-    press.draft(&Address::new(definition.author, definition.tag("d").unwrap()), definition.id, at)
+    let press = Press {
+        action: "pause".into(),
+        reason: String::new(),
+        attached: Vec::new(),
+    };
+    press.draft(
+        &Address::new(definition.author, definition.tag("d").unwrap()),
+        definition.id,
+        at,
+    )
 }
 
-pub fn fold_under<'a>(trust: Trust, events: impl IntoIterator<Item = &'a Event>) -> Registry {
-    let mut registry = Registry::new(trust, NOW);
-    events.into_iter().filter_map(|event| Record::verify(event.clone(), 0)).for_each(|record| registry.apply(&record));
-    registry
+pub fn fold_under<'a>(trust: Trust, events: impl IntoIterator<Item = &'a Event>) -> Fold {
+    let mut fold = Fold::new(trust, NOW);
+    events
+        .into_iter()
+        .filter_map(|event| VerifiedEvent::verify(event.clone(), 0))
+        .for_each(|verified| fold.apply(&verified));
+    fold
 }
 
-pub fn fold<'a>(events: impl IntoIterator<Item = &'a Event>) -> Registry {
+pub fn fold_of<'a>(events: impl IntoIterator<Item = &'a Event>) -> Fold {
     fold_under(trust(), events)
 }
 
 /// Every standing request and live panel, as sorted lines.
-pub fn view(registry: &Registry) -> Vec<String> {
-    let requests = registry.pending().chain(registry.closed()).map(|request| {
-        let state = registry.state(request);
-        format!("request {} {}", request.id, state.outcome().unwrap_or(state.word()))
+pub fn view(fold: &Fold) -> Vec<String> {
+    let requests = fold.pending().chain(fold.closed()).map(|request| {
+        let state = fold.state(request);
+        format!(
+            "request {} {}",
+            request.id,
+            state.outcome().unwrap_or(state.word())
+        )
     });
-    let panels = registry.panels().map(|panel| {
+    let panels = fold.panels().map(|panel| {
         let state: serde_json::Value = serde_json::from_str(&panel.state().to_string()).unwrap();
-        format!("panel {} {} {state}", panel.address, panel.definition().unwrap().title)
+        format!(
+            "panel {} {} {state}",
+            panel.address,
+            panel.definition().unwrap().title
+        )
     });
     let mut lines: Vec<String> = requests.chain(panels).collect();
     lines.sort();

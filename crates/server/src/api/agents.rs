@@ -21,7 +21,10 @@ fn agent_key(hex: &str) -> Answer<PublicKey> {
 
 /// What anyone may know of the active agents, or of the revoked ones.
 pub fn public_list(server: &Server, active: bool) -> Answer<Vec<Value>> {
-    let agents = server.read(|tables| tables.registrations())?.into_iter().filter(|agent| agent.active == active);
+    let agents = server
+        .read(|tables| tables.registrations())?
+        .into_iter()
+        .filter(|agent| agent.active == active);
     Ok(agents
         .map(|agent| json!({ "pubkey": agent.pubkey, "name": agent.name, "registered_by": agent.registered_by }))
         .collect())
@@ -35,7 +38,9 @@ pub async fn check_whitelist(State(server): Shared, Query(query): Parameters) ->
     let key = agent_key(query.get("pubkey").map_or("", String::as_str))?;
     let trust = server.intake.trust();
     let is_known = server.read(|tables| admission::is_known(tables, trust, &key))?;
-    Ok(Json(json!({ "isAdmin": trust.admins.admits(&key), "isWhitelisted": is_known })))
+    Ok(Json(
+        json!({ "isAdmin": trust.admins.admits(&key), "isWhitelisted": is_known }),
+    ))
 }
 
 pub async fn list(State(server): Shared, _: Signed) -> Answer {
@@ -46,7 +51,9 @@ pub async fn list(State(server): Shared, _: Signed) -> Answer {
         row
     };
     let agents = server.read(|tables| tables.registrations())?;
-    Ok(Json(json!({ "agents": agents.iter().map(row).collect::<Vec<_>>() })))
+    Ok(Json(
+        json!({ "agents": agents.iter().map(row).collect::<Vec<_>>() }),
+    ))
 }
 
 #[derive(Deserialize)]
@@ -63,25 +70,43 @@ pub async fn register(State(server): Shared, call: Signed) -> Answer<(StatusCode
     let new: NewAgent = call.admins_body(&server)?;
     let key = agent_key(&new.pubkey)?;
     let name = new.name.trim();
-    let revoked = server.read(|tables| tables.registration(&key))?.filter(|agent| !agent.active);
+    let revoked = server
+        .read(|tables| tables.registration(&key))?
+        .filter(|agent| !agent.active);
     if name.chars().count() > MAX_NAME_CHARS || (name.is_empty() && revoked.is_none()) {
-        return Err(bad_request(format!("name must have 1 to {MAX_NAME_CHARS} characters")));
+        return Err(bad_request(format!(
+            "name must have 1 to {MAX_NAME_CHARS} characters"
+        )));
     }
-    if new.rate_limit_per_min.is_some_and(|rate| rate < 1.0 || rate.fract() != 0.0) {
-        return Err(bad_request("rate_limit_per_min must be a whole number above 0"));
+    if new
+        .rate_limit_per_min
+        .is_some_and(|rate| rate < 1.0 || rate.fract() != 0.0)
+    {
+        return Err(bad_request(
+            "rate_limit_per_min must be a whole number above 0",
+        ));
     }
     let before = revoked.unwrap_or_else(|| Registration::new(key, name, now()));
     let agent = Registration {
         pubkey: key,
-        name: if name.is_empty() { before.name } else { name.to_owned() },
+        name: if name.is_empty() {
+            before.name
+        } else {
+            name.to_owned()
+        },
         description: new.description.unwrap_or(before.description),
         registered_by: Some(call.by),
         registered_at: now(),
-        rate_limit_per_min: new.rate_limit_per_min.map_or(before.rate_limit_per_min, |rate| rate as u32),
+        rate_limit_per_min: new
+            .rate_limit_per_min
+            .map_or(before.rate_limit_per_min, |rate| rate as u32),
         active: true,
     };
     server.write(|tables| tables.register(&agent))?;
-    Ok((StatusCode::CREATED, Json(json!({ "ok": true, "pubkey": new.pubkey }))))
+    Ok((
+        StatusCode::CREATED,
+        Json(json!({ "ok": true, "pubkey": new.pubkey })),
+    ))
 }
 
 #[derive(Deserialize)]
@@ -94,6 +119,11 @@ pub async fn revoke(State(server): Shared, call: Signed) -> Answer {
     let key = agent_key(&pubkey)?;
     let agent = server.read(|tables| tables.registration(&key))?;
     let agent = agent.ok_or_else(|| Failure(StatusCode::NOT_FOUND, "no such agent".into()))?;
-    server.write(|tables| tables.register(&Registration { active: false, ..agent }))?;
+    server.write(|tables| {
+        tables.register(&Registration {
+            active: false,
+            ..agent
+        })
+    })?;
     Ok(Json(json!({ "ok": true, "pubkey": pubkey })))
 }

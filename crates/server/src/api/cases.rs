@@ -6,9 +6,9 @@ use std::ops::ControlFlow;
 use axum::Json;
 use axum::extract::{Path, Query, State as Extract};
 use axum::http::StatusCode;
+use countersign_core::fold::{Fold, Mark, RequestState, Resolution};
 use countersign_core::protocol::decision::{Action, Decision};
 use countersign_core::protocol::request::Request;
-use countersign_core::registry::{Mark, Registry, Resolution, State};
 use countersign_core::{EventId, json};
 use serde_json::{Value, json};
 
@@ -20,16 +20,23 @@ use crate::{Server, now};
 const PAGE: usize = 100;
 const MAX_PAGE: usize = 1000;
 
-fn empty_fold(server: &Server) -> Registry {
-    Registry::new(server.intake.trust().clone(), now())
+fn empty_fold(server: &Server) -> Fold {
+    Fold::new(server.intake.trust().clone(), now())
 }
 
 fn until_full(found: &[Value], wanted: usize) -> ControlFlow<()> {
-    if found.len() < wanted { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+    if found.len() < wanted {
+        ControlFlow::Continue(())
+    } else {
+        ControlFlow::Break(())
+    }
 }
 
 pub async fn list(Extract(server): Shared, Query(query): Parameters, _: Signed) -> Answer {
-    let wanted = query.get("state").map(String::as_str).filter(|state| !state.is_empty());
+    let wanted = query
+        .get("state")
+        .map(String::as_str)
+        .filter(|state| !state.is_empty());
     let is_settled = match wanted {
         None | Some("closed") => None,
         Some("open" | "delegated" | "reopened") => Some(false),
@@ -59,23 +66,42 @@ pub async fn one(Extract(server): Shared, Path(id): Path<String>, _: Signed) -> 
         None => Ok(None),
     })?;
     let request = request.ok_or_else(|| Failure(StatusCode::NOT_FOUND, "no such case".into()))?;
-    let versions: Vec<&str> = fold.versions(&request.case).iter().map(|version| &*version.raw).collect();
-    Ok(Json(json!({ "case": describe_case(&fold, &request), "versions": versions })))
+    let versions: Vec<&str> = fold
+        .versions(&request.case)
+        .iter()
+        .map(|version| &*version.raw)
+        .collect();
+    Ok(Json(
+        json!({ "case": describe_case(&fold, &request), "versions": versions }),
+    ))
 }
 
 pub async fn decisions(Extract(server): Shared, Query(query): Parameters, _: Signed) -> Answer {
-    let given = |name: &str| query.get(name).map(String::as_str).filter(|value| !value.is_empty());
+    let given = |name: &str| {
+        query
+            .get(name)
+            .map(String::as_str)
+            .filter(|value| !value.is_empty())
+    };
     let number = |name, default| match given(name) {
-        Some(value) => value.parse().map_err(|_| bad_request(format!("{name} must be a whole number"))),
+        Some(value) => value
+            .parse()
+            .map_err(|_| bad_request(format!("{name} must be a whole number"))),
         None => Ok(default),
     };
     let limit = number("limit", PAGE)?.min(MAX_PAGE);
     let offset = number("offset", 0)?;
     let decisions = server.read(|tables| match given("case_id") {
-        Some(id) => Ok(decisions_of_case(&server, tables, id)?.into_iter().skip(offset).take(limit).collect()),
+        Some(id) => Ok(decisions_of_case(&server, tables, id)?
+            .into_iter()
+            .skip(offset)
+            .take(limit)
+            .collect()),
         None => latest_decisions(&server, tables, offset, limit),
     })?;
-    Ok(Json(json!({ "decisions": decisions, "limit": limit, "offset": offset })))
+    Ok(Json(
+        json!({ "decisions": decisions, "limit": limit, "offset": offset }),
+    ))
 }
 
 /// The decisions on every version of the cases with this id. The latest comes first.
@@ -104,8 +130,10 @@ fn latest_decisions(
     let mut found = Vec::new();
     tables.each_decision(|event| {
         let mut fold = empty_fold(server);
-        if let Ok(decision) = Decision::read(&event, &json::Json::parse(&event.content).unwrap_or_default())
-            && let Some(request) = tables.load_request(&mut fold, decision.target)?
+        if let Ok(decision) = Decision::read(
+            &event,
+            &json::Json::parse(&event.content).unwrap_or_default(),
+        ) && let Some(request) = tables.load_request(&mut fold, decision.target)?
             && let Some(described) = describe_decision(&fold, &request, decision.id)
         {
             match to_skip.checked_sub(1) {
@@ -119,21 +147,21 @@ fn latest_decisions(
     Ok(found)
 }
 
-fn state(fold: &Registry, request: &Request) -> &'static str {
+fn state(fold: &Fold, request: &Request) -> &'static str {
     match fold.state(request) {
-        State::Decided(ruling) => match (ruling.resolution, ruling.decision.action) {
+        RequestState::Decided(ruling) => match (ruling.resolution, ruling.decision.action) {
             (Resolution::Denied, Some(Action::Promote)) => "promoted",
             (Resolution::Denied, Some(Action::Precedent)) => "precedent",
             _ => "decided",
         },
-        State::Pending if fold.verdict(request).delegate().is_some() => "delegated",
-        State::Pending if fold.last_decided_before(request).is_some() => "reopened",
-        State::Pending => "open",
-        State::Withdrawn(_) | State::Expired(_) | State::Replaced => "closed",
+        RequestState::Pending if fold.verdict(request).delegate().is_some() => "delegated",
+        RequestState::Pending if fold.last_decided_before(request).is_some() => "reopened",
+        RequestState::Pending => "open",
+        RequestState::Withdrawn(_) | RequestState::Expired(_) | RequestState::Replaced => "closed",
     }
 }
 
-fn describe_case(fold: &Registry, request: &Request) -> Value {
+fn describe_case(fold: &Fold, request: &Request) -> Value {
     let body = request.body();
     let verdict = fold.verdict(request);
     let last_decision = verdict.history.last().map(|line| line.decision.created_at);
@@ -158,12 +186,18 @@ fn describe_case(fold: &Registry, request: &Request) -> Value {
 }
 
 /// Nothing for a decision that does not count.
-fn describe_decision(fold: &Registry, request: &Request, id: EventId) -> Option<Value> {
+fn describe_decision(fold: &Fold, request: &Request, id: EventId) -> Option<Value> {
     let short = |id: EventId| format!("dec-{}", &id.to_hex()[..16]);
     let verdict = fold.verdict(request);
-    let decision = &verdict.history.iter().find(|line| line.decision.id == id && line.mark != Mark::Void)?.decision;
-    let successor =
-        verdict.history.iter().rfind(|later| later.decision.supersedes == Some(id) && later.fault.is_none());
+    let decision = &verdict
+        .history
+        .iter()
+        .find(|line| line.decision.id == id && line.mark != Mark::Void)?
+        .decision;
+    let successor = verdict
+        .history
+        .iter()
+        .rfind(|later| later.decision.supersedes == Some(id) && later.fault.is_none());
     let statement = decision.statement();
     Some(json!({
         "decision_id": short(id),

@@ -43,7 +43,10 @@ pub fn routes() -> Router<Arc<Server>> {
         .route("/api/check-whitelist", get(agents::check_whitelist))
         .route("/api/about", get(about))
         .route("/api/missing", post(missing))
-        .route("/api/{*rest}", any(async || Failure(StatusCode::NOT_FOUND, "no such route".into())));
+        .route(
+            "/api/{*rest}",
+            any(async || Failure(StatusCode::NOT_FOUND, "no such route".into())),
+        );
     for (path, handler) in signed_routes() {
         router = router.route(&format!("/api/governance/{path}"), handler);
     }
@@ -53,7 +56,9 @@ pub fn routes() -> Router<Arc<Server>> {
 /// Tells the page what it cannot ask another server: which routes exist, and who is revoked.
 async fn about(State(server): Shared) -> Answer {
     let routes = signed_routes().map(|(path, _)| path);
-    Ok(Json(json!({ "software": "countersign", "routes": routes, "revoked": agents::public_list(&server, false)? })))
+    Ok(Json(
+        json!({ "software": "countersign", "routes": routes, "revoked": agents::public_list(&server, false)? }),
+    ))
 }
 
 #[derive(Deserialize)]

@@ -22,38 +22,67 @@ impl FromRequest<Arc<Server>> for Signed {
     type Rejection = Failure;
 
     async fn from_request(request: Request, server: &Arc<Server>) -> Answer<Self> {
-        let token = token(request.headers())
-            .ok_or_else(|| unauthorized("the Authorization header must be `Nostr <base64 of the event>`"))?;
+        let token = token(request.headers()).ok_or_else(|| {
+            unauthorized("the Authorization header must be `Nostr <base64 of the event>`")
+        })?;
         let method = request.method().clone();
-        let url = format!("{}{}", server.site.base_url(request.headers()), request.uri());
-        let body =
-            String::from_request(request, server).await.map_err(|rejection| bad_request(rejection.body_text()))?;
-        if let Some(cause) = (Call { method: method.as_str(), url: &url, body: &body }).refusal(&token, now()) {
+        let url = format!(
+            "{}{}",
+            server.site.base_url(request.headers()),
+            request.uri()
+        );
+        let body = String::from_request(request, server)
+            .await
+            .map_err(|rejection| bad_request(rejection.body_text()))?;
+        if let Some(cause) = (Call {
+            method: method.as_str(),
+            url: &url,
+            body: &body,
+        })
+        .refusal(&token, now())
+        {
             return Err(unauthorized(&cause));
         }
         let is_unused = server.write(|tables| {
             tables.forget_lapsed_tokens(now())?;
             tables.use_token(&token.id, token.created_at)
         })?;
-        if is_unused { Ok(Self { by: token.author, body }) } else { Err(unauthorized("it has been used before")) }
+        if is_unused {
+            Ok(Self {
+                by: token.author,
+                body,
+            })
+        } else {
+            Err(unauthorized("it has been used before"))
+        }
     }
 }
 
 impl Signed {
     pub fn admins_body<T: DeserializeOwned>(&self, server: &Server) -> Answer<T> {
         if !server.intake.trust().admins.admits(&self.by) {
-            return Err(Failure(StatusCode::FORBIDDEN, "only an admin may do this".into()));
+            return Err(Failure(
+                StatusCode::FORBIDDEN,
+                "only an admin may do this".into(),
+            ));
         }
         serde_json::from_str(&self.body).map_err(bad_request)
     }
 }
 
 fn token(headers: &HeaderMap) -> Option<Event> {
-    let encoded = headers.get(header::AUTHORIZATION)?.to_str().ok()?.strip_prefix("Nostr ")?;
+    let encoded = headers
+        .get(header::AUTHORIZATION)?
+        .to_str()
+        .ok()?
+        .strip_prefix("Nostr ")?;
     let bytes = BASE64_STANDARD.decode(encoded.trim()).ok()?;
     Event::parse(str::from_utf8(&bytes).ok()?).ok()
 }
 
 fn unauthorized(cause: &str) -> Failure {
-    Failure(StatusCode::UNAUTHORIZED, format!("the NIP-98 event is refused: {cause}"))
+    Failure(
+        StatusCode::UNAUTHORIZED,
+        format!("the NIP-98 event is refused: {cause}"),
+    )
 }

@@ -1,7 +1,7 @@
 //! The keys that the server knows: its agents, their owners, and whoever has decided something.
 
+use countersign_core::fold::Listing;
 use countersign_core::protocol::nip98;
-use countersign_core::registry::Listing;
 use countersign_core::{EventId, PublicKey, Seconds};
 use rusqlite::{Result, Row, params};
 use serde::{Deserialize, Serialize};
@@ -37,7 +37,12 @@ impl Registration {
     }
 
     pub(super) fn listing(self) -> Listing {
-        Listing { agent: self.pubkey, name: self.name, registered_by: self.registered_by, is_revoked: !self.active }
+        Listing {
+            agent: self.pubkey,
+            name: self.name,
+            registered_by: self.registered_by,
+            is_revoked: !self.active,
+        }
     }
 
     fn from_row(row: &Row) -> Result<Self> {
@@ -45,7 +50,9 @@ impl Registration {
             pubkey: PublicKey::from_byte_array(row.get("pubkey")?),
             name: row.get("name")?,
             description: row.get("description")?,
-            registered_by: row.get::<_, Option<_>>("registered_by")?.map(PublicKey::from_byte_array),
+            registered_by: row
+                .get::<_, Option<_>>("registered_by")?
+                .map(PublicKey::from_byte_array),
             registered_at: row.get("registered_at")?,
             rate_limit_per_min: row.get("rate_limit_per_min")?,
             active: row.get("active")?,
@@ -56,11 +63,21 @@ impl Registration {
 impl Tables<'_> {
     /// Revoked agents too, in key order.
     pub fn registrations(&self) -> Result<Vec<Registration>> {
-        self.rows("SELECT * FROM agents ORDER BY pubkey", [], Registration::from_row)
+        self.rows(
+            "SELECT * FROM agents ORDER BY pubkey",
+            [],
+            Registration::from_row,
+        )
     }
 
     pub fn registration(&self, agent: &PublicKey) -> Result<Option<Registration>> {
-        Ok(self.rows("SELECT * FROM agents WHERE pubkey = ?", [agent.as_bytes()], Registration::from_row)?.pop())
+        Ok(self
+            .rows(
+                "SELECT * FROM agents WHERE pubkey = ?",
+                [agent.as_bytes()],
+                Registration::from_row,
+            )?
+            .pop())
     }
 
     pub fn active_agent(&self, key: &PublicKey) -> Result<Option<Registration>> {
@@ -77,35 +94,47 @@ impl Tables<'_> {
             agent.rate_limit_per_min,
             agent.active,
         ];
-        self.execute("REPLACE INTO agents VALUES (?, ?, ?, ?, ?, ?, ?)", values).map(drop)
+        self.execute("REPLACE INTO agents VALUES (?, ?, ?, ?, ?, ?, ?)", values)
+            .map(drop)
     }
 
     /// Whether the agent's profile or one of its own reports proves this owner.
     pub fn attests(&self, owner: &PublicKey, agent: &PublicKey) -> Result<bool> {
-        self.exists("SELECT 1 FROM events WHERE owner = ? AND author = ?", [owner.as_bytes(), agent.as_bytes()])
+        self.exists(
+            "SELECT 1 FROM events WHERE owner = ? AND author = ?",
+            [owner.as_bytes(), agent.as_bytes()],
+        )
     }
 
     /// Everyone who has decided here, with the second up to which their decisions must count.
     pub fn deciders(&self) -> Result<Vec<(PublicKey, Seconds)>> {
-        self.rows("SELECT pubkey, last_decided FROM deciders ORDER BY pubkey", [], |row| {
-            Ok((PublicKey::from_byte_array(row.get(0)?), row.get(1)?))
-        })
+        self.rows(
+            "SELECT pubkey, last_decided FROM deciders ORDER BY pubkey",
+            [],
+            |row| Ok((PublicKey::from_byte_array(row.get(0)?), row.get(1)?)),
+        )
     }
 
     pub(super) fn note_decider(&self, key: &PublicKey, second: Seconds) -> Result<()> {
-        let upsert =
-            "INSERT INTO deciders VALUES (?1, ?2) ON CONFLICT DO UPDATE SET last_decided = max(last_decided, ?2)";
-        self.execute(upsert, params![key.as_bytes(), second]).map(drop)
+        let upsert = "INSERT INTO deciders VALUES (?1, ?2) ON CONFLICT DO UPDATE SET last_decided = max(last_decided, ?2)";
+        self.execute(upsert, params![key.as_bytes(), second])
+            .map(drop)
     }
 
     /// Says whether this is the first use of a NIP-98 event.
     pub fn use_token(&self, id: &EventId, created_at: Seconds) -> Result<bool> {
-        let added =
-            self.execute("INSERT OR IGNORE INTO used_tokens VALUES (?, ?)", params![id.as_bytes(), created_at])?;
+        let added = self.execute(
+            "INSERT OR IGNORE INTO used_tokens VALUES (?, ?)",
+            params![id.as_bytes(), created_at],
+        )?;
         Ok(added == 1)
     }
 
     pub fn forget_lapsed_tokens(&self, now: Seconds) -> Result<()> {
-        self.execute("DELETE FROM used_tokens WHERE created_at < ?", [now.saturating_sub(2 * nip98::WINDOW)]).map(drop)
+        self.execute(
+            "DELETE FROM used_tokens WHERE created_at < ?",
+            [now.saturating_sub(2 * nip98::WINDOW)],
+        )
+        .map(drop)
     }
 }

@@ -1,9 +1,9 @@
 //! Adding an event to the record, and keeping the derived tables in step.
 
+use countersign_core::fold::{Fold, RequestState};
 use countersign_core::json::Json;
 use countersign_core::protocol::decision::Decision;
 use countersign_core::protocol::{Address, attestation, kind};
-use countersign_core::registry::{Registry, State};
 use countersign_core::settings::{Trust, Trusted};
 use countersign_core::{Event, PublicKey, Seconds, keys, retention};
 use rusqlite::{Result, params};
@@ -14,7 +14,7 @@ use crate::filter::{Envelope, Filter};
 impl Tables<'_> {
     /// Adds an event that is not held yet, without judging it. Nothing if newer events have set all that it sets.
     pub(crate) fn append(&self, event: &Event) -> Result<Option<Position>> {
-        if retention::is_history(event.kind) {
+        if kind::kept(event.kind) == kind::Keep::ForGood {
             let position = self.insert(event)?;
             self.note_history(event)?;
             return Ok(Some(position));
@@ -32,8 +32,8 @@ impl Tables<'_> {
 
     fn insert(&self, event: &Event) -> Result<Position> {
         // An attestation on a report about another agent proves nothing.
-        let is_about_author =
-            event.kind == kind::PROFILE || event.tag("agent").and_then(keys::from_hex) == Some(event.author);
+        let is_about_author = event.kind == kind::PROFILE
+            || event.tag("agent").and_then(keys::from_hex) == Some(event.author);
         let owner = attestation::proven_owner(event).filter(|_| is_about_author);
         self.execute(
             "INSERT INTO events (id, author, kind, created_at, owner, raw) VALUES (?, ?, ?, ?, ?, ?)",
@@ -48,18 +48,27 @@ impl Tables<'_> {
         )?;
         let position = self.0.last_insert_rowid();
         for tag in Envelope::of(event).tags {
-            self.execute("INSERT OR IGNORE INTO tags VALUES (?, ?, ?)", params![tag, event.created_at, position])?;
+            self.execute(
+                "INSERT OR IGNORE INTO tags VALUES (?, ?, ?)",
+                params![tag, event.created_at, position],
+            )?;
         }
         Ok(position)
     }
 
     fn slots_won(&self, event: &Event) -> Result<Vec<String>> {
         // The newest faulty event of each kind is kept apart, so that the page can list it as a problem.
-        let slots = retention::slots(event).unwrap_or_else(|| vec![format!("faulty {}", event.kind)]);
+        let slots =
+            retention::slots(event).unwrap_or_else(|| vec![format!("faulty {}", event.kind)]);
         let snapshot_at = self.slot_set_at(event, &retention::snapshot_slot())?;
         let mut won = Vec::new();
         for slot in slots {
-            if retention::wins(&slot, event.created_at, self.slot_set_at(event, &slot)?, snapshot_at) {
+            if retention::wins(
+                &slot,
+                event.created_at,
+                self.slot_set_at(event, &slot)?,
+                snapshot_at,
+            ) {
                 won.push(slot);
             }
         }
@@ -69,16 +78,27 @@ impl Tables<'_> {
     fn slot_set_at(&self, event: &Event, slot: &str) -> Result<Option<Seconds>> {
         let holder = "SELECT created_at FROM slots WHERE author = ? AND d = ? AND slot = ? LIMIT 1";
         Ok(self
-            .rows(holder, params![event.author.as_bytes(), retention::subject(event), slot], |row| row.get(0))?
+            .rows(
+                holder,
+                params![event.author.as_bytes(), retention::subject(event), slot],
+                |row| row.get(0),
+            )?
             .pop())
     }
 
     /// Gives the events that lost a slot.
-    fn take_slots(&self, event: &Event, position: Position, slots: &[String]) -> Result<Vec<Position>> {
+    fn take_slots(
+        &self,
+        event: &Event,
+        position: Position,
+        slots: &[String],
+    ) -> Result<Vec<Position>> {
         let author = event.author.as_bytes();
         let d = retention::subject(event);
         let displace = |sql, slot: &str| -> Result<Vec<Position>> {
-            self.rows(sql, params![author, d, slot, event.created_at], |row| row.get(0))
+            self.rows(sql, params![author, d, slot, event.created_at], |row| {
+                row.get(0)
+            })
         };
         let mut losers = Vec::new();
         for slot in slots {
@@ -98,14 +118,17 @@ impl Tables<'_> {
         if self.exists("SELECT 1 FROM slots WHERE event = ?", [position])? {
             return Ok(());
         }
-        let Some(event) = self.event_at(position)? else { return Ok(()) };
+        let Some(event) = self.event_at(position)? else {
+            return Ok(());
+        };
         for tag in Envelope::of(&event).tags {
             self.execute(
                 "DELETE FROM tags WHERE tag = ? AND created_at = ? AND event = ?",
                 params![tag, event.created_at, position],
             )?;
         }
-        self.execute("DELETE FROM events WHERE position = ?", [position]).map(drop)
+        self.execute("DELETE FROM events WHERE position = ?", [position])
+            .map(drop)
     }
 
     fn note_history(&self, event: &Event) -> Result<()> {
@@ -116,14 +139,25 @@ impl Tables<'_> {
                 let newest = "INSERT INTO cases VALUES (?1, ?2, ?3, ?4, FALSE) \
                     ON CONFLICT DO UPDATE SET request = ?3, created_at = ?4 \
                     WHERE ?4 > created_at OR (?4 = created_at AND ?3 < request)";
-                self.execute(newest, params![d, event.author.as_bytes(), event.id.as_bytes(), event.created_at])?;
+                self.execute(
+                    newest,
+                    params![
+                        d,
+                        event.author.as_bytes(),
+                        event.id.as_bytes(),
+                        event.created_at
+                    ],
+                )?;
                 cases.push(Address::new(event.author, d));
-                for earlier in self.events(&Filter::kinds(&[kind::DECISION]).tagged("e", &event.id.to_hex()))? {
+                for earlier in
+                    self.events(&Filter::kinds(&[kind::DECISION]).tagged("e", &event.id.to_hex()))?
+                {
                     self.note_decider(&earlier.author, event.created_at)?;
                 }
             }
             kind::DECISION => {
-                let decision = Decision::read(event, &Json::parse(&event.content).unwrap_or_default());
+                let decision =
+                    Decision::read(event, &Json::parse(&event.content).unwrap_or_default());
                 let request = match decision {
                     Ok(decision) => self.request_event(decision.target)?,
                     Err(_) => None,
@@ -133,10 +167,15 @@ impl Tables<'_> {
                 cases.extend(request.as_ref().and_then(case_of));
             }
             kind::DELETION => {
-                for id in event.tags_named("e").filter_map(|tag| keys::event_id(tag.get(1)?)) {
+                for id in event
+                    .tags_named("e")
+                    .filter_map(|tag| keys::event_id(tag.get(1)?))
+                {
                     cases.extend(self.request_event(id)?.as_ref().and_then(case_of));
                 }
-                let addresses = event.tags_named("a").filter_map(|tag| Address::from_tag(tag.get(1)?));
+                let addresses = event
+                    .tags_named("a")
+                    .filter_map(|tag| Address::from_tag(tag.get(1)?));
                 cases.extend(addresses.map(|(_, address)| address));
             }
             _ => {}
@@ -147,17 +186,27 @@ impl Tables<'_> {
     }
 
     pub(crate) fn request_event(&self, id: countersign_core::EventId) -> Result<Option<Event>> {
-        Ok(self.events(&Filter::id(id))?.pop().filter(|event| event.kind == kind::REQUEST))
+        Ok(self
+            .events(&Filter::id(id))?
+            .pop()
+            .filter(|event| event.kind == kind::REQUEST))
     }
 
     /// Every stored event was allowed when it came, and expiry is left to the reader, so this needs no settings or clock.
     fn settle(&self, case: &Address) -> Result<()> {
         let end_of_time = Seconds::from(u32::MAX) << 20;
-        let mut registry = Registry::new(Trust::new(Trusted::Relay, Trusted::Relay), end_of_time);
-        let Some(request) = self.load_newest_version(&mut registry, case)? else { return Ok(()) };
-        let is_settled = matches!(registry.state(&request), State::Decided(_) | State::Withdrawn(_));
-        let update = "UPDATE cases SET is_settled = ?1 WHERE d = ?2 AND author = ?3 AND is_settled != ?1";
-        self.execute(update, params![is_settled, case.d, case.author.as_bytes()]).map(drop)
+        let mut fold = Fold::new(Trust::new(Trusted::Relay, Trusted::Relay), end_of_time);
+        let Some(request) = self.load_newest_version(&mut fold, case)? else {
+            return Ok(());
+        };
+        let is_settled = matches!(
+            fold.state(&request),
+            RequestState::Decided(_) | RequestState::Withdrawn(_)
+        );
+        let update =
+            "UPDATE cases SET is_settled = ?1 WHERE d = ?2 AND author = ?3 AND is_settled != ?1";
+        self.execute(update, params![is_settled, case.d, case.author.as_bytes()])
+            .map(drop)
     }
 }
 

@@ -3,10 +3,10 @@
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
+use countersign_core::fold::Fold;
 use countersign_core::protocol::request::Request;
 use countersign_core::protocol::{Address, kind};
-use countersign_core::record::Record;
-use countersign_core::registry::Registry;
+use countersign_core::verified::VerifiedEvent;
 use countersign_core::{Event, EventId, PublicKey, retention};
 use rusqlite::{Result, params};
 
@@ -14,70 +14,122 @@ use super::query::event_in;
 use super::{Registration, Tables};
 use crate::filter::Filter;
 
-fn apply(registry: &mut Registry, events: impl IntoIterator<Item = Event>) {
+fn apply(fold: &mut Fold, events: impl IntoIterator<Item = Event>) {
     for event in events {
-        registry.apply(&Record { event, arrival: 0, owner: None });
+        fold.apply(&VerifiedEvent {
+            event,
+            arrival: 0,
+            owner: None,
+        });
     }
 }
 
 impl Tables<'_> {
     /// Loads one version of a request, with its decisions and withdrawals.
-    pub(crate) fn load_request(&self, registry: &mut Registry, id: EventId) -> Result<Option<Arc<Request>>> {
-        apply(registry, self.request_event(id)?);
-        let Some(request) = registry.request(&id).cloned() else { return Ok(None) };
-        self.load_answers(registry, id)?;
-        apply(registry, self.events(&last_deletion(kind::REQUEST, &request.case))?);
+    pub(crate) fn load_request(
+        &self,
+        fold: &mut Fold,
+        id: EventId,
+    ) -> Result<Option<Arc<Request>>> {
+        apply(fold, self.request_event(id)?);
+        let Some(request) = fold.request(&id).cloned() else {
+            return Ok(None);
+        };
+        self.load_answers(fold, id)?;
+        apply(
+            fold,
+            self.events(&last_deletion(kind::REQUEST, &request.case))?,
+        );
         Ok(Some(request))
     }
 
     /// Loads the decisions and withdrawals that name a request by its id.
-    pub(crate) fn load_answers(&self, registry: &mut Registry, id: EventId) -> Result<()> {
-        apply(registry, self.events(&Filter::kinds(&[kind::DECISION, kind::DELETION]).tagged("e", &id.to_hex()))?);
+    pub(crate) fn load_answers(&self, fold: &mut Fold, id: EventId) -> Result<()> {
+        apply(
+            fold,
+            self.events(
+                &Filter::kinds(&[kind::DECISION, kind::DELETION]).tagged("e", &id.to_hex()),
+            )?,
+        );
         Ok(())
     }
 
-    pub(crate) fn load_newest_version(&self, registry: &mut Registry, case: &Address) -> Result<Option<Arc<Request>>> {
+    pub(crate) fn load_newest_version(
+        &self,
+        fold: &mut Fold,
+        case: &Address,
+    ) -> Result<Option<Arc<Request>>> {
         let newest = "SELECT request FROM cases WHERE d = ? AND author = ?";
-        match self.rows(newest, params![case.d, case.author.as_bytes()], |row| row.get(0))?.pop() {
-            Some(id) => self.load_request(registry, EventId::from_byte_array(id)),
+        match self
+            .rows(newest, params![case.d, case.author.as_bytes()], |row| {
+                row.get(0)
+            })?
+            .pop()
+        {
+            Some(id) => self.load_request(fold, EventId::from_byte_array(id)),
             None => Ok(None),
         }
     }
 
     /// Loads every version of a case, and gives the newest.
-    pub(crate) fn load_case(&self, registry: &mut Registry, case: &Address) -> Result<Option<Arc<Request>>> {
-        for version in self.events(&Filter::kinds(&[kind::REQUEST]).by(case.author).tagged("d", &case.d))? {
-            self.load_request(registry, version.id)?;
+    pub(crate) fn load_case(
+        &self,
+        fold: &mut Fold,
+        case: &Address,
+    ) -> Result<Option<Arc<Request>>> {
+        for version in self.events(
+            &Filter::kinds(&[kind::REQUEST])
+                .by(case.author)
+                .tagged("d", &case.d),
+        )? {
+            self.load_request(fold, version.id)?;
         }
-        Ok(registry.versions(case).last().cloned())
+        Ok(fold.versions(case).last().cloned())
     }
 
     /// Loads whether an agent is revoked, and its panels.
-    pub(crate) fn load_agent(&self, registry: &mut Registry, agent: PublicKey) -> Result<()> {
-        registry.set_listings(self.registration(&agent)?.map(Registration::listing).into_iter().collect());
-        self.load_panels(registry, agent)
+    pub(crate) fn load_agent(&self, fold: &mut Fold, agent: PublicKey) -> Result<()> {
+        fold.set_listings(
+            self.registration(&agent)?
+                .map(Registration::listing)
+                .into_iter()
+                .collect(),
+        );
+        self.load_panels(fold, agent)
     }
 
     /// Loads how an author's panels are defined, without their state.
-    pub(crate) fn load_panels(&self, registry: &mut Registry, author: PublicKey) -> Result<()> {
-        let events = self.events(&Filter::kinds(&[kind::DEFINITION, kind::RETIREMENT]).by(author))?;
+    pub(crate) fn load_panels(&self, fold: &mut Fold, author: PublicKey) -> Result<()> {
+        let events =
+            self.events(&Filter::kinds(&[kind::DEFINITION, kind::RETIREMENT]).by(author))?;
         for definition in events.iter().filter(|event| event.kind == kind::DEFINITION) {
             let panel = Address::new(author, retention::subject(definition));
-            apply(registry, self.events(&last_deletion(kind::DEFINITION, &panel))?);
-            let by_id = Filter::kinds(&[kind::DELETION]).by(author).tagged("e", &definition.id.to_hex());
-            apply(registry, self.events(&by_id)?);
+            apply(fold, self.events(&last_deletion(kind::DEFINITION, &panel))?);
+            let by_id = Filter::kinds(&[kind::DELETION])
+                .by(author)
+                .tagged("e", &definition.id.to_hex());
+            apply(fold, self.events(&by_id)?);
         }
-        apply(registry, events);
+        apply(fold, events);
         let patches = "SELECT raw FROM events WHERE position IN (SELECT event FROM slots WHERE author = ? AND instr(slot, ?) = 1)";
-        apply(registry, self.rows(patches, params![author.as_bytes(), retention::DEFINITION_KEY], event_in)?);
+        apply(
+            fold,
+            self.rows(
+                patches,
+                params![author.as_bytes(), retention::DEFINITION_KEY],
+                event_in,
+            )?,
+        );
         Ok(())
     }
 
     /// The cases with this `d`, of any agent. The latest comes first.
     pub(crate) fn cases_named(&self, d: &str) -> Result<Vec<Address>> {
-        self.rows("SELECT author FROM cases WHERE d = ? ORDER BY created_at DESC, request", [d], |row| {
-            Ok(Address::new(PublicKey::from_byte_array(row.get(0)?), d))
-        })
+        self.rows(
+            "SELECT author FROM cases WHERE d = ? ORDER BY created_at DESC, request",
+            [d],
+            |row| Ok(Address::new(PublicKey::from_byte_array(row.get(0)?), d)),
+        )
     }
 
     /// Visits cases, latest first, until told to stop. With `is_settled`, only those that are or are not.
@@ -90,7 +142,10 @@ impl Tables<'_> {
         let mut statement = self.0.prepare_cached(sql)?;
         let mut rows = statement.query([is_settled])?;
         while let Some(row) = rows.next()? {
-            let case = Address { author: PublicKey::from_byte_array(row.get(0)?), d: row.get(1)? };
+            let case = Address {
+                author: PublicKey::from_byte_array(row.get(0)?),
+                d: row.get(1)?,
+            };
             if visit(case)?.is_break() {
                 break;
             }
@@ -99,7 +154,10 @@ impl Tables<'_> {
     }
 
     /// Visits every decision and press, latest first, until told to stop.
-    pub(crate) fn each_decision(&self, mut visit: impl FnMut(Event) -> Result<ControlFlow<()>>) -> Result<()> {
+    pub(crate) fn each_decision(
+        &self,
+        mut visit: impl FnMut(Event) -> Result<ControlFlow<()>>,
+    ) -> Result<()> {
         let sql = "SELECT raw FROM events WHERE kind = ? ORDER BY created_at DESC, id DESC";
         let mut statement = self.0.prepare_cached(sql)?;
         for event in statement.query_map([kind::DECISION], event_in)? {
@@ -113,5 +171,10 @@ impl Tables<'_> {
 
 /// Of the deletions that name an address, the newest covers all that the others do.
 fn last_deletion(kind: u16, address: &Address) -> Filter {
-    Filter { limit: Some(1), ..Filter::kinds(&[kind::DELETION]).by(address.author).tagged("a", &address.as_tag(kind)) }
+    Filter {
+        limit: Some(1),
+        ..Filter::kinds(&[kind::DELETION])
+            .by(address.author)
+            .tagged("a", &address.as_tag(kind))
+    }
 }

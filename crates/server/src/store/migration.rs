@@ -8,7 +8,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use countersign_core::{Event, keys};
 use nostr_lmdb::prelude::{Filter, NostrDatabase, NostrLmdb};
-use redb::{Database, ReadTransaction, ReadableDatabase, ReadableTable, TableDefinition, TableError, Value};
+use redb::{
+    Database, ReadTransaction, ReadableDatabase, ReadableTable, TableDefinition, TableError, Value,
+};
 
 use super::{Tables, take_lock};
 
@@ -47,30 +49,47 @@ impl OldFolder {
             return Ok(None);
         }
         crate::log::line("Migrating the data from format 1. The old files stay as they are.");
-        let original = File::open(folder.join(LEDGER)).with_context(|| format!("cannot read {LEDGER}"))?;
+        let original =
+            File::open(folder.join(LEDGER)).with_context(|| format!("cannot read {LEDGER}"))?;
         take_lock(&original)?;
 
         let copies = Copies(folder.join(COPIES));
         let _ = fs::remove_dir_all(&copies.0);
         fs::create_dir_all(copies.0.join("relay"))?;
         for name in [LEDGER, RELAY] {
-            fs::copy(folder.join(name), copies.0.join(name)).with_context(|| format!("cannot copy {name}"))?;
+            fs::copy(folder.join(name), copies.0.join(name))
+                .with_context(|| format!("cannot copy {name}"))?;
         }
-        let ledger = Database::open(copies.0.join(LEDGER)).with_context(|| format!("cannot read {LEDGER}"))?;
-        let relay_events = read_relay(&copies.0.join("relay")).await.with_context(|| format!("cannot read {RELAY}"))?;
-        Ok(Some(Self { ledger, relay_events, _copies: copies }))
+        let ledger = Database::open(copies.0.join(LEDGER))
+            .with_context(|| format!("cannot read {LEDGER}"))?;
+        let relay_events = read_relay(&copies.0.join("relay"))
+            .await
+            .with_context(|| format!("cannot read {RELAY}"))?;
+        Ok(Some(Self {
+            ledger,
+            relay_events,
+            _copies: copies,
+        }))
     }
 
     /// Nothing is judged again: what was acknowledged stays, opposed decisions too.
     pub fn import(&self, tables: &Tables) -> Result<()> {
         let ledger = self.ledger.begin_read()?;
         each(&ledger, META, |key, format| {
-            ensure!(key != "format" || format == 1, "{LEDGER} has format {format}, which no release has written");
+            ensure!(
+                key != "format" || format == 1,
+                "{LEDGER} has format {format}, which no release has written"
+            );
             Ok(())
         })?;
-        each(&ledger, AGENTS, |_, json| Ok(tables.register(&serde_json::from_str(json)?)?))?;
+        each(&ledger, AGENTS, |_, json| {
+            Ok(tables.register(&serde_json::from_str(json)?)?)
+        })?;
         each(&ledger, USED_TOKENS, |id, created_at| {
-            tables.use_token(&keys::event_id(id).context("a used token has no id")?, created_at)?;
+            tables.use_token(
+                &keys::event_id(id).context("a used token has no id")?,
+                created_at,
+            )?;
             Ok(())
         })?;
 
@@ -87,7 +106,10 @@ impl OldFolder {
 
 async fn read_relay(folder: &Path) -> Result<Vec<Event>> {
     let stored = NostrLmdb::open(folder).await?.query(Filter::new()).await?;
-    stored.into_iter().map(|event| Ok(Event::parse(&serde_json::to_string(&event)?)?)).collect()
+    stored
+        .into_iter()
+        .map(|event| Ok(Event::parse(&serde_json::to_string(&event)?)?))
+        .collect()
 }
 
 /// A table exists only once something has been written to it.

@@ -56,17 +56,30 @@ impl Store {
         match writer.pragma_query_value(None, "user_version", |row| row.get(0))? {
             FORMAT => {}
             0 => create(&mut writer, folder).await?,
-            other => bail!("it has format {other}, and this version of countersign reads only formats up to {FORMAT}"),
+            other => bail!(
+                "it has format {other}, and this version of countersign reads only formats up to {FORMAT}"
+            ),
         }
-        let readers = (0..READERS).map(|_| connect(&path).map(Mutex::new)).collect::<Result<_>>()?;
-        Ok(Self { writer: Mutex::new(writer), readers, reads: AtomicUsize::new(0), _lock: lock })
+        let readers = (0..READERS)
+            .map(|_| connect(&path).map(Mutex::new))
+            .collect::<Result<_>>()?;
+        Ok(Self {
+            writer: Mutex::new(writer),
+            readers,
+            reads: AtomicUsize::new(0),
+            _lock: lock,
+        })
     }
 
     /// Reads one consistent state of the tables, and holds up no writer.
     pub fn read<T>(&self, read: impl FnOnce(&Tables) -> Result<T>) -> Result<T> {
-        let idle = self.readers.iter().find_map(|reader| reader.try_lock().ok());
+        let idle = self
+            .readers
+            .iter()
+            .find_map(|reader| reader.try_lock().ok());
         let next = || &self.readers[self.reads.fetch_add(1, Ordering::Relaxed) % READERS];
-        let mut reader = idle.unwrap_or_else(|| next().lock().unwrap_or_else(PoisonError::into_inner));
+        let mut reader =
+            idle.unwrap_or_else(|| next().lock().unwrap_or_else(PoisonError::into_inner));
         read(&Tables(reader.transaction()?))
     }
 
@@ -86,7 +99,9 @@ impl Store {
 
 impl Writer<'_> {
     pub fn begin(&mut self) -> Result<Tables<'_>> {
-        self.0.transaction_with_behavior(TransactionBehavior::Immediate).map(Tables)
+        self.0
+            .transaction_with_behavior(TransactionBehavior::Immediate)
+            .map(Tables)
     }
 }
 
@@ -109,7 +124,10 @@ impl Tables<'_> {
         parameters: impl rusqlite::Params,
         read: impl FnMut(&rusqlite::Row) -> Result<T>,
     ) -> Result<Vec<T>> {
-        self.0.prepare_cached(sql)?.query_map(parameters, read)?.collect()
+        self.0
+            .prepare_cached(sql)?
+            .query_map(parameters, read)?
+            .collect()
     }
 }
 

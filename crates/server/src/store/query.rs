@@ -17,7 +17,11 @@ impl Tables<'_> {
 
     /// The position of the last event that was stored, whether or not it is still there.
     pub fn last_position(&self) -> Result<Position> {
-        let last = self.rows("SELECT seq FROM sqlite_sequence WHERE name = 'events'", [], |row| row.get(0))?;
+        let last = self.rows(
+            "SELECT seq FROM sqlite_sequence WHERE name = 'events'",
+            [],
+            |row| row.get(0),
+        )?;
         Ok(last.first().copied().unwrap_or(0))
     }
 
@@ -27,7 +31,8 @@ impl Tables<'_> {
         let mut positions = Vec::new();
         for filter in filters {
             let query = Query::new(filter);
-            let found: Vec<Position> = self.rows(&query.sql, params_from_iter(query.values), |row| row.get(0))?;
+            let found: Vec<Position> =
+                self.rows(&query.sql, params_from_iter(query.values), |row| row.get(0))?;
             positions.extend(found.into_iter().filter(|position| seen.insert(*position)));
         }
         Ok(positions)
@@ -35,15 +40,30 @@ impl Tables<'_> {
 
     pub fn events(&self, filter: &Filter) -> Result<Vec<Event>> {
         let positions = self.positions(std::slice::from_ref(filter))?;
-        positions.into_iter().filter_map(|position| self.event_at(position).transpose()).collect()
+        positions
+            .into_iter()
+            .filter_map(|position| self.event_at(position).transpose())
+            .collect()
     }
 
     pub fn raw_at(&self, position: Position) -> Result<Option<String>> {
-        Ok(self.rows("SELECT raw FROM events WHERE position = ?", [position], |row| row.get(0))?.pop())
+        Ok(self
+            .rows(
+                "SELECT raw FROM events WHERE position = ?",
+                [position],
+                |row| row.get(0),
+            )?
+            .pop())
     }
 
     pub(crate) fn event_at(&self, position: Position) -> Result<Option<Event>> {
-        Ok(self.rows("SELECT raw FROM events WHERE position = ?", [position], event_in)?.pop())
+        Ok(self
+            .rows(
+                "SELECT raw FROM events WHERE position = ?",
+                [position],
+                event_in,
+            )?
+            .pop())
     }
 }
 
@@ -62,7 +82,10 @@ struct Query {
 impl Query {
     /// SQLite has no statistics to choose an index by, so the filter's narrowest part is named here.
     fn new(filter: &Filter) -> Self {
-        let mut query = Self { sql: "SELECT DISTINCT e.position FROM ".into(), values: Vec::new() };
+        let mut query = Self {
+            sql: "SELECT DISTINCT e.position FROM ".into(),
+            values: Vec::new(),
+        };
         let mut tags = filter.tags.iter();
         let mut date = "e.created_at";
         if let Some(ids) = &filter.ids {
@@ -71,7 +94,10 @@ impl Query {
                 ids.iter().map(|id| id.as_bytes().to_vec()),
             );
         } else if let Some(first) = tags.next() {
-            query.one_of("tags t CROSS JOIN events e ON e.position = t.event WHERE t.tag", first.iter().copied());
+            query.one_of(
+                "tags t CROSS JOIN events e ON e.position = t.event WHERE t.tag",
+                first.iter().copied(),
+            );
             date = "t.created_at";
         } else if filter.authors.is_some() {
             query.sql += "events e INDEXED BY events_by_author WHERE TRUE";
@@ -79,14 +105,19 @@ impl Query {
             query.sql += "events e INDEXED BY events_by_kind WHERE TRUE";
         }
 
-        let every_kind = [&kind::GOVERNANCE[..], &[kind::PROFILE, kind::DELETION]].concat();
-        query.one_of(" AND e.kind", filter.kinds.as_ref().unwrap_or(&every_kind).iter().copied());
+        let every_kind = kind::numbers(|kind| kind.kept != kind::Keep::Never);
+        query.one_of(
+            " AND e.kind",
+            filter.kinds.as_ref().unwrap_or(&every_kind).iter().copied(),
+        );
         if let Some(authors) = &filter.authors {
-            query.one_of(" AND e.author", authors.iter().map(|author| author.as_bytes().to_vec()));
+            query.one_of(
+                " AND e.author",
+                authors.iter().map(|author| author.as_bytes().to_vec()),
+            );
         }
         for wanted in tags {
-            let tagged =
-                " AND EXISTS (SELECT 1 FROM tags WHERE created_at = e.created_at AND event = e.position AND tag";
+            let tagged = " AND EXISTS (SELECT 1 FROM tags WHERE created_at = e.created_at AND event = e.position AND tag";
             query.one_of(tagged, wanted.iter().copied());
             query.sql += ")";
         }
@@ -94,7 +125,14 @@ impl Query {
         query.sql += &format!(" AND {date} BETWEEN ? AND ? ORDER BY {date} DESC, e.id LIMIT ?");
         let number = |number: Seconds| Value::Integer(number.try_into().unwrap_or(i64::MAX));
         let limit = filter.limit.map_or(u64::MAX, |limit| limit as u64);
-        query.values.extend([filter.since.unwrap_or(0), filter.until.unwrap_or(Seconds::MAX), limit].map(number));
+        query.values.extend(
+            [
+                filter.since.unwrap_or(0),
+                filter.until.unwrap_or(Seconds::MAX),
+                limit,
+            ]
+            .map(number),
+        );
         query
     }
 

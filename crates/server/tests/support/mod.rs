@@ -13,7 +13,9 @@ pub use people::*;
 use tempfile::TempDir;
 
 pub fn open(folder: &Path, trust: Trust) -> anyhow::Result<Intake> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?;
     Ok(Intake::new(runtime.block_on(Store::open(folder))?, trust)?)
 }
 
@@ -25,7 +27,10 @@ pub struct TestServer {
 impl TestServer {
     pub fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let server = Self { intake: open(folder.path(), trust()).unwrap(), folder };
+        let server = Self {
+            intake: open(folder.path(), trust()).unwrap(),
+            folder,
+        };
         for agent in [&DEPLOYER, &BILLER] {
             server.register(agent, 60, true);
         }
@@ -34,17 +39,29 @@ impl TestServer {
 
     pub fn restart(self, trust: Trust) -> Self {
         drop(self.intake);
-        Self { intake: open(self.folder.path(), trust).unwrap(), folder: self.folder }
+        Self {
+            intake: open(self.folder.path(), trust).unwrap(),
+            folder: self.folder,
+        }
     }
 
     pub fn register(&self, agent: &Keys, rate_limit_per_min: u32, active: bool) {
-        let agent = Registration { rate_limit_per_min, active, ..Registration::new(agent.public_key(), "Agent", T0) };
-        self.intake.store().write(|tables| tables.register(&agent)).unwrap();
+        let agent = Registration {
+            rate_limit_per_min,
+            active,
+            ..Registration::new(agent.public_key(), "Agent", T0)
+        };
+        self.intake
+            .store()
+            .write(|tables| tables.register(&agent))
+            .unwrap();
     }
 
     /// How the event was taken, or the words of its refusal.
     pub fn send_at(&self, event: &Event, now: Seconds) -> Result<Taken, String> {
-        self.intake.take(event.clone(), now).map_err(|refusal| refusal.to_string())
+        self.intake
+            .take(event.clone(), now)
+            .map_err(|refusal| refusal.to_string())
     }
 
     pub fn send(&self, event: &Event) -> Result<Taken, String> {
@@ -58,7 +75,10 @@ impl TestServer {
     }
 
     pub fn served(&self, filter: &Filter) -> Vec<Event> {
-        self.intake.store().read(|tables| tables.events(filter)).unwrap()
+        self.intake
+            .store()
+            .read(|tables| tables.events(filter))
+            .unwrap()
     }
 
     #[track_caller]

@@ -36,9 +36,15 @@ pub(super) struct Ask {
 impl Connection {
     pub(super) fn heard(&mut self, now: Millis, subscription: &str, event: &Event, is_news: bool) {
         let mut key = None;
-        if let Some(at) = self.asks.iter().position(|ask| ask.subscription == subscription) {
+        if let Some(at) = self
+            .asks
+            .iter()
+            .position(|ask| ask.subscription == subscription)
+        {
             // A relay answers in turn, so while one page flows, those asked after it are not late.
-            self.asks[at..].iter_mut().for_each(|ask| ask.deadline = now + ANSWER_TIMEOUT);
+            self.asks[at..]
+                .iter_mut()
+                .for_each(|ask| ask.deadline = now + ANSWER_TIMEOUT);
             let ask = &mut self.asks[at];
             ask.page.add(event);
             match &mut ask.purpose {
@@ -47,20 +53,31 @@ impl Connection {
                 Purpose::Live(_) | Purpose::Fetch(_) => {}
             }
         }
-        let is_live = |watch: &Watch| matches!(&watch.live, Live::Open(open) if open == subscription);
-        let Some(watch) = self.watches.iter_mut().find(|watch| Some(&watch.key) == key || is_live(watch)) else {
+        let is_live =
+            |watch: &Watch| matches!(&watch.live, Live::Open(open) if open == subscription);
+        let Some(watch) = self
+            .watches
+            .iter_mut()
+            .find(|watch| Some(&watch.key) == key || is_live(watch))
+        else {
             return;
         };
         watch.heard(event.created_at, now);
         if key.is_none() {
-            (self.last_proof, self.quiet_probes) = (now, 0);
+            self.last_proof = now;
+            self.quiet_probes = 0;
             self.burst = (self.burst.0 + 1, self.burst.1.min(event.created_at));
-            self.recheck_at = self.recheck_at.or((self.burst.0 >= BURST).then_some(now + PROBE_AFTER));
+            self.recheck_at = self
+                .recheck_at
+                .or((self.burst.0 >= BURST).then_some(now + PROBE_AFTER));
         }
     }
 
     pub(super) fn take_ask(&mut self, subscription: &str) -> Option<Ask> {
-        self.asks.iter().position(|ask| ask.subscription == subscription).map(|at| self.asks.remove(at))
+        self.asks
+            .iter()
+            .position(|ask| ask.subscription == subscription)
+            .map(|at| self.asks.remove(at))
     }
 
     fn watch(&mut self, key: &str) -> Option<&mut Watch> {
@@ -73,8 +90,11 @@ impl Connection {
         }
         match ask.purpose {
             Purpose::Live(key) => {
-                let Some(watch) = self.watch(&key) else { return };
-                (watch.live, watch.failure) = (Live::Open(ask.subscription), None);
+                let Some(watch) = self.watch(&key) else {
+                    return;
+                };
+                watch.live = Live::Open(ask.subscription);
+                watch.failure = None;
             }
             Purpose::Page(key) => {
                 // The slack second took up room on this page, so it is asked for again without.
@@ -82,45 +102,64 @@ impl Connection {
                 self.until_is_inclusive |= ask.page.reached_until;
                 self.failures = 0;
                 ask.page.hint = hint;
-                let Some(watch) = self.watch(&key) else { return };
-                (watch.paging, watch.failure) = (false, None);
+                let Some(watch) = self.watch(&key) else {
+                    return;
+                };
+                watch.paging = false;
+                watch.failure = None;
                 if !had_slack {
                     watch.take(&ask.page);
                 }
             }
-            Purpose::Probe { found_news: true } => self.closed(now, "The relay stopped sending live events."),
+            Purpose::Probe { found_news: true } => {
+                self.closed(now, "The relay stopped sending live events.")
+            }
             Purpose::Probe { .. } => {
-                (self.last_proof, self.quiet_probes) = (now, (self.quiet_probes + 1) % PROBES_PER_SWEEP);
+                self.last_proof = now;
+                self.quiet_probes = (self.quiet_probes + 1) % PROBES_PER_SWEEP;
                 if self.quiet_probes == 0 {
                     self.watches.iter_mut().for_each(Watch::sweep);
                 }
             }
-            Purpose::Fetch(ticket) => self.outputs.push_back(Output::Fetched { ticket, complete: true }),
+            Purpose::Fetch(ticket) => self.outputs.push_back(Output::Fetched {
+                ticket,
+                complete: true,
+            }),
         }
     }
 
     pub(super) fn failed(&mut self, now: Millis, purpose: Purpose, cause: String) {
         match purpose {
             Purpose::Live(key) => {
-                let Some(watch) = self.watch(&key) else { return };
+                let Some(watch) = self.watch(&key) else {
+                    return;
+                };
                 watch.live = Live::Wanted;
                 watch.fail(cause, now);
                 self.watches.iter_mut().for_each(Watch::distrust_recent);
             }
             Purpose::Page(key) => {
-                let Some(watch) = self.watch(&key) else { return };
+                let Some(watch) = self.watch(&key) else {
+                    return;
+                };
                 watch.paging = false;
                 watch.fail(cause, now);
             }
             // The probe repeats each filter, so one that is known to be refused sinks it.
-            Purpose::Probe { .. } if self.watches.iter().any(|watch| watch.failure.is_some()) => self.last_proof = now,
+            Purpose::Probe { .. } if self.watches.iter().any(|watch| watch.failure.is_some()) => {
+                self.last_proof = now
+            }
             Purpose::Probe { .. } => self.closed(now, &cause),
-            Purpose::Fetch(ticket) => self.outputs.push_back(Output::Fetched { ticket, complete: false }),
+            Purpose::Fetch(ticket) => self.outputs.push_back(Output::Fetched {
+                ticket,
+                complete: false,
+            }),
         }
     }
 
     pub(super) fn unsubscribe(&mut self, subscription: &str) {
-        self.queue.push_back((format!("[\"CLOSE\",\"{subscription}\"]"), None));
+        self.queue
+            .push_back((format!("[\"CLOSE\",\"{subscription}\"]"), None));
     }
 
     pub(super) fn next_frame(&mut self, now: Millis) -> Option<String> {
@@ -139,33 +178,69 @@ impl Connection {
         let subscription = format!("c{}", self.asked);
         let frame = filters
             .iter()
-            .fold(format!("[\"REQ\",\"{subscription}\""), |frame, filter| format!("{frame},{}", filter.json()));
+            .fold(format!("[\"REQ\",\"{subscription}\""), |frame, filter| {
+                format!("{frame},{}", filter.json())
+            });
         let page = Page::new(filters.into_iter().next().unwrap_or_default());
-        self.asks.push(Ask { subscription, purpose, page, has_slack, deadline: now + ANSWER_TIMEOUT });
+        self.asks.push(Ask {
+            subscription,
+            purpose,
+            page,
+            has_slack,
+            deadline: now + ANSWER_TIMEOUT,
+        });
         Some(frame + "]")
     }
 
     fn next_ask(&mut self, now: Millis) -> Option<(Purpose, Vec<Filter>)> {
-        let is_due = |watch: &Watch| watch.failure.as_ref().is_none_or(|failure| failure.retry_at <= now);
-        let glance = |watch: &Watch| Filter { limit: GLANCE, ..watch.query.filter.clone() };
-        if let Some(watch) = self.watches.iter_mut().find(|watch| watch.live == Live::Wanted && is_due(watch)) {
+        let is_due = |watch: &Watch| {
+            watch
+                .failure
+                .as_ref()
+                .is_none_or(|failure| failure.retry_at <= now)
+        };
+        let glance = |watch: &Watch| Filter {
+            limit: GLANCE,
+            ..watch.query.filter.clone()
+        };
+        if let Some(watch) = self
+            .watches
+            .iter_mut()
+            .find(|watch| watch.live == Live::Wanted && is_due(watch))
+        {
             watch.live = Live::Asked;
             return Some((Purpose::Live(watch.key.clone()), vec![glance(watch)]));
         }
         // A query without a live subscription of its own relies on all the others'.
         let all_subscribed = self.watches.iter().all(Watch::is_subscribed);
-        let may_walk = |watch: &Watch| if watch.query.live { watch.is_subscribed() } else { all_subscribed };
-        self.watches.iter_mut().filter(|watch| may_walk(watch)).for_each(Watch::begin_catch_up);
+        let may_walk = |watch: &Watch| {
+            if watch.query.live {
+                watch.is_subscribed()
+            } else {
+                all_subscribed
+            }
+        };
+        self.watches
+            .iter_mut()
+            .filter(|watch| may_walk(watch))
+            .for_each(Watch::begin_catch_up);
         let room = self.watches.iter().filter(|watch| watch.paging).count() < MAX_PAGES_AT_ONCE;
-        let ready =
-            |watch: &&mut Watch| room && !watch.paging && !watch.walks.is_empty() && may_walk(watch) && is_due(watch);
+        let ready = |watch: &&mut Watch| {
+            room && !watch.paging && !watch.walks.is_empty() && may_walk(watch) && is_due(watch)
+        };
         if let Some(watch) = self.watches.iter_mut().find(ready) {
             watch.paging = true;
-            let filter = watch.walks[0].next_filter(&watch.query, Seconds::from(!self.until_is_inclusive));
+            let filter =
+                watch.walks[0].next_filter(&watch.query, Seconds::from(!self.until_is_inclusive));
             return Some((Purpose::Page(watch.key.clone()), vec![filter]));
         }
         let is_idle = self.asks.is_empty() && self.last_proof + PROBE_AFTER <= now;
-        let probed = self.watches.iter().filter(|watch| watch.query.history).take(MAX_FILTERS).map(glance);
+        let probed = self
+            .watches
+            .iter()
+            .filter(|watch| watch.query.history)
+            .take(MAX_FILTERS)
+            .map(glance);
         is_idle.then(|| (Purpose::Probe { found_news: false }, probed.collect()))
     }
 }

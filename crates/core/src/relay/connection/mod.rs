@@ -8,7 +8,7 @@ use super::auth::Auth;
 use super::filter::{Filter, Query};
 use super::frame::{Frame, Reply, is_rate_limit, wants_auth};
 use super::pace::{Pace, backoff};
-use super::status::{Phase, Status};
+use super::status::{Phase, RelayStatus};
 use super::watch::{Live, Watch};
 use crate::protocol::kind;
 use crate::{Draft, Event, EventId, Millis, Seconds};
@@ -109,41 +109,71 @@ impl Connection {
     pub fn follow(&mut self, queries: &[Query], checkpoint: &dyn Fn(&str) -> Seconds) {
         let mut old = std::mem::take(&mut self.watches);
         for query in queries {
-            let kept = old.iter().position(|watch| watch.query == *query).map(|at| old.swap_remove(at));
-            self.watches.push(kept.unwrap_or_else(|| Watch::new(query.clone(), checkpoint(&query.key()))));
+            let kept = old
+                .iter()
+                .position(|watch| watch.query == *query)
+                .map(|at| old.swap_remove(at));
+            self.watches
+                .push(kept.unwrap_or_else(|| Watch::new(query.clone(), checkpoint(&query.key()))));
         }
         for watch in old {
-            let is_its =
-                |ask: &mut Ask| matches!(&ask.purpose, Purpose::Live(key) | Purpose::Page(key) if *key == watch.key);
-            let mut open: Vec<String> = self.asks.extract_if(.., is_its).map(|ask| ask.subscription).collect();
-            open.extend(if let Live::Open(subscription) = watch.live { Some(subscription) } else { None });
-            open.iter().for_each(|subscription| self.unsubscribe(subscription));
+            let is_its = |ask: &mut Ask| matches!(&ask.purpose, Purpose::Live(key) | Purpose::Page(key) if *key == watch.key);
+            let mut open: Vec<String> = self
+                .asks
+                .extract_if(.., is_its)
+                .map(|ask| ask.subscription)
+                .collect();
+            open.extend(if let Live::Open(subscription) = watch.live {
+                Some(subscription)
+            } else {
+                None
+            });
+            open.iter()
+                .for_each(|subscription| self.unsubscribe(subscription));
         }
     }
 
     pub fn opened(&mut self, now: Millis) {
-        (self.socket, self.outage, self.last_frame, self.last_proof) = (Socket::Open, None, now, now);
+        self.socket = Socket::Open;
+        self.outage = None;
+        self.last_frame = now;
+        self.last_proof = now;
     }
 
     pub fn closed(&mut self, now: Millis, cause: &str) {
         if matches!(self.socket, Socket::Closed { .. }) {
             return;
         }
-        self.socket = Socket::Closed { retry_at: now + backoff(self.failures) };
+        self.socket = Socket::Closed {
+            retry_at: now + backoff(self.failures),
+        };
         self.failures += 1;
-        self.outage = Some((self.outage.as_ref().map_or(now / 1000, |(since, _)| *since), cause.to_owned()));
+        self.outage = Some((
+            self.outage.as_ref().map_or(now / 1000, |(since, _)| *since),
+            cause.to_owned(),
+        ));
         self.auth.socket_closed();
         self.watches.iter_mut().for_each(Watch::restart);
         self.outputs.push_back(Output::Close);
-        let unanswered =
-            self.queue.drain(..).filter_map(|(_, id)| id).chain(self.awaiting_ok.drain(..).map(|(id, _)| id));
-        self.outputs.extend(unanswered.map(|id| Output::Published(id, Reply::Later(cause.to_owned()))));
-        let asked = self
-            .asks
+        let unanswered = self
+            .queue
             .drain(..)
-            .filter_map(|ask| if let Purpose::Fetch(ticket) = ask.purpose { Some(ticket) } else { None });
+            .filter_map(|(_, id)| id)
+            .chain(self.awaiting_ok.drain(..).map(|(id, _)| id));
+        self.outputs
+            .extend(unanswered.map(|id| Output::Published(id, Reply::Later(cause.to_owned()))));
+        let asked = self.asks.drain(..).filter_map(|ask| {
+            if let Purpose::Fetch(ticket) = ask.purpose {
+                Some(ticket)
+            } else {
+                None
+            }
+        });
         let tickets = asked.chain(self.fetches.drain(..).map(|(ticket, _)| ticket));
-        self.outputs.extend(tickets.map(|ticket| Output::Fetched { ticket, complete: false }));
+        self.outputs.extend(tickets.map(|ticket| Output::Fetched {
+            ticket,
+            complete: false,
+        }));
     }
 
     /// A person asked, or the network came back: reconnect at once, and with `sign_in`, prompt again.
@@ -161,16 +191,23 @@ impl Connection {
 
     pub fn publish(&mut self, event: &Event) {
         if self.socket == Socket::Open {
-            self.queue.push_back((format!("[\"EVENT\",{}]", event.raw), Some(event.id)));
+            self.queue
+                .push_back((format!("[\"EVENT\",{}]", event.raw), Some(event.id)));
         } else {
-            self.outputs.push_back(Output::Published(event.id, Reply::Later("not connected".into())));
+            self.outputs.push_back(Output::Published(
+                event.id,
+                Reply::Later("not connected".into()),
+            ));
         }
     }
 
     /// Asks once for stored events.
     pub fn fetch(&mut self, ticket: u32, filters: Vec<Filter>) {
         if matches!(self.socket, Socket::Closed { .. }) {
-            self.outputs.push_back(Output::Fetched { ticket, complete: false });
+            self.outputs.push_back(Output::Fetched {
+                ticket,
+                complete: false,
+            });
         } else {
             self.fetches.push_back((ticket, filters));
         }
@@ -184,45 +221,63 @@ impl Connection {
             Ok(event) => {
                 self.auth.sent(event.id, now);
                 self.pace.note(now);
-                self.outputs.push_back(Output::Send(format!("[\"AUTH\",{}]", event.raw)));
+                self.outputs
+                    .push_back(Output::Send(format!("[\"AUTH\",{}]", event.raw)));
             }
             Err(cause) => self.auth.fail(cause),
         }
     }
 
     pub fn is_live_subscription(&self, subscription: &str) -> bool {
-        self.watches.iter().any(|watch| matches!(&watch.live, Live::Open(open) if open == subscription))
+        self.watches
+            .iter()
+            .any(|watch| matches!(&watch.live, Live::Open(open) if open == subscription))
     }
 
     /// `is_news` says of an event that it is genuine and was not known before.
     pub fn receive(&mut self, now: Millis, frame: &Frame, is_news: bool) {
         self.last_frame = now;
         match frame {
-            Frame::Event { subscription, event } => self.heard(now, subscription, event, is_news),
+            Frame::Event {
+                subscription,
+                event,
+            } => self.heard(now, subscription, event, is_news),
             Frame::EndOfStored { subscription, hint } => {
                 if let Some(ask) = self.take_ask(subscription) {
                     self.answered(now, ask, *hint);
                 }
             }
-            Frame::Closed { subscription, message } => {
+            Frame::Closed {
+                subscription,
+                message,
+            } => {
                 self.heed(now, message);
                 let cause = format!("The relay refused to send events: {message}");
                 if let Some(ask) = self.take_ask(subscription) {
                     self.failed(now, ask.purpose, cause);
-                } else if let Some(watch) =
-                    self.watches.iter().find(|watch| watch.live == Live::Open(subscription.clone()))
+                } else if let Some(watch) = self
+                    .watches
+                    .iter()
+                    .find(|watch| watch.live == Live::Open(subscription.clone()))
                 {
                     self.failed(now, Purpose::Live(watch.key.clone()), cause);
                 }
             }
-            Frame::Ok { id, accepted, message } => {
+            Frame::Ok {
+                id,
+                accepted,
+                message,
+            } => {
                 if self.auth.answered(now, *id, *accepted, message) {
                     return self.retry_watches(now);
                 }
                 self.heed(now, message);
                 self.failures = 0;
                 self.awaiting_ok.retain(|(awaited, _)| awaited != id);
-                self.outputs.push_back(Output::Published(*id, Reply::from_ok(*accepted, message.clone())));
+                self.outputs.push_back(Output::Published(
+                    *id,
+                    Reply::from_ok(*accepted, message.clone()),
+                ));
             }
             Frame::Notice(message) => {
                 self.heed(now, message);
@@ -232,7 +287,8 @@ impl Connection {
                     .iter_mut()
                     .map(|ask| &mut ask.deadline)
                     .chain(self.awaiting_ok.iter_mut().map(|(_, at)| at));
-                deadlines.for_each(|deadline| *deadline = (now + TIMEOUT_AFTER_NOTICE).min(*deadline));
+                deadlines
+                    .for_each(|deadline| *deadline = (now + TIMEOUT_AFTER_NOTICE).min(*deadline));
             }
             Frame::Auth { challenge } => self.auth.challenged(challenge),
             Frame::Other => {}
@@ -254,8 +310,9 @@ impl Connection {
             return None;
         }
         if let Some(challenge) = self.auth.prompt(now) {
-            let draft =
-                Draft::new(kind::RELAY_AUTH, now / 1000, "").tag(&["relay", &self.url]).tag(&["challenge", &challenge]);
+            let draft = Draft::new(kind::RELAY_AUTH, now / 1000, "")
+                .tag(&["relay", &self.url])
+                .tag(&["challenge", &challenge]);
             return Some(Output::Sign(draft));
         }
         let frame = (self.pace.free_at() <= now).then(|| self.next_frame(now))??;
@@ -268,12 +325,21 @@ impl Connection {
         match self.socket {
             Socket::Closed { retry_at: at } | Socket::Opening { give_up_at: at } => at,
             Socket::Open => {
-                let answers =
-                    self.asks.iter().map(|ask| ask.deadline).chain(self.awaiting_ok.iter().map(|(_, at)| *at));
-                let retries = self.watches.iter().filter_map(|watch| Some(watch.failure.as_ref()?.retry_at));
-                let timers =
-                    [self.pace.free_at(), self.last_proof + PROBE_AFTER].into_iter().chain(self.auth.deadline());
-                let quiet = self.recheck_at.map(|at| at.min(self.last_proof + QUIET_AFTER_BURST));
+                let answers = self
+                    .asks
+                    .iter()
+                    .map(|ask| ask.deadline)
+                    .chain(self.awaiting_ok.iter().map(|(_, at)| *at));
+                let retries = self
+                    .watches
+                    .iter()
+                    .filter_map(|watch| Some(watch.failure.as_ref()?.retry_at));
+                let timers = [self.pace.free_at(), self.last_proof + PROBE_AFTER]
+                    .into_iter()
+                    .chain(self.auth.deadline());
+                let quiet = self
+                    .recheck_at
+                    .map(|at| at.min(self.last_proof + QUIET_AFTER_BURST));
                 answers
                     .chain(retries)
                     .chain(timers)
@@ -285,11 +351,18 @@ impl Connection {
         }
     }
 
-    pub fn status(&self) -> Status {
-        let failure = || self.watches.iter().find_map(|watch| Some(watch.failure.as_ref()?.cause.clone()));
+    pub fn status(&self) -> RelayStatus {
+        let failure = || {
+            self.watches
+                .iter()
+                .find_map(|watch| Some(watch.failure.as_ref()?.cause.clone()))
+        };
         let gap = self.watches.iter().any(|watch| watch.gap.is_some());
         let gap = || {
-            gap.then(|| "One second holds more events than the relay sends at once, so some may be missing.".to_owned())
+            gap.then(|| {
+                "One second holds more events than the relay sends at once, so some may be missing."
+                    .to_owned()
+            })
         };
         let (phase, trouble) = match (&self.outage, failure().or_else(gap)) {
             (Some((_, cause)), _) => (Phase::Offline, Some(cause.clone())),
@@ -299,14 +372,22 @@ impl Connection {
             _ if self.watches.iter().any(Watch::is_loading) => (Phase::Loading, None),
             _ => (Phase::Live, None),
         };
-        let (offline_since, auth_failure) =
-            (self.outage.as_ref().map(|(since, _)| *since), self.auth.failure().cloned());
-        Status { url: self.url.clone(), phase, trouble, offline_since, auth_failure }
+        let offline_since = self.outage.as_ref().map(|(since, _)| *since);
+        let auth_failure = self.auth.failure().cloned();
+        RelayStatus {
+            url: self.url.clone(),
+            phase,
+            trouble,
+            offline_since,
+            auth_failure,
+        }
     }
 
     /// Each query's key, and the second up to which it is complete, if it is.
     pub fn checkpoints(&self) -> impl Iterator<Item = (&str, Option<Seconds>)> {
-        self.watches.iter().map(|watch| (watch.key.as_str(), watch.checkpoint()))
+        self.watches
+            .iter()
+            .map(|watch| (watch.key.as_str(), watch.checkpoint()))
     }
 
     /// The clock was set back, so every deadline lies too far ahead.
@@ -324,24 +405,36 @@ impl Connection {
     }
 
     fn retry_watches(&mut self, now: Millis) {
-        self.watches.iter_mut().filter_map(|watch| watch.failure.as_mut()).for_each(|failure| failure.retry_at = now);
+        self.watches
+            .iter_mut()
+            .filter_map(|watch| watch.failure.as_mut())
+            .for_each(|failure| failure.retry_at = now);
     }
 
     fn check_deadlines(&mut self, now: Millis) {
         match self.socket {
             Socket::Closed { retry_at } if retry_at <= now => {
-                self.socket = Socket::Opening { give_up_at: now + CONNECT_TIMEOUT };
+                self.socket = Socket::Opening {
+                    give_up_at: now + CONNECT_TIMEOUT,
+                };
                 self.outputs.push_back(Output::Open);
             }
-            Socket::Opening { give_up_at } if give_up_at <= now => self.closed(now, "The relay did not answer."),
+            Socket::Opening { give_up_at } if give_up_at <= now => {
+                self.closed(now, "The relay did not answer.")
+            }
             _ => {}
         }
         if self.auth.deadline().is_some_and(|deadline| deadline <= now) {
-            self.auth.fail("The relay did not answer the sign-in.".into());
+            self.auth
+                .fail("The relay did not answer the sign-in.".into());
         }
-        for (id, _) in self.awaiting_ok.extract_if(.., |(_, deadline)| *deadline <= now) {
+        for (id, _) in self
+            .awaiting_ok
+            .extract_if(.., |(_, deadline)| *deadline <= now)
+        {
             let said = self.notice.clone().unwrap_or_else(|| "no answer".into());
-            self.outputs.push_back(Output::Published(id, Reply::Later(said)));
+            self.outputs
+                .push_back(Output::Published(id, Reply::Later(said)));
         }
         while let Some(at) = self.asks.iter().position(|ask| ask.deadline <= now) {
             if self.last_frame + ANSWER_TIMEOUT <= now {
@@ -349,17 +442,25 @@ impl Connection {
             }
             let ask = self.asks.remove(at);
             self.unsubscribe(&ask.subscription);
-            let said = self.notice.as_ref().map(|notice| format!("The relay sent no events, and said: {notice}"));
+            let said = self
+                .notice
+                .as_ref()
+                .map(|notice| format!("The relay sent no events, and said: {notice}"));
             self.failed(
                 now,
                 ask.purpose,
                 said.unwrap_or_else(|| "The relay did not answer a request for events.".into()),
             );
         }
-        if self.recheck_at.is_some_and(|at| at.min(self.last_proof + QUIET_AFTER_BURST) <= now) {
+        if self
+            .recheck_at
+            .is_some_and(|at| at.min(self.last_proof + QUIET_AFTER_BURST) <= now)
+        {
             self.recheck_at = None;
             let (_, from) = std::mem::replace(&mut self.burst, (0, Seconds::MAX));
-            self.watches.iter_mut().for_each(|watch| watch.recheck(from));
+            self.watches
+                .iter_mut()
+                .for_each(|watch| watch.recheck(from));
         }
     }
 }

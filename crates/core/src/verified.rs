@@ -1,6 +1,6 @@
 //! A verified event and its stamps, as the cache stores it and the page receives it.
 //!
-//! A batch is text: `<arrival>,<owner>,<event JSON>`, each record ended by U+001E, which JSON cannot hold.
+//! A batch is text: `<arrival>,<owner>,<event JSON>`, each ended by U+001E, which JSON cannot hold.
 
 use std::fmt::Write;
 
@@ -10,7 +10,7 @@ use crate::{Event, PublicKey, keys};
 pub const END: char = '\u{1e}';
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Record {
+pub struct VerifiedEvent {
     pub event: Event,
     /// 0 for history. For a live event, a number that rises with each arrival.
     pub arrival: u64,
@@ -18,10 +18,14 @@ pub struct Record {
     pub owner: Option<PublicKey>,
 }
 
-impl Record {
-    /// The one door: nothing else makes a record of an event from outside.
+impl VerifiedEvent {
+    /// Every event from outside passes through here.
     pub fn verify(event: Event, arrival: u64) -> Option<Self> {
-        event.is_genuine().then(|| Self { owner: attestation::proven_owner(&event), event, arrival })
+        event.is_genuine().then(|| Self {
+            owner: attestation::proven_owner(&event),
+            event,
+            arrival,
+        })
     }
 
     pub fn write(&self, batch: &mut String) {
@@ -29,10 +33,14 @@ impl Record {
         let _ = write!(batch, "{},{owner},{}{END}", self.arrival, self.event.raw);
     }
 
-    /// Reads what [`Record::write`] wrote, and verifies nothing again.
+    /// Reads what [`VerifiedEvent::write`] wrote, and verifies nothing again.
     pub fn read(text: &str) -> Option<Self> {
         let (arrival, rest) = text.trim_end_matches(END).split_once(',')?;
         let (owner, raw) = rest.split_once(',')?;
-        Some(Self { event: Event::parse(raw).ok()?, arrival: arrival.parse().ok()?, owner: keys::from_hex(owner) })
+        Some(Self {
+            event: Event::parse(raw).ok()?,
+            arrival: arrival.parse().ok()?,
+            owner: keys::from_hex(owner),
+        })
     }
 }

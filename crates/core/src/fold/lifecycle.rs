@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::Registry;
-use crate::protocol::lifecycle::{Report, Status};
+use super::Fold;
+use crate::protocol::lifecycle::{AgentStatus, Report};
 use crate::{PublicKey, Seconds};
 
 const FOLD_GAP: Seconds = 5 * 60;
@@ -30,8 +30,16 @@ impl LifecycleRow {
     }
 
     pub fn restarts(&self) -> usize {
-        let restarted = self.0.iter().filter(|report| report.what == "restarted").count();
-        let started = self.0.iter().filter(|report| report.what == "started").count();
+        let restarted = self
+            .0
+            .iter()
+            .filter(|report| report.what == "restarted")
+            .count();
+        let started = self
+            .0
+            .iter()
+            .filter(|report| report.what == "started")
+            .count();
         restarted + started.saturating_sub(1)
     }
 }
@@ -39,22 +47,29 @@ impl LifecycleRow {
 /// A stretch of time with one reported status.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Span {
-    pub status: Status,
+    pub status: AgentStatus,
     pub from: Seconds,
     pub to: Seconds,
 }
 
-impl Registry {
+impl Fold {
     /// The status, and when it was reported.
-    pub fn status(&self, agent: &PublicKey) -> (Status, Option<Seconds>) {
-        let newest = self.reports(agent).rev().find_map(|report| Some((report.status()?, Some(report.created_at))));
-        newest.unwrap_or((Status::Unknown, None))
+    pub fn status(&self, agent: &PublicKey) -> (AgentStatus, Option<Seconds>) {
+        let newest = self
+            .reports(agent)
+            .rev()
+            .find_map(|report| Some((report.status()?, Some(report.created_at))));
+        newest.unwrap_or((AgentStatus::Unknown, None))
     }
 
     pub fn is_looping(&self, agent: &PublicKey) -> bool {
-        let recent = self.reports(agent).rev().take_while(|report| report.created_at + LOOP_WINDOW >= self.now);
-        let mut starts: Vec<_> =
-            recent.filter(|report| matches!(report.what.as_str(), "started" | "restarted")).collect();
+        let recent = self
+            .reports(agent)
+            .rev()
+            .take_while(|report| report.created_at + LOOP_WINDOW >= self.now);
+        let mut starts: Vec<_> = recent
+            .filter(|report| matches!(report.what.as_str(), "started" | "restarted"))
+            .collect();
         // One start is reported once in each of the agent's channels.
         let channel = starts.first().map(|report| &report.channel);
         starts.retain(|report| Some(&report.channel) == channel);
@@ -68,8 +83,13 @@ impl Registry {
             let mut open: Vec<LifecycleRow> = Vec::new();
             for report in self.reports(agent).rev() {
                 let fresh = || LifecycleRow(vec![report.clone()]);
-                match open.iter_mut().find(|row| row.newest().channel == report.channel) {
-                    Some(row) if row.oldest().created_at - report.created_at <= FOLD_GAP => row.0.push(report.clone()),
+                match open
+                    .iter_mut()
+                    .find(|row| row.newest().channel == report.channel)
+                {
+                    Some(row) if row.oldest().created_at - report.created_at <= FOLD_GAP => {
+                        row.0.push(report.clone())
+                    }
                     Some(row) => rows.push(std::mem::replace(row, fresh())),
                     None => open.push(fresh()),
                 }
@@ -84,12 +104,23 @@ impl Registry {
     pub fn day(&self, agent: &PublicKey) -> Vec<Span> {
         let start = self.now.saturating_sub(DAY);
         let mut spans = Vec::new();
-        let mut current = Span { status: Status::Unknown, from: start, to: self.now };
-        for (status, at) in self.reports(agent).filter_map(|report| Some((report.status()?, report.created_at))) {
+        let mut current = Span {
+            status: AgentStatus::Unknown,
+            from: start,
+            to: self.now,
+        };
+        for (status, at) in self
+            .reports(agent)
+            .filter_map(|report| Some((report.status()?, report.created_at)))
+        {
             let at = at.clamp(start, self.now);
             if status != current.status {
                 spans.extend((at > current.from).then_some(Span { to: at, ..current }));
-                current = Span { status, from: at, ..current };
+                current = Span {
+                    status,
+                    from: at,
+                    ..current
+                };
             }
         }
         spans.push(current);

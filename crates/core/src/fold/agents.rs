@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::Registry;
+use super::Fold;
 use crate::PublicKey;
 use crate::protocol::lifecycle::Report;
 use crate::settings::Trusted;
@@ -53,19 +53,28 @@ impl Agents {
         {
             log.owners.insert(at, owner);
         }
-        let place = log.reports.binary_search_by_key(&report.order(), |held| held.order());
-        place.map_err(|at| log.reports.insert(at, Arc::new(report))).is_err()
+        let place = log
+            .reports
+            .binary_search_by_key(&report.order(), |held| held.order());
+        place
+            .map_err(|at| log.reports.insert(at, Arc::new(report)))
+            .is_err()
     }
 }
 
-impl Registry {
+impl Fold {
     pub fn set_listings(&mut self, listings: Vec<Listing>) {
         self.agents.listings = Some(listings);
-        (self.changes.agents, self.changes.names) = (true, true);
+        self.changes.agents = true;
+        self.changes.names = true;
     }
 
     pub fn listing(&self, agent: &PublicKey) -> Option<&Listing> {
-        self.agents.listings.as_ref()?.iter().find(|listing| listing.agent == *agent)
+        self.agents
+            .listings
+            .as_ref()?
+            .iter()
+            .find(|listing| listing.agent == *agent)
     }
 
     /// The relay has a public list, and this agent is not on it.
@@ -74,7 +83,8 @@ impl Registry {
     }
 
     pub fn is_revoked(&self, agent: &PublicKey) -> bool {
-        self.listing(agent).is_some_and(|listing| listing.is_revoked)
+        self.listing(agent)
+            .is_some_and(|listing| listing.is_revoked)
     }
 
     pub fn owners(&self, agent: &PublicKey) -> Vec<Owner> {
@@ -83,12 +93,32 @@ impl Registry {
             .owners
             .iter()
             .filter(|(owned, _)| owned == agent)
-            .map(|&(_, key)| Owner { key, attested: false });
-        let on_reports = self.agents.logs.get(agent).into_iter().flat_map(|log| log.owners.iter().copied());
-        let attested = self.names.attested_owner(agent).into_iter().chain(on_reports);
+            .map(|&(_, key)| Owner {
+                key,
+                attested: false,
+            });
+        let on_reports = self
+            .agents
+            .logs
+            .get(agent)
+            .into_iter()
+            .flat_map(|log| log.owners.iter().copied());
+        let attested = self
+            .names
+            .attested_owner(agent)
+            .into_iter()
+            .chain(on_reports);
         let mut owners = Vec::<Owner>::new();
-        for owner in set.chain(attested.map(|key| Owner { key, attested: true })) {
-            owners.extend(owners.iter().all(|held| held.key != owner.key).then_some(owner));
+        for owner in set.chain(attested.map(|key| Owner {
+            key,
+            attested: true,
+        })) {
+            owners.extend(
+                owners
+                    .iter()
+                    .all(|held| held.key != owner.key)
+                    .then_some(owner),
+            );
         }
         owners
     }
@@ -99,7 +129,8 @@ impl Registry {
             (Trusted::Keys(keys), _) => keys.contains(agent),
             (Trusted::Relay, Some(_)) => self.listing(agent).is_some(),
             (Trusted::Relay, None) => {
-                let has_published = self.cases.tallies.contains_key(agent) || self.agents.panel_authors.contains(agent);
+                let has_published = self.cases.tallies.contains_key(agent)
+                    || self.agents.panel_authors.contains(agent);
                 has_published || !self.owners(agent).is_empty()
             }
         }
@@ -107,30 +138,65 @@ impl Registry {
 
     /// The keys whose reports about this agent count.
     pub(super) fn reporters(&self, agent: &PublicKey) -> Vec<PublicKey> {
-        let keys = self.owners(agent).into_iter().map(|owner| owner.key).chain([*agent]);
-        if self.trusts_lifecycle_of(agent) { keys.collect() } else { Vec::new() }
+        let keys = self
+            .owners(agent)
+            .into_iter()
+            .map(|owner| owner.key)
+            .chain([*agent]);
+        if self.trusts_lifecycle_of(agent) {
+            keys.collect()
+        } else {
+            Vec::new()
+        }
     }
 
     /// The reports about an agent that count, oldest first.
-    pub fn reports(&self, agent: &PublicKey) -> impl DoubleEndedIterator<Item = &Arc<Report>> + use<'_> {
+    pub fn reports(
+        &self,
+        agent: &PublicKey,
+    ) -> impl DoubleEndedIterator<Item = &Arc<Report>> + use<'_> {
         let reporters = self.reporters(agent);
-        let all = self.agents.logs.get(agent).map_or(&[][..], |log| &log.reports);
-        all.iter().filter(move |report| reporters.contains(&report.signer))
+        let all = self
+            .agents
+            .logs
+            .get(agent)
+            .map_or(&[][..], |log| &log.reports);
+        all.iter()
+            .filter(move |report| reporters.contains(&report.signer))
     }
 
     /// Agents that have a live panel, a standing request or a lifecycle row, in key order.
     pub fn active_agents(&self) -> Vec<PublicKey> {
-        let reported = self.agents.logs.keys().filter(|agent| self.reports(agent).next().is_some());
+        let reported = self
+            .agents
+            .logs
+            .keys()
+            .filter(|agent| self.reports(agent).next().is_some());
         let with_panels = self.panels().map(|panel| &panel.address.author);
-        in_key_order(self.cases.tallies.keys().chain(reported).chain(with_panels).copied().collect())
+        in_key_order(
+            self.cases
+                .tallies
+                .keys()
+                .chain(reported)
+                .chain(with_panels)
+                .copied()
+                .collect(),
+        )
     }
 
     /// The active agents, and those that are expected but silent.
     pub fn known_agents(&self) -> Vec<PublicKey> {
-        let listed = self.agents.listings.iter().flatten().map(|listing| listing.agent);
+        let listed = self
+            .agents
+            .listings
+            .iter()
+            .flatten()
+            .map(|listing| listing.agent);
         let mut all = self.active_agents();
         all.extend(
-            listed.filter(|agent| self.trust.agents.admits(agent)).chain(self.trust.agents.listed().iter().copied()),
+            listed
+                .filter(|agent| self.trust.agents.admits(agent))
+                .chain(self.trust.agents.listed().iter().copied()),
         );
         in_key_order(all)
     }

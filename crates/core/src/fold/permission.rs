@@ -1,12 +1,12 @@
 //! Whether this person may sign this decision now, and why not.
 //!
-//! A row, a bulk review, the detail, the outbox and the server all ask [`Registry::may_decide`]. They differ only in
+//! A row, a bulk review, the detail, the outbox and the server all ask [`Fold::may_decide`]. They differ only in
 //! the [`Place`] that they name. The page asks before the signer's prompt, after it, and before each send.
 
 use std::sync::Arc;
 
 use super::objection::{Objection, Unread};
-use super::{GRACE, Registry, Review, State};
+use super::{Fold, GRACE, RequestState, Review};
 use crate::protocol::decision::{Action, Proposal, reason_shortfall};
 use crate::protocol::request::{Level, Request};
 use crate::protocol::{Address, words};
@@ -51,7 +51,11 @@ pub struct Signing {
 
 impl Signing {
     pub fn by(signer: PublicKey, place: Place) -> Self {
-        Self { signer: Some(signer), place, ..Self::default() }
+        Self {
+            signer: Some(signer),
+            place,
+            ..Self::default()
+        }
     }
 
     fn check_tab(&self) -> Result<(), Objection> {
@@ -63,9 +67,14 @@ impl Signing {
     }
 }
 
-impl Registry {
+impl Fold {
     /// Of several objections, this gives the one that is hardest to mend.
-    pub fn may_decide(&self, request: &Arc<Request>, proposal: &Proposal, signing: &Signing) -> Result<(), Objection> {
+    pub fn may_decide(
+        &self,
+        request: &Arc<Request>,
+        proposal: &Proposal,
+        signing: &Signing,
+    ) -> Result<(), Objection> {
         self.check_state(request, proposal, signing.place)?;
         let signer = self.check_signer(signing)?;
         if signer == request.case.author {
@@ -84,8 +93,16 @@ impl Registry {
     }
 
     /// The same for a press of a button in the panel's `definition`.
-    pub fn may_press(&self, panel: &Address, definition: EventId, signing: &Signing) -> Result<(), Objection> {
-        if self.panel(panel).is_none_or(|live| live.definition_id() != Some(definition)) {
+    pub fn may_press(
+        &self,
+        panel: &Address,
+        definition: EventId,
+        signing: &Signing,
+    ) -> Result<(), Objection> {
+        if self
+            .panel(panel)
+            .is_none_or(|live| live.definition_id() != Some(definition))
+        {
             return Err(Objection::PanelChanged);
         }
         if self.is_lost(&definition) {
@@ -108,7 +125,12 @@ impl Registry {
             let signer = &each.decision.signer;
             each.mark.is_in_force() && (signer == admin || self.outranks(admin, signer))
         });
-        let first = within_reach.min_by_key(|each| (each.decision.signer != *admin, each.mark != super::Mark::Stands));
+        let first = within_reach.min_by_key(|each| {
+            (
+                each.decision.signer != *admin,
+                each.mark != super::Mark::Stands,
+            )
+        });
         first.map(|each| each.decision.id)
     }
 
@@ -117,16 +139,24 @@ impl Registry {
         self.trust.admins.admits(person) && *person != request.case.author
     }
 
-    fn check_state(&self, request: &Request, proposal: &Proposal, place: Place) -> Result<(), Objection> {
+    fn check_state(
+        &self,
+        request: &Request,
+        proposal: &Proposal,
+        place: Place,
+    ) -> Result<(), Objection> {
         // One that was signed after the deadline had its warning.
-        let has_lapsed =
-            |deadline| matches!(place, Place::Outbox { signed_at, is_taken: false } if signed_at < deadline);
+        let has_lapsed = |deadline| matches!(place, Place::Outbox { signed_at, is_taken: false } if signed_at < deadline);
         match self.state(request) {
-            State::Replaced => Err(Objection::Replaced),
-            State::Withdrawn(_) => Err(Objection::Withdrawn),
-            State::Expired(deadline) if has_lapsed(deadline) => Err(Objection::Lapsed),
-            State::Expired(deadline) if deadline + GRACE <= self.now => Err(Objection::LongExpired),
-            State::Decided(ruling) if proposal.supersedes.is_none() => Err(Objection::AlreadyDecided(ruling)),
+            RequestState::Replaced => Err(Objection::Replaced),
+            RequestState::Withdrawn(_) => Err(Objection::Withdrawn),
+            RequestState::Expired(deadline) if has_lapsed(deadline) => Err(Objection::Lapsed),
+            RequestState::Expired(deadline) if deadline + GRACE <= self.now => {
+                Err(Objection::LongExpired)
+            }
+            RequestState::Decided(ruling) if proposal.supersedes.is_none() => {
+                Err(Objection::AlreadyDecided(ruling))
+            }
             _ if self.is_lost(&request.id) => Err(Objection::Lost),
             _ => Ok(()),
         }
@@ -134,11 +164,19 @@ impl Registry {
 
     fn check_signer(&self, signing: &Signing) -> Result<PublicKey, Objection> {
         let signer = signing.signer.ok_or(Objection::SignedOut)?;
-        if self.trust.admins.admits(&signer) { Ok(signer) } else { Err(Objection::NotAdmin) }
+        if self.trust.admins.admits(&signer) {
+            Ok(signer)
+        } else {
+            Err(Objection::NotAdmin)
+        }
     }
 
     /// Rejecting is always open, so that a request can leave the inbox.
-    pub(super) fn check_action(&self, request: &Request, proposal: &Proposal) -> Result<(), Objection> {
+    pub(super) fn check_action(
+        &self,
+        request: &Request,
+        proposal: &Proposal,
+    ) -> Result<(), Objection> {
         match proposal.action {
             Some(Action::Reject) => Ok(()),
             _ if request.past_limit => Err(Objection::PastLimit),
@@ -147,11 +185,21 @@ impl Registry {
         }
     }
 
-    fn check_supersession(&self, request: &Request, proposal: &Proposal, signer: &PublicKey) -> Result<(), Objection> {
-        let Some(id) = proposal.supersedes else { return Ok(()) };
+    fn check_supersession(
+        &self,
+        request: &Request,
+        proposal: &Proposal,
+        signer: &PublicKey,
+    ) -> Result<(), Objection> {
+        let Some(id) = proposal.supersedes else {
+            return Ok(());
+        };
         let verdict = self.verdict(request);
-        let earlier =
-            verdict.history.iter().find(|each| each.decision.id == id).ok_or(Objection::NoRightToSupersede)?;
+        let earlier = verdict
+            .history
+            .iter()
+            .find(|each| each.decision.id == id)
+            .ok_or(Objection::NoRightToSupersede)?;
         // Other readers do not know the roles. They count a refusal all the same, and nothing else.
         let overrules = proposal.refuses() && self.outranks(signer, &earlier.decision.signer);
         if earlier.decision.signer != *signer && !overrules {
@@ -164,16 +212,29 @@ impl Registry {
     }
 
     fn outranks(&self, key: &PublicKey, other: &PublicKey) -> bool {
-        let role = |key| self.roles.iter().filter(|(holder, _)| holder == key).map(|(_, role)| *role).max();
-        role(key).zip(role(other)).is_some_and(|(ours, theirs)| ours > theirs)
+        let role = |key| {
+            self.roles
+                .iter()
+                .filter(|(holder, _)| holder == key)
+                .map(|(_, role)| *role)
+                .max()
+        };
+        role(key)
+            .zip(role(other))
+            .is_some_and(|(ours, theirs)| ours > theirs)
     }
 
     /// Why the request must be opened first. A row or a list signs only what it shows.
-    fn unread(&self, request: &Arc<Request>, proposal: &Proposal, signing: &Signing) -> Option<Unread> {
+    fn unread(
+        &self,
+        request: &Arc<Request>,
+        proposal: &Proposal,
+        signing: &Signing,
+    ) -> Option<Unread> {
         if !matches!(signing.place, Place::Row { .. } | Place::Bulk) {
             return None;
         }
-        if matches!(self.state(request), State::Expired(_)) {
+        if matches!(self.state(request), RequestState::Expired(_)) {
             return Some(Unread::Expired);
         }
         if signing.has_draft {
@@ -188,19 +249,23 @@ impl Registry {
 
     fn check_content(&self, request: &Request, proposal: &Proposal) -> Result<(), Objection> {
         match proposal.action {
-            Some(action) if !action.extra_keys().is_empty() && proposal.argument.trim().is_empty() => {
+            Some(action)
+                if !action.extra_keys().is_empty() && proposal.argument.trim().is_empty() =>
+            {
                 return Err(Objection::LacksArgument(action));
             }
             Some(Action::Delegate) => {
-                let person =
-                    crate::keys::from_hex(&proposal.argument).ok_or(Objection::LacksArgument(Action::Delegate))?;
+                let person = crate::keys::from_hex(&proposal.argument)
+                    .ok_or(Objection::LacksArgument(Action::Delegate))?;
                 if !self.can_be_delegate(request, &person) {
                     return Err(Objection::DelegateCannotDecide(person));
                 }
             }
             _ => {}
         }
-        if self.demands_reason(request, proposal.supersedes) && reason_shortfall(&proposal.reason) > 0 {
+        if self.demands_reason(request, proposal.supersedes)
+            && reason_shortfall(&proposal.reason) > 0
+        {
             return Err(Objection::NeedsReason);
         }
         Ok(())
@@ -214,7 +279,11 @@ impl Registry {
 /// Rejecting needs no full view, unless the answer may reach someone else too.
 fn unread_in_row(review: &Review, proposal: &Proposal, is_cut: bool) -> Option<Unread> {
     let rejects = proposal.action == Some(Action::Reject);
-    if let Some(flag) = review.flags.iter().find(|flag| !rejects || flag.is_shared_id()) {
+    if let Some(flag) = review
+        .flags
+        .iter()
+        .find(|flag| !rejects || flag.is_shared_id())
+    {
         return Some(Unread::Flagged(flag.clone()));
     }
     if !rejects && (is_cut || !review.fits_a_row()) {
@@ -230,7 +299,10 @@ fn unread_in_bulk(review: &Review, signing: &Signing) -> Option<Unread> {
     if let Some(flag) = review.flags.first() {
         return Some(Unread::Flagged(flag.clone()));
     }
-    if review.delegate.is_some_and(|person| Some(person) != signing.signer) {
+    if review
+        .delegate
+        .is_some_and(|person| Some(person) != signing.signer)
+    {
         return Some(Unread::Delegated);
     }
     if !review.fits_a_list() {

@@ -17,7 +17,10 @@ pub(super) struct Shards<K, V> {
 
 impl<K, V> Default for Shards<K, V> {
     fn default() -> Self {
-        Self { picker: RandomState::default(), maps: (0..SHARDS).map(|_| HashMap::default()).collect() }
+        Self {
+            picker: RandomState::default(),
+            maps: (0..SHARDS).map(|_| HashMap::default()).collect(),
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Judged, Panel, Registry};
+use super::{Fold, Judged, Panel};
 use crate::protocol::flaw::Flaw;
 use crate::protocol::kind;
 use crate::{Event, EventId, PublicKey, Seconds};
@@ -23,17 +23,37 @@ pub struct Problem {
 
 impl Problem {
     pub(super) fn new(event: &Event, cause: String) -> Self {
-        let Event { id, author, kind, created_at, .. } = *event;
-        Self { id, author, kind, created_at, trusted: true, cause, flaws: Vec::new(), raw: event.raw.clone() }
+        let Event {
+            id,
+            author,
+            kind,
+            created_at,
+            ..
+        } = *event;
+        Self {
+            id,
+            author,
+            kind,
+            created_at,
+            trusted: true,
+            cause,
+            flaws: Vec::new(),
+            raw: event.raw.clone(),
+        }
     }
 
     pub(super) fn untrusted(event: &Event, cause: &str) -> Self {
-        Self { trusted: false, ..Self::new(event, cause.to_owned()) }
+        Self {
+            trusted: false,
+            ..Self::new(event, cause.to_owned())
+        }
     }
 
     /// The cause and every flaw, a line each.
     pub fn message(&self) -> String {
-        self.flaws.iter().fold(self.cause.clone(), |message, flaw| format!("{message}\n{flaw}"))
+        self.flaws.iter().fold(self.cause.clone(), |message, flaw| {
+            format!("{message}\n{flaw}")
+        })
     }
 
     /// The least is the first to go.
@@ -48,7 +68,10 @@ pub(super) struct Problems(Vec<Arc<Problem>>);
 
 impl Problems {
     pub fn insert(&mut self, problem: Problem) {
-        if let Err(at @ ..MAX_PROBLEMS) = self.0.binary_search_by(|held| problem.rank().cmp(&held.rank())) {
+        if let Err(at @ ..MAX_PROBLEMS) = self
+            .0
+            .binary_search_by(|held| problem.rank().cmp(&held.rank()))
+        {
             self.0.insert(at, Arc::new(problem));
             self.0.truncate(MAX_PROBLEMS);
         }
@@ -59,15 +82,25 @@ impl Problems {
     }
 }
 
-impl Registry {
+impl Fold {
     /// Trusted authors' first, and newest first. Faults that another event could cure are found here, on reading.
     pub fn problems(&self) -> Vec<Arc<Problem>> {
         let mut problems = self.problems.clone();
-        self.panels().filter_map(Panel::problem).for_each(|problem| problems.insert(problem));
-        for Judged { decision, fault, .. } in self.cases.faulted().flat_map(|request| self.verdict(request).history) {
+        self.panels()
+            .filter_map(Panel::problem)
+            .for_each(|problem| problems.insert(problem));
+        for Judged {
+            decision, fault, ..
+        } in self
+            .cases
+            .faulted()
+            .flat_map(|request| self.verdict(request).history)
+        {
             if let Some(cause) = fault.map(|fault| fault.to_string()) {
-                let (id, author, created_at, raw) =
-                    (decision.id, decision.signer, decision.created_at, decision.raw.clone());
+                let id = decision.id;
+                let author = decision.signer;
+                let created_at = decision.created_at;
+                let raw = decision.raw.clone();
                 problems.insert(Problem {
                     id,
                     author,
@@ -87,9 +120,17 @@ impl Registry {
             } else {
                 "Its signer is neither the agent nor its proven owner. It will count once the agent publishes the owner's attestation."
             };
-            for report in log.reports.iter().filter(|report| !reporters.contains(&report.signer)) {
-                let (id, author, created_at, raw) = (report.id, report.signer, report.created_at, report.raw.clone());
-                let (trusted, cause) = (self.is_known(&author), cause.to_owned());
+            for report in log
+                .reports
+                .iter()
+                .filter(|report| !reporters.contains(&report.signer))
+            {
+                let id = report.id;
+                let author = report.signer;
+                let created_at = report.created_at;
+                let raw = report.raw.clone();
+                let trusted = self.is_known(&author);
+                let cause = cause.to_owned();
                 problems.insert(Problem {
                     id,
                     author,

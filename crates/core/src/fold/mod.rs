@@ -19,7 +19,7 @@ mod state;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub use agents::{Listing, Owner};
-pub use cases::State;
+pub use cases::RequestState;
 pub use lifecycle::{LifecycleRow, Span};
 pub use names::Name;
 pub use objection::{Objection, Remedy, Unread};
@@ -32,11 +32,12 @@ pub use review::{Flag, GRACE, ROW_CHARS, ROW_FIELDS, ROW_PRIORITY_CHARS, Review}
 use crate::json::Json;
 use crate::protocol::decision::Decision;
 use crate::protocol::definition::Definition;
+use crate::protocol::kind::SignedBy;
 use crate::protocol::lifecycle::{self as report, Report};
 use crate::protocol::request::Request;
 use crate::protocol::{self, Address, MISSING_D, kind};
-use crate::record::Record;
 use crate::settings::Trust;
+use crate::verified::VerifiedEvent;
 use crate::{Event, EventId, PublicKey, Seconds, keys};
 
 const MAX_EARLY: usize = 500;
@@ -61,7 +62,7 @@ pub struct Figures {
     pub agents: usize,
 }
 
-pub struct Registry {
+pub struct Fold {
     trust: Trust,
     now: Seconds,
     cases: cases::Cases,
@@ -70,7 +71,7 @@ pub struct Registry {
     names: names::Names,
     problems: problems::Problems,
     /// Events dated too far ahead. They count once the clock nears them.
-    early: Vec<Record>,
+    early: Vec<VerifiedEvent>,
     /// From another server's API. They widen what this tab offers to sign, and never change a resolution.
     roles: Vec<(PublicKey, Role)>,
     /// Requests and definitions that are held here, and that the server says it does not have.
@@ -78,7 +79,7 @@ pub struct Registry {
     changes: Changes,
 }
 
-impl Registry {
+impl Fold {
     pub fn new(trust: Trust, now: Seconds) -> Self {
         Self {
             cases: cases::Cases::new(trust.clone()),
@@ -104,7 +105,11 @@ impl Registry {
     }
 
     pub fn figures(&self) -> Figures {
-        Figures { panels: self.panels().count(), pending: self.cases.pending.len(), agents: self.active_agents().len() }
+        Figures {
+            panels: self.panels().count(),
+            pending: self.cases.pending.len(),
+            agents: self.active_agents().len(),
+        }
     }
 
     pub fn roles(&self) -> &[(PublicKey, Role)] {
@@ -118,8 +123,13 @@ impl Registry {
 
     /// The ids of all that could be answered: undecided requests, and the live panels' definitions.
     pub fn answerable(&self) -> Vec<EventId> {
-        let requests = self.pending().chain(self.just_expired()).map(|request| request.id);
-        requests.chain(self.panels().filter_map(Panel::definition_id)).collect()
+        let requests = self
+            .pending()
+            .chain(self.just_expired())
+            .map(|request| request.id);
+        requests
+            .chain(self.panels().filter_map(Panel::definition_id))
+            .collect()
     }
 
     pub fn is_lost(&self, id: &EventId) -> bool {
@@ -127,7 +137,14 @@ impl Registry {
     }
 
     pub fn lost_count(&self) -> usize {
-        if self.lost.is_empty() { 0 } else { self.answerable().iter().filter(|id| self.is_lost(id)).count() }
+        if self.lost.is_empty() {
+            0
+        } else {
+            self.answerable()
+                .iter()
+                .filter(|id| self.is_lost(id))
+                .count()
+        }
     }
 
     pub fn set_lost(&mut self, lost: BTreeSet<EventId>) {
@@ -143,20 +160,23 @@ impl Registry {
     pub fn advance(&mut self, now: Seconds) {
         let before = std::mem::replace(&mut self.now, now);
         self.changes.requests |= self.cases.cross_deadlines(before, now);
-        let due: Vec<Record> = self.early.extract_if(.., |record| !protocol::is_early(&record.event, now)).collect();
-        for record in due {
-            self.problems.remove(&record.event);
+        let due: Vec<VerifiedEvent> = self
+            .early
+            .extract_if(.., |verified| !protocol::is_early(&verified.event, now))
+            .collect();
+        for verified in due {
+            self.problems.remove(&verified.event);
             self.changes.problems = true;
-            self.apply(&record);
+            self.apply(&verified);
         }
     }
 
-    pub fn apply(&mut self, record: &Record) {
-        let event = &record.event;
-        let outcome = match event.kind {
-            kind::PROFILE | kind::DELETION | kind::CHANNEL => self.apply_companion(record),
-            kind::LIFECYCLE => self.apply_report(record),
-            kind::DECISION if !self.trust.was_admin_at(&event.author, event.created_at) => {
+    pub fn apply(&mut self, verified: &VerifiedEvent) {
+        let event = &verified.event;
+        let outcome = match kind::signed_by(event.kind) {
+            Some(SignedBy::AnyoneKnown | SignedBy::Relay) => self.apply_companion(verified),
+            Some(SignedBy::AgentOrOwner) => self.apply_report(verified),
+            Some(SignedBy::Admin) if !self.trust.was_admin_at(&event.author, event.created_at) => {
                 let cause = if self.trust.is_former_admin(&event.author) {
                     "It is dated after its signer stopped being an admin."
                 } else {
@@ -164,19 +184,29 @@ impl Registry {
                 };
                 return self.list(Problem::untrusted(event, cause));
             }
-            kind::DECISION => self.apply_decision(event),
-            kind::DEFINITION..=kind::RETIREMENT if !self.trust.agents.admits(&event.author) => {
-                return self.list(Problem::untrusted(event, "Its author is not among the agents in the settings."));
+            Some(SignedBy::Admin) => self.apply_decision(event),
+            Some(SignedBy::Agent) if !self.trust.agents.admits(&event.author) => {
+                return self.list(Problem::untrusted(
+                    event,
+                    "Its author is not among the agents in the settings.",
+                ));
             }
-            kind::DEFINITION..=kind::RETIREMENT => self.apply_from_agent(record),
-            _ => Ok(()),
+            Some(SignedBy::Agent) => self.apply_from_agent(verified),
+            None => Ok(()),
         };
         let Err(cause) = outcome else { return };
-        let trusted =
-            event.kind != kind::LIFECYCLE || self.is_known(&event.author) || self.trusts_lifecycle_of(&event.author);
-        self.list(Problem { trusted, ..Problem::new(event, cause) });
-        if protocol::is_early(event, self.now) && self.early.len() < MAX_EARLY && !self.early.contains(record) {
-            self.early.push(record.clone());
+        let trusted = event.kind != kind::LIFECYCLE
+            || self.is_known(&event.author)
+            || self.trusts_lifecycle_of(&event.author);
+        self.list(Problem {
+            trusted,
+            ..Problem::new(event, cause)
+        });
+        if protocol::is_early(event, self.now)
+            && self.early.len() < MAX_EARLY
+            && !self.early.contains(verified)
+        {
+            self.early.push(verified.clone());
         }
     }
 
@@ -194,26 +224,41 @@ impl Registry {
     }
 
     /// Anyone may publish these, and one that has no effect is no problem.
-    fn apply_companion(&mut self, record: &Record) -> Result<(), String> {
-        let event = &record.event;
+    fn apply_companion(&mut self, verified: &VerifiedEvent) -> Result<(), String> {
+        let event = &verified.event;
         if let Some(cause) = protocol::past_limit(event, self.now) {
-            return if self.is_known(&event.author) { Err(cause) } else { Ok(()) };
+            return if self.is_known(&event.author) {
+                Err(cause)
+            } else {
+                Ok(())
+            };
         }
         match event.kind {
             kind::DELETION => self.apply_deletion(event),
             kind::CHANNEL => self.changes.names |= self.names.note_channel(event),
-            _ if self.names.note_profile(record) => (self.changes.names, self.changes.agents) = (true, true),
+            _ if self.names.note_profile(verified) => {
+                (self.changes.names, self.changes.agents) = (true, true)
+            }
             _ => {}
         }
         Ok(())
     }
 
     fn apply_deletion(&mut self, event: &Event) {
-        for id in event.tags_named("e").filter_map(|tag| keys::event_id(tag.get(1)?)) {
-            self.cases.delete(event.author, id, event.created_at, self.now);
-            self.changes.definitions |= self.panels.values().any(|panel| panel.definition_id() == Some(id));
+        for id in event
+            .tags_named("e")
+            .filter_map(|tag| keys::event_id(tag.get(1)?))
+        {
+            self.cases
+                .delete(event.author, id, event.created_at, self.now);
+            self.changes.definitions |= self
+                .panels
+                .values()
+                .any(|panel| panel.definition_id() == Some(id));
         }
-        let addresses = event.tags_named("a").filter_map(|tag| Address::from_tag(tag.get(1)?));
+        let addresses = event
+            .tags_named("a")
+            .filter_map(|tag| Address::from_tag(tag.get(1)?));
         for (kind, address) in addresses.filter(|(_, address)| address.author == event.author) {
             match kind {
                 kind::REQUEST => self.cases.withdraw(address, event.created_at, self.now),
@@ -224,10 +269,10 @@ impl Registry {
         self.changes.requests = true;
     }
 
-    fn apply_report(&mut self, record: &Record) -> Result<(), String> {
-        if report::is_ours(&record.event) {
-            let report = Report::read(&record.event, &self.content(&record.event)?)?;
-            self.changes.agents |= self.agents.insert(report, record.owner);
+    fn apply_report(&mut self, verified: &VerifiedEvent) -> Result<(), String> {
+        if report::is_ours(&verified.event) {
+            let report = Report::read(&verified.event, &self.content(&verified.event)?)?;
+            self.changes.agents |= self.agents.insert(report, verified.owner);
         }
         Ok(())
     }
@@ -235,23 +280,32 @@ impl Registry {
     fn apply_decision(&mut self, event: &Event) -> Result<(), String> {
         let d = event.d().ok_or(MISSING_D)?;
         let content = self.content(event)?;
-        let decision = self.cases.add_decision(Decision::read(event, &content)?, d, self.now);
+        let decision = self
+            .cases
+            .add_decision(Decision::read(event, &content)?, d, self.now);
         self.changes.requests = true;
-        if let (None, Some(agent)) = (content.get("outcome"), event.tag("p").and_then(keys::from_hex)) {
-            self.panel_to_change(Address::new(agent, d)).note_press(decision);
+        if let (None, Some(agent)) = (
+            content.get("outcome"),
+            event.tag("p").and_then(keys::from_hex),
+        ) {
+            self.panel_to_change(Address::new(agent, d))
+                .note_press(decision);
         }
         Ok(())
     }
 
-    fn apply_from_agent(&mut self, record: &Record) -> Result<(), String> {
-        let event = &record.event;
+    fn apply_from_agent(&mut self, verified: &VerifiedEvent) -> Result<(), String> {
+        let event = &verified.event;
         let d = event.d().ok_or(MISSING_D)?;
         let address = || Address::new(event.author, d);
         match event.kind {
             kind::REQUEST => {
                 let content = protocol::content(event, self.now);
                 self.changes.agents |= !self.cases.tallies.contains_key(&event.author);
-                self.cases.add_request(Request::read(event, d, &content, &self.trust.timeouts), self.now);
+                self.cases.add_request(
+                    Request::read(event, d, &content, &self.trust.timeouts),
+                    self.now,
+                );
                 self.changes.requests = true;
                 content.map_err(|unusable| unusable.cause().to_owned())?;
             }
@@ -265,7 +319,10 @@ impl Registry {
                 if !flaws.is_empty() {
                     self.list(Problem {
                         flaws,
-                        ..Problem::new(event, "The definition is flawed, so its panel shows in a plain form.".into())
+                        ..Problem::new(
+                            event,
+                            "The definition is flawed, so its panel shows in a plain form.".into(),
+                        )
                     });
                 }
                 if !self.agents.panel_authors.contains(&event.author) {
@@ -276,7 +333,8 @@ impl Registry {
             }
             _ => {
                 let content = self.content(event)?;
-                self.changes.definitions |= self.panel_to_change(address()).update(record, content);
+                self.changes.definitions |=
+                    self.panel_to_change(address()).update(verified, content);
             }
         }
         Ok(())
@@ -291,7 +349,9 @@ impl Registry {
         if !self.changes.states.contains(&address) {
             self.changes.states.push(address.clone());
         }
-        self.panels.entry(address).or_insert_with_key(|address| Panel::new(address.clone()))
+        self.panels
+            .entry(address)
+            .or_insert_with_key(|address| Panel::new(address.clone()))
     }
 
     fn is_deleted(&self, author: PublicKey, id: EventId) -> bool {

@@ -4,13 +4,13 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 
 use super::state::{Stamp, StampedMap};
-use super::{Problem, Registry};
+use super::{Fold, Problem};
 use crate::json::Json;
 use crate::protocol::decision::Decision;
 use crate::protocol::definition::Definition;
 use crate::protocol::request::has_high_stakes;
 use crate::protocol::{Address, definition_patch, kind};
-use crate::record::Record;
+use crate::verified::VerifiedEvent;
 use crate::{Event, EventId, Seconds};
 
 const PRESSES_KEPT: usize = 8;
@@ -38,7 +38,15 @@ pub struct Panel {
 impl Panel {
     pub(super) fn new(address: Address) -> Self {
         let (patches, state) = Default::default();
-        Self { address, declared: None, patches, definition: None, state, retired_at: None, presses: Vec::new() }
+        Self {
+            address,
+            declared: None,
+            patches,
+            definition: None,
+            state,
+            retired_at: None,
+            presses: Vec::new(),
+        }
     }
 
     fn outlives_retirement(&self, created_at: Seconds) -> bool {
@@ -47,8 +55,12 @@ impl Panel {
 
     /// Says whether the definition changed, as does `update`.
     pub(super) fn define(&mut self, event: &Event, content: Json) -> bool {
-        let newest = self.declared.as_ref().map(|held| (held.created_at, Reverse(held.id)));
-        let wins = newest < Some((event.created_at, Reverse(event.id))) && self.outlives_retirement(event.created_at);
+        let newest = self
+            .declared
+            .as_ref()
+            .map(|held| (held.created_at, Reverse(held.id)));
+        let wins = newest < Some((event.created_at, Reverse(event.id)))
+            && self.outlives_retirement(event.created_at);
         if wins {
             self.declared = Some(Declared {
                 id: event.id,
@@ -62,15 +74,16 @@ impl Panel {
         wins
     }
 
-    pub(super) fn update(&mut self, record: &Record, content: Json) -> bool {
-        if !self.outlives_retirement(record.event.created_at) {
+    pub(super) fn update(&mut self, verified: &VerifiedEvent, content: Json) -> bool {
+        if !self.outlives_retirement(verified.event.created_at) {
             return false;
         }
-        let Some(patch) = definition_patch(&content).filter(|_| record.event.kind == kind::DIFF) else {
-            self.state.apply(Stamp::of(record), content);
+        let Some(patch) = definition_patch(&content).filter(|_| verified.event.kind == kind::DIFF)
+        else {
+            self.state.apply(Stamp::of(verified), content);
             return false;
         };
-        self.patches.apply(Stamp::of(record), patch.clone());
+        self.patches.apply(Stamp::of(verified), patch.clone());
         self.redefine();
         true
     }
@@ -86,30 +99,42 @@ impl Panel {
     fn redefine(&mut self) {
         self.definition = self.declared.as_ref().map(|declared| {
             let mut content = declared.content.clone();
-            self.patches.set_since(declared.created_at).for_each(|(key, value)| content.set(key, value.clone()));
-            Arc::new(Definition::read_patched(&declared.content, &content, &self.address.d))
+            self.patches
+                .set_since(declared.created_at)
+                .for_each(|(key, value)| content.set(key, value.clone()));
+            Arc::new(Definition::read_patched(
+                &declared.content,
+                &content,
+                &self.address.d,
+            ))
         });
     }
 
     /// The flaws of the definition as it stands, which a patch may have caused.
     pub(super) fn problem(&self) -> Option<Problem> {
-        let (declared, flaws) = (self.declared.as_ref()?, &self.definition.as_ref()?.flaws);
+        let declared = self.declared.as_ref()?;
+        let flaws = &self.definition.as_ref()?.flaws;
         (!flaws.is_empty()).then(|| Problem {
             id: declared.id,
             author: self.address.author,
             kind: kind::DEFINITION,
             created_at: declared.created_at,
             trusted: true,
-            cause: "An update has left this definition flawed, so its panel shows in a plain form.".into(),
+            cause: "An update has left this definition flawed, so its panel shows in a plain form."
+                .into(),
             flaws: flaws.clone(),
             raw: declared.raw.clone(),
         })
     }
 
     pub(super) fn note_press(&mut self, press: Arc<Decision>) {
-        if let Err(at) = self.presses.binary_search_by_key(&press.order(), |held| held.order()) {
+        if let Err(at) = self
+            .presses
+            .binary_search_by_key(&press.order(), |held| held.order())
+        {
             self.presses.insert(at, press);
-            self.presses.drain(..self.presses.len().saturating_sub(PRESSES_KEPT));
+            self.presses
+                .drain(..self.presses.len().saturating_sub(PRESSES_KEPT));
         }
     }
 
@@ -122,11 +147,15 @@ impl Panel {
     }
 
     pub fn defined_at(&self) -> Seconds {
-        self.declared.as_ref().map_or(0, |declared| declared.created_at)
+        self.declared
+            .as_ref()
+            .map_or(0, |declared| declared.created_at)
     }
 
     pub(super) fn has_high_stakes(&self) -> bool {
-        self.declared.as_ref().is_some_and(|declared| declared.high_stakes)
+        self.declared
+            .as_ref()
+            .is_some_and(|declared| declared.high_stakes)
     }
 
     pub fn value(&self, key: &str) -> Option<&Arc<Json>> {
@@ -135,13 +164,20 @@ impl Panel {
 
     /// The state's keys, declared fields first.
     pub fn keys(&self) -> Vec<&str> {
-        self.state
-            .keys(self.definition.iter().flat_map(|definition| &definition.fields).map(|field| field.name.as_str()))
+        self.state.keys(
+            self.definition
+                .iter()
+                .flat_map(|definition| &definition.fields)
+                .map(|field| field.name.as_str()),
+        )
     }
 
     pub fn state(&self) -> Json {
         Json::Object(
-            self.keys().into_iter().filter_map(|key| Some((key.to_owned(), Json::clone(self.value(key)?)))).collect(),
+            self.keys()
+                .into_iter()
+                .filter_map(|key| Some((key.to_owned(), Json::clone(self.value(key)?))))
+                .collect(),
         )
     }
 
@@ -150,7 +186,7 @@ impl Panel {
     }
 }
 
-impl Registry {
+impl Fold {
     /// The live panels, by author and `d`.
     pub fn panels(&self) -> impl Iterator<Item = &Panel> {
         self.panels.values().filter(|panel| self.is_live(panel))
@@ -166,11 +202,15 @@ impl Registry {
     }
 
     fn is_live(&self, panel: &Panel) -> bool {
-        panel.definition_id().is_some_and(|id| !self.is_deleted(panel.address.author, id))
+        panel
+            .definition_id()
+            .is_some_and(|id| !self.is_deleted(panel.address.author, id))
     }
 
     pub fn last_press<'a>(&self, panel: &'a Panel) -> Option<&'a Arc<Decision>> {
         let mut presses = panel.presses.iter().rev();
-        presses.find(|press| self.request(&press.target).is_none() && panel.outlives_retirement(press.created_at))
+        presses.find(|press| {
+            self.request(&press.target).is_none() && panel.outlives_retirement(press.created_at)
+        })
     }
 }

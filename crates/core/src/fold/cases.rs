@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::Registry;
+use super::Fold;
 use super::resolution::{Ruling, Verdict, resolve};
 use super::shards::Shards;
 use crate::protocol::Address;
@@ -15,7 +15,7 @@ use crate::settings::Trust;
 use crate::{EventId, PublicKey, Seconds};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum State {
+pub enum RequestState {
     Pending,
     Decided(Ruling),
     Withdrawn(Seconds),
@@ -24,7 +24,7 @@ pub enum State {
     Replaced,
 }
 
-impl State {
+impl RequestState {
     pub fn word(&self) -> &'static str {
         match self {
             Self::Pending => "pending",
@@ -37,7 +37,11 @@ impl State {
 
     /// The action that decided the request.
     pub fn outcome(&self) -> Option<&'static str> {
-        if let Self::Decided(ruling) = self { Some(ruling.action()) } else { None }
+        if let Self::Decided(ruling) = self {
+            Some(ruling.action())
+        } else {
+            None
+        }
     }
 
     pub fn closed_at(&self) -> Option<Seconds> {
@@ -57,7 +61,7 @@ struct Case {
     versions: Vec<Arc<Request>>,
     withdrawn_until: Option<Seconds>,
     /// The version and state under which the indexes hold the case.
-    filed: Option<(Arc<Request>, State)>,
+    filed: Option<(Arc<Request>, RequestState)>,
 }
 
 #[derive(Default)]
@@ -91,18 +95,27 @@ pub(super) struct Cases {
 
 impl Cases {
     pub fn new(trust: Trust) -> Self {
-        Self { trust, ..Self::default() }
+        Self {
+            trust,
+            ..Self::default()
+        }
     }
 
     pub fn add_request(&mut self, request: Request, now: Seconds) {
-        if self.requests.get(&request.id).is_some_and(|held| held.past_limit == request.past_limit) {
+        if self
+            .requests
+            .get(&request.id)
+            .is_some_and(|held| held.past_limit == request.past_limit)
+        {
             return;
         }
         if let Err(at) = self.categories.binary_search(&request.category) {
             self.categories.insert(at, request.category.clone());
         }
         let request = Arc::new(request);
-        self.requests.entry(request.id).insert_entry(request.clone());
+        self.requests
+            .entry(request.id)
+            .insert_entry(request.clone());
         let versions = &mut self.cases.entry(request.case.clone()).or_default().versions;
         versions.reserve_exact(1);
         match versions.binary_search_by_key(&request.recency(), |version| version.recency()) {
@@ -113,7 +126,10 @@ impl Cases {
     }
 
     pub fn add_decision(&mut self, decision: Decision, d: &str, now: Seconds) -> Arc<Decision> {
-        let last = self.last_signed.entry(Address::new(decision.signer, d)).or_default();
+        let last = self
+            .last_signed
+            .entry(Address::new(decision.signer, d))
+            .or_default();
         *last = decision.created_at.max(*last);
         let decision = Arc::new(decision);
         let held = self.decisions.entry(decision.target).or_default();
@@ -147,20 +163,35 @@ impl Cases {
 
     /// Refiles each request whose deadline lies between two readings of the clock. Says whether a list changed.
     pub fn cross_deadlines(&mut self, before: Seconds, now: Seconds) -> bool {
-        let (from, to) = (before.min(now) + 1, before.max(now) + 1);
+        let from = before.min(now) + 1;
+        let to = before.max(now) + 1;
         let crossed: Vec<_> = between(&self.deadlines, from, to).cloned().collect();
-        crossed.iter().for_each(|request| self.refile(&request.case, now));
-        let left_grace =
-            between(&self.deadlines, from.saturating_sub(super::GRACE), to.saturating_sub(super::GRACE)).next();
+        crossed
+            .iter()
+            .for_each(|request| self.refile(&request.case, now));
+        let left_grace = between(
+            &self.deadlines,
+            from.saturating_sub(super::GRACE),
+            to.saturating_sub(super::GRACE),
+        )
+        .next();
         !crossed.is_empty() || left_grace.is_some()
     }
 
     pub fn verdict(&self, request: &Request) -> Verdict {
-        resolve(request, self.decisions.get(&request.id).map_or(&[], Vec::as_slice), &self.trust)
+        resolve(
+            request,
+            self.decisions.get(&request.id).map_or(&[], Vec::as_slice),
+            &self.trust,
+        )
     }
 
     fn review(&mut self, request: &Arc<Request>, now: Seconds) {
-        let faulted = self.verdict(request).history.iter().any(|each| each.fault.is_some());
+        let faulted = self
+            .verdict(request)
+            .history
+            .iter()
+            .any(|each| each.fault.is_some());
         place(&mut self.faulted, request.created_at, request, faulted);
         self.refile(&request.case, now);
         if !self.stands(request) {
@@ -169,7 +200,10 @@ impl Cases {
     }
 
     fn stands(&self, request: &Request) -> bool {
-        let newest = self.cases.get(&request.case).and_then(|case| case.versions.last());
+        let newest = self
+            .cases
+            .get(&request.case)
+            .and_then(|case| case.versions.last());
         newest.is_some_and(|newest| newest.id == request.id)
     }
 
@@ -178,18 +212,25 @@ impl Cases {
             place(&mut self.closed, closed_at, request, false);
         }
         if let Some(ruling) = self.verdict(request).ruling {
-            self.replaced_closed_at.insert(request.id, ruling.decision.created_at);
+            self.replaced_closed_at
+                .insert(request.id, ruling.decision.created_at);
             place(&mut self.closed, ruling.decision.created_at, request, true);
         }
     }
 
     fn refile(&mut self, address: &Address, now: Seconds) {
-        let Some(case) = self.cases.get(address) else { return };
-        let Some(request) = case.versions.last().cloned() else { return };
+        let Some(case) = self.cases.get(address) else {
+            return;
+        };
+        let Some(request) = case.versions.last().cloned() else {
+            return;
+        };
         let state = self.standing_state(&request, now);
         let filing = Some((request.clone(), state.clone()));
-        if let Some((old, old_state)) =
-            self.cases.get_mut(address).and_then(|case| std::mem::replace(&mut case.filed, filing))
+        if let Some((old, old_state)) = self
+            .cases
+            .get_mut(address)
+            .and_then(|case| std::mem::replace(&mut case.filed, filing))
         {
             self.index(&old, &old_state, false);
             if old.id != request.id {
@@ -199,36 +240,52 @@ impl Cases {
         self.index(&request, &state, true);
     }
 
-    fn standing_state(&self, request: &Request, now: Seconds) -> State {
+    fn standing_state(&self, request: &Request, now: Seconds) -> RequestState {
         if let Some(ruling) = self.verdict(request).ruling {
-            return State::Decided(ruling);
+            return RequestState::Decided(ruling);
         }
         if let Some(at) = self.withdrawn_at(request) {
-            return State::Withdrawn(at);
+            return RequestState::Withdrawn(at);
         }
         match request.deadline {
-            Some(deadline) if deadline <= now => State::Expired(deadline),
-            _ => State::Pending,
+            Some(deadline) if deadline <= now => RequestState::Expired(deadline),
+            _ => RequestState::Pending,
         }
     }
 
     fn withdrawn_at(&self, request: &Request) -> Option<Seconds> {
-        let by_address = self.cases.get(&request.case)?.withdrawn_until.filter(|&until| until >= request.created_at);
-        self.deleted_at(request.case.author, request.id).or(by_address)
+        let by_address = self
+            .cases
+            .get(&request.case)?
+            .withdrawn_until
+            .filter(|&until| until >= request.created_at);
+        self.deleted_at(request.case.author, request.id)
+            .or(by_address)
     }
 
-    fn index(&mut self, request: &Arc<Request>, state: &State, present: bool) {
-        let (agent, step) = (request.case.author, if present { 1 } else { -1 });
+    fn index(&mut self, request: &Arc<Request>, state: &RequestState, present: bool) {
+        let agent = request.case.author;
+        let step = if present { 1 } else { -1 };
         let tally = self.tallies.entry(agent).or_default();
-        if let (State::Pending | State::Expired(_), Some(deadline)) = (state, request.deadline) {
+        if let (RequestState::Pending | RequestState::Expired(_), Some(deadline)) =
+            (state, request.deadline)
+        {
             place(&mut self.deadlines, deadline, request, present);
         }
         if let Some(closed_at) = state.closed_at() {
             return place(&mut self.closed, closed_at, request, present);
         }
         *tally = tally.saturating_add_signed(step);
-        place(&mut self.pending, (request.priority as u64) << 56 | request.created_at, request, present);
-        for id in [Some(&request.case.d), request.case_id.as_ref()].into_iter().flatten() {
+        place(
+            &mut self.pending,
+            (request.priority as u64) << 56 | request.created_at,
+            request,
+            present,
+        );
+        for id in [Some(&request.case.d), request.case_id.as_ref()]
+            .into_iter()
+            .flatten()
+        {
             let users = self.open_ids.entry(id.clone()).or_default();
             match users.iter_mut().find(|(user, _)| *user == agent) {
                 Some((_, count)) => *count = count.saturating_add_signed(step),
@@ -243,9 +300,14 @@ impl Cases {
 
     /// Another agent that has a pending request under this request's `d` or `case_id`.
     pub fn rival(&self, request: &Request) -> Option<PublicKey> {
-        let users =
-            [request.case.d.as_str(), request.case_id()].into_iter().filter_map(|id| self.open_ids.get(id)).flatten();
-        users.map(|(user, _)| *user).filter(|user| *user != request.case.author).min()
+        let users = [request.case.d.as_str(), request.case_id()]
+            .into_iter()
+            .filter_map(|id| self.open_ids.get(id))
+            .flatten();
+        users
+            .map(|(user, _)| *user)
+            .filter(|user| *user != request.case.author)
+            .min()
     }
 
     pub fn faulted(&self) -> impl Iterator<Item = &Arc<Request>> {
@@ -263,24 +325,32 @@ fn place(index: &mut Index, key: u64, request: &Arc<Request>, present: bool) {
 
 fn between(index: &Index, from: u64, to: u64) -> impl DoubleEndedIterator<Item = &Arc<Request>> {
     let lowest = EventId::from_byte_array([0; 32]);
-    index.range((from, lowest)..(to, lowest)).map(|(_, request)| request)
+    index
+        .range((from, lowest)..(to, lowest))
+        .map(|(_, request)| request)
 }
 
-impl Registry {
+impl Fold {
     pub fn request(&self, id: &EventId) -> Option<&Arc<Request>> {
         self.cases.requests.get(id)
     }
 
     /// Stands in for a request that only another relay has, so that the decisions on it can still be judged.
     pub fn suppose_request(&mut self, id: EventId, case: Address) -> Arc<Request> {
-        self.cases.add_request(Request::unseen(id, case.clone()), self.now);
+        self.cases
+            .add_request(Request::unseen(id, case.clone()), self.now);
         Arc::new(Request::unseen(id, case))
     }
 
-    pub fn state(&self, request: &Request) -> State {
-        match self.cases.cases.get(&request.case).and_then(|case| case.filed.as_ref()) {
+    pub fn state(&self, request: &Request) -> RequestState {
+        match self
+            .cases
+            .cases
+            .get(&request.case)
+            .and_then(|case| case.filed.as_ref())
+        {
             Some((standing, state)) if standing.id == request.id => state.clone(),
-            _ => State::Replaced,
+            _ => RequestState::Replaced,
         }
     }
 
@@ -295,13 +365,18 @@ impl Registry {
 
     /// Every held version of a case, oldest first.
     pub fn versions(&self, case: &Address) -> &[Arc<Request>] {
-        self.cases.cases.get(case).map_or(&[], |case| &case.versions)
+        self.cases
+            .cases
+            .get(case)
+            .map_or(&[], |case| &case.versions)
     }
 
     /// The newest version before this one that was decided, with its place among the versions.
     pub fn last_decided_before(&self, request: &Request) -> Option<(usize, &Arc<Request>)> {
         let mut versions = self.versions(&request.case).iter().enumerate();
-        versions.rfind(|(_, version)| version.recency() < request.recency() && self.verdict(version).ruling.is_some())
+        versions.rfind(|(_, version)| {
+            version.recency() < request.recency() && self.verdict(version).ruling.is_some()
+        })
     }
 
     /// By priority, then oldest first.
@@ -311,7 +386,12 @@ impl Registry {
 
     /// Requests that expired so lately that the viewer's clock may be at fault. The latest comes first.
     pub fn just_expired(&self) -> impl Iterator<Item = &Arc<Request>> {
-        between(&self.cases.deadlines, (self.now + 1).saturating_sub(super::GRACE), self.now + 1).rev()
+        between(
+            &self.cases.deadlines,
+            (self.now + 1).saturating_sub(super::GRACE),
+            self.now + 1,
+        )
+        .rev()
     }
 
     /// Standing requests that are decided, withdrawn or expired. The last to close comes first.
@@ -343,6 +423,9 @@ impl Registry {
     }
 
     pub fn holds_decision(&self, decision: &Decision) -> bool {
-        self.cases.decisions.get(&decision.target).is_some_and(|held| held.iter().any(|other| other.id == decision.id))
+        self.cases
+            .decisions
+            .get(&decision.target)
+            .is_some_and(|held| held.iter().any(|other| other.id == decision.id))
     }
 }

@@ -4,11 +4,11 @@ use std::cmp::Reverse;
 
 use foldhash::HashMap;
 
-use super::Registry;
+use super::Fold;
 use super::agents::in_key_order;
 use crate::json::Json;
-use crate::record::Record;
 use crate::text::{self, Piece};
+use crate::verified::VerifiedEvent;
 use crate::{Event, EventId, PublicKey, Seconds, keys};
 
 const MAX_NAME_CHARS: usize = 400;
@@ -45,8 +45,16 @@ impl Named {
 }
 
 fn looks(name: &str) -> String {
-    let seen = text::reveal(name).into_iter().map(|piece| if let Piece::Plain(plain) = piece { plain } else { "" });
-    seen.flat_map(str::split_whitespace).collect::<String>().to_lowercase()
+    let seen = text::reveal(name).into_iter().map(|piece| {
+        if let Piece::Plain(plain) = piece {
+            plain
+        } else {
+            ""
+        }
+    });
+    seen.flat_map(str::split_whitespace)
+        .collect::<String>()
+        .to_lowercase()
 }
 
 #[derive(Default)]
@@ -58,21 +66,27 @@ pub(super) struct Names {
 
 impl Names {
     /// Says whether the profile is its author's newest.
-    pub fn note_profile(&mut self, record: &Record) -> bool {
-        let content = Json::parse(&record.event.content).unwrap_or_default();
-        let name =
-            ["display_name", "name"].iter().filter_map(|key| content.text(key)).find(|name| !name.trim().is_empty());
-        let profile = Named::new(&record.event, name, record.owner);
-        let is_newest = profile.is_newer_than(self.profiles.get(&record.event.author));
+    pub fn note_profile(&mut self, verified: &VerifiedEvent) -> bool {
+        let content = Json::parse(&verified.event.content).unwrap_or_default();
+        let name = ["display_name", "name"]
+            .iter()
+            .filter_map(|key| content.text(key))
+            .find(|name| !name.trim().is_empty());
+        let profile = Named::new(&verified.event, name, verified.owner);
+        let is_newest = profile.is_newer_than(self.profiles.get(&verified.event.author));
         if is_newest {
-            self.profiles.insert(record.event.author, profile);
+            self.profiles.insert(verified.event.author, profile);
         }
         is_newest
     }
 
     pub fn note_channel(&mut self, event: &Event) -> bool {
         let Some(id) = event.d() else { return false };
-        let channel = Named::new(event, event.tag("name").filter(|name| !name.trim().is_empty()), None);
+        let channel = Named::new(
+            event,
+            event.tag("name").filter(|name| !name.trim().is_empty()),
+            None,
+        );
         let is_newest = channel.is_newer_than(self.channel(id));
         if is_newest {
             self.channels.retain(|(held, _)| held != id);
@@ -82,7 +96,10 @@ impl Names {
     }
 
     fn channel(&self, id: &str) -> Option<&Named> {
-        self.channels.iter().find(|(held, _)| held == id).map(|(_, channel)| channel)
+        self.channels
+            .iter()
+            .find(|(held, _)| held == id)
+            .map(|(_, channel)| channel)
     }
 
     pub fn attested_owner(&self, agent: &PublicKey) -> Option<PublicKey> {
@@ -90,7 +107,7 @@ impl Names {
     }
 }
 
-impl Registry {
+impl Fold {
     fn profile_name(&self, key: &PublicKey) -> Option<&str> {
         self.names.profiles.get(key)?.name.as_deref()
     }
@@ -98,32 +115,53 @@ impl Registry {
     pub fn name(&self, key: &PublicKey) -> Name {
         let listed = || Some(self.listing(key)?.name.trim()).filter(|name| !name.is_empty());
         let Some(name) = self.profile_name(key).or_else(listed) else {
-            return Name { text: keys::short_npub(key), is_shared: false };
+            return Name {
+                text: keys::short_npub(key),
+                is_shared: false,
+            };
         };
         let looks_like = looks(name);
-        let mut by_listing =
-            self.agents.listings.iter().flatten().filter(|other| self.profile_name(&other.agent).is_none());
-        let is_shared = self
-            .names
-            .profiles
+        let mut by_listing = self
+            .agents
+            .listings
             .iter()
-            .any(|(other, profile)| other != key && profile.name.is_some() && profile.looks_like == looks_like)
-            || by_listing.any(|other| other.agent != *key && looks(&other.name) == looks_like);
+            .flatten()
+            .filter(|other| self.profile_name(&other.agent).is_none());
+        let is_shared = self.names.profiles.iter().any(|(other, profile)| {
+            other != key && profile.name.is_some() && profile.looks_like == looks_like
+        }) || by_listing
+            .any(|other| other.agent != *key && looks(&other.name) == looks_like);
         Name {
-            text: if is_shared { format!("{name} ({})", keys::short_npub(key)) } else { name.to_owned() },
+            text: if is_shared {
+                format!("{name} ({})", keys::short_npub(key))
+            } else {
+                name.to_owned()
+            },
             is_shared,
         }
     }
 
     pub fn channel_name<'a>(&'a self, id: &'a str) -> &'a str {
-        self.names.channel(id).and_then(|channel| channel.name.as_deref()).unwrap_or(id)
+        self.names
+            .channel(id)
+            .and_then(|channel| channel.name.as_deref())
+            .unwrap_or(id)
     }
 
     /// The people who can be chosen by name: admins, holders of roles, and others with a profile.
     pub fn people(&self) -> Vec<PublicKey> {
         let agents = self.known_agents();
-        let with_profiles = self.names.profiles.keys().filter(|key| !agents.contains(key));
-        let admins = self.trust.admins.listed().iter().chain(self.roles().iter().map(|(holder, _)| holder));
+        let with_profiles = self
+            .names
+            .profiles
+            .keys()
+            .filter(|key| !agents.contains(key));
+        let admins = self
+            .trust
+            .admins
+            .listed()
+            .iter()
+            .chain(self.roles().iter().map(|(holder, _)| holder));
         in_key_order(admins.chain(with_profiles).copied().collect())
     }
 }

@@ -60,7 +60,11 @@ impl Ruling {
     /// Such as `approved`, or `denied, late, corrected`.
     pub fn summary(&self) -> String {
         let late = if self.is_late { ", late" } else { "" };
-        let corrected = if self.is_correction() { ", corrected" } else { "" };
+        let corrected = if self.is_correction() {
+            ", corrected"
+        } else {
+            ""
+        };
         format!("{}{late}{corrected}", self.resolution.word())
     }
 
@@ -71,7 +75,11 @@ impl Ruling {
 
     /// The action, or `conflict` where no single action tells the truth.
     pub fn word(&self) -> &'static str {
-        if self.resolution == Resolution::Conflict { self.resolution.word() } else { self.action() }
+        if self.resolution == Resolution::Conflict {
+            self.resolution.word()
+        } else {
+            self.action()
+        }
     }
 }
 
@@ -120,12 +128,21 @@ impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::OwnRequest => f.write_str("Nobody decides their own request."),
-            Self::AskedAfterSignerLeft => f.write_str("Its signer was no admin any more when the request was made."),
+            Self::AskedAfterSignerLeft => {
+                f.write_str("Its signer was no admin any more when the request was made.")
+            }
             Self::LacksArgument(action) => {
-                write!(f, "To {}, its content needs `{}`.", action.word(), action.extra_keys().join("` and `"))
+                write!(
+                    f,
+                    "To {}, its content needs `{}`.",
+                    action.word(),
+                    action.extra_keys().join("` and `")
+                )
             }
             Self::SupersedesWithoutReason => f.write_str("A superseding decision needs a reason."),
-            Self::SupersedesWithoutRight => f.write_str("Only its own signer can supersede a decision."),
+            Self::SupersedesWithoutRight => {
+                f.write_str("Only its own signer can supersede a decision.")
+            }
         }
     }
 }
@@ -148,12 +165,16 @@ pub struct Verdict {
 
 impl Verdict {
     pub fn resolution(&self) -> Resolution {
-        self.ruling.as_ref().map_or(Resolution::Open, |ruling| ruling.resolution)
+        self.ruling
+            .as_ref()
+            .map_or(Resolution::Open, |ruling| ruling.resolution)
     }
 
     /// The person whom the newest delegation names.
     pub fn delegate(&self) -> Option<PublicKey> {
-        let delegates = |each: &&Judged| each.mark == Mark::Remark && each.decision.action == Some(Action::Delegate);
+        let delegates = |each: &&Judged| {
+            each.mark == Mark::Remark && each.decision.action == Some(Action::Delegate)
+        };
         let newest = self.history.iter().rfind(delegates)?;
         keys::from_hex(&newest.decision.statement().argument?)
     }
@@ -161,12 +182,26 @@ impl Verdict {
 
 /// `decisions` are all those held on `request`, earliest first.
 pub(super) fn resolve(request: &Request, decisions: &[Arc<Decision>], trust: &Trust) -> Verdict {
-    let faults: Vec<Option<Fault>> = decisions.iter().map(|each| fault(request, each, decisions, trust)).collect();
-    let counted: Vec<&Arc<Decision>> =
-        decisions.iter().zip(&faults).filter(|(each, fault)| counts(each, **fault)).map(|(each, _)| each).collect();
-    let is_superseded = |earlier: &Decision| counted.iter().any(|later| supersedes(later, earlier, decisions));
-    let in_force: Vec<&Arc<Decision>> =
-        counted.iter().copied().filter(|each| each.closes() && !is_superseded(each)).collect();
+    let faults: Vec<Option<Fault>> = decisions
+        .iter()
+        .map(|each| fault(request, each, decisions, trust))
+        .collect();
+    let counted: Vec<&Arc<Decision>> = decisions
+        .iter()
+        .zip(&faults)
+        .filter(|(each, fault)| counts(each, **fault))
+        .map(|(each, _)| each)
+        .collect();
+    let is_superseded = |earlier: &Decision| {
+        counted
+            .iter()
+            .any(|later| supersedes(later, earlier, decisions))
+    };
+    let in_force: Vec<&Arc<Decision>> = counted
+        .iter()
+        .copied()
+        .filter(|each| each.closes() && !is_superseded(each))
+        .collect();
 
     let approval = in_force.iter().copied().find(|each| each.approves());
     let refusal = in_force.iter().copied().find(|each| each.refuses());
@@ -174,7 +209,9 @@ pub(super) fn resolve(request: &Request, decisions: &[Arc<Decision>], trust: &Tr
         (None, None) => None,
         (Some(approval), None) => Some((Resolution::Approved, approval)),
         (None, Some(refusal)) => Some((Resolution::Denied, refusal)),
-        (Some(_), Some(_)) => standing_in_conflict(&in_force, decisions).map(|each| (Resolution::Conflict, each)),
+        (Some(_), Some(_)) => {
+            standing_in_conflict(&in_force, decisions).map(|each| (Resolution::Conflict, each))
+        }
     };
 
     let mark = |decision: &Decision, fault: Option<Fault>| match standing {
@@ -200,7 +237,12 @@ pub(super) fn resolve(request: &Request, decisions: &[Arc<Decision>], trust: &Tr
     }
 }
 
-fn fault(request: &Request, decision: &Decision, held: &[Arc<Decision>], trust: &Trust) -> Option<Fault> {
+fn fault(
+    request: &Request,
+    decision: &Decision,
+    held: &[Arc<Decision>],
+    trust: &Trust,
+) -> Option<Fault> {
     if decision.signer == request.case.author {
         return Some(Fault::OwnRequest);
     }
@@ -239,7 +281,8 @@ fn supersedes(later: &Decision, earlier: &Decision, held: &[Arc<Decision>]) -> b
     if later.supersedes.is_none() || later.signer != earlier.signer {
         return false;
     }
-    later.supersedes == Some(earlier.id) || (earlier.order() < later.order() && target(later, held).is_none())
+    later.supersedes == Some(earlier.id)
+        || (earlier.order() < later.order() && target(later, held).is_none())
 }
 
 fn says_the_same(a: &Decision, b: &Decision) -> bool {
@@ -248,14 +291,26 @@ fn says_the_same(a: &Decision, b: &Decision) -> bool {
 
 /// A conflict names the decision that came first, where a correction takes the place of what it corrects. One that
 /// overrules someone else, or a decision that is gone, outranks that, unless it would hide another's refusal.
-fn standing_in_conflict<'a>(in_force: &[&'a Arc<Decision>], held: &[Arc<Decision>]) -> Option<&'a Arc<Decision>> {
-    let overrules =
-        |decision: &Arc<Decision>| corrections(decision, held).last().is_some_and(|first| first.supersedes.is_some());
+fn standing_in_conflict<'a>(
+    in_force: &[&'a Arc<Decision>],
+    held: &[Arc<Decision>],
+) -> Option<&'a Arc<Decision>> {
+    let overrules = |decision: &Arc<Decision>| {
+        corrections(decision, held)
+            .last()
+            .is_some_and(|first| first.supersedes.is_some())
+    };
     let hides_refusal = |decision: &Decision| {
-        decision.approves() && in_force.iter().any(|other| other.refuses() && other.signer != decision.signer)
+        decision.approves()
+            && in_force
+                .iter()
+                .any(|other| other.refuses() && other.signer != decision.signer)
     };
     let first_closing = |decision: &Arc<Decision>| {
-        corrections(decision, held).filter(|each| each.closes()).last().map(|first| first.order())
+        corrections(decision, held)
+            .filter(|each| each.closes())
+            .last()
+            .map(|first| first.order())
     };
     let candidates = || in_force.iter().copied();
     let overruling = candidates().rfind(|each| overrules(each) && !hides_refusal(each));
@@ -263,6 +318,11 @@ fn standing_in_conflict<'a>(in_force: &[&'a Arc<Decision>], held: &[Arc<Decision
 }
 
 /// A decision, and then each of its signer's own that it supersedes in turn.
-fn corrections<'a>(decision: &'a Arc<Decision>, held: &'a [Arc<Decision>]) -> impl Iterator<Item = &'a Arc<Decision>> {
-    std::iter::successors(Some(decision), |later| target(later, held).filter(|earlier| earlier.signer == later.signer))
+fn corrections<'a>(
+    decision: &'a Arc<Decision>,
+    held: &'a [Arc<Decision>],
+) -> impl Iterator<Item = &'a Arc<Decision>> {
+    std::iter::successors(Some(decision), |later| {
+        target(later, held).filter(|earlier| earlier.signer == later.signer)
+    })
 }

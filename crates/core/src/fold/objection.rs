@@ -1,6 +1,6 @@
 //! The reasons for which a decision or a press may not be signed, and their words.
 
-use super::{Flag, Registry, Resolution, Ruling};
+use super::{Flag, Fold, Resolution, Ruling};
 use crate::PublicKey;
 use crate::protocol::decision::{Action, MIN_REASON_CHARS};
 
@@ -59,7 +59,9 @@ impl Objection {
         match self {
             Self::BeingAnswered | Self::Framed(_) | Self::Offline => Remedy::Wait,
             Self::Unread(_) => Remedy::OpenTheRequest,
-            Self::LacksArgument(_) | Self::DelegateCannotDecide(_) | Self::NeedsReason => Remedy::ChangeTheAnswer,
+            Self::LacksArgument(_) | Self::DelegateCannotDecide(_) | Self::NeedsReason => {
+                Remedy::ChangeTheAnswer
+            }
             _ => Remedy::Nothing,
         }
     }
@@ -86,11 +88,13 @@ impl Objection {
     }
 }
 
-impl Registry {
+impl Fold {
     /// An objection in whole sentences, with people's names.
     pub fn explain(&self, objection: &Objection) -> String {
         let words = match objection {
-            Objection::Replaced => "The agent changed this request. The new version needs its own decision.",
+            Objection::Replaced => {
+                "The agent changed this request. The new version needs its own decision."
+            }
             Objection::Withdrawn => "The agent withdrew this request.",
             Objection::Lapsed => "This request expired before a relay took the decision.",
             Objection::LongExpired => "This request expired more than an hour ago.",
@@ -99,7 +103,9 @@ impl Registry {
             Objection::NotHeld => "No relay has this request any more.",
             Objection::PanelChanged => "The agent changed or removed this panel.",
             Objection::SignedOut => "Sign in as an admin to decide.",
-            Objection::NotAdmin => "Your key is not one of this page's admins, so you can only read.",
+            Objection::NotAdmin => {
+                "Your key is not one of this page's admins, so you can only read."
+            }
             Objection::OwnRequest => "Nobody decides their own request.",
             Objection::PastLimit => "This request is past a limit, and can only be rejected.",
             Objection::AgentRevoked => {
@@ -109,18 +115,29 @@ impl Registry {
                 "Only its signer can supersede a decision. Someone with a higher role can add a refusal."
             }
             Objection::BeingAnswered => "Another answer to this is already on its way.",
-            Objection::Unread(_) => return format!("Open this request to decide ({}).", objection.label()),
+            Objection::Unread(_) => {
+                return format!("Open this request to decide ({}).", objection.label());
+            }
             Objection::LacksArgument(Action::Amend) => "Change at least one field.",
-            Objection::LacksArgument(Action::Delegate) => "Choose a person, or paste their public key.",
+            Objection::LacksArgument(Action::Delegate) => {
+                "Choose a person, or paste their public key."
+            }
             Objection::LacksArgument(_) => "Fill in the field above.",
             Objection::DelegateCannotDecide(person) => {
-                return format!("{} cannot decide this request. Delegate it to an admin.", self.name(person).text);
+                return format!(
+                    "{} cannot decide this request. Delegate it to an admin.",
+                    self.name(person).text
+                );
             }
             Objection::NeedsReason => {
-                return format!("This decision needs a reason of at least {MIN_REASON_CHARS} characters.");
+                return format!(
+                    "This decision needs a reason of at least {MIN_REASON_CHARS} characters."
+                );
             }
             Objection::Framed(origin) => {
-                return format!("This page is in a frame of {origin}, so it will not sign. Open it in its own tab.");
+                return format!(
+                    "This page is in a frame of {origin}, so it will not sign. Open it in its own tab."
+                );
             }
             Objection::Offline => "The page is offline, so it cannot check that this still stands.",
         };
@@ -131,7 +148,14 @@ impl Registry {
         if ruling.resolution == Resolution::Conflict {
             return "This request was decided meanwhile, and its decisions conflict.".into();
         }
-        let done = ruling.decision.action.map_or("Decided", Action::past_tense).to_ascii_lowercase();
-        format!("This request was decided meanwhile: {done} by {}.", self.name(&ruling.decision.signer).text)
+        let done = ruling
+            .decision
+            .action
+            .map_or("Decided", Action::past_tense)
+            .to_ascii_lowercase();
+        format!(
+            "This request was decided meanwhile: {done} by {}.",
+            self.name(&ruling.decision.signer).text
+        )
     }
 }
