@@ -1,166 +1,212 @@
-//! The parts of a running page, and the wiring between them.
+//! Makes the page's contexts, and passes on to them what the worker, the clock and the browser say.
 
 use std::time::Duration;
 
 use countersign_core::feed::{PageMessage, WorkerMessage};
 use countersign_core::relay::Phase;
-use countersign_core::settings::Settings;
 use leptos::prelude::*;
 use web_sys::{HtmlElement, Worker};
 
-use crate::account::Account;
-use crate::api::Api;
-use crate::decide::Attempts;
-use crate::desk::Desk;
-use crate::post::Post;
-use crate::public_facts::PublicFacts;
-use crate::rhythm::Rhythm;
-use crate::route::Navigator;
-use crate::signer::Signer;
-use crate::store::PanelRegistry;
-use crate::trends::Trends;
-use crate::worker::{Message, WorkerLink};
-use crate::{browser, notify};
+use crate::platform::browser;
+use crate::platform::worker::{Incoming, WorkerLink};
+use crate::signer::Extension;
+use crate::state::account::Account;
+use crate::state::announcer::Announcer;
+use crate::state::api::Api;
+use crate::state::cursor::Cursor;
+use crate::state::decisions::Decisions;
+use crate::state::deployment::Deployment;
+use crate::state::dialogs::Dialogs;
+use crate::state::drafts::Drafts;
+use crate::state::focus::Focus;
+use crate::state::hosts::Hosts;
+use crate::state::navigation::Navigation;
+use crate::state::notifications::Notifications;
+use crate::state::preferences::Preferences;
+use crate::state::progress::Attempts;
+use crate::state::prompts::Prompts;
+use crate::state::redraw::Redraw;
+use crate::state::selection::Selection;
+use crate::state::send_queue::SendQueue;
+use crate::state::store::PanelRegistry;
 
-/// Where the page is mounted.
-pub struct Host {
-    pub root: HtmlElement,
-    pub worker: Worker,
-    pub embedded: bool,
-    /// The settings are the ones that the set-up screen kept.
-    pub from_setup: bool,
+/// The contexts that hear from outside. No component sees this.
+#[derive(Clone, Copy)]
+pub struct Wiring {
+    worker: &'static WorkerLink,
+    store: &'static PanelRegistry,
+    account: &'static Account,
+    navigation: &'static Navigation,
+    selection: &'static Selection,
+    dialogs: &'static Dialogs,
+    drafts: &'static Drafts,
+    prompts: &'static Prompts,
+    hosts: &'static Hosts,
+    send_queue: &'static SendQueue,
+    decisions: &'static Decisions,
+    notifications: &'static Notifications,
+    redraw: Redraw,
 }
 
-pub struct App {
-    pub settings: Settings,
-    pub embedded: bool,
-    pub from_setup: bool,
-    pub root: StoredValue<HtmlElement, LocalStorage>,
-    pub worker: WorkerLink,
-    pub store: PanelRegistry,
-    pub route: Navigator,
-    pub account: Account,
-    pub signer: Signer,
-    pub attempts: Attempts,
-    pub post: Post,
-    pub api: Api,
-    pub public_facts: PublicFacts,
-    pub desk: Desk,
-    pub trends: Trends,
-    rhythm: Rhythm,
-}
+/// Owns the contexts' signals. A signer's prompt may outlast its row, or the whole element, so it is never disposed.
+struct Lasting(Owner);
 
-pub fn app() -> &'static App {
-    expect_context()
-}
-
-impl App {
-    /// Call this outside any view. A signer's prompt may outlast its row, or the whole element, so these signals
-    /// are never disposed.
-    pub fn lasting(host: Host, settings: Settings) -> &'static Self {
+impl Lasting {
+    fn new() -> Self {
         let owner = Owner::new();
-        let app = owner.with(|| Box::leak(Box::new(Self::new(host, settings))));
-        std::mem::forget(owner);
-        app
+        std::mem::forget(owner.clone());
+        Self(owner)
     }
 
+    /// Makes a context, for views to take with its `use_` function.
+    fn add<T: Sync + 'static>(&self, make: impl FnOnce() -> T) -> &'static T {
+        self.0.with(|| {
+            let context: &'static T = Box::leak(Box::new(make()));
+            provide_context(context);
+            context
+        })
+    }
+}
+
+/// Call this outside any view, and mount the page's views under the owner that it gives.
+pub fn make_contexts(deployment: Deployment, root: HtmlElement, worker: Worker) -> (Wiring, Owner) {
+    let lasting = Lasting::new();
+    let deployment = lasting.add(|| deployment);
+    let worker = lasting.add(|| WorkerLink::new(worker));
+    let store = lasting.add(|| PanelRegistry::new(deployment.settings.trust.clone()));
+    let account = lasting.add(|| Account::load(deployment));
+    let preferences = lasting.add(Preferences::load);
+    let announcer = lasting.add(Announcer::default);
+    let navigation = lasting.add(Navigation::new);
+    let selection = lasting.add(Selection::default);
+    let dialogs = lasting.add(Dialogs::default);
+    let focus = lasting.add(|| Focus::new(root));
+    let drafts = lasting.add(|| Drafts::new(account));
+    lasting.add(|| Cursor {
+        store,
+        navigation,
+        selection,
+        drafts,
+        focus,
+    });
+    let notifications = lasting.add(|| Notifications::new(deployment, preferences, navigation));
+    let prompts = lasting.add(|| Prompts::new(&Extension, deployment, store, worker));
+    let api = lasting.add(|| Api::new(deployment, account, prompts, store));
+    let hosts = lasting.add(|| Hosts::new(&deployment.settings, worker, store, api));
+    let send_queue = lasting.add(|| SendQueue {
+        outbox: RwSignal::default(),
+        worker,
+        store,
+        hosts,
+        drafts,
+        announcer,
+    });
+    let decisions = lasting.add(|| Decisions {
+        attempts: Attempts::default(),
+        deployment,
+        worker,
+        store,
+        account,
+        navigation,
+        drafts,
+        prompts,
+        hosts,
+        send_queue,
+        announcer,
+    });
+    let wiring = Wiring {
+        worker,
+        store,
+        account,
+        navigation,
+        selection,
+        dialogs,
+        drafts,
+        prompts,
+        hosts,
+        send_queue,
+        decisions,
+        notifications,
+        redraw: lasting.0.with(Redraw::default),
+    };
+    (wiring, lasting.0)
+}
+
+impl Wiring {
     /// Runs the page, until the current view is taken down.
-    pub fn run(&'static self, settings_text: String) {
-        provide_context(self);
-        self.worker.listen(move |message| self.hear(message));
-        self.worker.send(&PageMessage::Start(settings_text));
-        self.route.follow_history();
-        self.follow_account();
-        let tick = set_interval_with_handle(move || self.tick(), Duration::from_secs(1));
-        let online = window_event_listener(leptos::ev::online, move |_| {
-            self.worker.send(&PageMessage::Retry { sign_in: false })
+    pub fn run(self, settings_text: String) {
+        self.worker.listen(move |incoming| match incoming {
+            Incoming::Events(batch) => self.take_events(&batch),
+            Incoming::Message(message) => self.take_message(message),
         });
+        self.worker.send(&PageMessage::Start(settings_text));
+        self.navigation.follow_history();
+        self.account.watch(move || self.clear_up_after_account());
+        self.hosts.start();
+
+        let ticker = set_interval_with_handle(move || self.tick(), Duration::from_secs(1));
+        let reconnect = move |_| self.worker.send(&PageMessage::Retry { sign_in: false });
+        let online = window_event_listener(leptos::ev::online, reconnect);
         on_cleanup(move || {
-            tick.iter().for_each(|tick| tick.clear());
+            if let Ok(ticker) = ticker {
+                ticker.clear();
+            }
             online.remove();
-            self.attempts.cancel_all();
+            self.decisions.attempts.cancel_all();
             self.store.empty();
         });
-        self.load_public_facts();
     }
 
-    fn new(host: Host, settings: Settings) -> Self {
-        let account = Account::load();
-        Self {
-            embedded: host.embedded,
-            from_setup: host.from_setup,
-            root: StoredValue::new_local(host.root),
-            worker: WorkerLink::new(host.worker),
-            store: PanelRegistry::new(settings.trust.clone()),
-            route: Navigator::new(),
-            account,
-            signer: Signer::new(),
-            attempts: Attempts::default(),
-            post: Post::default(),
-            api: Api::default(),
-            public_facts: PublicFacts::default(),
-            desk: Desk::new(account),
-            trends: Trends::load(),
-            rhythm: Rhythm::default(),
-            settings,
-        }
+    fn take_events(self, batch: &str) {
+        self.store.apply(batch, |fold, verified| {
+            self.notifications.consider(fold, verified);
+            self.hosts.notice_unlisted_agent(fold, &verified.event);
+        });
+        let is_loading = self.store.phase.get_untracked() != Phase::Live;
+        let is_blank = is_loading && self.selection.listed.read_untracked().is_empty();
+        self.redraw
+            .after_events(batch.len(), is_blank, move || self.store.publish());
     }
 
-    fn hear(&'static self, message: Message) {
+    fn take_message(self, message: WorkerMessage) {
         match message {
-            Message::Events(batch) => {
-                self.store.apply(&batch, |fold, verified| {
-                    notify::consider(self, fold, verified);
-                    self.notice_unlisted_agent(fold, &verified.event);
-                });
-                let is_blank = self.store.phase.get_untracked() != Phase::Live
-                    && self.desk.listed.read_untracked().is_empty();
-                self.rhythm
-                    .heard(batch.len(), is_blank, move || self.publish());
-            }
-            Message::WorkerMessage(WorkerMessage::Sync(sync)) => {
+            WorkerMessage::Sync(sync) => {
                 // A status must not show before the events that made it true. Counters may.
                 if sync.relays != self.store.sync.read_untracked().relays {
-                    self.publish();
+                    self.store.publish();
                 }
                 self.store.sync.set(sync);
-                self.send_what_is_due();
+                self.send_queue.send_what_is_due();
             }
-            Message::WorkerMessage(WorkerMessage::Published { id, relay, reply }) => {
-                self.relay_replied(&id, relay, reply)
+            WorkerMessage::Published { id, relay, reply } => {
+                self.send_queue.relay_replied(&id, relay, reply)
             }
-            Message::WorkerMessage(WorkerMessage::Kept { id, entry }) => {
-                self.post.restore(&id, entry)
-            }
-            Message::WorkerMessage(WorkerMessage::Sign {
+            WorkerMessage::Kept { id, entry } => self.send_queue.restore(&id, entry),
+            WorkerMessage::Sign {
                 relay,
                 created_at,
                 tags,
-            }) => self.authenticate(relay, created_at, tags),
-            Message::WorkerMessage(WorkerMessage::Done(ticket, outcome)) => {
-                self.worker.finish(ticket, outcome)
-            }
-            Message::WorkerMessage(WorkerMessage::NoStorage(cause)) => {
-                self.store.no_storage.set(Some(cause))
-            }
-            Message::WorkerMessage(WorkerMessage::Panicked(cause)) => {
-                browser::report_failure(&cause)
-            }
+            } => self.prompts.sign_in_to_relay(relay, created_at, tags),
+            WorkerMessage::Done(ticket, result) => self.worker.finish(ticket, result),
+            WorkerMessage::NoStorage(cause) => self.store.no_storage.set(Some(cause)),
+            WorkerMessage::Panicked(cause) => browser::report_failure(&cause),
         }
     }
 
-    /// Shows what the fold has taken in.
-    pub fn publish(&self) {
-        let changed_panels = self.store.publish();
-        self.store
-            .peek(|fold| self.trends.note(fold, &changed_panels));
+    fn tick(self) {
+        self.store.advance_clock();
+        self.store.publish();
+        self.send_queue.send_what_is_due();
+        self.store.trends.save_if_due();
+        self.hosts.reload_listings_if_due();
     }
 
-    fn tick(&'static self) {
-        self.store.advance_clock();
-        self.publish();
-        self.send_what_is_due();
-        self.trends.save_if_due();
-        self.reload_listings_if_due();
+    /// Nothing that one person has begun passes to the next. Their drafts wait for them.
+    fn clear_up_after_account(self) {
+        self.decisions.attempts.cancel_all();
+        self.prompts.cancel();
+        self.selection.selected.set(Vec::new());
+        self.drafts.stop_all();
+        self.dialogs.open.set(None);
     }
 }

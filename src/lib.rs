@@ -1,24 +1,18 @@
-//! Countersign's page. `docs/architecture.md` follows an event and a decision through it.
+//! Countersign's page. Each layer uses only those above it in this list.
+//!
+//! - `platform` wraps the browser: its clock, storage, HTTP and the worker.
+//! - `signer` is whatever holds a person's key.
+//! - `ui` has pieces that draw what they are given, and read no context.
+//! - `state` has the contexts, each with one job.
+//! - `views` has the screens.
+//! - `app` makes the contexts and wires them together, and `start` mounts the page.
 
-mod account;
-mod api;
 mod app;
-mod browser;
-mod components;
-mod decide;
-mod desk;
-mod keyboard;
-mod notify;
-mod post;
-mod public_facts;
-mod rhythm;
-mod route;
-mod saved;
+mod platform;
 mod signer;
 mod start;
-mod store;
-mod time;
-mod trends;
-mod worker;
+mod state;
+mod ui;
+mod views;
 
 pub use start::{Mounted, mount};

@@ -9,9 +9,10 @@ use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{HtmlElement, Worker};
 
-use crate::app::{App, Host};
-use crate::components::{BadSettings, Setup, Shell};
-use crate::{browser, saved, time};
+use crate::app;
+use crate::platform::{browser, storage, time};
+use crate::state::deployment::Deployment;
+use crate::views::{BadSettings, Setup, Shell};
 
 /// The mounted page. Freeing it takes the page down.
 #[wasm_bindgen]
@@ -37,31 +38,35 @@ pub async fn mount(
             .map(|config| config.or_else(from_host_environment)),
         None => Ok(given),
     };
-    let from_setup = deployed == Ok(None);
-    let text = deployed.map(|text| text.or_else(saved::settings));
-    let settings = text.and_then(|text| {
-        text.map(|text| Ok((Settings::parse(&text)?, text)))
-            .transpose()
-    });
-    let host = Host {
-        root: root.clone(),
-        worker,
-        embedded,
-        from_setup,
+    let is_from_setup = deployed == Ok(None);
+    let text = match deployed {
+        Ok(Some(text)) => text,
+        Ok(None) => storage::settings().unwrap_or_default(),
+        Err(error) => return show(root, || view! { <BadSettings error /> }.into_any()),
     };
-    let app =
-        settings.map(|found| found.map(|(settings, text)| (App::lasting(host, settings), text)));
+    let settings = match Settings::parse(&text) {
+        Ok(settings) => settings,
+        Err(_) if is_from_setup => return show(root, || view! { <Setup /> }.into_any()),
+        Err(error) => return show(root, || view! { <BadSettings error /> }.into_any()),
+    };
+
+    let deployment = Deployment {
+        settings,
+        is_embedded: embedded,
+        is_from_setup,
+    };
+    let (wiring, contexts) = app::make_contexts(deployment, root.clone(), worker);
     time::sleep(0).await;
-    let view = leptos::mount::mount_to(root, move || match app {
-        Ok(Some((app, text))) => {
-            app.run(text);
-            view! { <Shell /> }.into_any()
-        }
-        Err(error) if !from_setup => view! { <BadSettings error /> }.into_any(),
-        _ => view! { <Setup /> }.into_any(),
-    });
+    let page = move || {
+        wiring.run(text);
+        view! { <Shell /> }.into_any()
+    };
+    contexts.with(|| show(root, page))
+}
+
+fn show(root: HtmlElement, view: impl FnOnce() -> AnyView + 'static) -> Mounted {
     Mounted {
-        _view: Box::new(view),
+        _view: Box::new(leptos::mount::mount_to(root, view)),
     }
 }
 

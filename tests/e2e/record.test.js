@@ -328,3 +328,32 @@ test("when the server has lost its data, the page says so and does not sign, unt
   await button(detail(page, asked), "approve").click();
   await inState(detail(page, asked), "decided");
 });
+
+test("when a restored server lacks a decision, the page says so and does not supersede it", async (t) => {
+  const { server, publish } = await team(t);
+  const asked = request("a");
+  await publish(asked, decision(asked, "approve", { by: admin }));
+  const { page } = await visit(t, `${server.page}?request=${asked.id}`);
+  await sees(page, "Supersede…");
+  const restored = await team(t);
+  await restored.publish(asked);
+  await Promise.all([kill(server), kill(restored.server)]);
+  await serve(t, ARGUMENTS, { port: server.port, data: restored.server.data });
+  await sees(detail(page, asked), "no longer has this request, or its decision");
+  assert.equal(await page.getByText("Supersede…").count(), 0);
+});
+
+test("a page that was open when an admin was added says that it needs a reload", async (t) => {
+  const { server, publish } = await team(t);
+  const asked = request("a");
+  await publish(asked);
+  const { page } = await visit(t, `${server.page}?request=${asked.id}`);
+  await sees(page, "Compare with the events");
+  await kill(server);
+  await serve(t, [...ARGUMENTS, "--admin", member.key], server);
+  await (await Socket.open(t, server.url)).publish(decision(asked, "approve", { by: member }));
+  await sees(page, "The server has a new admin");
+  await synced(page, "incomplete");
+  await press(page, "Reload");
+  await resolved(detail(page, asked), "approved");
+});

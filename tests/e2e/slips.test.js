@@ -175,15 +175,22 @@ test("an empty reply is refused, and one that the panel no longer shows is not s
 test("a form shows the value that it would send, though that is not among its options", async (t) => {
   const { page, relay } = await panel(
     t,
-    { schema: "config-form", fields: [field("mode", "enum")], actions: [action("save")] },
-    { mode: "turbo", mode_options: ["slow", "fast"] },
+    {
+      schema: "config-form",
+      fields: [field("mode", "enum"), field("tier", "enum")],
+      actions: [action("save")],
+    },
+    { mode: "turbo", mode_options: ["slow", "fast"], tier: null, tier_options: ["gold"] },
   );
-  assert.equal(
-    await page.locator(".typed option:checked").innerText(),
+  assert.deepEqual(await page.locator(".typed option:checked").allInnerTexts(), [
     "turbo (not among the options)",
-  );
+    "null (not among the options)",
+  ]);
   await press(page, "save");
-  assert.deepEqual(content(await until(() => relay.published[0])).values, { mode: "turbo" });
+  assert.deepEqual(content(await until(() => relay.published[0])).values, {
+    mode: "turbo",
+    tier: null,
+  });
 });
 
 test("a delegation to someone who cannot decide is refused", async (t) => {
@@ -192,5 +199,37 @@ test("a delegation to someone who cannot decide is refused", async (t) => {
   await page.getByLabel("Delegate to").fill(member.npub);
   await button(page, "delegate").click();
   await sees(page.locator(".bar"), "cannot decide this request");
+  assert.equal(signer.prompts.length, 0);
+});
+
+test("Ctrl+Enter on a link is the browser's, and signs nothing", async (t) => {
+  const asked = request("a");
+  const { page, context, signer } = await opened(t, asked);
+  await button(detail(page, asked), "approve").click({ trial: true });
+  await page.keyboard.press("a");
+  await sees(page, "Ctrl+Enter signs: approve");
+  await detail(page, asked).locator(".heading a").focus();
+  await Promise.all([context.waitForEvent("page"), page.keyboard.press("Control+Enter")]);
+  assert.equal(signer.prompts.length, 0);
+});
+
+test("a request that was being amended is not approved from its row, after another was started", async (t) => {
+  const [amended, other] = [request("a"), request("b", { tags: [["subject-id", "art-1"]] })];
+  const { page } = await opened(t, amended, other);
+  await page.getByLabel("Other action").selectOption("amend");
+  await press(row(page, other), "Approve…");
+  await detail(page, other).waitFor();
+  await press(row(page, amended), "Approve…");
+  await button(detail(page, amended), "amend").waitFor();
+});
+
+test("a press asks first when the agent's update has dropped a tick", async (t) => {
+  const parts = { actions: [action("go")], capabilities: ["bulk-action"] };
+  const { page, relay, signer } = await panel(t, parts, { rows: [{ name: "alpha", age: 1 }] });
+  await page.getByLabel("Select alpha").check();
+  relay.add(snapshot("ops", { rows: [{ name: "alpha", age: 2 }] }, now()));
+  await page.getByLabel("Select alpha").and(page.locator(":not(:checked)")).waitFor();
+  await press(page, "go");
+  await sees(page, /ticked no more\. It sends no rows/);
   assert.equal(signer.prompts.length, 0);
 });

@@ -278,7 +278,7 @@ fn a_revoked_agents_requests_can_only_be_rejected_and_its_reports_stay() {
 #[test]
 fn nothing_is_signed_for_what_the_server_has_lost() {
     let mut fold = fold_of([&asked()]);
-    fold.set_lost([asked().id].into());
+    fold.note_lost(&[], vec![asked().id]);
     assert_eq!(
         objection(
             &fold,

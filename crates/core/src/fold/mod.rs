@@ -6,6 +6,7 @@
 mod agents;
 mod cases;
 mod lifecycle;
+mod lost;
 mod names;
 mod objection;
 mod panels;
@@ -119,37 +120,6 @@ impl Fold {
     pub fn set_roles(&mut self, roles: Vec<(PublicKey, Role)>) {
         self.roles = roles;
         self.changes.requests = true;
-    }
-
-    /// The ids of all that could be answered: undecided requests, and the live panels' definitions.
-    pub fn answerable(&self) -> Vec<EventId> {
-        let requests = self
-            .pending()
-            .chain(self.just_expired())
-            .map(|request| request.id);
-        requests
-            .chain(self.panels().filter_map(Panel::definition_id))
-            .collect()
-    }
-
-    pub fn is_lost(&self, id: &EventId) -> bool {
-        self.lost.contains(id)
-    }
-
-    pub fn lost_count(&self) -> usize {
-        if self.lost.is_empty() {
-            0
-        } else {
-            self.answerable()
-                .iter()
-                .filter(|id| self.is_lost(id))
-                .count()
-        }
-    }
-
-    pub fn set_lost(&mut self, lost: BTreeSet<EventId>) {
-        self.changes.requests |= lost != self.lost;
-        self.lost = lost;
     }
 
     pub fn take_changes(&mut self) -> Changes {

@@ -148,6 +148,7 @@ impl Fold {
         // One that was signed after the deadline had its warning.
         let has_lapsed = |deadline| matches!(place, Place::Outbox { signed_at, is_taken: false } if signed_at < deadline);
         match self.state(request) {
+            _ if self.has_lost_part_of(request) => Err(Objection::Lost),
             RequestState::Replaced => Err(Objection::Replaced),
             RequestState::Withdrawn(_) => Err(Objection::Withdrawn),
             RequestState::Expired(deadline) if has_lapsed(deadline) => Err(Objection::Lapsed),
@@ -157,7 +158,6 @@ impl Fold {
             RequestState::Decided(ruling) if proposal.supersedes.is_none() => {
                 Err(Objection::AlreadyDecided(ruling))
             }
-            _ if self.is_lost(&request.id) => Err(Objection::Lost),
             _ => Ok(()),
         }
     }

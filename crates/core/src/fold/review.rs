@@ -224,7 +224,7 @@ impl Fold {
             _ => None,
         };
         let flags = [
-            self.is_lost(&request.id).then_some(Flag::Lost),
+            self.has_lost_part_of(request).then_some(Flag::Lost),
             self.is_revoked(agent).then_some(Flag::Revoked),
             request.past_limit.then_some(Flag::PastLimit),
             (body.raw_text.is_some() && !request.past_limit).then_some(Flag::NoObject),

@@ -53,11 +53,11 @@ pub fn routes() -> Router<Arc<Server>> {
     router.layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
 }
 
-/// Tells the page what it cannot ask another server: which routes exist, and who is revoked.
+/// Tells the page what it cannot ask another server: which routes exist, who is revoked, and who is an admin.
 async fn about(State(server): Shared) -> Answer {
     let routes = signed_routes().map(|(path, _)| path);
     Ok(Json(
-        json!({ "software": "countersign", "routes": routes, "revoked": agents::public_list(&server, false)? }),
+        json!({ "software": "countersign", "routes": routes, "admins": server.intake.trust().admins.listed(), "revoked": agents::public_list(&server, false)? }),
     ))
 }
 

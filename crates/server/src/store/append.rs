@@ -1,5 +1,7 @@
 //! Adding an event to the record, and keeping the derived tables in step.
 
+use std::collections::BTreeSet;
+
 use countersign_core::fold::{Fold, RequestState};
 use countersign_core::json::Json;
 use countersign_core::protocol::decision::Decision;
@@ -8,6 +10,7 @@ use countersign_core::settings::{Trust, Trusted};
 use countersign_core::{Event, PublicKey, Seconds, keys, retention};
 use rusqlite::{Result, params};
 
+use super::load::apply;
 use super::{Position, Tables};
 use crate::filter::{Envelope, Filter};
 
@@ -132,57 +135,79 @@ impl Tables<'_> {
     }
 
     fn note_history(&self, event: &Event) -> Result<()> {
-        let mut cases = Vec::new();
         match event.kind {
-            kind::REQUEST => {
-                let Some(d) = event.d() else { return Ok(()) };
-                let newest = "INSERT INTO cases VALUES (?1, ?2, ?3, ?4, FALSE) \
-                    ON CONFLICT DO UPDATE SET request = ?3, created_at = ?4 \
-                    WHERE ?4 > created_at OR (?4 = created_at AND ?3 < request)";
-                self.execute(
-                    newest,
-                    params![
-                        d,
-                        event.author.as_bytes(),
-                        event.id.as_bytes(),
-                        event.created_at
-                    ],
-                )?;
-                cases.push(Address::new(event.author, d));
-                for earlier in
-                    self.events(&Filter::kinds(&[kind::DECISION]).tagged("e", &event.id.to_hex()))?
-                {
-                    self.note_decider(&earlier.author, event.created_at)?;
-                }
-            }
-            kind::DECISION => {
-                let decision =
-                    Decision::read(event, &Json::parse(&event.content).unwrap_or_default());
-                let request = match decision {
-                    Ok(decision) => self.request_event(decision.target)?,
-                    Err(_) => None,
-                };
-                let asked_at = request.as_ref().map_or(0, |request| request.created_at);
-                self.note_decider(&event.author, event.created_at.max(asked_at))?;
-                cases.extend(request.as_ref().and_then(case_of));
-            }
-            kind::DELETION => {
-                for id in event
-                    .tags_named("e")
-                    .filter_map(|tag| keys::event_id(tag.get(1)?))
-                {
-                    cases.extend(self.request_event(id)?.as_ref().and_then(case_of));
-                }
-                let addresses = event
-                    .tags_named("a")
-                    .filter_map(|tag| Address::from_tag(tag.get(1)?));
-                cases.extend(addresses.map(|(_, address)| address));
-            }
-            _ => {}
+            kind::REQUEST => self.note_request(event),
+            kind::DECISION => self.note_decision(event),
+            kind::DELETION => self.note_deletion(event),
+            _ => Ok(()),
         }
-        cases.sort_unstable();
-        cases.dedup();
-        cases.iter().try_for_each(|case| self.settle(case))
+    }
+
+    fn note_request(&self, event: &Event) -> Result<()> {
+        let Some(case) = case_of(event) else {
+            return Ok(());
+        };
+        let newest = "INSERT INTO cases VALUES (?1, ?2, ?3, ?4, FALSE) \
+            ON CONFLICT DO UPDATE SET request = ?3, created_at = ?4 \
+            WHERE ?4 > created_at OR (?4 = created_at AND ?3 < request)";
+        self.execute(
+            newest,
+            params![
+                case.d,
+                case.author.as_bytes(),
+                event.id.as_bytes(),
+                event.created_at
+            ],
+        )?;
+        let came_before_it = Filter::kinds(&[kind::DECISION]).tagged("e", &event.id.to_hex());
+        for decision in self.events(&came_before_it)? {
+            self.note_decider(&decision.author, event.created_at)?;
+        }
+        self.settle(&case)
+    }
+
+    fn note_decision(&self, event: &Event) -> Result<()> {
+        self.note_decider(&event.author, event.created_at)?;
+        let content = Json::parse(&event.content).unwrap_or_default();
+        if let Ok(decision) = Decision::read(event, &content)
+            && let Some(request) = self.request_event(decision.target)?
+            && let Some(case) = case_of(&request)
+        {
+            self.note_decider(&event.author, request.created_at)?;
+            self.settle(&case)?;
+        }
+        Ok(())
+    }
+
+    /// One deletion may name 2,000 requests. Loading it for each would take minutes, so they share one fold.
+    fn note_deletion(&self, event: &Event) -> Result<()> {
+        let mut fold = timeless_fold();
+        apply(&mut fold, [event.clone()]);
+        let mut named = Vec::new();
+        for id in event
+            .tags_named("e")
+            .filter_map(|tag| keys::event_id(tag.get(1)?))
+        {
+            named.extend(self.request_event(id)?.as_ref().and_then(case_of));
+        }
+        let addresses = event
+            .tags_named("a")
+            .filter_map(|tag| Address::from_tag(tag.get(1)?));
+        named.extend(addresses.map(|(_, address)| address));
+
+        for case in BTreeSet::from_iter(named) {
+            let Some(newest) = self.newest_version(&case)? else {
+                continue;
+            };
+            apply(&mut fold, self.request_event(newest)?);
+            if fold
+                .request(&newest)
+                .is_some_and(|request| fold.is_withdrawn(request))
+            {
+                self.set_settled(&case, true)?;
+            }
+        }
+        Ok(())
     }
 
     pub(crate) fn request_event(&self, id: countersign_core::EventId) -> Result<Option<Event>> {
@@ -192,22 +217,30 @@ impl Tables<'_> {
             .filter(|event| event.kind == kind::REQUEST))
     }
 
-    /// Every stored event was allowed when it came, and expiry is left to the reader, so this needs no settings or clock.
     fn settle(&self, case: &Address) -> Result<()> {
-        let end_of_time = Seconds::from(u32::MAX) << 20;
-        let mut fold = Fold::new(Trust::new(Trusted::Relay, Trusted::Relay), end_of_time);
+        let mut fold = timeless_fold();
         let Some(request) = self.load_newest_version(&mut fold, case)? else {
             return Ok(());
         };
-        let is_settled = matches!(
-            fold.state(&request),
-            RequestState::Decided(_) | RequestState::Withdrawn(_)
-        );
+        let state = fold.state(&request);
+        self.set_settled(
+            case,
+            matches!(state, RequestState::Decided(_) | RequestState::Withdrawn(_)),
+        )
+    }
+
+    fn set_settled(&self, case: &Address, is_settled: bool) -> Result<()> {
         let update =
             "UPDATE cases SET is_settled = ?1 WHERE d = ?2 AND author = ?3 AND is_settled != ?1";
-        self.execute(update, params![is_settled, case.d, case.author.as_bytes()])
-            .map(drop)
+        self.execute(update, params![is_settled, case.d, case.author.as_bytes()])?;
+        Ok(())
     }
+}
+
+/// Every stored event was allowed when it came, and expiry is left to the reader, so this has no settings or clock.
+fn timeless_fold() -> Fold {
+    const END_OF_TIME: Seconds = 1 << 52;
+    Fold::new(Trust::new(Trusted::Relay, Trusted::Relay), END_OF_TIME)
 }
 
 fn case_of(request: &Event) -> Option<Address> {

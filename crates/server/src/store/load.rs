@@ -14,7 +14,7 @@ use super::query::event_in;
 use super::{Registration, Tables};
 use crate::filter::Filter;
 
-fn apply(fold: &mut Fold, events: impl IntoIterator<Item = Event>) {
+pub(super) fn apply(fold: &mut Fold, events: impl IntoIterator<Item = Event>) {
     for event in events {
         fold.apply(&VerifiedEvent {
             event,
@@ -59,16 +59,18 @@ impl Tables<'_> {
         fold: &mut Fold,
         case: &Address,
     ) -> Result<Option<Arc<Request>>> {
-        let newest = "SELECT request FROM cases WHERE d = ? AND author = ?";
-        match self
-            .rows(newest, params![case.d, case.author.as_bytes()], |row| {
-                row.get(0)
-            })?
-            .pop()
-        {
-            Some(id) => self.load_request(fold, EventId::from_byte_array(id)),
+        match self.newest_version(case)? {
+            Some(id) => self.load_request(fold, id),
             None => Ok(None),
         }
+    }
+
+    pub(super) fn newest_version(&self, case: &Address) -> Result<Option<EventId>> {
+        let sql = "SELECT request FROM cases WHERE d = ? AND author = ?";
+        let mut ids = self.rows(sql, params![case.d, case.author.as_bytes()], |row| {
+            row.get(0)
+        })?;
+        Ok(ids.pop().map(EventId::from_byte_array))
     }
 
     /// Loads every version of a case, and gives the newest.

@@ -14,7 +14,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use anyhow::bail;
+use anyhow::{Context, bail};
 use rusqlite::{Connection, Result, Transaction, TransactionBehavior};
 
 pub use agents::{DEFAULT_RATE, Registration};
@@ -52,7 +52,7 @@ impl Store {
         take_lock(&lock)?;
 
         let path = folder.join(FILE);
-        let mut writer = connect(&path)?;
+        let mut writer = connect(&path).context("SQLite cannot use it. The disk may be full")?;
         match writer.pragma_query_value(None, "user_version", |row| row.get(0))? {
             FORMAT => {}
             0 => create(&mut writer, folder).await?,

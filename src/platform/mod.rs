@@ -1,0 +1,7 @@
+//! The browser's services, as plain Rust.
+
+pub mod browser;
+pub mod http;
+pub mod storage;
+pub mod time;
+pub mod worker;

@@ -1,0 +1,288 @@
+//! From a click to a signed event in the outbox. Requests and panel buttons share this one path.
+
+use std::sync::Arc;
+
+use countersign_core::fold::{Fold, Objection, Place, Signing};
+use countersign_core::outbox::Entry;
+use countersign_core::protocol::decision::{Answer, Press, Proposal};
+use countersign_core::protocol::request::Request;
+use countersign_core::protocol::{Address, MAX_CONTENT_BYTES};
+use countersign_core::relay::Phase;
+use countersign_core::{Draft, EventId, PublicKey, Seconds};
+use futures::future::{AbortHandle, Abortable};
+use leptos::prelude::*;
+
+use super::account::Account;
+use super::announcer::Announcer;
+use super::deployment::Deployment;
+use super::drafts::Drafts;
+use super::hosts::Hosts;
+use super::navigation::Navigation;
+use super::progress::{Attempts, Progress, RequestStatus, Stage};
+use super::prompts::{PromptError, Prompts};
+use super::send_queue::SendQueue;
+use super::store::{PanelRegistry, Topic};
+use crate::platform::time;
+use crate::platform::worker::WorkerLink;
+
+pub struct Decisions {
+    pub attempts: Attempts,
+    pub deployment: &'static Deployment,
+    pub worker: &'static WorkerLink,
+    pub store: &'static PanelRegistry,
+    pub account: &'static Account,
+    pub navigation: &'static Navigation,
+    pub drafts: &'static Drafts,
+    pub prompts: &'static Prompts,
+    pub hosts: &'static Hosts,
+    pub send_queue: &'static SendQueue,
+    pub announcer: &'static Announcer,
+}
+
+/// An answer to a request, or a press of a button.
+struct Submission<'a> {
+    /// The case or the panel.
+    address: &'a Address,
+    /// The request or the definition.
+    target: EventId,
+    supersedes: Option<EventId>,
+    /// Checks that it may be signed, and builds it with a date no earlier than the one given.
+    prepare: &'a dyn Fn(&Fold, Signing, Seconds) -> Result<Draft, Objection>,
+}
+
+/// Why a submission did not reach the outbox.
+enum NotSigned {
+    Objection(Objection),
+    /// The relays could not be asked whether it still stands, for this reason.
+    NotChecked(String),
+    TooLarge,
+    Prompt(PromptError),
+    Unreadable,
+}
+
+impl Decisions {
+    /// Why the viewer may not sign this now. The caller runs again when that may have changed.
+    pub fn objection(
+        &self,
+        request: &Arc<Request>,
+        proposal: &Proposal,
+        place: Place,
+    ) -> Option<Objection> {
+        let signing = self.signing(&request.id, place);
+        self.store.read(Topic::ALL, |fold| {
+            fold.may_decide(request, proposal, &signing).err()
+        })
+    }
+
+    pub fn objection_to_press(&self, panel: &Address, definition: EventId) -> Option<Objection> {
+        let signing = self.signing(&definition, Place::Detail);
+        self.store.read(Topic::ALL, |fold| {
+            fold.may_press(panel, definition, &signing).err()
+        })
+    }
+
+    /// Says whether the answer was signed.
+    pub async fn decide(&self, request: Arc<Request>, answer: Answer, place: Place) -> bool {
+        let prepare = |fold: &Fold, signing: Signing, earliest: Seconds| {
+            fold.may_decide(&request, &answer.proposal(), &Signing { place, ..signing })?;
+            Ok(answer.draft(&request, request.date_for_answer(earliest)))
+        };
+        self.submit(Submission {
+            address: &request.case,
+            target: request.id,
+            supersedes: answer.supersedes,
+            prepare: &prepare,
+        })
+        .await
+    }
+
+    /// Says whether the press was signed.
+    pub async fn press(&self, panel: Address, definition: EventId, press: Press) -> bool {
+        let prepare = |fold: &Fold, signing: Signing, earliest: Seconds| {
+            fold.may_press(&panel, definition, &signing)?;
+            let defined_at = fold.panel(&panel).map_or(0, |live| live.defined_at());
+            Ok(press.draft(&panel, definition, earliest.max(defined_at)))
+        };
+        self.submit(Submission {
+            address: &panel,
+            target: definition,
+            supersedes: None,
+            prepare: &prepare,
+        })
+        .await
+    }
+
+    /// How far this browser has got with a request, or with a definition's buttons.
+    pub fn progress(&self, target: &EventId) -> Progress {
+        let signed = self.progress_in_outbox(target);
+        match self.attempts.stage(target) {
+            Some(Stage::AtSigner { .. }) => Progress::Signing,
+            // Another tab may have signed since this one failed to.
+            Some(Stage::Failed(words)) if !signed.is_busy() => Progress::Failed(words),
+            _ => signed,
+        }
+    }
+
+    pub fn status(&self, request: &Request) -> RequestStatus {
+        let is_superseding = match self.attempts.stage(&request.id) {
+            Some(Stage::AtSigner { is_superseding, .. }) => is_superseding,
+            _ => {
+                self.with_last_entry(&request.id, |entry| entry.decision.supersedes.is_some())
+                    == Some(true)
+            }
+        };
+        let progress = self.progress(&request.id);
+        self.store.read(&[Topic::Requests], |fold| RequestStatus {
+            state: fold.state(request),
+            ruling: fold.verdict(request).ruling,
+            progress,
+            is_superseding,
+        })
+    }
+
+    /// What this tab knows of answering a request or a definition from `place`.
+    fn signing(&self, target: &EventId, place: Place) -> Signing {
+        // The reason box is in sight beside a row, while that request is open.
+        let shows_reason = place != Place::Bulk && self.navigation.request.get() == Some(*target);
+        let hides_reason = !shows_reason && !self.drafts.reason(target).is_empty();
+        Signing {
+            signer: self.account.get(),
+            place,
+            is_offline: self.store.phase.get() == Phase::Offline,
+            is_answering: self.progress(target).is_busy(),
+            has_draft: hides_reason || self.drafts.started_with_inputs(target).is_some(),
+            foreign_frame: self.deployment.foreign_frame(),
+        }
+    }
+
+    fn progress_in_outbox(&self, target: &EventId) -> Progress {
+        let relays = &self.deployment.settings.relays;
+        let delivery = |entry: &Entry| {
+            self.store
+                .read(&[Topic::Requests], |fold| entry.delivery(fold, relays))
+        };
+        self.with_last_entry(target, delivery)
+            .map_or(Progress::Idle, Progress::Signed)
+    }
+
+    fn with_last_entry<T>(&self, target: &EventId, read: impl FnOnce(&Entry) -> T) -> Option<T> {
+        let outbox = self.send_queue.outbox.read();
+        outbox
+            .entries()
+            .iter()
+            .rfind(|entry| entry.decision.target == *target)
+            .map(read)
+    }
+
+    async fn submit(&self, submission: Submission<'_>) -> bool {
+        let target = submission.target;
+        let is_superseding = submission.supersedes.is_some();
+        if untrack(|| self.progress(&target).is_busy()) {
+            return false;
+        }
+        let (cancel, cancelled) = AbortHandle::new_pair();
+        self.attempts.set(
+            target,
+            Stage::AtSigner {
+                is_superseding,
+                cancel,
+            },
+        );
+        let signed = Abortable::new(self.sign(&submission), cancelled).await;
+        match signed.unwrap_or(Err(NotSigned::Prompt(PromptError::Cancelled))) {
+            Ok(entry) => {
+                self.send_queue.add(entry).await;
+                self.attempts.remove(target);
+                true
+            }
+            Err(cause) => {
+                let words = self.explain(cause);
+                self.announcer.say(&format!("Nothing was sent. {words}"));
+                self.attempts.set(target, Stage::Failed(words));
+                false
+            }
+        }
+    }
+
+    /// Much can change while a prompt is open, so the submission is checked before it and again after it.
+    async fn sign(&self, submission: &Submission<'_>) -> Result<Entry, NotSigned> {
+        // Whoever clicked is the one to sign, even if another prompt keeps this one waiting.
+        let admin = self
+            .account
+            .get_untracked()
+            .ok_or(NotSigned::Objection(Objection::SignedOut))?;
+        let turn = self.prompts.turn().await;
+
+        // An outage that begins later than this is left to the outbox.
+        let phase = self.store.phase.get_untracked();
+        let is_offline = phase == Phase::Offline;
+        if !is_offline {
+            if phase != Phase::Live {
+                let relays = self.deployment.settings.relays.clone();
+                self.worker
+                    .refresh(relays, submission.address, submission.target)
+                    .await
+                    .map_err(NotSigned::NotChecked)?;
+            }
+            let ids = [submission.target].into_iter().chain(submission.supersedes);
+            self.hosts.compare(ids.collect()).await;
+        }
+
+        let draft = self.check(submission, admin, is_offline)?;
+        if draft.content.len() > MAX_CONTENT_BYTES {
+            return Err(NotSigned::TooLarge);
+        }
+        let event = self
+            .prompts
+            .sign(&turn, &draft, Some(admin))
+            .await
+            .map_err(NotSigned::Prompt)?;
+        self.check(submission, admin, is_offline)?;
+        Entry::new(&event).ok_or(NotSigned::Unreadable)
+    }
+
+    fn check(
+        &self,
+        submission: &Submission,
+        admin: PublicKey,
+        is_offline: bool,
+    ) -> Result<Draft, NotSigned> {
+        self.store.advance_clock();
+        self.account.follow_storage();
+        let signing = Signing {
+            signer: self
+                .account
+                .get_untracked()
+                .filter(|account| *account == admin),
+            is_offline,
+            is_answering: untrack(|| self.progress_in_outbox(&submission.target).is_busy()),
+            foreign_frame: self.deployment.foreign_frame(),
+            ..Signing::default()
+        };
+        let d = &submission.address.d;
+        self.store.peek(|fold| {
+            // Other relays keep only an admin's newest event for each `d`, so each must be dated after the last.
+            let last_signed = fold
+                .last_signed(admin, d)
+                .max(self.send_queue.last_signed(&admin, d));
+            let earliest = last_signed.map_or(0, |last| last + 1).max(time::now());
+            (submission.prepare)(fold, signing, earliest).map_err(NotSigned::Objection)
+        })
+    }
+
+    fn explain(&self, cause: NotSigned) -> String {
+        match cause {
+            NotSigned::Objection(objection) => self.store.explain(&objection),
+            NotSigned::NotChecked(cause) => {
+                format!("The page could not check that this still stands. {cause}")
+            }
+            NotSigned::TooLarge => "This is larger than the 64 KiB that an event may hold.".into(),
+            NotSigned::Prompt(error) => error.to_string(),
+            NotSigned::Unreadable => "The event is unreadable.".into(),
+        }
+    }
+}
+
+pub fn use_decisions() -> &'static Decisions {
+    expect_context()
+}

@@ -1,0 +1,31 @@
+//! The settings, and how the page is mounted. None of it changes while the page runs.
+
+use countersign_core::settings::Settings;
+use leptos::prelude::*;
+
+use crate::platform::browser;
+
+pub struct Deployment {
+    pub settings: Settings,
+    /// It is an element in someone else's page.
+    pub is_embedded: bool,
+    /// The settings are the ones that the set-up screen kept.
+    pub is_from_setup: bool,
+}
+
+impl Deployment {
+    /// A site that frames the page without leave. It could lay its own page over ours, and trick an admin into a click.
+    pub fn foreign_frame(&self) -> Option<String> {
+        browser::foreign_framers()
+            .into_iter()
+            .find(|origin| !self.settings.frame_origins.contains(origin))
+    }
+}
+
+pub fn use_settings() -> &'static Settings {
+    &use_deployment().settings
+}
+
+pub fn use_deployment() -> &'static Deployment {
+    expect_context()
+}

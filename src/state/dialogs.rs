@@ -1,0 +1,29 @@
+//! Which dialog is open. There is one at a time.
+
+use countersign_core::receipt::Proof;
+use leptos::prelude::*;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dialog {
+    Help,
+    Preferences,
+    Bulk,
+    Receipt,
+}
+
+pub struct CheckedReceipt {
+    pub file_name: String,
+    /// What it proves, or the words for why it proves nothing.
+    pub proof: Result<Proof, String>,
+}
+
+#[derive(Default)]
+pub struct Dialogs {
+    pub open: RwSignal<Option<Dialog>>,
+    /// What [`Dialog::Receipt`] shows.
+    pub receipt: RwSignal<Option<CheckedReceipt>>,
+}
+
+pub fn use_dialogs() -> &'static Dialogs {
+    expect_context()
+}

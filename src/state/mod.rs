@@ -1,0 +1,25 @@
+//! The page's contexts. Each has one job, and holds the other contexts that it needs as fields.
+//!
+//! A component takes the ones that it needs in its first lines, with the `use_` functions.
+
+pub mod account;
+pub mod announcer;
+pub mod api;
+pub mod cursor;
+pub mod decisions;
+pub mod deployment;
+pub mod dialogs;
+pub mod drafts;
+pub mod focus;
+pub mod hosts;
+pub mod navigation;
+pub mod notifications;
+pub mod preferences;
+pub mod progress;
+pub mod prompts;
+pub mod redraw;
+pub mod route;
+pub mod selection;
+pub mod send_queue;
+pub mod store;
+mod trends;

@@ -1,0 +1,184 @@
+//! The signer's prompts. They come one at a time, and nothing that a signer returns is trusted until it is checked.
+
+use std::fmt;
+use std::sync::Arc;
+
+use countersign_core::feed::PageMessage;
+use countersign_core::fold::Objection;
+use countersign_core::protocol::kind;
+use countersign_core::{Draft, Event, PublicKey, Seconds};
+use futures::future::{AbortHandle, Abortable};
+use futures::lock::{Mutex, OwnedMutexGuard};
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+
+use super::deployment::Deployment;
+use super::store::PanelRegistry;
+use crate::platform::worker::WorkerLink;
+use crate::signer::{Signer, SignerError};
+
+pub struct Prompts {
+    signer: &'static dyn Signer,
+    deployment: &'static Deployment,
+    store: &'static PanelRegistry,
+    worker: &'static WorkerLink,
+    turn: Arc<Mutex<()>>,
+    /// The open prompt that is for no decision, and the way to cancel it.
+    other: RwSignal<Option<(Purpose, AbortHandle)>>,
+}
+
+/// The right to show a prompt. There is one.
+pub struct Turn {
+    _guard: OwnedMutexGuard<()>,
+}
+
+/// What a prompt is for, when it is for no decision.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    /// With the relay's address.
+    RelaySignIn(String),
+    ApiCall,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum PromptError {
+    Signer(SignerError),
+    /// The page will not sign here, in the words of the objection.
+    Framed(String),
+    /// What the signer changed.
+    Altered(String),
+    BadSignature,
+    Cancelled,
+}
+
+impl fmt::Display for PromptError {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Signer(error) => error.fmt(f),
+            Self::Framed(words) => f.write_str(words),
+            Self::Altered(what) => {
+                write!(f, "Your signer {what}, so its signature was discarded. Check its account, or sign in again.")
+            }
+            Self::BadSignature => {
+                f.write_str("Your signer returned an invalid signature. If you switched accounts, sign in again.")
+            }
+            Self::Cancelled => f.write_str("You cancelled the signing."),
+        }
+    }
+}
+
+impl Prompts {
+    pub fn new(
+        signer: &'static dyn Signer,
+        deployment: &'static Deployment,
+        store: &'static PanelRegistry,
+        worker: &'static WorkerLink,
+    ) -> Self {
+        Self {
+            signer,
+            deployment,
+            store,
+            worker,
+            turn: Arc::default(),
+            other: RwSignal::new(None),
+        }
+    }
+
+    pub async fn turn(&self) -> Turn {
+        Turn {
+            _guard: self.turn.clone().lock_owned().await,
+        }
+    }
+
+    pub async fn public_key(&self) -> Result<PublicKey, SignerError> {
+        let _turn = self.turn().await;
+        self.signer.public_key().await
+    }
+
+    /// Signs a draft, as `author` if one is named.
+    pub async fn sign(
+        &self,
+        _: &Turn,
+        draft: &Draft,
+        author: Option<PublicKey>,
+    ) -> Result<Event, PromptError> {
+        if let Some(words) = self.why_framed() {
+            return Err(PromptError::Framed(words));
+        }
+        let event = self.signer.sign(draft).await.map_err(PromptError::Signer)?;
+        if let Some(what) = draft.mismatch(&event, &author.unwrap_or(event.author)) {
+            return Err(PromptError::Altered(what.to_string()));
+        }
+        if self
+            .worker
+            .verify(vec![event.raw.to_string()])
+            .await
+            .is_empty()
+        {
+            return Err(PromptError::BadSignature);
+        }
+        Ok(event)
+    }
+
+    /// Signs something other than a decision. The draft is made when its turn comes, so that its date is fresh.
+    pub async fn sign_for(
+        &self,
+        purpose: Purpose,
+        draft: &dyn Fn() -> Draft,
+        author: Option<PublicKey>,
+    ) -> Result<Event, PromptError> {
+        let turn = self.turn().await;
+        let (cancel, cancelled) = AbortHandle::new_pair();
+        self.other.set(Some((purpose, cancel)));
+        let signed = Abortable::new(self.sign(&turn, &draft(), author), cancelled).await;
+        self.other.set(None);
+        signed.unwrap_or(Err(PromptError::Cancelled))
+    }
+
+    /// The purpose of the prompt that [`Prompts::sign_for`] has open. Decisions wait behind it.
+    pub fn open_purpose(&self) -> Option<Purpose> {
+        self.other
+            .read()
+            .as_ref()
+            .map(|(purpose, _)| purpose.clone())
+    }
+
+    /// Cancels that prompt.
+    pub fn cancel(&self) {
+        if let Some((_, cancel)) = &*self.other.read_untracked() {
+            cancel.abort();
+        }
+    }
+
+    /// Answers a relay's NIP-42 challenge.
+    pub fn sign_in_to_relay(
+        &'static self,
+        relay: String,
+        created_at: Seconds,
+        tags: Vec<Vec<String>>,
+    ) {
+        let mut draft = Draft::new(kind::RELAY_AUTH, created_at, "");
+        draft.tags = tags;
+        spawn_local(async move {
+            let signed = match self
+                .sign_for(Purpose::RelaySignIn(relay.clone()), &|| draft.clone(), None)
+                .await
+            {
+                Ok(event) => Ok(event.raw.to_string()),
+                Err(error) => Err(error.to_string()),
+            };
+            self.worker
+                .send(&PageMessage::Authenticate { relay, signed });
+        });
+    }
+
+    /// Why nothing is signed in this frame, if that is so.
+    pub fn why_framed(&self) -> Option<String> {
+        let origin = self.deployment.foreign_frame()?;
+        Some(self.store.explain(&Objection::Framed(origin)))
+    }
+}
+
+pub fn use_prompts() -> &'static Prompts {
+    expect_context()
+}

@@ -1,0 +1,175 @@
+//! Runs core's outbox: each signed decision goes to disk, and then to the relays, until they have answered.
+
+use countersign_core::feed::{Job, PageMessage};
+use countersign_core::outbox::{Entry, Outbox, Step};
+use countersign_core::relay::Reply;
+use countersign_core::{EventId, PublicKey, Seconds, keys};
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+
+use super::announcer::Announcer;
+use super::drafts::Drafts;
+use super::hosts::Hosts;
+use super::store::PanelRegistry;
+use crate::platform::time;
+use crate::platform::worker::WorkerLink;
+
+pub struct SendQueue {
+    pub outbox: RwSignal<Outbox>,
+    pub worker: &'static WorkerLink,
+    pub store: &'static PanelRegistry,
+    pub hosts: &'static Hosts,
+    pub drafts: &'static Drafts,
+    pub announcer: &'static Announcer,
+}
+
+impl SendQueue {
+    pub async fn add(&'static self, entry: Entry) {
+        let keep = Job::Keep {
+            id: entry.decision.id.to_hex(),
+            entry: Some(entry.text()),
+        };
+        if let Err(cause) = self.worker.run(keep).await {
+            self.store.no_storage.write().get_or_insert(cause);
+        }
+        self.outbox.write().insert(entry);
+        self.send_what_is_due();
+    }
+
+    /// Takes what the disk or another tab has of an entry. With no text, it has been removed.
+    pub fn restore(&self, id: &str, text: Option<String>) {
+        if let Some(text) = text {
+            if let Some(entry) = Entry::read(&text) {
+                self.outbox.write().insert(entry);
+            }
+        } else if let Some(id) = keys::event_id(id) {
+            self.outbox.write().remove(&id);
+        }
+    }
+
+    /// The date of this admin's newest entry with this `d`.
+    pub fn last_signed(&self, admin: &PublicKey, d: &str) -> Option<Seconds> {
+        let outbox = self.outbox.read_untracked();
+        let own = outbox
+            .entries()
+            .iter()
+            .filter(|entry| entry.decision.signer == *admin && entry.address.d == d);
+        own.map(|entry| entry.decision.created_at).max()
+    }
+
+    /// Forgets an entry that was refused or parked.
+    pub fn dismiss(&'static self, entry: EventId) {
+        self.outbox.write().remove(&entry);
+        self.take(Step::Keep { entry, text: None });
+    }
+
+    pub fn stop_sending(&'static self, entry: EventId) {
+        let step = self.outbox.write().park(&entry);
+        if let Some(step) = step {
+            self.take(step);
+        }
+    }
+
+    pub fn send_what_is_due(&'static self) {
+        let relays = self.store.sync.read_untracked().relays.clone();
+        let steps = self.store.peek(|fold| {
+            self.outbox
+                .write_untracked()
+                .steps(time::millis(), fold, &relays)
+        });
+        if !steps.is_empty() {
+            self.outbox.notify();
+        }
+        for step in steps {
+            self.take(step);
+        }
+    }
+
+    pub fn relay_replied(&'static self, id: &str, relay: String, reply: Reply) {
+        let Some(id) = keys::event_id(id) else { return };
+        self.store.publish();
+        match &reply {
+            Reply::Accepted => self.note_first_acceptance(&id),
+            Reply::Refused(words) => {
+                self.announcer
+                    .say(&format!("{relay} refused your decision: {words}"));
+                self.catch_up_after_refusal(&id, relay.clone());
+            }
+            Reply::Later(_) => {}
+        }
+        let step = self
+            .outbox
+            .write()
+            .replied(time::millis(), &id, relay, reply);
+        if let Some(step) = step {
+            self.take(step);
+        }
+    }
+
+    fn note_first_acceptance(&self, id: &EventId) {
+        let outbox = self.outbox.read_untracked();
+        let Some(entry) = outbox.entry(id) else {
+            return;
+        };
+        if entry
+            .replies()
+            .iter()
+            .any(|(_, reply)| *reply == Reply::Accepted)
+        {
+            return;
+        }
+        let decision = &entry.decision;
+        self.drafts.set_reason(decision.signer, decision.target, "");
+        let action = decision.statement().action;
+        self.announcer.say(&format!(
+            "The relay took your answer to {}: {action}.",
+            entry.address.d
+        ));
+    }
+
+    /// The relay may know what this page does not: another decision, or that the agent is revoked.
+    fn catch_up_after_refusal(&'static self, id: &EventId, relay: String) {
+        self.hosts.reload_listings_soon();
+        let outbox = self.outbox.read_untracked();
+        let Some(entry) = outbox.entry(id) else {
+            return;
+        };
+        let address = entry.address.clone();
+        let target = entry.decision.target;
+        spawn_local(async move {
+            let _ = self.worker.refresh(vec![relay], &address, target).await;
+        });
+    }
+
+    fn take(&'static self, step: Step) {
+        match step {
+            Step::Send { event, relays } => {
+                self.worker.send(&PageMessage::Publish { event, relays })
+            }
+            Step::Keep { entry, text } => drop(self.worker.run(Job::Keep {
+                id: entry.to_hex(),
+                entry: text,
+            })),
+            Step::Refresh {
+                entry,
+                relays,
+                address,
+                target,
+            } => spawn_local(async move {
+                let answered = self
+                    .worker
+                    .refresh(relays, &address, target)
+                    .await
+                    .unwrap_or_default();
+                self.outbox
+                    .write()
+                    .refreshed(time::millis(), &entry, answered);
+                self.send_what_is_due();
+            }),
+        }
+    }
+}
+
+pub fn use_send_queue() -> &'static SendQueue {
+    expect_context()
+}

@@ -1,0 +1,160 @@
+//! The store, `PanelRegistry`: the fold, made reactive.
+//!
+//! The fold itself is plain data. A trigger for each topic, and one for each panel on screen, say when to
+//! read it again, so reactive nodes grow with the window and not with the data.
+
+use countersign_core::Seconds;
+use countersign_core::feed::{self, Sync};
+use countersign_core::fold::{Fold, Objection, Panel};
+use countersign_core::protocol::Address;
+use countersign_core::relay::Phase;
+use countersign_core::settings::Trust;
+use countersign_core::verified::VerifiedEvent;
+use leptos::prelude::*;
+
+use super::trends::Trends;
+use crate::platform::time;
+
+#[derive(Clone, Copy)]
+pub enum Topic {
+    Requests,
+    Definitions,
+    Agents,
+    Names,
+    Problems,
+}
+
+impl Topic {
+    pub const ALL: &[Self] = &[
+        Self::Requests,
+        Self::Definitions,
+        Self::Agents,
+        Self::Names,
+        Self::Problems,
+    ];
+}
+
+pub struct PanelRegistry {
+    fold: StoredValue<Fold>,
+    topics: [ArcTrigger; Topic::ALL.len()],
+    panels: StoredValue<Vec<(Address, ArcTrigger)>>,
+    /// Ticks once a second.
+    pub now: RwSignal<Seconds>,
+    pub sync: RwSignal<Sync>,
+    pub phase: Memo<Phase>,
+    /// Why the browser stores nothing, if that is so.
+    pub no_storage: RwSignal<Option<String>>,
+    /// The server has gained an admin since the page loaded, so their decisions do not count here.
+    pub has_old_settings: RwSignal<bool>,
+    pub trends: Trends,
+}
+
+impl PanelRegistry {
+    pub fn new(trust: Trust) -> Self {
+        let sync = RwSignal::new(Sync::default());
+        let has_old_settings = RwSignal::new(false);
+        Self {
+            fold: StoredValue::new(Fold::new(trust, time::now())),
+            topics: Default::default(),
+            panels: StoredValue::default(),
+            now: RwSignal::new(time::now()),
+            sync,
+            phase: Memo::new(move |_| {
+                let phases: Vec<Phase> =
+                    sync.read().relays.iter().map(|relay| relay.phase).collect();
+                match Phase::merged(&phases) {
+                    Phase::Live if has_old_settings.get() => Phase::Incomplete,
+                    phase => phase,
+                }
+            }),
+            no_storage: RwSignal::new(None),
+            has_old_settings,
+            trends: Trends::load(),
+        }
+    }
+
+    /// Reads the fold, and runs the caller again when one of `topics` changes.
+    pub fn read<T>(&self, topics: &[Topic], read: impl FnOnce(&Fold) -> T) -> T {
+        for topic in topics {
+            self.topics[*topic as usize].track();
+        }
+        self.peek(read)
+    }
+
+    /// Reads the fold as it is this instant, without subscribing.
+    pub fn peek<T>(&self, read: impl FnOnce(&Fold) -> T) -> T {
+        read(&self.fold.read_value())
+    }
+
+    /// Reads a live panel, and runs the caller again when that panel changes.
+    pub fn panel<T>(&self, address: &Address, read: impl FnOnce(&Panel) -> Option<T>) -> Option<T> {
+        self.track_panel(address);
+        self.read(&[Topic::Definitions], |fold| read(fold.panel(address)?))
+    }
+
+    pub fn track_panel(&self, address: &Address) {
+        let mut panels = self.panels.write_value();
+        let at = panels
+            .iter()
+            .position(|(watched, _)| watched == address)
+            .unwrap_or_else(|| {
+                panels.push((address.clone(), ArcTrigger::new()));
+                panels.len() - 1
+            });
+        panels[at].1.track();
+    }
+
+    pub fn apply(&self, batch: &str, mut then: impl FnMut(&Fold, &VerifiedEvent)) {
+        let mut fold = self.fold.write_value();
+        for verified in feed::verified_events(batch) {
+            fold.apply(&verified);
+            then(&fold, &verified);
+        }
+    }
+
+    pub fn change(&self, change: impl FnOnce(&mut Fold)) {
+        change(&mut self.fold.write_value());
+        self.publish();
+    }
+
+    pub fn advance_clock(&self) {
+        self.fold.write_value().advance(time::now());
+        self.now.set(time::now());
+    }
+
+    pub fn empty(&self) {
+        let trust = self.peek(|fold| fold.trust().clone());
+        self.fold.set_value(Fold::new(trust, time::now()));
+    }
+
+    pub fn explain(&self, objection: &Objection) -> String {
+        self.peek(|fold| fold.explain(objection))
+    }
+
+    /// Wakes the readers of what has changed.
+    pub fn publish(&self) {
+        let changes = self.fold.write_value().take_changes();
+        self.peek(|fold| self.trends.note(fold, &changes.states));
+        let topics = [
+            (Topic::Requests, changes.requests),
+            (Topic::Definitions, changes.definitions),
+            (Topic::Agents, changes.agents),
+            (Topic::Names, changes.names),
+            (Topic::Problems, changes.problems),
+        ];
+        for (topic, has_changed) in topics {
+            if has_changed {
+                self.topics[topic as usize].notify();
+            }
+        }
+        for (address, trigger) in self.panels.read_value().iter() {
+            if changes.states.contains(address) {
+                trigger.notify();
+            }
+        }
+    }
+}
+
+pub fn use_store() -> &'static PanelRegistry {
+    expect_context()
+}

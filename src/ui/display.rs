@@ -1,0 +1,58 @@
+//! Pieces that only show something.
+
+use countersign_core::text;
+use leptos::prelude::*;
+
+use super::flow::{Make, when};
+use crate::platform::browser;
+
+/// A label that only screen readers get.
+pub fn unseen(label: String) -> AnyView {
+    view! { <span class="unseen">{label}</span> }.into_any()
+}
+
+/// A word on a colour. `tone` is a class in `style/`.
+pub fn badge(tone: &str, label: &str) -> AnyView {
+    view! { <span class=format!("badge {tone}")>{text::spelled_out(label)}</span> }.into_any()
+}
+
+pub fn note(tone: &'static str, content: impl IntoAny) -> AnyView {
+    fn erased(tone: &'static str, content: AnyView) -> AnyView {
+        view! { <div class=format!("note {tone}")>{content}</div> }.into_any()
+    }
+    erased(tone, content.into_any())
+}
+
+/// A label and its value, for a `dl`.
+pub fn fact(label: impl IntoAny, value: impl IntoAny) -> AnyView {
+    fn erased(label: AnyView, value: AnyView) -> AnyView {
+        view! {
+            <div>
+                <dt>{label}</dt>
+                <dd>{value}</dd>
+            </div>
+        }
+        .into_any()
+    }
+    erased(label.into_any(), value.into_any())
+}
+
+/// A summary that opens. Its content is built only while it is open.
+pub fn expander<V: IntoAny>(summary: impl IntoAny, content: impl Make<V>) -> AnyView {
+    fn erased(summary: AnyView, content: Box<dyn Make<AnyView>>) -> AnyView {
+        let open = RwSignal::new(false);
+        let toggled = move |event| {
+            open.set(
+                browser::property(&event_target::<web_sys::Element>(&event), "open").is_truthy(),
+            )
+        };
+        view! {
+            <details on:toggle=toggled>
+                <summary>{summary}</summary>
+                {when(move || open.get(), content)}
+            </details>
+        }
+        .into_any()
+    }
+    erased(summary.into_any(), Box::new(move || content().into_any()))
+}

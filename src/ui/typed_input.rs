@@ -1,0 +1,164 @@
+//! A form control for one typed value. Amendments and settings panels share it.
+
+use countersign_core::json::Json;
+use countersign_core::protocol::definition::{Field, FieldType};
+use countersign_core::text;
+use leptos::prelude::*;
+
+use super::controls::{Options, menu};
+use super::json_view::label;
+
+#[derive(Clone)]
+pub struct TypedInput {
+    pub field: Field,
+    /// The value that stands. It fills the control until something is typed.
+    pub current: Memo<Option<Json>>,
+    /// An enum's values.
+    pub options: Memo<Vec<Json>>,
+    pub typed: RwSignal<Option<String>>,
+    /// What `typed` held when it was last signed.
+    pub sent: RwSignal<Option<String>>,
+}
+
+impl TypedInput {
+    pub fn new(field: Field, current: Memo<Option<Json>>, options: Memo<Vec<Json>>) -> Self {
+        Self {
+            field,
+            current,
+            options,
+            typed: RwSignal::new(None),
+            sent: RwSignal::new(None),
+        }
+    }
+
+    fn field_type(&self) -> FieldType {
+        self.field.field_type.unwrap_or_else(|| {
+            self.current
+                .read_untracked()
+                .as_ref()
+                .map_or(FieldType::String, FieldType::of)
+        })
+    }
+
+    fn shown(&self) -> String {
+        let as_text = |value: &Json| match (self.field_type(), value) {
+            (FieldType::Json, _) => value.to_string(),
+            (_, Json::Null) => String::new(),
+            _ => value.plain(),
+        };
+        self.typed.get().unwrap_or_else(|| {
+            self.current
+                .read()
+                .as_ref()
+                .map(as_text)
+                .unwrap_or_default()
+        })
+    }
+
+    /// What was typed, or else the current value with every digit as it came.
+    pub fn value(&self) -> Result<Option<Json>, String> {
+        let Some(typed) = self.typed.get() else {
+            return Ok(self.current.get());
+        };
+        let chosen = self
+            .options
+            .read()
+            .iter()
+            .find(|option| option.plain() == typed)
+            .cloned();
+        match chosen {
+            None if self
+                .current
+                .read()
+                .as_ref()
+                .is_some_and(|current| current.plain() == typed)
+                && !self.options.read().is_empty() =>
+            {
+                Ok(self.current.get())
+            }
+            None if !self.options.read().is_empty() => Err("Choose one of the options.".into()),
+            None => self
+                .field_type()
+                .read_typed(&text::signable(&typed))
+                .map(Some),
+            chosen => Ok(chosen),
+        }
+    }
+
+    /// What would be sent is always among them, even where the agent does not list it.
+    fn menu_options(&self, listed: Vec<String>) -> Options {
+        let value = self.shown();
+        let is_listed = listed.contains(&value);
+        let mut options: Options = listed
+            .into_iter()
+            .map(|word| (word.clone(), word))
+            .collect();
+        let written = match (self.typed.get(), self.current.get()) {
+            (None, Some(current)) => current.inline(),
+            _ => value.clone(),
+        };
+        if !is_listed && !written.is_empty() {
+            options.push((value, format!("{written} (not among the options)")));
+        }
+        options
+    }
+
+    pub fn view(&self, aside: AnyView) -> AnyView {
+        let input = StoredValue::new(self.clone());
+        let typed = self.typed;
+        let options = self.options;
+        let field_type = self.field_type();
+        let shown = move || input.read_value().shown();
+        let error = Memo::new(move |_| input.read_value().value().err());
+        let choices = move || match field_type {
+            FieldType::Bool => vec!["true".to_owned(), "false".to_owned()],
+            _ => options.read().iter().map(Json::plain).collect(),
+        };
+        let has_choices = Memo::new(move |_| !choices().is_empty());
+        // A one-line box would drop the line breaks, and they may come with a later state.
+        let has_lines = Memo::new(move |had| had == Some(&true) || shown().contains('\n'));
+        let name = self.field.label.clone();
+        let control = move || {
+            if has_choices.get() {
+                let pairs = move || input.read_value().menu_options(choices());
+                return menu(&name, pairs, shown, move |word| typed.set(Some(word)));
+            }
+            let invalid = move || error.read().is_some().then_some("true");
+            let on_input = move |event| typed.set(Some(event_target_value(&event)));
+            if field_type == FieldType::Json || has_lines.get() {
+                view! {
+                    <textarea
+                        rows="3"
+                        spellcheck="false"
+                        aria-invalid=invalid
+                        prop:value=shown
+                        on:input=on_input
+                    />
+                }
+                .into_any()
+            } else {
+                view! {
+                    <input
+                        autocomplete="off"
+                        spellcheck="false"
+                        aria-invalid=invalid
+                        prop:value=shown
+                        on:input=on_input
+                    />
+                }
+                .into_any()
+            }
+        };
+        view! {
+            <div class="typed">
+                <label class="field">
+                    <span>{label(&self.field)}</span>
+                    {control}
+                </label>
+                <small class="error">{move || error.get()}</small>
+                {aside}
+            </div>
+        }
+        .into_any()
+    }
+}

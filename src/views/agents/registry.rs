@@ -1,0 +1,345 @@
+//! The relay's registry of agents, for admins. Each button costs one signer prompt.
+
+use std::pin::Pin;
+
+use countersign_core::json::Json;
+use countersign_core::{PublicKey, keys, text};
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+
+use crate::platform::http::rows;
+use crate::state::announcer::use_announcer;
+use crate::state::api::{ApiError, use_api};
+use crate::state::focus::use_focus;
+use crate::state::hosts::use_hosts;
+use crate::ui::{badge, button, live, note, pages, safe, slice, text_box, when};
+use crate::views::parts::name;
+
+const PAGE: usize = 20;
+
+/// Why a button did nothing.
+enum Failure {
+    /// With the words for what is wrong in the form.
+    Input(String),
+    Api(ApiError),
+}
+
+impl From<ApiError> for Failure {
+    fn from(error: ApiError) -> Self {
+        Self::Api(error)
+    }
+}
+
+impl Failure {
+    fn words(self) -> String {
+        match self {
+            Self::Input(words) => words,
+            Self::Api(error) => error.to_string(),
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Admin {
+    /// The registry's rows, once they have been asked for.
+    listed: RwSignal<Vec<Json>>,
+    busy: RwSignal<bool>,
+    /// The agent whose revocation waits for Confirm.
+    revoking: RwSignal<Option<PublicKey>>,
+    outcome: RwSignal<Option<Result<String, String>>>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Form {
+    key: RwSignal<String>,
+    name: RwSignal<String>,
+    description: RwSignal<String>,
+    rate: RwSignal<String>,
+    cohorts: RwSignal<String>,
+}
+
+#[component]
+pub fn RegistryAdmin() -> impl IntoView {
+    let api = use_api();
+    let admin = Admin {
+        listed: RwSignal::default(),
+        busy: RwSignal::default(),
+        revoking: RwSignal::default(),
+        outcome: RwSignal::default(),
+    };
+    let form = Form::default();
+    let offered = move |route: &'static str,
+                        label: &'static str,
+                        class: &'static str,
+                        act: fn(Admin, Form)| {
+        when(
+            move || api.offers(route),
+            move || button(class, label, move || act(admin, form)),
+        )
+    };
+    let (range, controls) = pages(PAGE, move || admin.listed.read().len());
+    let outcome = move || {
+        admin.outcome.get().map(|outcome| {
+            outcome.map_or_else(
+                |cause| note("danger", safe(&cause)),
+                |done| note("", safe(&done)),
+            )
+        })
+    };
+    view! {
+        <h2>"Registry"</h2>
+        <fieldset class="card registry" disabled=move || admin.busy.get()>
+            <div class="form">
+                {text_box("Agent's public key", "npub1…, hex or did:nostr:…", form.key)}
+                {text_box("Name", "", form.name)}
+                {text_box("Description", "optional", form.description)}
+                {text_box("Events a minute", "60", form.rate)}
+                {when(
+                    move || api.offers("agents/provision"),
+                    move || text_box(
+                        "Cohorts",
+                        "only to provision; separate with commas",
+                        form.cohorts,
+                    ),
+                )}
+            </div>
+            <div class="buttons">
+                {offered(
+                    "agents/register",
+                    "Register",
+                    "primary",
+                    |admin, form| admin.register("agents/register", form),
+                )}
+                {offered(
+                    "agents/provision",
+                    "Provision",
+                    "",
+                    |admin, form| admin.register("agents/provision", form),
+                )}
+                {offered(
+                    "agents/revoke",
+                    "Revoke",
+                    "destructive",
+                    |admin, form| admin.ask_to_revoke(&form.key.get()),
+                )} {offered("agents", "List the registry", "", |admin, _| admin.list())}
+                {offered("roles", "Load roles", "", |admin, _| admin.load_roles())}
+            </div>
+            {live(move || admin.revoking.get().map(|agent| admin.confirmation(agent)))}
+            {when(
+                move || admin.busy.get(),
+                || note("busy", "Waiting for your signer and the server…"),
+            )}
+            {live(outcome)}
+            <ul class="lines">
+                {live(move || {
+                    slice(&admin.listed.read(), range.get())
+                        .iter()
+                        .map(|row| admin.row(row))
+                        .collect_view()
+                })}
+            </ul>
+            {controls}
+        </fieldset>
+    }
+}
+
+fn agent_key(typed: &str) -> Result<PublicKey, String> {
+    keys::parse(typed).map_err(|error| format!("Agent's public key: {error}."))
+}
+
+fn rate_of(row: &Json) -> Option<u64> {
+    row.get("rate_limit_per_min")
+        .and_then(Json::as_f64)
+        .map(|rate| rate as u64)
+}
+
+impl Form {
+    fn body(self, with_cohorts: bool) -> Result<Json, String> {
+        let typed = |value: RwSignal<String>| value.read().trim().to_owned();
+        let name = Some(typed(self.name))
+            .filter(|name| !name.is_empty())
+            .ok_or("Give the agent a name.");
+        let mut body = Json::object([
+            ("pubkey", agent_key(&self.key.get())?.to_hex().into()),
+            ("name", name?.into()),
+            ("description", typed(self.description).into()),
+        ]);
+        if !typed(self.rate).is_empty() {
+            let rate = typed(self.rate)
+                .parse::<u64>()
+                .ok()
+                .filter(|rate| *rate > 0);
+            body.set(
+                "rate_limit_per_min",
+                rate.ok_or("Events a minute must be a whole number above 0.")?
+                    .into(),
+            );
+        }
+        if with_cohorts {
+            let cohorts: Vec<Json> = self
+                .cohorts
+                .read()
+                .split(',')
+                .map(str::trim)
+                .filter(|cohort| !cohort.is_empty())
+                .map(Json::from)
+                .collect();
+            body.set(
+                "cohorts",
+                Json::Array(
+                    Some(cohorts)
+                        .filter(|cohorts| !cohorts.is_empty())
+                        .ok_or("Provisioning needs at least one cohort.")?,
+                ),
+            );
+        }
+        Ok(body)
+    }
+}
+
+impl Admin {
+    fn run(self, work: Pin<Box<dyn Future<Output = Result<String, Failure>>>>) {
+        let announcer = use_announcer();
+        self.busy.set(true);
+        self.revoking.set(None);
+        self.outcome.set(None);
+        spawn_local(async move {
+            let outcome = work.await.map_err(|error| error.words());
+            announcer.say(outcome.as_ref().unwrap_or_else(|cause| cause));
+            self.busy.try_set(false);
+            self.outcome.try_set(Some(outcome));
+        });
+    }
+
+    /// Posts a change, and shows it in the list without another prompt.
+    fn change(
+        self,
+        route: &'static str,
+        body: Result<Json, String>,
+        active: bool,
+        done: &'static str,
+    ) {
+        let api = use_api();
+        let hosts = use_hosts();
+        self.run(Box::pin(async move {
+            let body = body.map_err(Failure::Input)?;
+            api.call(route, "", Some(body.clone())).await?;
+            hosts.reload_listings_soon();
+            self.listed.try_update(|listed| {
+                let at = listed
+                    .iter()
+                    .position(|row| row.get("pubkey") == body.get("pubkey"));
+                // Registering again replaces all of a row's settings.
+                let mut row = at
+                    .map(|at| listed.remove(at))
+                    .filter(|_| !active)
+                    .unwrap_or(body);
+                row.set("active", Json::Bool(active));
+                listed.insert(at.unwrap_or(0), row);
+            });
+            Ok(done.to_owned())
+        }));
+    }
+
+    fn register(self, route: &'static str, form: Form) {
+        self.change(
+            route,
+            form.body(route == "agents/provision"),
+            true,
+            "The agent is registered.",
+        );
+    }
+
+    fn reactivate(self, row: &Json) {
+        let kept = ["pubkey", "name", "description"]
+            .map(|key| (key, row.text(key).unwrap_or_default().into()));
+        let mut body = Json::object(kept);
+        if let Some(rate) = rate_of(row) {
+            body.set("rate_limit_per_min", rate.into());
+        }
+        self.change(
+            "agents/register",
+            Ok(body),
+            true,
+            "The agent is active again.",
+        );
+    }
+
+    fn ask_to_revoke(self, typed: &str) {
+        let agent = agent_key(typed);
+        self.revoking.set(agent.as_ref().ok().copied());
+        self.outcome.set(agent.err().map(Err));
+        use_focus().soon(&[".registry .note button"]);
+    }
+
+    fn confirmation(self, agent: PublicKey) -> AnyView {
+        let revoke = move || {
+            let body = Json::object([("pubkey", agent.to_hex().into())]);
+            self.change(
+                "agents/revoke",
+                Ok(body),
+                false,
+                "The agent is revoked. Registering it again brings it back.",
+            );
+        };
+        let question = view! {
+            <span>
+                "Revoke " <strong>{name(agent)}</strong>
+                "? It can publish nothing more, and its open requests cannot be approved. Its past stays."
+            </span>
+            {button("", "Cancel", move || self.revoking.set(None))}
+            {button("destructive", "Confirm", revoke)}
+        };
+        note("warning", question)
+    }
+
+    fn list(self) {
+        let api = use_api();
+        self.run(Box::pin(async move {
+            let listed = rows(&api.call("agents", "", None).await?, "agents").to_vec();
+            let count = text::count(listed.len(), "agent");
+            self.listed.try_set(listed);
+            Ok(format!("The registry has {count}."))
+        }));
+    }
+
+    fn load_roles(self) {
+        let api = use_api();
+        self.run(Box::pin(async move {
+            Ok(format!(
+                "Loaded {}. A higher role can now add its refusal to a lower one's decision.",
+                text::count(api.load_roles().await?, "role")
+            ))
+        }));
+    }
+
+    fn row(self, row: &Json) -> AnyView {
+        let key = row.text("pubkey").unwrap_or_default().to_owned();
+        let active = row.get("active").is_some_and(|active| {
+            *active == Json::Bool(true) || active.as_f64().is_some_and(|number| number != 0.0)
+        });
+        let rate =
+            rate_of(row).map(|rate| format!("{} a minute", text::count(rate as usize, "event")));
+        let listed = row.clone();
+        let npub = keys::parse(&key)
+            .map(|key| keys::npub(&key))
+            .unwrap_or_default();
+        view! {
+            <li>
+                <p class="heading">
+                    <strong>{safe(row.text("name").unwrap_or_default())}</strong>
+                    {if active { badge("good", "Active") } else { badge("warning", "Revoked") }}
+                    {rate}
+                    {if active {
+                        button("quiet", "Revoke", move || self.ask_to_revoke(&key))
+                    } else {
+                        button("quiet", "Reactivate", move || self.reactivate(&listed))
+                    }}
+                </p>
+                <p>{safe(row.text("description").unwrap_or_default())}</p>
+                <code class="muted">{npub}</code>
+            </li>
+        }
+        .into_any()
+    }
+}

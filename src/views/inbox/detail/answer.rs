@@ -1,0 +1,142 @@
+//! The answer that an admin is putting together for one request, and signing it.
+
+use countersign_core::fold::{Objection, Place, Remedy, Review};
+use countersign_core::protocol::decision::{Action, Answer, Proposal};
+use countersign_core::{EventId, PublicKey, text};
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+
+use super::argument::Argument;
+use crate::state::account::use_account;
+use crate::state::announcer::use_announcer;
+use crate::state::cursor::use_cursor;
+use crate::state::decisions::use_decisions;
+use crate::state::drafts::use_drafts;
+use crate::state::selection::use_selection;
+use crate::state::store::{Topic, use_store};
+
+/// How many of the rows after this one are remembered, to move on to.
+const ROWS_AHEAD: usize = 50;
+
+#[derive(Clone, Copy)]
+pub struct AnswerDraft {
+    pub id: EventId,
+    pub review: Memo<Review>,
+    pub reason: RwSignal<String>,
+    pub argument: RwSignal<Argument>,
+    /// The decision that the admin has chosen to supersede.
+    pub supersedes: RwSignal<Option<EventId>>,
+    /// Why the last press signed nothing.
+    pub mistake: RwSignal<Option<String>>,
+    /// Each account gets a draft of its own.
+    author: Option<PublicKey>,
+    /// The rows after this one, once it has been signed by keyboard.
+    following: StoredValue<Option<Vec<EventId>>>,
+}
+
+impl AnswerDraft {
+    pub fn open(review: Memo<Review>) -> Self {
+        let id = review.read_untracked().request.id;
+        Self {
+            id,
+            review,
+            reason: RwSignal::new(use_drafts().open_reason(id)),
+            argument: RwSignal::new(Ok(String::new())),
+            supersedes: RwSignal::new(None),
+            mistake: RwSignal::new(None),
+            author: use_account().get_untracked(),
+            following: StoredValue::new(None),
+        }
+    }
+
+    /// The action that has been started, for as long as the request offers it.
+    pub fn started(self) -> Option<Action> {
+        let started = use_drafts().started(&self.id);
+        started.filter(|action| self.review.read().actions.contains(action))
+    }
+
+    /// What stands against an action, however well its boxes are filled in.
+    pub fn objection_to(self, action: Action) -> Option<Objection> {
+        let proposal = Proposal {
+            supersedes: self.supersedes.get(),
+            ..Proposal::to(action)
+        };
+        let request = &self.review.read().request;
+        let objection = use_decisions().objection(request, &proposal, Place::Detail);
+        objection.filter(|objection| objection.remedy() != Remedy::ChangeTheAnswer)
+    }
+
+    pub fn demands_reason(self) -> bool {
+        let request = &self.review.read().request;
+        let supersedes = self.supersedes.get();
+        use_store().read(&[Topic::Definitions], |fold| {
+            fold.demands_reason(request, supersedes)
+        })
+    }
+
+    pub fn set_reason(self, reason: &str) {
+        let reason = text::signable(reason);
+        if let Some(author) = self.author {
+            use_drafts().set_reason(author, self.id, &reason);
+        }
+        self.reason.set(reason);
+        self.mistake.set(None);
+    }
+
+    pub fn sign(self, action: Action, by_keyboard: bool) {
+        let decisions = use_decisions();
+        let answer = match self.complete(action) {
+            Ok(answer) => answer,
+            Err(words) => {
+                use_announcer().say(&words);
+                self.mistake.set(Some(words));
+                use_cursor().start_action(self.id, action);
+                return;
+            }
+        };
+        self.mistake.set(None);
+        let moves_on = by_keyboard && answer.supersedes.is_none();
+        self.following
+            .set_value(moves_on.then(|| self.rows_ahead()));
+        let request = self.review.read().request.clone();
+        spawn_local(async move {
+            decisions.decide(request, answer, Place::Detail).await;
+        });
+    }
+
+    /// A relay has taken the answer.
+    pub fn finish(self) {
+        self.set_reason("");
+        self.supersedes.set(None);
+        use_drafts().stop(&self.id);
+        if let Some(following) = self.following.write_value().take() {
+            use_cursor().move_on(&following, self.id);
+        }
+    }
+
+    /// The answer as it would be signed, or the words for what is wrong with it.
+    fn complete(self, action: Action) -> Result<Answer, String> {
+        let argument = if action.extra_keys().is_empty() {
+            String::new()
+        } else {
+            self.argument.get()?
+        };
+        let answer = Answer {
+            action,
+            reason: self.reason.get(),
+            argument,
+            supersedes: self.supersedes.get(),
+        };
+        let request = &self.review.read().request;
+        match use_decisions().objection(request, &answer.proposal(), Place::Detail) {
+            Some(objection) => Err(use_store().explain(&objection)),
+            None => Ok(answer),
+        }
+    }
+
+    fn rows_ahead(self) -> Vec<EventId> {
+        let listed = use_selection().listed.get();
+        let from_here = listed.iter().skip_while(|id| **id != self.id);
+        from_here.take(ROWS_AHEAD).copied().collect()
+    }
+}

@@ -1,0 +1,149 @@
+//! The inputs of the actions that need more than a reason.
+
+use std::sync::Arc;
+
+use countersign_core::changes;
+use countersign_core::fold::Review;
+use countersign_core::json::Json;
+use countersign_core::protocol::decision::Action;
+use countersign_core::protocol::definition::Field;
+use countersign_core::protocol::request::Request;
+use countersign_core::{PublicKey, keys};
+use leptos::prelude::*;
+
+use crate::state::store::{Topic, use_store};
+use crate::ui::json_view::labelled;
+use crate::ui::{TypedInput, live, long, menu, note, pages, slice, text_box};
+use crate::views::parts::name;
+
+const INPUTS_PER_PAGE: usize = 20;
+
+/// The value for the action's extra keys, or what is wrong with the input.
+pub type Argument = Result<String, String>;
+
+/// The inputs for `action`. They keep `argument` up to date.
+pub fn inputs(action: Action, review: &Review, argument: RwSignal<Argument>) -> AnyView {
+    let text = move |label: &str, initial: &str| {
+        let value = RwSignal::new(initial.to_owned());
+        Effect::new(move || argument.set(Ok(value.read().trim().to_owned())));
+        text_box(label, "", value)
+    };
+    let subject = review.body.subject_id.as_deref().unwrap_or_default();
+    let inputs = match action {
+        Action::Approve | Action::Reject => return ().into_any(),
+        Action::Amend => amendment(review, argument),
+        Action::Delegate => delegate(review.request.clone(), argument),
+        Action::Promote => text("The pattern to promote (its id or IRI)", subject),
+        Action::Precedent => text("The scope in which this is a precedent", ""),
+        Action::Demote => text("The IRI to demote", subject),
+    };
+    view! { <div class="argument">{inputs}</div> }.into_any()
+}
+
+fn amendment(review: &Review, argument: RwSignal<Argument>) -> AnyView {
+    let original = review.body.fields.clone().unwrap_or_default();
+    let has_keys = !original.entries().is_empty() && original.repeated_keys().is_empty();
+    let fields = if has_keys {
+        labelled(&original, &review.declared)
+    } else {
+        vec![(Field::undeclared("fields"), &original)]
+    };
+    let no_options = Memo::new(|_| Vec::new());
+    let input = |(mut field, value): (Field, &Json)| {
+        field.field_type.take_if(|declared| !declared.fits(value));
+        let value = value.clone();
+        TypedInput::new(field, Memo::new(move |_| Some(value.clone())), no_options)
+    };
+    let inputs = StoredValue::new(fields.into_iter().map(input).collect::<Vec<_>>());
+    Effect::new(move || {
+        let mut changes = Vec::new();
+        let outcome = inputs.read_value().iter().try_for_each(|input| {
+            let amended = input
+                .value()
+                .map_err(|cause| format!("{}: {cause}", input.field.label))?;
+            changes.extend(changes::between(
+                &input.field.name,
+                input.current.read().as_ref(),
+                amended.as_ref(),
+            ));
+            Ok(())
+        });
+        argument.set(outcome.map(|()| changes::readable(&changes)));
+    });
+    let (range, controls) = pages(INPUTS_PER_PAGE, move || inputs.read_value().len());
+    view! {
+        <div class="form">
+            {live(move || {
+                slice(&inputs.read_value(), range.get())
+                    .iter()
+                    .map(|input| input.view(().into_any()))
+                    .collect_view()
+            })}
+        </div>
+        {controls}
+        <p class="muted">"An amendment is not an approval. The agent gets this difference:"</p>
+        <pre>
+            {move || long(
+                argument
+                    .read()
+                    .as_deref()
+                    .ok()
+                    .filter(|diff| !diff.is_empty())
+                    .unwrap_or("No change yet."),
+            )}
+        </pre>
+    }
+    .into_any()
+}
+
+fn delegate(request: Arc<Request>, argument: RwSignal<Argument>) -> AnyView {
+    let store = use_store();
+    let typed = RwSignal::new(String::new());
+    let people = Memo::new(move |_| -> Vec<(String, String)> {
+        store.read(&[Topic::Names], |fold| {
+            let people = fold
+                .people()
+                .into_iter()
+                .filter(|key| fold.can_be_delegate(&request, key));
+            people
+                .take(200)
+                .map(|key| (keys::npub(&key), fold.name(&key).text))
+                .collect()
+        })
+    });
+    let person = Memo::new(move |_| -> Result<PublicKey, String> {
+        let typed = typed.read();
+        let people = people.read();
+        let by_name = people
+            .iter()
+            .find(|(_, name)| name.to_lowercase() == typed.trim().to_lowercase());
+        keys::parse(by_name.map_or(&*typed, |(npub, _)| npub))
+            .map_err(|error| format!("No admin has that name, and {error}."))
+    });
+    Effect::new(move || {
+        argument.set(if typed.read().trim().is_empty() {
+            Ok(String::new())
+        } else {
+            person.get().map(|key| key.to_hex())
+        })
+    });
+    view! {
+        <div class="form">
+            {text_box("Delegate to (a name or a public key)", "npub1…", typed)}
+            {menu(
+                "Or choose a person",
+                move || people.get(),
+                move || typed.get(),
+                move |npub| typed.set(npub),
+            )}
+        </div>
+        {live(move || {
+            person.get().ok().map(|key| view! { <p>"To " <strong>{name(key)}</strong></p> })
+        })}
+        {note(
+            "warning",
+            "The request stays pending, assigned to that person. Some agents take any answer but approval as a refusal.",
+        )}
+    }
+    .into_any()
+}

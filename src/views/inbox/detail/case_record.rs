@@ -1,0 +1,173 @@
+//! The relay's own record of a case, set against the signed events.
+
+use countersign_core::fold::{RequestState, Review};
+use countersign_core::json::Json;
+use countersign_core::protocol::request::Request;
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+use leptos_router::location::Url;
+
+use crate::platform::http::{HttpError, rows};
+use crate::state::account::use_account;
+use crate::state::api::{Api, ApiError, use_api};
+use crate::state::store::{Topic, use_store};
+use crate::ui::{json_view, live, note, safe, when};
+
+/// The case, and its decisions where the server has that route.
+type CaseAndDecisions = (Json, Option<Json>);
+
+#[component]
+pub fn CaseRecord(review: Memo<Review>) -> impl IntoView {
+    let api = use_api();
+    let account = use_account();
+    let record = RwSignal::new(None::<Result<CaseAndDecisions, ApiError>>);
+    let busy = RwSignal::new(false);
+    let load = move |_| {
+        let case = Url::escape(&review.read().request.case.d);
+        busy.set(true);
+        spawn_local(async move {
+            record.try_set(Some(fetch(api, &case).await));
+            busy.try_set(false);
+        });
+    };
+    let shown = move || {
+        record.read().as_ref().map(|record| match record {
+            Err(ApiError::Http(HttpError::NotFound)) => {
+                note("warning", "The relay has no record of this case.")
+            }
+            Err(error) => note("danger", safe(&error.to_string())),
+            Ok(record) => compared(&review.read().request, record),
+        })
+    };
+    when(
+        move || api.offers("cases") && account.get().is_some(),
+        move || {
+            view! {
+                <header>
+                    <h3>"The relay's record"</h3>
+                    <button class="quiet" disabled=move || busy.get() on:click=load>
+                        "Compare with the events"
+                    </button>
+                </header>
+                {live(shown)}
+            }
+        },
+    )
+}
+
+async fn fetch(api: &Api, case: &str) -> Result<CaseAndDecisions, ApiError> {
+    let found = match api.call("cases", &format!("/{case}"), None).await {
+        // The list tells a missing case from a missing route, and hides the feature for the second.
+        Err(ApiError::Http(HttpError::NotFound)) => api
+            .call("cases", "", None)
+            .await
+            .and(Err(ApiError::NOT_FOUND)),
+        found => found,
+    }?;
+    let decisions = if untrack(|| api.offers("decisions")) {
+        api.call("decisions", &format!("?case_id={case}"), None)
+            .await
+            .map(Some)
+    } else {
+        Ok(None)
+    };
+    let decisions = decisions.or_else(|error| {
+        if error == ApiError::NOT_FOUND {
+            Ok(None)
+        } else {
+            Err(error)
+        }
+    })?;
+    Ok((
+        found.get("case").cloned().unwrap_or_default(),
+        decisions.map(|reply| Json::Array(rows(&reply, "decisions").to_vec())),
+    ))
+}
+
+fn compared(request: &Request, (case, decisions): &CaseAndDecisions) -> AnyView {
+    let state = use_store().read(&[Topic::Requests], |fold| fold.state(request));
+    let verdict = match disagreement(request, &state, case, decisions.as_ref()) {
+        Some(words) => note(
+            "danger",
+            safe(&format!(
+                "The record disagrees with the signed events: {words}"
+            )),
+        ),
+        None if decisions.is_none() && state.outcome().is_some() => note(
+            "",
+            "The record is closed too. The server lists no decisions, so the outcome could not be compared.",
+        ),
+        None => note("", "The record agrees with the signed events."),
+    };
+    view! {
+        {verdict}
+        {json_view::fields(case, &[])}
+        {decisions
+            .as_ref()
+            .map(|decisions| {
+                view! {
+                    <h3>"Its decisions"</h3>
+                    {json_view::fields(decisions, &[])}
+                }
+            })}
+    }
+    .into_any()
+}
+
+fn disagreement(
+    request: &Request,
+    state: &RequestState,
+    case: &Json,
+    decisions: Option<&Json>,
+) -> Option<String> {
+    if case
+        .text("nostr_event_id")
+        .is_some_and(|id| id != request.id.to_hex())
+    {
+        return Some("it is of another version of the request, or of another agent's.".into());
+    }
+    let recorded = case.text("state").unwrap_or_default();
+    let recorded_open = matches!(recorded, "open" | "under_review" | "delegated" | "reopened");
+    let said = if let RequestState::Decided(ruling) = state {
+        ruling.word()
+    } else {
+        state.word()
+    };
+    let differs = Some(format!("it says “{recorded}”, and they say “{said}”."));
+    let standing = match state {
+        RequestState::Decided(ruling) => &ruling.decision,
+        RequestState::Pending => return differs.filter(|_| !recorded_open),
+        RequestState::Withdrawn(_) | RequestState::Expired(_) => {
+            return differs.filter(|_| !recorded_open && recorded != "closed");
+        }
+        RequestState::Replaced => {
+            return Some("it is of a version that the agent has replaced.".into());
+        }
+    };
+    let implied = [
+        ("rejected", "reject"),
+        ("promoted", "promote"),
+        ("precedent", "precedent"),
+    ];
+    if recorded_open
+        || implied
+            .iter()
+            .any(|(word, outcome)| recorded == *word && state.outcome() != Some(outcome))
+    {
+        return differs;
+    }
+    let id = format!("dec-{}", &standing.id.to_hex()[..16]);
+    match decisions?
+        .items()
+        .iter()
+        .find(|row| row.text("decision_id") == Some(&id))
+    {
+        None => Some("it lacks the decision that stands.".into()),
+        Some(row) if row.text("outcome") != state.outcome() => {
+            Some("it gives the standing decision another outcome.".into())
+        }
+        Some(row) => row
+            .text("superseded_by")
+            .map(|_| "it has the standing decision as superseded.".into()),
+    }
+}

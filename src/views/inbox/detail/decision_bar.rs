@@ -1,0 +1,127 @@
+//! The foot of a request: the form for answering it, or else how it was decided, or why it cannot be.
+
+use countersign_core::fold::{Objection, Remedy, RequestState, Resolution, Review, Ruling};
+use countersign_core::outbox::Delivery;
+use countersign_core::protocol::decision::Action;
+use leptos::prelude::*;
+
+use super::answer::AnswerDraft;
+use super::form::AnswerForm;
+use crate::state::account::use_account;
+use crate::state::deployment::use_settings;
+use crate::state::drafts::use_drafts;
+use crate::state::focus::use_focus;
+use crate::state::progress::{Progress, RequestStatus};
+use crate::state::store::{Topic, use_store};
+use crate::ui::{button, live, note, safe, when};
+use crate::views::parts::{name, progress_note, ruling_label, settled};
+
+const EXPIRED: &str = "By this computer's clock, the deadline has passed. The agent may have given up, and a decision is labelled late.";
+const OFFLINE: &str = "The page is offline, so it will not sign. Your draft is kept.";
+
+#[component]
+pub fn DecisionBar(review: Memo<Review>, status: Memo<RequestStatus>) -> impl IntoView {
+    let drafts = use_drafts();
+    let store = use_store();
+    let answer = AnswerDraft::open(review);
+
+    // Superseding, and an action with inputs, each put a button with another meaning under the pointer.
+    let is_ready = settled(move || {
+        let has_inputs = drafts.started_with_inputs(&answer.id).is_some();
+        usize::from(answer.supersedes.get().is_some()) + 2 * usize::from(has_inputs)
+    });
+    let is_taken = Memo::new(move |_| status.read().progress == Progress::Signed(Delivery::Taken));
+    Effect::new(move |was_taken: Option<bool>| {
+        if is_taken.get() && was_taken == Some(false) {
+            untrack(|| answer.finish());
+        }
+        is_taken.get()
+    });
+
+    // Whoever may do anything here may reject, so that stands for the whole form.
+    let objection = Memo::new(move |_| answer.objection_to(Action::Reject));
+    let has_form =
+        move || objection.read().as_ref().map(Objection::remedy) != Some(Remedy::Nothing);
+    let is_expired = move || matches!(status.read().state, RequestState::Expired(_)) && has_form();
+    let why_not = move || match objection.get()? {
+        Objection::BeingAnswered => None,
+        Objection::Offline => Some(note("warning", OFFLINE)),
+        Objection::AlreadyDecided(ruling) => Some(decided(answer, &ruling)),
+        other => Some(note("", safe(&store.explain(&other)))),
+    };
+    let unsent_reason = move || {
+        let reason = answer.reason.get();
+        let is_stranded = !has_form() && !reason.is_empty();
+        is_stranded
+            .then(|| view! { <p class="whole muted">"Your unsent reason: " {safe(&reason)}</p> })
+    };
+    view! {
+        <footer class="bar">
+            {when(is_expired, || note("warning", EXPIRED))} {live(why_not)}
+            {when(has_form, move || view! { <AnswerForm answer status is_ready /> })}
+            {live(unsent_reason)} {move || progress_note(answer.id, &status.read().progress)}
+        </footer>
+    }
+}
+
+/// How the request was decided, and the way to supersede that.
+fn decided(answer: AnswerDraft, ruling: &Ruling) -> AnyView {
+    let tone = match ruling.resolution {
+        Resolution::Conflict => "danger",
+        _ if ruling.is_approval_in_time() => "confirmed",
+        _ => "",
+    };
+    note(
+        tone,
+        view! {
+            {ruling_in_words(ruling)}
+            {supersede_button(answer, ruling)}
+        },
+    )
+}
+
+fn ruling_in_words(ruling: &Ruling) -> AnyView {
+    let trust = &use_settings().trust;
+    if ruling.resolution == Resolution::Conflict {
+        return view! {
+            <span>
+                <strong>"Conflict."</strong>
+                " It has an approval and a refusal, so it is not approved."
+            </span>
+        }
+        .into_any();
+    }
+    let signer = ruling.decision.signer;
+    let former = trust.is_former_admin(&signer).then_some(", a former admin");
+    let late = ruling.is_late.then_some(", after the deadline");
+    view! {
+        <span>
+            <strong>{ruling_label(ruling)}</strong>
+            " by "
+            {name(signer)}
+            {former}
+            {late}
+            ". A relay has the decision."
+        </span>
+    }
+    .into_any()
+}
+
+fn supersede_button(answer: AnswerDraft, ruling: &Ruling) -> Option<AnyView> {
+    let store = use_store();
+    let focus = use_focus();
+    let admin = use_account().admin()?;
+    let request = answer.review.read_untracked().request.clone();
+    let target = store.read(&[Topic::Requests], |fold| {
+        fold.supersedable(&request, &admin)
+    })?;
+    let label = if target == ruling.decision.id {
+        "Supersede…"
+    } else {
+        "Supersede yours…"
+    };
+    Some(button("", label, move || {
+        answer.supersedes.set(Some(target));
+        focus.soon(&["[data-reason]"]);
+    }))
+}

@@ -1,0 +1,102 @@
+//! What to know before deciding.
+
+use countersign_core::fold::{Flag, RequestState, Resolution, Review};
+use leptos::prelude::*;
+
+use crate::state::progress::RequestStatus;
+use crate::state::store::{Topic, use_store};
+use crate::ui::{live, note, safe, when};
+use crate::views::parts::{agent_down, link, name};
+
+const CONFLICT: &str = "This request was both approved and refused, so it is not approved. The agent may have acted on \
+    either. It is settled once one side supersedes their own decision.";
+
+fn explained(flag: &Flag) -> AnyView {
+    let words = match flag {
+        Flag::Lost => {
+            "The server no longer has this request, or its decision. Only this browser's cache does, so nothing is signed for it."
+        }
+        Flag::Revoked => {
+            "This agent is revoked. What was decided stands, and its open requests can only be rejected."
+        }
+        Flag::PastLimit => {
+            "This request is past a limit on size, depth or date, so it can only be rejected. Problems has the details."
+        }
+        Flag::NoObject => "Its content is not a JSON object, so it is shown as raw text.",
+        Flag::HiddenText => {
+            "It has hidden characters. Each is shown as a chip, such as U+202E, where it stands."
+        }
+        Flag::RepeatedKey(key) => {
+            return safe(&format!(
+                "It has a duplicate key, “{key}”. The agent may act on either value."
+            ));
+        }
+        Flag::SharedCase(rival) => {
+            return view! {
+                <span>
+                    "It shares its case id with an open request from " {name(*rival)}
+                    ". An answer may release that one too, and on some relays replaces an earlier answer."
+                </span>
+            }.into_any();
+        }
+        Flag::SharedWithPanel(title) => {
+            return safe(&format!(
+                "It shares its case id with the panel “{title}”. The agent may take an answer for a press of that panel's button."
+            ));
+        }
+        Flag::SharedName => "Another key uses the same name as this agent. Check the npub.",
+        Flag::Republished => {
+            "The agent has published this case before. No earlier decision covers this version."
+        }
+        Flag::AgentDown(status, at) => return agent_down(*status, *at),
+        Flag::Unregistered => "This agent is not in the relay's registry any more.",
+        Flag::OpenToMembers => {
+            "The relay lets any member publish this kind of request, so its author may not be a registered agent."
+        }
+    };
+    words.into_any()
+}
+
+#[component]
+pub fn Warnings(review: Memo<Review>, status: Memo<RequestStatus>) -> impl IntoView {
+    let store = use_store();
+    let newest = Memo::new(move |_| {
+        let replaced = status.read().state == RequestState::Replaced;
+        store
+            .read(&[Topic::Requests], |fold| {
+                fold.versions(&review.read().request.case)
+                    .last()
+                    .map(|newest| newest.id)
+            })
+            .filter(|_| replaced)
+    });
+    let replaced = |id| {
+        let open = link(
+            "",
+            move |route| route.with_request(&id),
+            "Read the new version",
+        );
+        note(
+            "danger",
+            view! {
+                <span>
+                    "The agent has changed this request, and this version no longer stands. " {open}
+                </span>
+            },
+        )
+    };
+    let is_conflict = move || {
+        status
+            .read()
+            .ruling
+            .as_ref()
+            .is_some_and(|ruling| ruling.resolution == Resolution::Conflict)
+    };
+    view! {
+        {live(move || newest.get().map(replaced))}
+        {when(is_conflict, || note("danger", CONFLICT))}
+        {live(move || {
+            review.read().flags.iter().map(|flag| note("warning", explained(flag))).collect_view()
+        })}
+    }
+}

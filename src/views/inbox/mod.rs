@@ -1,0 +1,151 @@
+//! A list of requests, with the open one beside it.
+
+mod bulk;
+mod detail;
+mod export;
+mod filters;
+
+use countersign_core::text;
+use leptos::prelude::*;
+
+use crate::state::account::use_account;
+use crate::state::dialogs::{Dialog, use_dialogs};
+use crate::state::navigation::use_navigation;
+use crate::state::selection::{MAX_SELECTED, use_selection};
+use crate::state::store::{Topic, use_store};
+use crate::ui::{button, keyed, soon, when};
+use crate::views::parts::{ReceiptPicker, RequestList, empty, link};
+use detail::RequestDetail;
+
+pub use bulk::Bulk;
+
+use export::Exports;
+use filters::Filters;
+
+#[component]
+pub fn Inbox(decided: bool) -> impl IntoView {
+    let navigation = use_navigation();
+    let account = use_account();
+    let store = use_store();
+    let search = Memo::new(move |_| filters::search(&navigation.get(), account.get()));
+    let found = Memo::new(move |_| {
+        store.read(
+            &[Topic::Requests, Topic::Names, Topic::Definitions],
+            |fold| {
+                if decided {
+                    search.read().run(fold, &mut fold.history())
+                } else {
+                    search
+                        .read()
+                        .run(fold, &mut fold.pending().chain(fold.just_expired()))
+                }
+            },
+        )
+    });
+    let hidden = move || {
+        view! {
+            <p class="hidden-count">
+                {move || {
+                    format!("{} hidden by filters. ", text::count(found.read().hidden, "request"))
+                }} {link("", filters::cleared, "Show all")}
+            </p>
+        }
+    };
+    let nothing = if decided {
+        "Nothing has been decided yet."
+    } else {
+        "Nothing is waiting for a decision."
+    };
+    let list = move || {
+        view! {
+            {when(move || found.read().hidden > 0, hidden)}
+            <RequestList found search />
+            {when(
+                move || found.read().ids.is_empty() && found.read().hidden == 0,
+                move || empty(nothing),
+            )}
+        }
+    };
+    let tools = if decided {
+        view! {
+            <Exports found />
+            <ReceiptPicker />
+        }
+        .into_any()
+    } else {
+        view! { <SelectionTools /> }.into_any()
+    };
+    let open = move || navigation.request.get().into_iter().collect();
+    let hint = move || {
+        if navigation.param("request").is_empty() {
+            "Open a request to read it."
+        } else {
+            "This address does not name a request."
+        }
+    };
+    view! {
+        <div class="inbox">
+            <section
+                class="listing"
+                aria-label=if decided { "Decided requests" } else { "Pending requests" }
+            >
+                <Filters decided />
+                {soon(list)}
+                <div class="list-tools">{tools}</div>
+            </section>
+            {keyed(open, |id| view! { <RequestDetail id /> }.into_any())}
+            {when(
+                move || navigation.request.get().is_none(),
+                move || {
+                    view! {
+                        <p class="empty unopened">
+                            {hint} <br /> <small>"Press ? for the keys."</small>
+                        </p>
+                    }
+                },
+            )}
+        </div>
+    }
+}
+
+#[component]
+fn SelectionTools() -> impl IntoView {
+    let selection = use_selection();
+    let account = use_account();
+    let dialogs = use_dialogs();
+    let selected = selection.selected;
+    let select_all = move || {
+        selected.set(
+            selection
+                .listed
+                .read()
+                .iter()
+                .take(MAX_SELECTED)
+                .copied()
+                .collect(),
+        )
+    };
+    move || {
+        let listed = selection.listed.read().len();
+        account
+            .admin()
+            .filter(|_| listed > 0)
+            .map(|_| match selected.read().len() {
+                0 if listed > MAX_SELECTED => button(
+                    "quiet",
+                    &format!("Select the first {MAX_SELECTED}"),
+                    select_all,
+                ),
+                0 => button("quiet", "Select all", select_all),
+                count => view! {
+                    {button("quiet", "Select none", move || selected.set(Vec::new()))}
+                    {button(
+                        "primary",
+                        &format!("Review {count} selected…"),
+                        move || dialogs.open.set(Some(Dialog::Bulk)),
+                    )}
+                }
+                .into_any(),
+            })
+    }
+}

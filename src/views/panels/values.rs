@@ -1,0 +1,170 @@
+//! A panel's top-level values. The schema and layout choose how the stylesheet arranges them.
+
+use countersign_core::json::Json;
+use countersign_core::protocol::definition::{Field, FieldType, Layout, Schema};
+use countersign_core::text;
+use leptos::prelude::*;
+
+use super::live_panel::LivePanel;
+use crate::state::store::use_store;
+use crate::ui::json_view::{tone, typed};
+use crate::ui::{keyed, live, pages, safe, slice, when};
+
+pub const ON_A_CARD: usize = 16;
+const IN_FULL: usize = 60;
+
+pub fn values(panel: LivePanel, shown_elsewhere: Memo<Vec<String>>) -> AnyView {
+    let keys = Memo::new(move |_| {
+        panel
+            .keys
+            .read()
+            .iter()
+            .filter(|key| !shown_elsewhere.read().contains(key))
+            .cloned()
+            .collect::<Vec<_>>()
+    });
+    let (range, controls) = pages(if panel.in_full { IN_FULL } else { ON_A_CARD }, move || {
+        keys.read().len()
+    });
+    let class = move || {
+        let definition = panel.definition.read();
+        let as_tiles =
+            panel.in_full && matches!(definition.layout, Some(Layout::CardGrid | Layout::Kanban));
+        match definition.schema {
+            Some(Schema::Dashboard) => "tiles figures",
+            Some(Schema::StatusBoard) => "tiles chips",
+            _ if as_tiles => "tiles",
+            _ => "facts",
+        }
+    };
+    let has_nothing = move || panel.keys.read().is_empty() && !panel.is(Schema::ActionInbox);
+    view! {
+        <dl class=class>
+            {keyed(move || slice(&keys.read(), range.get()).to_vec(), move |key| value(panel, key))}
+        </dl>
+        {when(
+            has_nothing,
+            || view! { <p class="muted">"The agent has not sent any state yet."</p> },
+        )}
+        {controls}
+    }
+    .into_any()
+}
+
+fn value(panel: LivePanel, key: String) -> AnyView {
+    let field = {
+        let key = key.clone();
+        Memo::new(move |_| {
+            panel
+                .definition
+                .read()
+                .field(&key)
+                .cloned()
+                .unwrap_or_else(|| Field::undeclared(&key))
+        })
+    };
+    let value = Memo::new(move |_| panel.value(&field.read().name));
+    let shown = move || {
+        let value = value.get()?;
+        if lists_options(panel, &field.read().name, &value) {
+            return Some(safe(
+                &value
+                    .items()
+                    .iter()
+                    .map(Json::inline)
+                    .collect::<Vec<_>>()
+                    .join(" · "),
+            ));
+        }
+        let is_status = panel.is(Schema::StatusBoard)
+            && value.as_str().is_some()
+            && matches!(field.read().field_type, None | Some(FieldType::String));
+        let budget = if panel.in_full { 12 } else { 4 };
+        Some(typed(
+            &value,
+            if is_status {
+                Some(FieldType::Enum)
+            } else {
+                field.read().field_type
+            },
+            budget,
+        ))
+    };
+    let class = move || {
+        value.read().as_deref().map_or("", |value| {
+            if takes_room(value) {
+                "roomy"
+            } else {
+                tone(value)
+            }
+        })
+    };
+    let is_figure = move || {
+        panel.is(Schema::Dashboard) && field.read().field_type != Some(FieldType::Timestamp)
+    };
+    let trend = Memo::new(move |_| {
+        value.with(|_| {
+            if is_figure() {
+                sparkline(
+                    &use_store()
+                        .trends
+                        .values(&panel.address.read_value(), &field.read().name),
+                )
+            } else {
+                None
+            }
+        })
+    });
+    let line = move || {
+        view! {
+            <dd class="trend">
+                <svg
+                    viewBox="0 0 400 100"
+                    preserveAspectRatio="none"
+                    role="img"
+                    aria-label="Recent values"
+                >
+                    <polyline points=move || trend.get() />
+                </svg>
+            </dd>
+        }
+    };
+    view! {
+        <div class=class>
+            <dt>{move || safe(&text::shorten(&field.read().label, 200))}</dt>
+            <dd data-key=key>{live(shown)}</dd>
+            {when(move || trend.read().is_some(), line)}
+        </div>
+    }
+    .into_any()
+}
+
+/// A declared enum's few values, which fit on a line.
+fn lists_options(panel: LivePanel, key: &str, value: &Json) -> bool {
+    key.strip_suffix("_options")
+        .is_some_and(|name| panel.definition.read().field(name).is_some())
+        && !value.items().is_empty()
+        && value.to_string().len() <= 200
+}
+
+fn takes_room(value: &Json) -> bool {
+    !value.is_scalar() || value.as_str().is_some_and(|text| text.len() > 40)
+}
+
+/// The points of a line through the values, in a box of 400 by 100.
+fn sparkline(values: &[f64]) -> Option<String> {
+    let steps = values.len().checked_sub(1).filter(|steps| *steps > 0)?;
+    let (low, high) = values
+        .iter()
+        .fold((f64::MAX, f64::MIN), |(low, high), value| {
+            (value.min(low), value.max(high))
+        });
+    let point = |(at, value): (usize, &f64)| {
+        format!(
+            "{},{} ",
+            at * 400 / steps,
+            95 - ((value - low) / (high - low) * 90.0) as u32 % 91
+        )
+    };
+    Some(values.iter().enumerate().map(point).collect())
+}

@@ -1,0 +1,44 @@
+//! Copying text.
+
+use std::sync::Arc;
+
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+
+use crate::platform::{browser, time};
+use crate::state::announcer::use_announcer;
+use crate::ui::{expander, safe};
+
+pub fn copy_button(label: &'static str, text: String) -> AnyView {
+    let announcer = use_announcer();
+    let shown = RwSignal::new(label);
+    let copy = move |_| {
+        let text = text.clone();
+        spawn_local(async move {
+            let outcome = if browser::copy(&text).await {
+                "Copied"
+            } else {
+                "The browser refused"
+            };
+            announcer.say(outcome);
+            shown.try_set(outcome);
+            time::sleep(1500).await;
+            shown.try_set(label);
+        });
+    };
+    view! {
+        <button class="quiet" on:click=copy>
+            {move || shown.get()}
+        </button>
+    }
+    .into_any()
+}
+
+pub fn signed_text(summary: &'static str, raw: Arc<str>) -> AnyView {
+    expander(summary, move || {
+        view! {
+            <pre>{safe(&raw)}</pre>
+            {copy_button("Copy", raw.to_string())}
+        }
+    })
+}

@@ -1,0 +1,289 @@
+//! One request, as a row.
+
+use countersign_core::fold::{
+    Flag, Objection, Place, ROW_CHARS, ROW_FIELDS, Remedy, RequestState, Review,
+};
+use countersign_core::json::Json;
+use countersign_core::protocol::decision::{Action, Answer, Proposal};
+use countersign_core::protocol::request::DEFAULT_CATEGORY;
+use countersign_core::{EventId, text};
+use leptos::html;
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+
+use super::links::link;
+use super::people::name;
+use super::request_status::{priority_badge, state_badges, watch};
+use super::signing::{cancel_button, settled};
+use super::times::{age, countdown};
+use crate::state::cursor::use_cursor;
+use crate::state::decisions::use_decisions;
+use crate::state::drafts::use_drafts;
+use crate::state::navigation::use_navigation;
+use crate::state::progress::Progress;
+use crate::state::route::Screen;
+use crate::state::selection::use_selection;
+use crate::state::store::use_store;
+use crate::ui::json_view::labelled;
+use crate::ui::{badge, capitalized, checkbox, is_first_click, safe, unseen, when};
+
+#[component]
+pub fn RequestRow(
+    id: EventId,
+    place: Memo<usize>,
+    list_size: RwSignal<(usize, usize)>,
+) -> impl IntoView {
+    let store = use_store();
+    let decisions = use_decisions();
+    let selection = use_selection();
+    let navigation = use_navigation();
+    let request = store.peek(|fold| fold.request(&id).cloned())?;
+    let agent = request.case.author;
+    let created_at = request.created_at;
+    let deadline = request.deadline;
+    let (review, status) = watch(request);
+    let lines = NodeRef::<html::Div>::new();
+    let can_decide = Memo::new(move |_| {
+        status.read().state == RequestState::Pending
+            && match decisions.objection(
+                &review.read().request,
+                &Proposal::to(Action::Reject),
+                Place::Detail,
+            ) {
+                Some(objection) => {
+                    objection.remedy() != Remedy::Nothing && objection != Objection::BeingAnswered
+                }
+                None => true,
+            }
+    });
+    let select = move || {
+        let label = unseen(format!(
+            "Select {}",
+            text::shorten(&text::spelled_out(&review.read().body.title), 80)
+        ));
+        checkbox(
+            label,
+            move || selection.selected.read().contains(&id),
+            move |_| selection.toggle(id),
+        )
+    };
+    let delegate = Memo::new(move |_| review.read().delegate);
+    let footer = move || {
+        let status = status.read();
+        let closed_at = status
+            .ruling
+            .as_ref()
+            .map(|ruling| ruling.decision.created_at)
+            .or(status.state.closed_at());
+        match (
+            status
+                .progress
+                .message()
+                .filter(|_| status.outcome().is_none()),
+            deadline.filter(|_| status.state == RequestState::Pending),
+        ) {
+            (Some(message), _) => view! {
+                <span class="message" title=message.clone()>
+                    {safe(&message)}
+                </span>
+            }
+            .into_any(),
+            (None, deadline) => view! {
+                <span>
+                    {name(agent)}
+                    {delegate
+                        .get()
+                        .map(|person| {
+                            view! {
+                                " → "
+                                {name(person)}
+                            }
+                        })}
+                </span>
+                {deadline.map_or_else(|| age(closed_at.unwrap_or(created_at)), countdown)}
+            }
+            .into_any(),
+        }
+    };
+    Some(view! {
+        <li
+            class="row"
+            data-request=id.to_hex()
+            data-state=move || status.read().word()
+            data-outcome=move || status.read().outcome()
+            data-resolution=move || status.read().resolution()
+            data-late=move || status.read().late()
+            aria-current=move || (navigation.request.get() == Some(id)).then_some("true")
+        >
+            <div class="lines" node_ref=lines>
+                {move || summary(&review.read())}
+            </div>
+            {when(move || can_decide.get() && navigation.screen.get() == Screen::Inbox, select)}
+            <footer>
+                <p>{footer}</p>
+                {move || state_badges(&status.read())}
+                {when(
+                    move || status.read().progress == Progress::Signing,
+                    move || cancel_button(id),
+                )}
+                {when(
+                    move || can_decide.get(),
+                    move || buttons(review, is_cut(review, lines, list_size), place),
+                )}
+            </footer>
+        </li>
+    })
+}
+
+fn summary(review: &Review) -> AnyView {
+    let id = review.request.id;
+    let body = &review.body;
+    let line = |written: &str| safe(&text::shorten(written, ROW_CHARS));
+    // Reject signs from the row, so the agent's own state is never crowded out.
+    let later = review
+        .flags
+        .iter()
+        .skip(1)
+        .filter(|flag| matches!(flag, Flag::AgentDown(..) | Flag::Unregistered));
+    let flags = review
+        .flags
+        .first()
+        .into_iter()
+        .chain(later)
+        .map(|flag| badge("warning", flag.label()))
+        .collect_view();
+    let category = &review.request.category;
+    let category =
+        (category != DEFAULT_CATEGORY).then(|| badge("", &text::shorten(category, ROW_CHARS)));
+    let risk = review
+        .risk
+        .map(|risk| badge(risk.word(), &format!("{} risk", risk.word())));
+    let fields = match (&body.fields, &body.raw_text) {
+        (Some(object @ Json::Object(entries)), _) if !entries.is_empty() => {
+            let pairs = labelled(object, &review.declared)
+                .into_iter()
+                .take(ROW_FIELDS);
+            let pairs =
+                pairs.map(|(field, value)| view! { <span>{line(&field.name)} ": " {line(&value.inline())}</span> });
+            view! {
+                {pairs.collect_view()}
+                {(entries.len() > ROW_FIELDS).then_some("…")}
+            }
+            .into_any()
+        }
+        (Some(other), _) => line(&other.inline()),
+        (None, raw) => line(raw.as_deref().unwrap_or_default()),
+    };
+    view! {
+        <p class="title">
+            {priority_badge(review)}
+            {link("", move |route| route.with_request(&id), line(&body.title))}
+        </p>
+        <p class="reasoning">{flags} {risk} {category} {line(&body.reasoning)}</p>
+        <p class="pairs">{fields}</p>
+    }
+    .into_any()
+}
+
+/// Whether a line of the row is cut short, at the list's present width.
+fn is_cut(
+    review: Memo<Review>,
+    lines: NodeRef<html::Div>,
+    list_size: RwSignal<(usize, usize)>,
+) -> RwSignal<bool> {
+    let is_cut = RwSignal::new(true);
+    Effect::new(move || {
+        list_size.track();
+        review.with(|_| ());
+        let is_whole = move || {
+            lines
+                .try_get_untracked()
+                .flatten()
+                .is_some_and(|lines| nothing_is_cut(&lines))
+        };
+        // Measured in the frame that draws the lines, which lays them out anyway.
+        request_animation_frame(move || _ = is_cut.try_set(!is_whole()));
+    });
+    is_cut
+}
+
+fn nothing_is_cut(lines: &web_sys::Element) -> bool {
+    let Ok(parts) = lines.query_selector_all(":scope > p, a") else {
+        return false;
+    };
+    js_sys::Array::from(&parts)
+        .iter()
+        .map(web_sys::Element::from)
+        .all(|part| part.scroll_width() <= part.client_width())
+}
+
+fn buttons(review: Memo<Review>, is_cut: RwSignal<bool>, place: Memo<usize>) -> AnyView {
+    let ready = settled(move || place.get());
+    let offers_approval = move || review.read().actions.contains(&Action::Approve);
+    view! {
+        {button(Action::Reject, review, is_cut, ready)}
+        {when(offers_approval, move || button(Action::Approve, review, is_cut, ready))}
+    }
+    .into_any()
+}
+
+/// It signs where the row is enough to decide on, and opens the request where it is not.
+fn button(
+    action: Action,
+    review: Memo<Review>,
+    is_cut: RwSignal<bool>,
+    ready: ReadSignal<bool>,
+) -> AnyView {
+    let decisions = use_decisions();
+    let drafts = use_drafts();
+    let cursor = use_cursor();
+    let place = move || Place::Row {
+        is_cut: is_cut.get(),
+    };
+    let remedy = move || {
+        decisions
+            .objection(&review.read().request, &Proposal::to(action), place())
+            .map(|objection| objection.remedy())
+    };
+    let shown_remedy = Memo::new(move |_| remedy());
+    let opens = move || {
+        matches!(
+            shown_remedy.get(),
+            Some(Remedy::OpenTheRequest | Remedy::ChangeTheAnswer)
+        )
+    };
+    let blocked =
+        move || !ready.get() || matches!(shown_remedy.get(), Some(Remedy::Wait | Remedy::Nothing));
+    let press = move || {
+        let request = review.read().request.clone();
+        if blocked() {
+            return;
+        }
+        if remedy().is_none() {
+            let answer = Answer::new(action, &drafts.reason(&request.id));
+            let place = place();
+            spawn_local(async move { _ = decisions.decide(request, answer, place).await });
+        } else if drafts.started_with_inputs(&request.id).is_some() {
+            // Starting another action would throw away what was typed for that one.
+            cursor.open_to_answer(request.id);
+        } else {
+            cursor.start_action(request.id, action);
+        }
+    };
+    view! {
+        <button
+            class=if action == Action::Approve { "primary" } else { "" }
+            data-action=action.word()
+            aria-disabled=move || blocked().then_some("true")
+            on:click=move |event| {
+                if is_first_click(&event) {
+                    press()
+                }
+            }
+            on:sign=move |_: web_sys::Event| press()
+        >
+            {move || format!("{}{}", capitalized(action.word()), if opens() { "…" } else { "" })}
+        </button>
+    }
+    .into_any()
+}

@@ -1,0 +1,72 @@
+//! Where a request stands, for its row and its detail alike.
+
+use std::sync::Arc;
+
+use countersign_core::fold::{ROW_PRIORITY_CHARS, RequestState, Resolution, Review, Ruling};
+use countersign_core::protocol::request::Request;
+use countersign_core::text;
+use leptos::prelude::*;
+
+use crate::state::decisions::use_decisions;
+use crate::state::progress::RequestStatus;
+use crate::state::store::{Topic, use_store};
+use crate::ui::{badge, capitalized};
+
+/// What there is to read in a request, and where it stands.
+pub fn watch(request: Arc<Request>) -> (Memo<Review>, Memo<RequestStatus>) {
+    let store = use_store();
+    let decisions = use_decisions();
+    let review = Memo::new(move |_| {
+        store.read(Topic::ALL, |fold| {
+            fold.review(fold.request(&request.id).unwrap_or(&request))
+        })
+    });
+    (
+        review,
+        Memo::new(move |_| decisions.status(&review.read().request)),
+    )
+}
+
+pub fn priority_badge(review: &Review) -> AnyView {
+    let level = review.request.priority.word();
+    badge(
+        level,
+        &review.body.odd_priority.as_ref().map_or_else(
+            || capitalized(level),
+            |written| text::shorten(written, ROW_PRIORITY_CHARS),
+        ),
+    )
+}
+
+/// `Approved`, `Rejected` and so on, or `Conflict`.
+pub fn ruling_label(ruling: &Ruling) -> &'static str {
+    match ruling.decision.action {
+        Some(action) if ruling.resolution != Resolution::Conflict => action.past_tense(),
+        _ => "Conflict",
+    }
+}
+
+/// Nothing for a request that is simply pending.
+pub fn state_badges(status: &RequestStatus) -> Vec<AnyView> {
+    let mut badges = Vec::new();
+    if let Some(ruling) = status.settled() {
+        let tone = match ruling.resolution {
+            Resolution::Conflict => "danger",
+            _ if ruling.is_approval_in_time() && status.state != RequestState::Replaced => {
+                "confirmed"
+            }
+            _ => "firm",
+        };
+        badges.push(badge(tone, ruling_label(ruling)));
+        if ruling.is_late {
+            badges.push(badge("warning", "Late"));
+        }
+        if ruling.is_correction() {
+            badges.push(badge("", "Corrected"));
+        }
+    }
+    if matches!(status.word(), "replaced" | "withdrawn" | "expired") {
+        badges.push(badge("", &capitalized(status.word())));
+    }
+    badges
+}

@@ -1,0 +1,36 @@
+//! Times that keep up with the clock.
+
+use countersign_core::Seconds;
+use leptos::ev::PointerEvent;
+use leptos::prelude::*;
+
+use crate::platform::time;
+use crate::state::store::use_store;
+
+pub fn age(then: Seconds) -> AnyView {
+    let now = use_store().now;
+    view! { <time on:pointerenter=date_on_hover(then)>{move || time::ago(then, now.get())}</time> }
+        .into_any()
+}
+
+/// Formatting a date is slow, and few are ever asked for.
+fn date_on_hover(at: Seconds) -> impl Fn(PointerEvent) {
+    move |event| event_target::<web_sys::HtmlElement>(&event).set_title(&time::date(at))
+}
+
+pub fn countdown(deadline: Seconds) -> AnyView {
+    let now = use_store().now;
+    let class = move || {
+        if now.get() + 300 >= deadline {
+            "urgent"
+        } else {
+            ""
+        }
+    };
+    view! {
+        <time class=class on:pointerenter=date_on_hover(deadline)>
+            {move || time::countdown(deadline, now.get())}
+        </time>
+    }
+    .into_any()
+}
