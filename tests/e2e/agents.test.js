@@ -162,6 +162,7 @@ test("60 channels on a Buzz-like relay deliver live, under its rate limit, with 
   await synced(page, "live", 40_000);
   relay.add(report("started", { channel: "c59" }));
   await sees(page.locator("[data-lifecycle]"), "Operations");
+  assert.ok(times.length > channels.length);
   assert.ok(times.slice(50).every((time, index) => time - times[index] > 5000));
 });
 
@@ -205,11 +206,12 @@ test("under a public list, a stranger's own attestation does not lift its quota"
   relay.add(proven);
   await page.locator(`[data-problem="${proven.id}"]`).waitFor();
   await sleep(600);
-  assert.ok(
-    !relay.frames.some(
-      ([verb, , filter]) =>
-        verb === "REQ" && filter.kinds.includes(44201) && filter.authors?.includes(stranger.key),
-    ),
+  const followed = relay.frames
+    .filter(([verb, , filter]) => verb === "REQ" && filter.kinds.includes(44201))
+    .flatMap(([, , filter]) => filter.authors ?? []);
+  assert.deepEqual(
+    [followed.includes(deployer.key), followed.includes(stranger.key)],
+    [true, false],
   );
 });
 

@@ -128,8 +128,8 @@ test("an approval just before the deadline counts, though another relay is down"
     "--relay",
     `${relay.url},ws://127.0.0.1:${await freePort()}`,
   ]);
-  await until(() => asking.stderr);
-  relay.add(decision(relay.published[0], "approve"));
+  relay.intercept = ([verb, asked]) =>
+    void (verb === "EVENT" && relay.add(decision(asked, "approve")));
   assert.equal((await asking.exit).code, 0);
 });
 

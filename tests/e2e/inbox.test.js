@@ -320,13 +320,14 @@ test("Enter in the search box opens the first match, and a link scrolls to its r
 
 test("bulk shows each subject, and skips a request that expires during the review", async (t) => {
   const [lapsing, sound] = [
-    request("a", { at: now() - 99, tags: [["deadline", `${now() + 12}`]] }),
+    request("a", { at: now() - 99, tags: [["deadline", `${now() + 600}`]] }),
     request("b", { tags: [["subject-id", "art-7"]] }),
   ];
   const { page, relay } = await stage(t, { events: [lapsing, sound], query: "?view=inbox" });
   await press(page, "Select all");
   await press(page, "Review 2 selected…");
   await sees(page.locator("dialog"), "art-7");
+  await page.clock.setSystemTime(Date.now() + 601_000);
   await figure(page, "pending", 1);
   await press(page, "Approve 2");
   await sees(page, "A relay has taken 1 of 2");

@@ -32,6 +32,7 @@ import {
   stage,
   until,
 } from "./support/stage.js";
+import { cached } from "./support/storage.js";
 
 const SCHEMAS = ["action-inbox", "dashboard", "config-form", "status-board", "chat-bridge"];
 const LAYOUTS = ["inbox-table", "kanban", "card-grid", "split-detail"];
@@ -427,13 +428,14 @@ test("kanban lanes follow the state's options, and then the values seen", async 
 });
 
 test("ten diffs in one second end on the last, through a reload, and draw a sparkline", async (t) => {
-  const { page, relay } = await open(t, { schema: "dashboard", refresh_secs: 2 }, { n: 0 });
+  const { page, relay } = await open(t, { schema: "dashboard", refresh_secs: 7 }, { n: 0 });
   await sees(page, /stale: changed/);
   const second = now();
-  relay.add(...many(10, (index) => diff("ops", { n: index + 1 }, second)));
+  const diffs = many(10, (index) => diff("ops", { n: index + 1 }, second));
+  relay.add(...diffs);
   await page.locator("[data-panel]:not(.stale) polyline").waitFor({ state: "attached" });
-  await sleep(700);
-  assert.equal(await value(page, "n").innerText(), "10");
+  await sees(value(page, "n"), /^10$/);
+  await cached(page, diffs);
   await page.reload();
   await page.locator("[data-sync=live]").waitFor();
   assert.equal(await value(page, "n").innerText(), "10");

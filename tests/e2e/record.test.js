@@ -33,6 +33,7 @@ import {
   until,
   visit,
 } from "./support/stage.js";
+import { cached } from "./support/storage.js";
 
 const ARGUMENTS = ["--admin", admin.key, admin2.key, "--agent", deployer.key];
 const button = (scope, name) => scope.locator(`[data-action=${name}]`);
@@ -314,7 +315,7 @@ test("when the server has lost its data, the page says so and does not sign, unt
   const asked = request("a");
   await publish(asked);
   const { page } = await visit(t, `${server.page}?request=${asked.id}`);
-  await sleep(600);
+  await cached(page, [asked]);
   await kill(server);
   await serve(t, ARGUMENTS, { port: server.port, data: await scratch(t) });
   for (const reload of [false, true]) {

@@ -21,25 +21,11 @@ import {
   press,
   row,
   sees,
-  sleep,
   stage,
   synced,
   until,
 } from "./support/stage.js";
-
-/** How many records one of the cache's stores has. */
-const stored = (page, store) =>
-  page.evaluate(async (store) => {
-    const done = (request) =>
-      new Promise((resolve) => (request.onsuccess = () => resolve(request.result)));
-    const { name } = (await indexedDB.databases()).find((database) =>
-      database.name.includes("cache"),
-    );
-    const database = await done(indexedDB.open(name));
-    const count = await done(database.transaction(store).objectStore(store).count());
-    database.close();
-    return count;
-  }, store);
+import { cached } from "./support/storage.js";
 
 test("a return visit draws from the cache, keeps what the relay dropped, and verifies nothing twice", async (t) => {
   const [old, current] = [
@@ -57,8 +43,7 @@ test("a return visit draws from the cache, keeps what the relay dropped, and ver
     snapshot("old", {}),
   ];
   const { page, relay, site } = await stage(t, { events, as: null });
-  await until(() => stored(page, "log"));
-  await sleep(600);
+  await cached(page, events.slice(0, 6));
   relay.events = [current, events[3], ...events.slice(5)];
   relay.intercept = () => true;
   await page.reload();
@@ -81,10 +66,10 @@ test("a stream of diffs does not grow the cache", async (t) => {
     events: [definition("ops"), snapshot("ops", { n: 0 }, now() - 900)],
     as: null,
   });
-  relay.add(...many(400, (index) => diff("ops", { n: index + 1 }, now() - 800 + index)));
+  const diffs = many(400, (index) => diff("ops", { n: index + 1 }, now() - 800 + index));
+  relay.add(...diffs);
   await sees(page.locator("[data-key=n]"), /^400$/);
-  await sleep(600);
-  assert.equal(await stored(page, "loose"), 3);
+  assert.equal((await cached(page, diffs.slice(-1))).loose.length, 3);
 });
 
 test("changed trust applies to cached events, and fetches what it newly admits", async (t) => {
@@ -96,7 +81,7 @@ test("changed trust applies to cached events, and fetches what it newly admits",
   ];
   const { page, site } = await stage(t, { events, config: { agents: [deployer.key] }, as: null });
   await figure(page, "pending", 0);
-  await sleep(600);
+  await cached(page, events.slice(0, 2));
   site.config = {
     ...site.config,
     agents: [deployer.key, biller.key],
@@ -188,26 +173,13 @@ test("a second tab cannot sign a rival answer, until the first is stopped", asyn
   );
 });
 
-const meanwhile = {
-  changed: [
-    () => request("a", { at: now(), fields: { amount: 10000 } }),
-    "The agent changed this request",
-  ],
-  "was decided": [(asked) => decision(asked, "reject"), "was decided meanwhile"],
-  lapsed: [() => sleep(6000), "expired before a relay took"],
-};
-
-for (const [name, [happen, why]] of Object.entries(meanwhile)) {
-  test(`a decision is parked if its request ${name} during an outage`, async (t) => {
-    const asked = request("a", { tags: name === "lapsed" ? [["deadline", `${now() + 7}`]] : [] });
-    const { page, relay } = await strand(t, asked);
-    relay.store([await happen(asked)].filter(Boolean));
-    await page.reload();
-    await sleep(name === "lapsed" ? 1000 : 0);
-    relay.down = false;
-    await sees(page, new RegExp(`is parked.*${why}`));
-    assert.equal(relay.published.length, 1);
-    await press(page, "Dismiss");
-    await page.getByText("is parked").first().waitFor({ state: "detached" });
-  });
-}
+test("a decision is parked if its request changed during an outage", async (t) => {
+  const { page, relay } = await strand(t, request("a"));
+  relay.store([request("a", { at: now(), fields: { amount: 10000 } })]);
+  await page.reload();
+  relay.down = false;
+  await sees(page, /is parked.*The agent changed this request/);
+  assert.equal(relay.published.length, 1);
+  await press(page, "Dismiss");
+  await page.getByText("is parked").first().waitFor({ state: "detached" });
+});

@@ -24,7 +24,7 @@ import {
   until,
   visit,
 } from "./support/stage.js";
-import { restoreStorage } from "./support/storage.js";
+import { cached, restoreStorage } from "./support/storage.js";
 
 const ADMINS = ["--admin", admin.key, admin2.key];
 const RESOLUTIONS = {
@@ -99,7 +99,7 @@ test("a released cache walks history once more, for what the released server did
   const asksForAll = ([verb, , filter]) =>
     verb === "REQ" && filter.limit > 200 && filter.kinds.includes(31402) && !filter.since;
   assert.ok(relay.frames.some(asksForAll));
-  await sleep(1000);
+  await until(async () => JSON.parse((await cached(page)).meta[0][1]).checkpoints[0][2] > 0);
   relay.frames = [];
   await page.reload();
   await synced(page);

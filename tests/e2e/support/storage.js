@@ -1,4 +1,5 @@
 // All that the page keeps in a browser, as JSON. Bytes are written as `{ base64 }`.
+import { until } from "./until.js";
 
 export const dumpStorage = (page) =>
   page.evaluate(async () => {
@@ -54,3 +55,16 @@ export async function restoreStorage(context, origin, dump, relay) {
   );
   await page.close();
 }
+
+/** Waits until the cache has these events, and says that history is complete. Gives its stores. */
+export const cached = (page, events = []) =>
+  until(async () => {
+    const { databases } = await dumpStorage(page);
+    const stores = databases.find(({ name }) => name.includes("cache"))?.stores;
+    if (!stores?.meta.length) return false;
+    const { checkpoints, edition } = JSON.parse(stores.meta[0][1]);
+    const log = stores.log.map(([, [, chunk]]) => atob(chunk.base64));
+    const text = [...log, ...stores.loose.map(([id]) => id)].join();
+    const isComplete = edition && checkpoints.some(([, , second]) => second > 0);
+    return isComplete && events.every(({ id }) => text.includes(id)) && stores;
+  });
