@@ -31,10 +31,10 @@ system_install() {
   fail "$1 is missing. Run: sudo apt-get install $2"
 }
 
-# cargo_install CRATE VERSION ROOT
+# cargo_install CRATE VERSION ROOT OPTIMIZATION [CARGO_FLAGS]
 cargo_install() {
   say "Compiling $1 $2. This takes a few minutes, once"
-  env -u CARGO_TARGET_DIR CARGO_PROFILE_RELEASE_OPT_LEVEL=1 cargo install --quiet --locked "$1" --version "$2" --root "$3"
+  env -u CARGO_TARGET_DIR CARGO_PROFILE_RELEASE_OPT_LEVEL=$4 cargo install --quiet --locked "$1" --version "$2" --root "$3" "${@:5}"
 }
 
 need_rust() {
@@ -68,8 +68,8 @@ need_trunk() {
   elif [ "$(uname)" = Darwin ]; then
     system_install "Trunk and wasm-opt" "" "trunk binaryen"
   fi
-  has trunk || cargo_install trunk 0.21.14 "$tools"
-  has_wasm_opt || cargo_install wasm-opt 0.116.1 "$tools"
+  has trunk || cargo_install trunk 0.21.14 "$tools" 1
+  has_wasm_opt || cargo_install wasm-opt 0.116.1 "$tools" 1
 }
 
 # The command must be exactly the version of the crate.
@@ -78,11 +78,11 @@ need_wasm_bindgen() {
   version=$(grep -A1 '^name = "wasm-bindgen"$' Cargo.lock | grep -oE '[0-9]+\.[0-9]+\.[0-9]+')
   root=$tools/wasm-bindgen-$version
   PATH=$root/bin:$PATH
-  [ "$(wasm-bindgen --version 2>/dev/null)" = "wasm-bindgen $version" ] || cargo_install wasm-bindgen-cli "$version" "$root"
+  [ "$(wasm-bindgen --version 2>/dev/null)" = "wasm-bindgen $version" ] || cargo_install wasm-bindgen-cli "$version" "$root" 1 --bin wasm-bindgen
 }
 
 need_leptosfmt() {
-  [ "$(leptosfmt --version 2>/dev/null)" = "leptosfmt 0.1.33" ] || cargo_install leptosfmt 0.1.33 "$tools"
+  [ "$(leptosfmt --version 2>/dev/null)" = "leptosfmt 0.1.33" ] || cargo_install leptosfmt 0.1.33 "$tools" 0
 }
 
 need_page_tools() {
@@ -97,9 +97,8 @@ need_chromium() {
   if [ "$(uname)" = Darwin ]; then
     export CHROMIUM=${CHROMIUM:-/Applications/Google Chrome.app/Contents/MacOS/Google Chrome}
     [ -x "$CHROMIUM" ] || system_install Chrome "" "--cask google-chrome"
-    has chromedriver || system_install chromedriver "" "--cask chromedriver"
   else
-    { has chromium && has chromedriver; } || system_install Chromium "chromium chromium-driver fonts-inter fonts-noto-color-emoji" ""
+    has chromium || system_install Chromium "chromium fonts-inter fonts-noto-color-emoji" ""
     CHROMIUM=${CHROMIUM:-$(command -v chromium)}
     export CHROMIUM
   fi

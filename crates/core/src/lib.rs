@@ -33,6 +33,8 @@ pub mod protocol;
 #[doc(hidden)]
 pub mod receipt;
 #[doc(hidden)]
+pub mod redraw;
+#[doc(hidden)]
 pub mod relay;
 #[doc(hidden)]
 pub mod retention;
