@@ -21,7 +21,7 @@ enum Verb {
     /// Publish the definition
     Define,
     /// Replace the whole state
-    RequestState,
+    State,
     /// Change some keys of the state
     Update,
     /// Remove the panel
@@ -54,7 +54,7 @@ pub async fn run(options: Options) -> Result<()> {
     let signed = |content: &str, at| {
         let draft = match options.verb {
             Verb::Define => agent::definition(id, content, at),
-            Verb::RequestState => agent::snapshot(id, content, at),
+            Verb::State => agent::snapshot(id, content, at),
             Verb::Update => agent::diff(id, content, at),
             Verb::Retire => agent::retirement(id, at),
         };
