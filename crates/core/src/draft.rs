@@ -1,5 +1,7 @@
 //! An event before it is signed.
 
+use std::fmt;
+
 use secp256k1::Secp256k1;
 use serde::Serialize;
 
@@ -53,24 +55,46 @@ impl Draft {
 
     /// What is wrong with an event that a signer returned for this draft. The signature is checked apart.
     #[doc(hidden)]
-    pub fn mismatch(&self, signed: &Event, author: &PublicKey) -> Option<&'static str> {
-        [
-            (signed.author != *author, "signed with another account"),
-            (signed.kind != self.kind, "changed the event's kind"),
-            (signed.tags != self.tags, "changed the event's tags"),
-            (
-                signed.content != self.content,
-                "changed the event's content",
-            ),
-            (
-                signed.created_at.abs_diff(self.created_at) > SIGNER_DRIFT,
-                "changed the event's date",
-            ),
-        ]
-        .into_iter()
-        .find_map(|(differs, cause)| differs.then_some(cause))
+    pub fn mismatch(&self, signed: &Event, author: &PublicKey) -> Option<Mismatch> {
+        if signed.author != *author {
+            Some(Mismatch::Author)
+        } else if signed.kind != self.kind {
+            Some(Mismatch::Kind)
+        } else if signed.tags != self.tags {
+            Some(Mismatch::Tags)
+        } else if signed.content != self.content {
+            Some(Mismatch::Content)
+        } else if signed.created_at.abs_diff(self.created_at) > SIGNER_DRIFT {
+            Some(Mismatch::Date)
+        } else {
+            None
+        }
     }
 }
+
+/// The part of a signed event that is not what the signer was asked for. Its words follow "The signer".
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mismatch {
+    Author,
+    Kind,
+    Tags,
+    Content,
+    Date,
+}
+
+impl fmt::Display for Mismatch {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Author => f.write_str("signed with another account"),
+            Self::Kind => f.write_str("changed the event's kind"),
+            Self::Tags => f.write_str("changed the event's tags"),
+            Self::Content => f.write_str("changed the event's content"),
+            Self::Date => f.write_str("changed the event's date"),
+        }
+    }
+}
+
+impl std::error::Error for Mismatch {}
 
 /// An event's JSON, with no spacing and no other keys.
 pub(crate) fn wire_text(

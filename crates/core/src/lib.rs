@@ -48,6 +48,8 @@ pub mod text;
 pub mod verified;
 
 pub use draft::Draft;
+#[doc(hidden)]
+pub use draft::Mismatch;
 pub use event::{Event, Malformed};
 pub use nostr::event::EventId;
 pub use nostr::key::{Keys, PublicKey};

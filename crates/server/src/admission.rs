@@ -86,7 +86,7 @@ pub fn check_form(event: &Event, now: Seconds) -> Result<(), Refusal> {
         return Err(Refusal::Invalid("bad id or signature".into()));
     }
     if let Err(Unusable::PastLimit(cause)) = protocol::content(event, now) {
-        return Err(Refusal::Invalid(cause));
+        return Err(Refusal::Invalid(cause.to_string()));
     }
     if event.raw.len() > MAX_EVENT_BYTES {
         return Err(Refusal::Invalid(format!(
@@ -121,7 +121,8 @@ pub fn check_right(
         SignedBy::Agent => Ok(charge_to(active(&event.author)?)),
         SignedBy::AgentOrOwner => {
             let content = Json::parse(&event.content).unwrap_or_default();
-            let report = Report::read(event, &content).map_err(Refusal::Invalid)?;
+            let report = Report::read(event, &content)
+                .map_err(|error| Refusal::Invalid(error.to_string()))?;
             let agent = active(&report.agent)?;
             if event.author != agent.pubkey
                 && !agents_of(tables, trust, &event.author)?.contains(&agent.pubkey)
@@ -172,9 +173,10 @@ fn check_decision(
     event: &Event,
     now: Seconds,
 ) -> Result<(), Refusal> {
-    let content = protocol::content(event, now)
-        .map_err(|unusable| Refusal::Invalid(unusable.cause().to_owned()))?;
-    let decision = Decision::read(event, &content).map_err(Refusal::Invalid)?;
+    let content =
+        protocol::content(event, now).map_err(|unusable| Refusal::Invalid(unusable.to_string()))?;
+    let decision =
+        Decision::read(event, &content).map_err(|error| Refusal::Invalid(error.to_string()))?;
     let d = event
         .d()
         .ok_or_else(|| Refusal::Invalid(protocol::MISSING_D.into()))?;

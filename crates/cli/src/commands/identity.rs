@@ -5,7 +5,7 @@ use std::io::Write;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use clap::Args;
 use countersign_core::protocol::attestation;
 use countersign_core::{Keys, json, keys};
@@ -51,7 +51,6 @@ pub struct AttestOptions {
 
 pub fn attest(options: AttestOptions) -> Result<()> {
     let agent = input::public_key("the agent", &options.agent)?;
-    let tag = attestation::issue(&options.secret.keys()?, &agent, options.conditions.trim())
-        .map_err(|cause| anyhow!(cause))?;
+    let tag = attestation::issue(&options.secret.keys()?, &agent, options.conditions.trim())?;
     Ok(writeln!(std::io::stdout(), "{}", json::serialize(&tag))?)
 }

@@ -35,7 +35,10 @@ pub fn run(options: Options) -> Result<ExitCode> {
     let proof = match receipt::check(&input::read(&options.receipt, receipt::MAX_BYTES)?, &admins) {
         Ok(proof) => proof,
         Err(cause) => {
-            eprintln!("This receipt proves nothing. {}", text::spelled_out(&cause));
+            eprintln!(
+                "This receipt proves nothing. {}",
+                text::spelled_out(&cause.to_string())
+            );
             return Ok(ExitCode::FAILURE);
         }
     };

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use countersign_core::json::Json;
 use countersign_core::protocol::decision::Decision;
 use countersign_core::protocol::{attestation, kind};
@@ -143,8 +143,7 @@ impl Actor {
 
     async fn enter(&mut self) -> Result<()> {
         let now = clock::now();
-        let proof = attestation::issue(&self.owner, &self.keys.public_key(), "")
-            .map_err(|cause| anyhow!(cause))?;
+        let proof = attestation::issue(&self.owner, &self.keys.public_key(), "")?;
         self.publish(
             agent::profile(&self.script.name, now).tag(&proof.each_ref().map(String::as_str)),
         )

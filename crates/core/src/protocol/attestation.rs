@@ -1,5 +1,7 @@
 //! NIP-OA: an owner's signed statement that an agent is theirs.
 
+use std::fmt;
+
 use super::kind;
 use crate::draft::sign_digest;
 use crate::event::{is_signed_by, sha256};
@@ -10,30 +12,54 @@ pub fn proven_owner(event: &Event) -> Option<PublicKey> {
     if !matches!(event.kind, kind::PROFILE | kind::LIFECYCLE) {
         return None;
     }
-    let mut tags = event.tags_named("auth");
-    let ([_, owner_hex, conditions, signature], None) = (tags.next()?, tags.next()) else {
+    let tags: Vec<&[String]> = event.tags_named("auth").collect();
+    let [[_, owner_hex, conditions, signature]] = tags[..] else {
         return None;
     };
-    let owner = keys::from_hex(owner_hex)
-        .filter(|owner| owner.to_hex() == *owner_hex && *owner != event.author)?;
-    let holds = clauses(conditions)?
-        .iter()
-        .all(|clause| clause.holds_for(event));
-    (holds && is_signed_by(&owner, &digest(&event.author, conditions), signature)).then_some(owner)
+    let owner = keys::from_hex(owner_hex)?;
+    let is_lower_case = owner.to_hex() == *owner_hex;
+    if !is_lower_case || owner == event.author {
+        return None;
+    }
+    let clauses = clauses(conditions)?;
+    if !clauses.iter().all(|clause| clause.holds_for(event)) {
+        return None;
+    }
+    is_signed_by(&owner, &digest(&event.author, conditions), signature).then_some(owner)
 }
+
+/// Why an attestation cannot be issued.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AttestationError {
+    OwnOwner,
+    BadConditions,
+}
+
+impl fmt::Display for AttestationError {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::OwnOwner => f.write_str("an agent cannot be its own owner"),
+            Self::BadConditions => f.write_str(
+                "conditions are clauses such as kind=0, created_at<T or created_at>T, joined by &",
+            ),
+        }
+    }
+}
+
+impl std::error::Error for AttestationError {}
 
 /// The `auth` tag that an agent puts on its profile or its lifecycle events.
 pub fn issue(
     owner: &Keys,
     agent: &PublicKey,
     conditions: &str,
-) -> Result<[String; 4], &'static str> {
+) -> Result<[String; 4], AttestationError> {
     if owner.public_key() == *agent {
-        return Err("an agent cannot be its own owner");
+        return Err(AttestationError::OwnOwner);
     }
-    clauses(conditions).ok_or(
-        "conditions are clauses such as kind=0, created_at<T or created_at>T, joined by &",
-    )?;
+    if clauses(conditions).is_none() {
+        return Err(AttestationError::BadConditions);
+    }
     Ok([
         "auth".into(),
         owner.public_key().to_hex(),
@@ -54,18 +80,15 @@ enum Clause {
 
 impl Clause {
     fn parse(text: &str) -> Option<Self> {
-        let number = |prefix| {
-            let digits = text.strip_prefix(prefix)?;
-            digits
-                .parse::<u64>()
-                .ok()
-                .filter(|number| number.to_string() == digits)
-        };
-        let before = || number("created_at<").map(Self::Before);
-        number("kind=")
-            .map(Self::Kind)
-            .or_else(before)
-            .or_else(|| number("created_at>").map(Self::After))
+        if let Some(digits) = text.strip_prefix("kind=") {
+            plain_number(digits).map(Self::Kind)
+        } else if let Some(digits) = text.strip_prefix("created_at<") {
+            plain_number(digits).map(Self::Before)
+        } else if let Some(digits) = text.strip_prefix("created_at>") {
+            plain_number(digits).map(Self::After)
+        } else {
+            None
+        }
     }
 
     fn holds_for(&self, event: &Event) -> bool {
@@ -83,4 +106,10 @@ fn clauses(conditions: &str) -> Option<Vec<Clause>> {
     } else {
         conditions.split('&').map(Clause::parse).collect()
     }
+}
+
+/// A number with no sign and no leading zero.
+fn plain_number(digits: &str) -> Option<u64> {
+    let number: u64 = digits.parse().ok()?;
+    (number.to_string() == digits).then_some(number)
 }

@@ -1,5 +1,6 @@
 //! Kind 31403: an admin answers a request, or presses a panel's button.
 
+use std::fmt;
 use std::sync::Arc;
 
 use super::request::Request;
@@ -86,31 +87,55 @@ pub struct Statement {
     pub argument: Option<String>,
 }
 
+/// Why an event cannot be read as a decision.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum DecisionError {
+    NoTarget,
+    SeveralTargets,
+    /// Some readers look at `action` and others at `outcome`, so they would act differently.
+    Contradictory {
+        action: Json,
+        outcome: Json,
+    },
+}
+
+impl fmt::Display for DecisionError {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::NoTarget => f.write_str("It has no `e` tag with the id of a request."),
+            Self::SeveralTargets => {
+                f.write_str("Its `e` tags name several requests. A decision answers exactly one.")
+            }
+            Self::Contradictory { action, outcome } => {
+                let action = text::shorten(&action.to_string(), 40);
+                let outcome = text::shorten(&outcome.to_string(), 40);
+                write!(
+                    f,
+                    "Its `action` is {action} but its `outcome` is {outcome}. They must agree."
+                )
+            }
+        }
+    }
+}
+
+impl std::error::Error for DecisionError {}
+
 impl Decision {
-    pub fn read(event: &Event, content: &Json) -> Result<Self, String> {
-        let marked = |markers: &'static [&str]| {
-            let tags = event
-                .tags_named("e")
-                .filter(|tag| markers.contains(&tag.get(3).map_or("", String::as_str)));
-            tags.filter_map(|tag| keys::event_id(tag.get(1)?))
-        };
-        let target = marked(&["", "request"])
-            .next()
-            .ok_or("It has no `e` tag with the id of a request.")?;
-        if marked(&["", "request"]).any(|other| other != target) {
-            return Err(
-                "Its `e` tags name several requests. A decision answers exactly one.".into(),
-            );
+    pub fn read(event: &Event, content: &Json) -> Result<Self, DecisionError> {
+        let mut targets = ids_marked(event, &["", "request"]);
+        let target = targets.next().ok_or(DecisionError::NoTarget)?;
+        if targets.any(|other| other != target) {
+            return Err(DecisionError::SeveralTargets);
         }
         let said = |key| content.get(key).filter(|word| **word != Json::Null);
-        if let (Some(action), Some(outcome)) = (said("action"), said("outcome"))
+        if let Some(action) = said("action")
+            && let Some(outcome) = said("outcome")
             && action != outcome
         {
-            let [action, outcome] =
-                [action, outcome].map(|word| text::shorten(&word.to_string(), 40));
-            return Err(format!(
-                "Its `action` is {action} but its `outcome` is {outcome}. They must agree."
-            ));
+            return Err(DecisionError::Contradictory {
+                action: action.clone(),
+                outcome: outcome.clone(),
+            });
         }
         let action = Action::from_word(action_word(content));
         Ok(Self {
@@ -118,7 +143,7 @@ impl Decision {
             signer: event.author,
             created_at: event.created_at,
             target,
-            supersedes: marked(&["supersedes"]).next(),
+            supersedes: ids_marked(event, &["supersedes"]).next(),
             action,
             lacks_argument: action.is_some_and(|action| {
                 !action.extra_keys().is_empty() && action.argument(content).is_none()
@@ -174,6 +199,17 @@ impl Decision {
                 .map(str::to_owned),
         }
     }
+}
+
+/// The ids in the `e` tags that have one of these markers. A tag without a marker has the empty one.
+fn ids_marked(event: &Event, markers: &[&str]) -> impl Iterator<Item = EventId> {
+    event.tags_named("e").filter_map(|tag| {
+        let marker = tag.get(3).map_or("", String::as_str);
+        if !markers.contains(&marker) {
+            return None;
+        }
+        keys::event_id(tag.get(1)?)
+    })
 }
 
 fn action_word(content: &Json) -> &str {

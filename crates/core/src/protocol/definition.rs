@@ -1,6 +1,7 @@
 //! Kind 31400: what a panel shows, and which buttons it has.
 
 use super::decision::Action;
+pub use super::field_type::{FieldType, TypedError};
 use super::flaw::{Flaw, Reader};
 use super::words;
 use crate::Seconds;
@@ -14,14 +15,10 @@ words!(Schema {
     ChatBridge = "chat-bridge",
 });
 words!(Layout { InboxTable = "inbox-table", Kanban = "kanban", CardGrid = "card-grid", SplitDetail = "split-detail" });
-words!(FieldType {
-    String = "string", Int = "int", Float = "float", Bool = "bool", Json = "json", Enum = "enum", Timestamp = "timestamp",
-});
 words!(Style { Primary = "primary", Secondary = "secondary", Destructive = "destructive" });
 words!(Capability { BulkAction = "bulk-action", Filter = "filter", Search = "search", Sort = "sort", Export = "export" });
 
 const DEFAULT_REFRESH: Seconds = 30;
-const LAST_DATE: f64 = 253_402_300_799.0;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Definition {
@@ -220,57 +217,4 @@ fn refresh_secs(reader: &mut Reader) -> Seconds {
         reader.wrong("refresh_secs", value, ALLOWED);
     }
     seconds.map_or(DEFAULT_REFRESH, |seconds| seconds.ceil() as Seconds)
-}
-
-impl FieldType {
-    /// Whether a value is of this type. `null` is of every type.
-    pub fn fits(self, value: &Json) -> bool {
-        match (self, value) {
-            (Self::Json, _) | (_, Json::Null) => true,
-            (Self::String, Json::String(_))
-            | (Self::Float, Json::Number(_))
-            | (Self::Bool, Json::Bool(_)) => true,
-            (Self::Enum, value) => value.is_scalar(),
-            (Self::Int, Json::Number(digits)) => {
-                !digits.trim_end_matches(".0").contains(['.', 'e', 'E'])
-            }
-            (Self::Timestamp, value) => value
-                .as_f64()
-                .is_some_and(|seconds| (0.0..=LAST_DATE).contains(&seconds)),
-            _ => false,
-        }
-    }
-
-    pub fn described(self) -> &'static str {
-        match self {
-            Self::String => "text",
-            Self::Int => "a whole number",
-            Self::Float => "a number",
-            Self::Bool => "true or false",
-            Self::Json => "JSON",
-            Self::Enum => "one of its options",
-            Self::Timestamp => "a time in unix seconds",
-        }
-    }
-
-    /// The type under which a value that no panel declares is edited.
-    pub fn of(value: &Json) -> Self {
-        match value {
-            Json::String(_) => Self::String,
-            Json::Number(_) => Self::Float,
-            Json::Bool(_) => Self::Bool,
-            _ => Self::Json,
-        }
-    }
-
-    /// Reads what a person typed into a field of this type.
-    pub fn read_typed(self, typed: &str) -> Result<Json, String> {
-        if matches!(self, Self::String | Self::Enum) {
-            return Ok(typed.into());
-        }
-        let value = Json::parse(typed.trim().trim_start_matches('+')).ok();
-        let value =
-            value.filter(|value| self.fits(value) && (self == Self::Json || *value != Json::Null));
-        value.ok_or_else(|| format!("Enter {}.", self.described()))
-    }
 }

@@ -1,6 +1,7 @@
 //! Kind 44201: an agent started, stopped or crashed.
 
 use std::cmp::Reverse;
+use std::fmt;
 use std::sync::Arc;
 
 use super::words;
@@ -64,64 +65,89 @@ pub fn is_ours(event: &Event) -> bool {
     event.tags_named("agent").next().is_some()
 }
 
-impl Report {
-    pub fn read(event: &Event, content: &Json) -> Result<Self, String> {
-        let only = |name| match (event.tags_named(name).count(), event.tag(name)) {
-            (1, Some(value)) => Ok(value),
-            (1, None) => Err(format!("Its `{name}` tag has no value.")),
-            (found, _) => Err(format!(
-                "It needs exactly one `{name}` tag, and has {found}."
-            )),
-        };
-        let channel = only("h")?;
-        let _ = only("p")?;
-        let agent = only("agent")?;
-        if content.text("agent") != Some(agent) {
-            return Err("Its content's `agent` must equal its `agent` tag.".into());
+/// Why an event cannot be read as a lifecycle report.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ReportError {
+    NotOneTag { name: &'static str, found: usize },
+    TagWithoutValue { name: &'static str },
+    AgentsDiffer,
+    AgentNotHex,
+    NoType,
+}
+
+impl fmt::Display for ReportError {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::NotOneTag { name, found } => {
+                write!(f, "It needs exactly one `{name}` tag, and has {found}.")
+            }
+            Self::TagWithoutValue { name } => write!(f, "Its `{name}` tag has no value."),
+            Self::AgentsDiffer => f.write_str("Its content's `agent` must equal its `agent` tag."),
+            Self::AgentNotHex => f.write_str("Its `agent` tag must be a public key in hex."),
+            Self::NoType => f.write_str("Its content needs a `type`, such as \"started\"."),
         }
+    }
+}
+
+impl std::error::Error for ReportError {}
+
+fn only_tag<'a>(event: &'a Event, name: &'static str) -> Result<&'a str, ReportError> {
+    let found = event.tags_named(name).count();
+    if found != 1 {
+        return Err(ReportError::NotOneTag { name, found });
+    }
+    event.tag(name).ok_or(ReportError::TagWithoutValue { name })
+}
+
+impl Report {
+    pub fn read(event: &Event, content: &Json) -> Result<Self, ReportError> {
+        let channel = only_tag(event, "h")?;
+        only_tag(event, "p")?;
+        let agent_hex = only_tag(event, "agent")?;
+        if content.text("agent") != Some(agent_hex) {
+            return Err(ReportError::AgentsDiffer);
+        }
+        let agent = keys::from_hex(agent_hex).ok_or(ReportError::AgentNotHex)?;
+        let what = content.text("type").ok_or(ReportError::NoType)?;
         Ok(Self {
             id: event.id,
             signer: event.author,
             created_at: event.created_at,
-            agent: keys::from_hex(agent).ok_or("Its `agent` tag must be a public key in hex.")?,
+            agent,
             channel: channel.to_owned(),
-            what: content
-                .text("type")
-                .ok_or("Its content needs a `type`, such as \"started\".")?
-                .to_owned(),
+            what: what.to_owned(),
             actor: content.text("actor").and_then(keys::from_hex),
             raw: event.raw.clone(),
         })
     }
 
-    fn known(&self) -> Option<usize> {
+    /// The place of its type in [`TYPES`].
+    fn place(&self) -> Option<usize> {
         TYPES.iter().position(|(word, ..)| *word == self.what)
     }
 
     pub fn order(&self) -> (Seconds, usize, Reverse<EventId>) {
-        (
-            self.created_at,
-            self.known()
-                .map_or(ORDERED_TYPES, |at| at.min(ORDERED_TYPES)),
-            Reverse(self.id),
-        )
+        let within_second = self.place().unwrap_or(ORDERED_TYPES).min(ORDERED_TYPES);
+        (self.created_at, within_second, Reverse(self.id))
     }
 
     /// Nothing where the type leaves the status as it was.
     pub fn status(&self) -> Option<AgentStatus> {
-        self.known().map(|at| TYPES[at].1)
+        let (_, status, _) = TYPES[self.place()?];
+        Some(status)
     }
 
     /// Completes a sentence that starts with the agent's name.
     pub fn predicate(&self) -> String {
-        self.known().map_or_else(
-            || format!("reported “{}”", self.what),
-            |at| TYPES[at].2.to_owned(),
-        )
+        let Some(place) = self.place() else {
+            return format!("reported “{}”", self.what);
+        };
+        let (_, _, predicate) = TYPES[place];
+        predicate.to_owned()
     }
 
     /// Whether the type is one that a person's command brings about.
     pub fn follows_a_command(&self) -> bool {
-        self.known().is_some_and(|at| at >= ORDERED_TYPES)
+        self.place().is_some_and(|at| at >= ORDERED_TYPES)
     }
 }

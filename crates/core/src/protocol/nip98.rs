@@ -1,5 +1,7 @@
 //! NIP-98: an event that authorizes one HTTP call.
 
+use std::fmt;
+
 use super::kind;
 use crate::event::sha256;
 use crate::{Draft, Event, Seconds};
@@ -14,50 +16,72 @@ pub struct Call<'a> {
     pub body: &'a str,
 }
 
+/// Why an event does not authorize a call.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Unauthorized {
+    Kind,
+    Date,
+    Url { expected: String },
+    Method { expected: String },
+    Payload,
+    Signature,
+}
+
+impl fmt::Display for Unauthorized {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Kind => write!(f, "its kind must be {}", kind::HTTP_AUTH),
+            Self::Date => write!(
+                f,
+                "it must be dated within {WINDOW} s of the server's clock"
+            ),
+            Self::Url { expected } => write!(f, "its u tag must be {expected}"),
+            Self::Method { expected } => write!(f, "its method tag must be {expected}"),
+            Self::Payload => f.write_str("its payload tag must be the SHA-256 of the body"),
+            Self::Signature => f.write_str("its id or signature is wrong"),
+        }
+    }
+}
+
+impl std::error::Error for Unauthorized {}
+
 impl Call<'_> {
     /// A server takes each event id once, so two like calls in one second need different nonces.
     pub fn draft(&self, nonce: &str, now: Seconds) -> Draft {
-        let draft = Draft::new(kind::HTTP_AUTH, now, "")
+        let mut draft = Draft::new(kind::HTTP_AUTH, now, "")
             .tag(&["u", self.url])
             .tag(&["method", self.method]);
-        let draft = if self.body.is_empty() {
-            draft
-        } else {
-            draft.tag(&["payload", &self.payload()])
-        };
+        if !self.body.is_empty() {
+            draft = draft.tag(&["payload", &self.payload()]);
+        }
         draft.tag(&["nonce", nonce])
     }
 
     /// Why the event does not authorize this call. Replays are the server's to track.
-    pub fn refusal(&self, event: &Event, now: Seconds) -> Option<String> {
-        let payload_fits = event
-            .tag("payload")
-            .map_or(self.body.is_empty(), |hash| hash == self.payload());
-        [
-            (
-                event.kind == kind::HTTP_AUTH,
-                format!("its kind must be {}", kind::HTTP_AUTH),
-            ),
-            (
-                event.created_at.abs_diff(now) <= WINDOW,
-                format!("it must be dated within {WINDOW} s of the server's clock"),
-            ),
-            (
-                event.tag("u") == Some(self.url),
-                format!("its u tag must be {}", self.url),
-            ),
-            (
-                event.tag("method") == Some(self.method),
-                format!("its method tag must be {}", self.method),
-            ),
-            (
-                payload_fits,
-                "its payload tag must be the SHA-256 of the body".into(),
-            ),
-            (event.is_genuine(), "its id or signature is wrong".into()),
-        ]
-        .into_iter()
-        .find_map(|(holds, cause)| (!holds).then_some(cause))
+    pub fn refusal(&self, event: &Event, now: Seconds) -> Option<Unauthorized> {
+        let payload_fits = match event.tag("payload") {
+            Some(hash) => hash == self.payload(),
+            None => self.body.is_empty(),
+        };
+        if event.kind != kind::HTTP_AUTH {
+            Some(Unauthorized::Kind)
+        } else if event.created_at.abs_diff(now) > WINDOW {
+            Some(Unauthorized::Date)
+        } else if event.tag("u") != Some(self.url) {
+            Some(Unauthorized::Url {
+                expected: self.url.to_owned(),
+            })
+        } else if event.tag("method") != Some(self.method) {
+            Some(Unauthorized::Method {
+                expected: self.method.to_owned(),
+            })
+        } else if !payload_fits {
+            Some(Unauthorized::Payload)
+        } else if !event.is_genuine() {
+            Some(Unauthorized::Signature)
+        } else {
+            None
+        }
     }
 
     fn payload(&self) -> String {

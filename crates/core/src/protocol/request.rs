@@ -374,7 +374,7 @@ fn searchable(event: &Event, d: &str, content: &Result<Json, Unusable>) -> Box<s
         event.tag("subject-id").unwrap_or_default()
     );
     let mut add = |piece: &str| all.extend(["\n", piece]);
-    if matches!(content, Err(Unusable::NoObject(_))) {
+    if matches!(content, Err(Unusable::NoObject | Unusable::NotJson(_))) {
         add(&event.content);
     }
     // A search must not give a calibration request away.

@@ -41,7 +41,7 @@ impl FromRequest<Arc<Server>> for Signed {
         })
         .refusal(&token, now())
         {
-            return Err(unauthorized(&cause));
+            return Err(unauthorized(&cause.to_string()));
         }
         let is_unused = server.write(|tables| {
             tables.forget_lapsed_tokens(now())?;

@@ -1,0 +1,277 @@
+//! The way into the fold: each event changes what its kind is about, or is listed as a problem.
+
+use std::fmt;
+
+use super::{Fold, Panel, Problem};
+use crate::protocol::decision::{Decision, DecisionError};
+use crate::protocol::definition::Definition;
+use crate::protocol::kind::SignedBy;
+use crate::protocol::lifecycle::{self, Report, ReportError};
+use crate::protocol::request::Request;
+use crate::protocol::{self, Address, MISSING_D, PastLimit, Unusable, kind};
+use crate::verified::VerifiedEvent;
+use crate::{Event, Seconds, keys};
+
+/// How many events that are dated too far ahead may wait for their time.
+const MAX_EARLY: usize = 500;
+
+/// Why an event cannot be applied as it is.
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum ApplyError {
+    MissingD,
+    PastLimit(PastLimit),
+    Content(Unusable),
+    Decision(DecisionError),
+    Report(ReportError),
+}
+
+impl fmt::Display for ApplyError {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::MissingD => f.write_str(MISSING_D),
+            Self::PastLimit(cause) => cause.fmt(f),
+            Self::Content(cause) => cause.fmt(f),
+            Self::Decision(cause) => cause.fmt(f),
+            Self::Report(cause) => cause.fmt(f),
+        }
+    }
+}
+
+impl std::error::Error for ApplyError {}
+
+impl From<Unusable> for ApplyError {
+    fn from(cause: Unusable) -> Self {
+        Self::Content(cause)
+    }
+}
+
+impl Fold {
+    pub fn apply(&mut self, verified: &VerifiedEvent) {
+        let event = &verified.event;
+        let Some(signed_by) = kind::signed_by(event.kind) else {
+            return;
+        };
+        if let Some(problem) = self.untrusted_author(event, signed_by) {
+            self.list_problem(problem);
+            return;
+        }
+        let applied = match signed_by {
+            SignedBy::AnyoneKnown | SignedBy::Relay => self.apply_name_or_deletion(verified),
+            SignedBy::AgentOrOwner => self.apply_report(verified),
+            SignedBy::Admin => self.apply_decision(event),
+            SignedBy::Agent => self.apply_from_agent(verified),
+        };
+        if let Err(error) = applied {
+            self.list_error(event, &error);
+            self.keep_if_early(verified);
+        }
+    }
+
+    /// Moves the clock, in either direction.
+    pub fn advance(&mut self, now: Seconds) {
+        let before = std::mem::replace(&mut self.now, now);
+        self.changes.requests |= self.cases.cross_deadlines(before, now);
+        let due: Vec<VerifiedEvent> = self
+            .early
+            .extract_if(.., |verified| !protocol::is_early(&verified.event, now))
+            .collect();
+        for verified in due {
+            self.problems.remove(&verified.event);
+            self.changes.problems = true;
+            self.apply(&verified);
+        }
+    }
+
+    /// The problem with an event that only an admin or an agent may sign, if someone else did.
+    fn untrusted_author(&self, event: &Event, signed_by: SignedBy) -> Option<Problem> {
+        let author = &event.author;
+        let cause = match signed_by {
+            SignedBy::Admin if !self.trust.was_admin_at(author, event.created_at) => {
+                if self.trust.is_former_admin(author) {
+                    "It is dated after its signer stopped being an admin."
+                } else {
+                    "Its signer is not among the admins in the settings."
+                }
+            }
+            SignedBy::Agent if !self.trust.agents.admits(author) => {
+                "Its author is not among the agents in the settings."
+            }
+            _ => return None,
+        };
+        Some(Problem::untrusted(event, cause))
+    }
+
+    fn list_error(&mut self, event: &Event, error: &ApplyError) {
+        let mut problem = Problem::new(event, error.to_string());
+        // A report gets this far whoever signed it.
+        if event.kind == kind::LIFECYCLE {
+            problem.trusted =
+                self.is_known(&event.author) || self.trusts_lifecycle_of(&event.author);
+        }
+        self.list_problem(problem);
+    }
+
+    fn list_problem(&mut self, problem: Problem) {
+        self.problems.insert(problem);
+        self.changes.problems = true;
+    }
+
+    fn keep_if_early(&mut self, verified: &VerifiedEvent) {
+        if protocol::is_early(&verified.event, self.now)
+            && self.early.len() < MAX_EARLY
+            && !self.early.contains(verified)
+        {
+            self.early.push(verified.clone());
+        }
+    }
+
+    /// Anyone may publish these, so a stranger's faulty one is no problem.
+    fn apply_name_or_deletion(&mut self, verified: &VerifiedEvent) -> Result<(), ApplyError> {
+        let event = &verified.event;
+        if let Some(limit) = protocol::past_limit(event, self.now) {
+            if self.is_known(&event.author) {
+                return Err(ApplyError::PastLimit(limit));
+            }
+            return Ok(());
+        }
+        match event.kind {
+            kind::DELETION => self.apply_deletion(event),
+            kind::CHANNEL => self.changes.names |= self.names.note_channel(event),
+            _ => {
+                let is_newest = self.names.note_profile(verified);
+                self.changes.names |= is_newest;
+                self.changes.agents |= is_newest;
+            }
+        }
+        Ok(())
+    }
+
+    fn apply_deletion(&mut self, event: &Event) {
+        let ids = event
+            .tags_named("e")
+            .filter_map(|tag| keys::event_id(tag.get(1)?));
+        for id in ids {
+            self.cases
+                .delete(event.author, id, event.created_at, self.now);
+            let is_definition = self
+                .panels
+                .values()
+                .any(|panel| panel.definition_id() == Some(id));
+            self.changes.definitions |= is_definition;
+        }
+        let addresses = event
+            .tags_named("a")
+            .filter_map(|tag| Address::from_tag(tag.get(1)?));
+        for (kind, address) in addresses {
+            if address.author != event.author {
+                continue;
+            }
+            match kind {
+                kind::REQUEST => self.cases.withdraw(address, event.created_at, self.now),
+                kind::DEFINITION => self.retire(address, event.created_at),
+                _ => {}
+            }
+        }
+        self.changes.requests = true;
+    }
+
+    fn apply_report(&mut self, verified: &VerifiedEvent) -> Result<(), ApplyError> {
+        let event = &verified.event;
+        if !lifecycle::is_ours(event) {
+            return Ok(());
+        }
+        let content = protocol::content(event, self.now)?;
+        let report = Report::read(event, &content).map_err(ApplyError::Report)?;
+        self.changes.agents |= self.agents.insert(report, verified.owner);
+        Ok(())
+    }
+
+    fn apply_decision(&mut self, event: &Event) -> Result<(), ApplyError> {
+        let d = event.d().ok_or(ApplyError::MissingD)?;
+        let content = protocol::content(event, self.now)?;
+        let decision = Decision::read(event, &content).map_err(ApplyError::Decision)?;
+        let decision = self.cases.add_decision(decision, d, self.now);
+        self.changes.requests = true;
+
+        let may_be_press = content.get("outcome").is_none();
+        if may_be_press && let Some(agent) = event.tag("p").and_then(keys::from_hex) {
+            self.panel_to_change(Address::new(agent, d))
+                .note_press(decision);
+        }
+        Ok(())
+    }
+
+    fn apply_from_agent(&mut self, verified: &VerifiedEvent) -> Result<(), ApplyError> {
+        let event = &verified.event;
+        let d = event.d().ok_or(ApplyError::MissingD)?;
+        match event.kind {
+            kind::REQUEST => self.apply_request(event, d),
+            kind::DEFINITION => self.apply_definition(event, d),
+            kind::RETIREMENT => self.apply_retirement(event, d),
+            _ => self.apply_snapshot_or_diff(verified, d),
+        }
+    }
+
+    /// A request whose content is unusable is still held, so that an admin can reject it.
+    fn apply_request(&mut self, event: &Event, d: &str) -> Result<(), ApplyError> {
+        let content = protocol::content(event, self.now);
+        let request = Request::read(event, d, &content, &self.trust.timeouts);
+        self.changes.agents |= !self.cases.tallies.contains_key(&event.author);
+        self.cases.add_request(request, self.now);
+        self.changes.requests = true;
+        content?;
+        Ok(())
+    }
+
+    fn apply_definition(&mut self, event: &Event, d: &str) -> Result<(), ApplyError> {
+        let content = protocol::content(event, self.now)?;
+        let flaws = Definition::read(&content, d).flaws;
+        if !flaws.is_empty() {
+            let cause = "The definition is flawed, so its panel shows in a plain form.";
+            self.list_problem(Problem {
+                flaws,
+                ..Problem::new(event, cause.into())
+            });
+        }
+        if !self.agents.panel_authors.contains(&event.author) {
+            self.agents.panel_authors.push(event.author);
+            self.changes.agents = true;
+        }
+        let panel = self.panel_to_change(Address::new(event.author, d));
+        self.changes.definitions |= panel.define(event, content);
+        Ok(())
+    }
+
+    fn apply_retirement(&mut self, event: &Event, d: &str) -> Result<(), ApplyError> {
+        if let Some(limit) = protocol::past_limit(event, self.now) {
+            return Err(ApplyError::PastLimit(limit));
+        }
+        self.retire(Address::new(event.author, d), event.created_at);
+        Ok(())
+    }
+
+    fn apply_snapshot_or_diff(
+        &mut self,
+        verified: &VerifiedEvent,
+        d: &str,
+    ) -> Result<(), ApplyError> {
+        let content = protocol::content(&verified.event, self.now)?;
+        let panel = self.panel_to_change(Address::new(verified.event.author, d));
+        self.changes.definitions |= panel.update(verified, content);
+        Ok(())
+    }
+
+    fn retire(&mut self, address: Address, at: Seconds) {
+        self.panel_to_change(address).retire(at);
+        self.changes.definitions = true;
+    }
+
+    fn panel_to_change(&mut self, address: Address) -> &mut Panel {
+        if !self.changes.states.contains(&address) {
+            self.changes.states.push(address.clone());
+        }
+        self.panels
+            .entry(address)
+            .or_insert_with_key(|address| Panel::new(address.clone()))
+    }
+}

@@ -1,0 +1,208 @@
+//! A receipt: a case's signed versions and decisions, byte for byte, in one file.
+//!
+//! The file holds nothing but those events. Whatever it claims is worked out again from their signatures.
+
+mod error;
+
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+pub use error::ReceiptError;
+
+use crate::Event;
+use crate::fold::{Fold, Judged, Mark, Resolution, Ruling};
+use crate::protocol::kind;
+use crate::protocol::request::Request;
+use crate::settings::{Trust, Trusted};
+use crate::verified::VerifiedEvent;
+
+const FORMAT: &str = "countersign-receipt";
+const VERSION: u32 = 1;
+pub const MAX_BYTES: usize = 16 << 20;
+const MAX_EVENTS: usize = 2000;
+
+pub const DOES_NOT_PROVE: &str = "It does not prove that a relay took the decision, that the agent acted on it, \
+    that no later version or decision exists, or that the signers' clocks were right.";
+
+/// The receipt for a request: its versions up to this one, each followed by its decisions.
+pub fn write(fold: &Fold, request: &Request) -> String {
+    let mut events = Vec::new();
+    for version in fold.versions(&request.case) {
+        if version.recency() > request.recency() {
+            break;
+        }
+        events.push(version.raw.clone());
+        let history = fold.verdict(version).history;
+        for judged in &history {
+            if matters(judged, &history) {
+                events.push(judged.decision.raw.clone());
+            }
+        }
+    }
+    let events = events.join(",\n");
+    format!("{{\"format\":\"{FORMAT}\",\"version\":{VERSION},\"events\":[\n{events}\n]}}\n")
+}
+
+/// A decision that does not count is left out, unless another names it: without its target, that one would supersede
+/// more than it did.
+fn matters(judged: &Judged, history: &[Judged]) -> bool {
+    let mut naming = history
+        .iter()
+        .filter(|other| other.decision.supersedes == Some(judged.decision.id));
+    judged.mark != Mark::Void || naming.any(|other| matters(other, history))
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct File<'a> {
+    format: String,
+    version: u32,
+    #[serde(borrow)]
+    events: Vec<&'a RawValue>,
+}
+
+/// The receipt's events, not yet verified.
+pub fn read(text: &str) -> Result<Vec<Event>, ReceiptError> {
+    if text.len() > MAX_BYTES {
+        return Err(ReceiptError::TooLarge);
+    }
+    let file: File = serde_json::from_str(text.trim_start_matches('\u{feff}'))
+        .map_err(|error| ReceiptError::Unreadable(error.to_string()))?;
+    if file.format != FORMAT {
+        return Err(ReceiptError::OtherFormat);
+    }
+    if file.version != VERSION {
+        return Err(ReceiptError::OtherVersion(file.version));
+    }
+    if file.events.len() > MAX_EVENTS {
+        return Err(ReceiptError::TooManyEvents);
+    }
+    let mut events = Vec::new();
+    for (number, raw) in (1..).zip(file.events) {
+        let event =
+            Event::parse(raw.get()).map_err(|cause| ReceiptError::Malformed { number, cause })?;
+        events.push(event);
+    }
+    Ok(events)
+}
+
+/// What a sound receipt shows.
+pub struct Proof {
+    pub request: Arc<Request>,
+    pub ruling: Ruling,
+    /// Every decision on that version of the request, earliest first.
+    pub history: Vec<Judged>,
+}
+
+impl Proof {
+    /// What a reader must know besides the decision itself.
+    pub fn caveats(&self) -> Vec<&'static str> {
+        let mut caveats = Vec::new();
+        if self
+            .history
+            .iter()
+            .any(|judged| judged.mark == Mark::Conflicts)
+        {
+            caveats.push("The receipt also holds a conflicting decision. The agent may have acted on either.");
+        }
+        if self.ruling.resolution == Resolution::Conflict {
+            caveats.push("A conflict is never an approval.");
+        }
+        if self.ruling.is_late {
+            caveats.push("The decision is late: it is dated after the request's deadline.");
+        }
+        if self.ruling.is_correction() {
+            caveats
+                .push("The decision supersedes an earlier one, on which the agent may have acted.");
+        }
+        caveats
+    }
+}
+
+/// Judges the events of a receipt. `genuine` holds those of them that passed verification.
+pub fn judge(
+    events: &[Event],
+    genuine: &[VerifiedEvent],
+    trust: &Trust,
+) -> Result<Proof, ReceiptError> {
+    for (at, event) in events.iter().enumerate() {
+        let is_genuine = genuine
+            .get(at)
+            .is_some_and(|verified| verified.event == *event);
+        if !is_genuine {
+            return Err(ReceiptError::Altered { number: at + 1 });
+        }
+    }
+
+    // The receipt's own dates are the clock, and any agent may have asked.
+    let latest = events.iter().map(|event| event.created_at).max();
+    let with_any_agent = Trust {
+        agents: Trusted::Relay,
+        ..trust.clone()
+    };
+    let mut fold = Fold::new(with_any_agent, latest.unwrap_or(0));
+    for verified in genuine {
+        fold.apply(verified);
+    }
+
+    let first = events
+        .iter()
+        .find_map(|event| fold.request(&event.id))
+        .ok_or(ReceiptError::NoRequest)?;
+    let versions = fold.versions(&first.case);
+    check_all_belong(events, versions, &fold)?;
+
+    let request = versions.last().unwrap_or(first).clone();
+    let verdict = fold.verdict(&request);
+    Ok(Proof {
+        request,
+        ruling: verdict.ruling.ok_or(ReceiptError::Undecided)?,
+        history: verdict.history,
+    })
+}
+
+/// Every event must be one of the versions, or an admin's decision that matters to one.
+fn check_all_belong(
+    events: &[Event],
+    versions: &[Arc<Request>],
+    fold: &Fold,
+) -> Result<(), ReceiptError> {
+    let decisions: Vec<Judged> = versions
+        .iter()
+        .flat_map(|version| fold.verdict(version).history)
+        .collect();
+    for (number, event) in (1..).zip(events) {
+        let signer = event.author;
+        if event.kind == kind::DECISION && !fold.trust().was_admin_at(&signer, event.created_at) {
+            return Err(ReceiptError::NotAnAdmin { number, signer });
+        }
+        let judged = decisions.iter().find(|each| each.decision.id == event.id);
+        if let Some(judged) = judged
+            && let Some(fault) = judged.fault
+            && !matters(judged, &decisions)
+        {
+            return Err(ReceiptError::DoesNotCount { number, fault });
+        }
+        let is_version = versions.iter().any(|version| version.id == event.id);
+        if judged.is_none() && !is_version {
+            return Err(ReceiptError::Unrelated { number });
+        }
+    }
+    Ok(())
+}
+
+/// Reads, verifies and judges a receipt.
+pub fn check(text: &str, admins: &Trusted) -> Result<Proof, ReceiptError> {
+    let events = read(text)?;
+    let genuine: Vec<VerifiedEvent> = events
+        .iter()
+        .filter_map(|event| VerifiedEvent::verify(event.clone(), 0))
+        .collect();
+    judge(
+        &events,
+        &genuine,
+        &Trust::new(admins.clone(), Trusted::Relay),
+    )
+}

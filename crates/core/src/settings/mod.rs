@@ -1,0 +1,162 @@
+//! A deployment's settings, read as people really write them.
+
+mod address;
+mod trust;
+mod values;
+
+use std::fmt;
+
+pub use address::{AddressError, normal_address};
+pub use trust::{Trust, Trusted};
+pub use values::given;
+
+use crate::json::Json;
+use crate::keys;
+use crate::protocol::flaw::closest;
+use values::{distinct, list};
+
+pub const KEYS: [&str; 10] = [
+    "relays",
+    "admins",
+    "former_admins",
+    "agents",
+    "owners",
+    "channels",
+    "timeouts",
+    "api",
+    "title",
+    "frame_origins",
+];
+const MAX_BYTES: usize = 1 << 20;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Settings {
+    pub relays: Vec<String>,
+    pub trust: Trust,
+    pub channels: Vec<String>,
+    pub api: Option<String>,
+    pub title: String,
+    /// Other origins inside whose frames the page may sign.
+    pub frame_origins: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SettingsError {
+    /// The key at fault, or nothing where the whole text is.
+    pub key: String,
+    pub cause: String,
+}
+
+impl fmt::Display for SettingsError {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        if self.key.is_empty() {
+            f.write_str(&self.cause)
+        } else {
+            write!(f, "{}: {}", self.key, self.cause)
+        }
+    }
+}
+
+impl std::error::Error for SettingsError {}
+
+impl Settings {
+    pub fn parse(text: &str) -> Result<Self, SettingsError> {
+        let json = read_object(text)?;
+        let relays = distinct(list(&json, "relays", values::relay_address)?);
+        let trust = Trust::read(&json)?;
+        let channels = distinct(list(&json, "channels", values::string)?);
+        let api = match given(&json, "api") {
+            Some(url) => Some(values::web_address("api", url)?),
+            None => None,
+        };
+        let title = match given(&json, "title") {
+            Some(title) => values::string("title", title)?,
+            None => "Governance".into(),
+        };
+        let frame_origins = list(&json, "frame_origins", values::web_address)?;
+        let settings = Self {
+            relays,
+            trust,
+            channels,
+            api,
+            title,
+            frame_origins,
+        };
+
+        if settings.relays.is_empty() {
+            return Err(mistake(
+                "relays",
+                "give at least one relay, such as [\"wss://relay.example.org\"]",
+            ));
+        }
+        for (name, trusted) in [
+            ("admins", &settings.trust.admins),
+            ("agents", &settings.trust.agents),
+        ] {
+            if *trusted == Trusted::Relay && settings.relays.len() > 1 {
+                return Err(mistake(
+                    name,
+                    "\"relay\" is allowed only with exactly one relay. List the keys instead",
+                ));
+            }
+        }
+        Ok(settings)
+    }
+}
+
+impl Trust {
+    pub fn read(settings: &Json) -> Result<Self, SettingsError> {
+        Ok(Self {
+            admins: values::trusted(settings, "admins")?,
+            former_admins: values::map(settings, "former_admins", values::former_admin)?,
+            agents: values::trusted(settings, "agents")?,
+            owners: values::map(settings, "owners", values::ownership)?,
+            timeouts: values::map(settings, "timeouts", values::timeout)?,
+        })
+    }
+}
+
+/// The settings' JSON, with its keys checked and its values not yet.
+pub fn read_object(text: &str) -> Result<Json, SettingsError> {
+    if text.len() > MAX_BYTES {
+        return Err(mistake("", "the settings are larger than 1 MiB"));
+    }
+    let json = Json::parse_file(text)
+        .map_err(|error| mistake("", format!("the settings are not valid JSON: {error}")))?;
+    check_keys(&json)?;
+    Ok(json)
+}
+
+fn mistake(key: &str, cause: impl fmt::Display) -> SettingsError {
+    SettingsError {
+        key: key.to_owned(),
+        cause: cause.to_string(),
+    }
+}
+
+/// A near miss of a known key is a typing mistake. Other keys, such as comments, are left alone.
+fn check_keys(json: &Json) -> Result<(), SettingsError> {
+    if !json.is_object() {
+        return Err(mistake("", "the settings must be a JSON object"));
+    }
+    if let Some(key) = json.first_repeated_key() {
+        // A secret key is never repeated, so the error names the setting where one is likely.
+        let name = if keys::holds_secret(key) {
+            "owners"
+        } else {
+            key
+        };
+        return Err(mistake(name, "this key is given twice. Keep one"));
+    }
+    for (key, _) in json.entries() {
+        if !KEYS.contains(&key.as_str())
+            && let Some(meant) = closest(key, &KEYS)
+        {
+            return Err(mistake(
+                key,
+                format!("there is no such setting. Did you mean \"{meant}\"?"),
+            ));
+        }
+    }
+    Ok(())
+}

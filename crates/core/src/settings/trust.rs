@@ -1,0 +1,89 @@
+//! Whose events count.
+
+use crate::event::sha256;
+use crate::{PublicKey, Seconds};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Trusted {
+    Keys(Vec<PublicKey>),
+    /// Whatever the relay serves has passed its own gate.
+    Relay,
+}
+
+/// Nobody.
+impl Default for Trusted {
+    fn default() -> Self {
+        Self::Keys(Vec::new())
+    }
+}
+
+impl Trusted {
+    pub fn admits(&self, key: &PublicKey) -> bool {
+        *self == Self::Relay || self.listed().contains(key)
+    }
+
+    pub fn listed(&self) -> &[PublicKey] {
+        if let Self::Keys(keys) = self {
+            keys
+        } else {
+            &[]
+        }
+    }
+}
+
+/// The settings that decide what a set of events means.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Trust {
+    pub admins: Trusted,
+    /// `(key, the last second in which their decisions count)`.
+    pub former_admins: Vec<(PublicKey, Seconds)>,
+    pub agents: Trusted,
+    /// `(agent, owner)`.
+    pub owners: Vec<(PublicKey, PublicKey)>,
+    /// `(category, time to decide)`.
+    pub timeouts: Vec<(String, Seconds)>,
+}
+
+impl Trust {
+    pub fn new(admins: Trusted, agents: Trusted) -> Self {
+        Self {
+            admins,
+            agents,
+            ..Self::default()
+        }
+    }
+
+    pub fn was_admin_at(&self, key: &PublicKey, second: Seconds) -> bool {
+        let mut former_admins = self.former_admins.iter();
+        self.admins.admits(key)
+            || former_admins.any(|(former, until)| former == key && second <= *until)
+    }
+
+    pub fn is_former_admin(&self, key: &PublicKey) -> bool {
+        !self.admins.admits(key) && self.former_admins.iter().any(|(former, _)| former == key)
+    }
+
+    /// The admins that the settings name, and then the former ones.
+    pub(crate) fn deciders(&self) -> Vec<PublicKey> {
+        let former = self.former_admins.iter().map(|(key, _)| key);
+        self.admins.listed().iter().chain(former).copied().collect()
+    }
+
+    /// Changes whenever other authors' events would count.
+    pub(crate) fn fingerprint(&self) -> String {
+        let spell = |trusted: &Trusted| match trusted {
+            Trusted::Keys(keys) => keys.iter().map(PublicKey::to_hex).collect(),
+            Trusted::Relay => "relay".to_owned(),
+        };
+        let owners: String = self
+            .owners
+            .iter()
+            .map(|(_, owner)| owner.to_hex())
+            .collect();
+        let mut parts = vec![spell(&self.admins), spell(&self.agents), owners];
+        for (key, until) in &self.former_admins {
+            parts.push(format!("{key}:{until}"));
+        }
+        faster_hex::hex_string(&sha256(&parts.join(" ")))
+    }
+}
