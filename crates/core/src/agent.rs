@@ -117,17 +117,17 @@ pub fn profile(name: &str, now: Seconds) -> Draft {
 
 /// The problem that the page would list for this event even if it trusted the author, in the page's words.
 pub fn problem(event: &Event, now: Seconds) -> Option<String> {
-    let agents = [
-        Some(event.author),
-        event.tag("agent").and_then(crate::keys::from_hex),
-    ];
-    let mut trust = Trust::new(
-        Trusted::Relay,
-        Trusted::Keys(agents.into_iter().flatten().collect()),
-    );
-    trust
-        .owners
-        .extend(agents[1].map(|agent| (agent, event.author)));
+    let mut agents = vec![event.author];
+    let mut owners = Vec::new();
+    // A report may be about another agent. Its signer is taken for that agent's owner.
+    if let Some(subject) = event.tag("agent").and_then(crate::keys::from_hex) {
+        agents.push(subject);
+        owners.push((subject, event.author));
+    }
+    let trust = Trust {
+        owners,
+        ..Trust::new(Trusted::Relay, Trusted::Keys(agents))
+    };
     let mut fold = Fold::new(trust, now);
     fold.apply(&VerifiedEvent {
         event: event.clone(),

@@ -4,7 +4,7 @@ use foldhash::HashSet;
 
 use crate::fold::RequestState;
 use crate::json::Json;
-use crate::protocol::request::Request;
+use crate::protocol::request::{Body, Request};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Change {
@@ -15,107 +15,98 @@ pub struct Change {
 }
 
 pub fn between(path: &str, before: Option<&Json>, after: Option<&Json>) -> Vec<Change> {
-    let inner = match (before, after) {
-        _ if before == after => return Vec::new(),
+    if before == after {
+        return Vec::new();
+    }
+    let mut changes = match (before, after) {
         (Some(old @ Json::Object(_)), Some(new @ Json::Object(_))) => {
-            // Each key once: nested repeats would double the work at every level.
-            let mut seen = HashSet::default();
-            let keys = new
-                .entries()
-                .iter()
-                .chain(old.entries())
-                .filter(|(key, _)| seen.insert(key));
-            let path = |key: &str| {
-                if path.is_empty() {
-                    key.to_owned()
-                } else {
-                    format!("{path}.{key}")
-                }
-            };
-            keys.flat_map(|(key, _)| between(&path(key), old.get(key), new.get(key)))
-                .collect()
+            between_objects(path, old, new)
         }
-        (Some(Json::Array(old)), Some(Json::Array(new))) => (0..old.len().max(new.len()))
-            .flat_map(|at| between(&format!("{path}[{at}]"), old.get(at), new.get(at)))
-            .collect(),
+        (Some(Json::Array(old)), Some(Json::Array(new))) => between_arrays(path, old, new),
         _ => Vec::new(),
     };
-    let path = if path.is_empty() { "fields" } else { path }.to_owned();
-    if inner.is_empty() {
-        vec![Change {
-            path,
+    // Where no part differs, the value has changed as a whole.
+    if changes.is_empty() {
+        let path = if path.is_empty() { "fields" } else { path };
+        changes.push(Change {
+            path: path.to_owned(),
             before: before.cloned(),
             after: after.cloned(),
-        }]
-    } else {
-        inner
+        });
     }
+    changes
+}
+
+fn between_objects(path: &str, old: &Json, new: &Json) -> Vec<Change> {
+    let mut changes = Vec::new();
+    let mut seen = HashSet::default();
+    for (key, _) in new.entries().iter().chain(old.entries()) {
+        // Each key once: nested repeats would double the work at every level.
+        if !seen.insert(key) {
+            continue;
+        }
+        let inner = if path.is_empty() {
+            key.clone()
+        } else {
+            format!("{path}.{key}")
+        };
+        changes.extend(between(&inner, old.get(key), new.get(key)));
+    }
+    changes
+}
+
+fn between_arrays(path: &str, old: &[Json], new: &[Json]) -> Vec<Change> {
+    let mut changes = Vec::new();
+    for at in 0..old.len().max(new.len()) {
+        changes.extend(between(&format!("{path}[{at}]"), old.get(at), new.get(at)));
+    }
+    changes
 }
 
 /// Everything that a reader would see differently in a later version of a request.
 pub fn between_versions(old: &Request, new: &Request, state_of_new: &RequestState) -> Vec<Change> {
-    let rest = |request: &Request| {
-        let body = request.body();
-        let maybe = |text: Option<String>| text.map_or(Json::Null, Json::from);
-        let mut rest = Json::object([
-            ("title", body.title.into()),
-            ("reasoning", body.reasoning.into()),
-            (
-                "priority",
-                body.odd_priority
-                    .unwrap_or_else(|| request.priority.word().into())
-                    .into(),
-            ),
-            ("category", request.category.as_str().into()),
-            (
-                "risk tier",
-                maybe(request.risk.map(|risk| risk.word().into())),
-            ),
-            (
-                "subject",
-                format!(
-                    "{} {}",
-                    body.subject_kind,
-                    body.subject_id.unwrap_or_default()
-                )
-                .into(),
-            ),
-            ("context link", maybe(body.context_url)),
-            ("confidence", maybe(body.confidence)),
-            ("case id", request.case_id().into()),
-            ("deadline", request.deadline.map_or(Json::Null, Json::from)),
-            (
-                "panel",
-                maybe(request.panel.as_ref().map(ToString::to_string)),
-            ),
-            (
-                "tags",
-                Json::Array(
-                    body.extra_tags
-                        .iter()
-                        .map(|tag| tag.join(" ").into())
-                        .collect(),
-                ),
-            ),
-            ("content", maybe(body.raw_text)),
-            (
-                "probe",
-                maybe(
-                    body.probe
-                        .filter(|_| matches!(state_of_new, RequestState::Decided(_))),
-                ),
-            ),
-        ]);
-        body.extra
-            .into_iter()
-            .for_each(|(key, value)| rest.set(&format!("content.{key}"), value));
-        (body.fields, rest)
-    };
-    let (old_fields, old_rest) = rest(old);
-    let (new_fields, new_rest) = rest(new);
-    let mut changes = between("", old_fields.as_ref(), new_fields.as_ref());
+    let shows_probe = matches!(state_of_new, RequestState::Decided(_));
+    let old_body = old.body();
+    let new_body = new.body();
+    let mut changes = between("", old_body.fields.as_ref(), new_body.fields.as_ref());
+    let old_rest = all_but_fields(old, old_body, shows_probe);
+    let new_rest = all_but_fields(new, new_body, shows_probe);
     changes.extend(between("", Some(&old_rest), Some(&new_rest)));
     changes
+}
+
+/// The rest of a request as one object, under the labels that a reader sees.
+fn all_but_fields(request: &Request, body: Body, shows_probe: bool) -> Json {
+    let or_null = |text: Option<String>| text.map_or(Json::Null, Json::from);
+    let priority = body
+        .odd_priority
+        .unwrap_or_else(|| request.priority.word().into());
+    let risk = request.risk.map(|risk| risk.word().into());
+    let subject_id = body.subject_id.unwrap_or_default();
+    let subject = format!("{} {subject_id}", body.subject_kind);
+    let panel = request.panel.as_ref().map(ToString::to_string);
+    let tags = body.extra_tags.iter().map(|tag| tag.join(" ").into());
+    let probe = if shows_probe { body.probe } else { None };
+    let mut rest = Json::object([
+        ("title", body.title.into()),
+        ("reasoning", body.reasoning.into()),
+        ("priority", priority.into()),
+        ("category", request.category.as_str().into()),
+        ("risk tier", or_null(risk)),
+        ("subject", subject.into()),
+        ("context link", or_null(body.context_url)),
+        ("confidence", or_null(body.confidence)),
+        ("case id", request.case_id().into()),
+        ("deadline", request.deadline.map_or(Json::Null, Json::from)),
+        ("panel", or_null(panel)),
+        ("tags", Json::Array(tags.collect())),
+        ("content", or_null(body.raw_text)),
+        ("probe", or_null(probe)),
+    ]);
+    for (key, value) in body.extra {
+        rest.set(&format!("content.{key}"), value);
+    }
+    rest
 }
 
 /// An amendment's `diff`: a line for each change, such as `amount: 10 -> 25`.

@@ -61,12 +61,15 @@ impl Event {
         if !raw.trim_start().starts_with('{') {
             return Err(bad("shape"));
         }
+        let id = keys::event_id(wire.id).ok_or_else(|| bad("id"))?;
+        let author = keys::from_hex(wire.pubkey).ok_or_else(|| bad("pubkey"))?;
+        if wire.created_at >= LAST_SECOND {
+            return Err(bad("created_at"));
+        }
         Ok(Self {
-            id: keys::event_id(wire.id).ok_or_else(|| bad("id"))?,
-            author: keys::from_hex(wire.pubkey).ok_or_else(|| bad("pubkey"))?,
-            created_at: Some(wire.created_at)
-                .filter(|&at| at < LAST_SECOND)
-                .ok_or_else(|| bad("created_at"))?,
+            id,
+            author,
+            created_at: wire.created_at,
             kind: wire.kind,
             tags: wire.tags,
             content: wire.content,
@@ -130,14 +133,9 @@ pub(crate) fn id_of(
     tags: &[Vec<String>],
     content: &str,
 ) -> EventId {
-    EventId::from_byte_array(sha256(&json::serialize(&(
-        0,
-        author.to_hex(),
-        created_at,
-        kind,
-        tags,
-        content,
-    ))))
+    // NIP-01 hashes this array.
+    let signed = (0, author.to_hex(), created_at, kind, tags, content);
+    EventId::from_byte_array(sha256(&json::serialize(&signed)))
 }
 
 pub(crate) fn sha256(text: &str) -> [u8; 32] {
@@ -147,7 +145,10 @@ pub(crate) fn sha256(text: &str) -> [u8; 32] {
 /// Checks a BIP-340 signature, written in lower-case hex.
 pub(crate) fn is_signed_by(key: &PublicKey, digest: &[u8; 32], signature: &str) -> bool {
     static CURVE: LazyLock<Secp256k1<VerifyOnly>> = LazyLock::new(Secp256k1::verification_only);
-    let (Some(key), Some(bytes)) = (curve_point(key), keys::hex_bytes(signature)) else {
+    let Some(key) = curve_point(key) else {
+        return false;
+    };
+    let Some(bytes) = keys::hex_bytes(signature) else {
         return false;
     };
     !signature.contains(|c: char| c.is_ascii_uppercase())

@@ -32,12 +32,11 @@ const EXACT_DIGITS: usize = 15;
 
 /// One line of CSV, in which a spreadsheet finds no formula and changes no digit.
 pub fn csv_line<S: AsRef<str>>(cells: &[S]) -> String {
-    cells
+    let cells: Vec<String> = cells
         .iter()
         .map(|cell| quoted(&inert(cell.as_ref())))
-        .collect::<Vec<_>>()
-        .join(",")
-        + "\r\n"
+        .collect();
+    cells.join(",") + "\r\n"
 }
 
 fn quoted(cell: &str) -> String {
@@ -115,15 +114,16 @@ pub fn signed_lines(fold: &Fold, request: &Request) -> String {
     let versions = fold.versions(&request.case).iter().skip(first);
     let mut lines = String::new();
     for version in versions.take_while(|version| version.recency() <= request.recency()) {
-        let history = fold.verdict(version).history;
-        for raw in [&version.raw]
-            .into_iter()
-            .chain(history.iter().map(|each| &each.decision.raw))
-        {
-            // In JSON, a raw line break can only be spacing.
-            lines.push_str(&raw.replace(['\n', '\r'], ""));
-            lines.push('\n');
+        push_line(&mut lines, &version.raw);
+        for judged in fold.verdict(version).history {
+            push_line(&mut lines, &judged.decision.raw);
         }
     }
     lines
+}
+
+fn push_line(lines: &mut String, event: &str) {
+    // In JSON, a raw line break can only be spacing.
+    lines.push_str(&event.replace(['\n', '\r'], ""));
+    lines.push('\n');
 }

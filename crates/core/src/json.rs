@@ -72,13 +72,12 @@ impl Json {
                 Self::Array(items.into_iter().map(child).collect::<Result<_, _>>()?)
             }
             Some(b'{') => {
-                let Entries(entries) = serde_json::from_str(source)?;
-                Self::Object(
-                    entries
-                        .into_iter()
-                        .map(|(key, raw)| Ok((key, child(raw)?)))
-                        .collect::<Result<_, JsonError>>()?,
-                )
+                let Entries(raw_entries) = serde_json::from_str(source)?;
+                let mut entries = Vec::with_capacity(raw_entries.len());
+                for (key, raw) in raw_entries {
+                    entries.push((key, child(raw)?));
+                }
+                Self::Object(entries)
             }
             Some(b'"') => Self::String(serde_json::from_str::<LossyText>(source)?.0),
             Some(b't') => Self::Bool(true),
@@ -110,7 +109,7 @@ impl Json {
     pub fn set(&mut self, key: &str, value: Json) {
         let Self::Object(entries) = self else { return };
         match entries.iter_mut().rev().find(|(name, _)| name == key) {
-            Some(entry) => entry.1 = value,
+            Some((_, held)) => *held = value,
             None => entries.push((key.to_owned(), value)),
         }
     }
@@ -179,11 +178,17 @@ impl Json {
     pub fn each_text(&self, visit: &mut dyn FnMut(&str)) {
         match self {
             Self::String(text) | Self::Number(text) => visit(text),
-            Self::Array(items) => items.iter().for_each(|item| item.each_text(visit)),
-            Self::Object(entries) => entries.iter().for_each(|(key, value)| {
-                visit(key);
-                value.each_text(visit);
-            }),
+            Self::Array(items) => {
+                for item in items {
+                    item.each_text(visit);
+                }
+            }
+            Self::Object(entries) => {
+                for (key, value) in entries {
+                    visit(key);
+                    value.each_text(visit);
+                }
+            }
             Self::Null | Self::Bool(_) => {}
         }
     }
@@ -200,14 +205,12 @@ impl Json {
 
     /// A key that is repeated at any depth.
     pub fn first_repeated_key(&self) -> Option<&str> {
-        let mut children = self
-            .items()
-            .iter()
-            .chain(self.entries().iter().map(|(_, value)| value));
-        self.repeated_keys()
-            .first()
-            .copied()
-            .or_else(|| children.find_map(Self::first_repeated_key))
+        if let Some(key) = self.repeated_keys().first() {
+            return Some(key);
+        }
+        let values = self.entries().iter().map(|(_, value)| value);
+        let mut children = self.items().iter().chain(values);
+        children.find_map(Self::first_repeated_key)
     }
 }
 

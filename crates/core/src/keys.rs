@@ -71,9 +71,12 @@ pub fn event_id(text: &str) -> Option<crate::EventId> {
 }
 
 pub fn hex_bytes<const N: usize>(text: &str) -> Option<[u8; N]> {
+    if text.len() != N * 2 {
+        return None;
+    }
     let mut bytes = [0; N];
-    (text.len() == N * 2 && faster_hex::hex_decode(text.as_bytes(), &mut bytes).is_ok())
-        .then_some(bytes)
+    faster_hex::hex_decode(text.as_bytes(), &mut bytes).ok()?;
+    Some(bytes)
 }
 
 pub fn npub(key: &PublicKey) -> String {

@@ -22,19 +22,21 @@ pub fn slots(event: &Event) -> Option<Vec<String>> {
         return Some(whole);
     }
     let content = Json::parse(&event.content).ok().filter(Json::is_object)?;
-    let (prefix, entries) = match protocol::definition_patch(&content) {
-        _ if event.kind != kind::DIFF => return Some(whole),
-        Some(patch) => (DEFINITION_KEY, patch.entries()),
-        None => (STATE_KEY, content.entries()),
+    if event.kind != kind::DIFF {
+        return Some(whole);
+    }
+    let mut slots = match protocol::definition_patch(&content) {
+        Some(patch) => key_slots(DEFINITION_KEY, patch),
+        None => key_slots(STATE_KEY, &content),
     };
     // A relay goes on serving its last diff, so that one stays even when a snapshot has erased its keys.
-    Some(
-        entries
-            .iter()
-            .map(|(key, _)| format!("{prefix}{key}"))
-            .chain(whole)
-            .collect(),
-    )
+    slots.extend(whole);
+    Some(slots)
+}
+
+fn key_slots(prefix: &str, object: &Json) -> Vec<String> {
+    let entries = object.entries().iter();
+    entries.map(|(key, _)| format!("{prefix}{key}")).collect()
 }
 
 /// The `d` of the panel whose slots an event sets. An author has one profile, whatever its tags.
@@ -58,6 +60,10 @@ pub fn wins(
     slot_set_at: Option<Seconds>,
     snapshot_at: Option<Seconds>,
 ) -> bool {
-    let erased_at = snapshot_at.filter(|_| slot.starts_with(STATE_KEY));
+    let erased_at = if slot.starts_with(STATE_KEY) {
+        snapshot_at
+    } else {
+        None
+    };
     slot_set_at.max(erased_at) <= Some(second)
 }

@@ -7,7 +7,7 @@ use memchr::memmem::Finder;
 use crate::fold::Fold;
 use crate::protocol::request::{Level, Request};
 use crate::protocol::words;
-use crate::{EventId, PublicKey};
+use crate::{EventId, PublicKey, keys};
 
 words!(Order { Priority = "priority", Newest = "newest", Oldest = "oldest", Deadline = "deadline" });
 
@@ -34,87 +34,89 @@ pub struct Found {
 impl Search {
     pub fn run(&self, fold: &Fold, requests: &mut dyn Iterator<Item = &Arc<Request>>) -> Found {
         let text = self.text.to_lowercase();
-        let agents = if text.is_empty() {
-            Vec::new()
-        } else {
-            fold.active_agents()
-        };
-        let names: Vec<_> = agents
-            .iter()
-            .map(|agent| {
-                format!(
-                    "{} {}",
-                    fold.name(agent).text.to_lowercase(),
-                    crate::keys::npub(agent)
-                )
-            })
-            .collect();
-        let named = |word: &str| {
-            let is_named = |name: &String| {
-                if word.starts_with("npub1") {
-                    name.contains(word)
-                } else {
-                    name.rsplit_once(' ')
-                        .is_some_and(|(name, _)| name.contains(word))
-                }
-            };
-            agents
-                .iter()
-                .zip(&names)
-                .filter(|(_, name)| is_named(name))
-                .map(|(agent, _)| *agent)
-                .collect()
-        };
-        let words: Vec<(_, Vec<PublicKey>)> = text
-            .split_whitespace()
-            .map(|word| (Finder::new(word), named(word)))
-            .collect();
-        let mut total = 0;
-        let matching = requests.inspect(|_| total += 1).filter(|request| {
-            self.passes_filters(fold, request)
-                && words.iter().all(|(word, agents)| {
-                    agents.contains(&request.case.author)
-                        || word.find(request.searchable.as_bytes()).is_some()
-                })
-        });
-        let ids: Vec<EventId> = match self.order {
-            None => matching.map(|request| request.id).collect(),
-            Some(order) => {
-                let mut keyed: Vec<_> = matching
-                    .map(|request| (sort_key(order, request), request.id))
-                    .collect();
-                keyed.sort_unstable();
-                keyed.into_iter().map(|(_, id)| id).collect()
+        let words = Word::all_in(&text, fold);
+        let mut matching = Vec::new();
+        let mut hidden = 0;
+        for request in requests {
+            if self.passes_filters(fold, request) && words.iter().all(|word| word.is_in(request)) {
+                matching.push(request);
+            } else {
+                hidden += 1;
             }
-        };
-        Found {
-            hidden: total - ids.len(),
-            ids,
         }
+        let ids = match self.order {
+            Some(order) => sorted_ids(order, &matching),
+            None => matching.iter().map(|request| request.id).collect(),
+        };
+        Found { ids, hidden }
     }
 
     fn passes_filters(&self, fold: &Fold, request: &Request) -> bool {
-        self.priority
-            .is_none_or(|priority| request.priority == priority)
+        let category = self.category.as_ref();
+        let delegate = || fold.verdict(request).delegate();
+        self.priority.is_none_or(|level| request.priority == level)
             && self.agent.is_none_or(|agent| request.case.author == agent)
-            && self
-                .category
-                .as_ref()
-                .is_none_or(|category| request.category == *category)
+            && category.is_none_or(|category| request.category == *category)
             && self
                 .risk
-                .is_none_or(|risk| fold.risk(request) == Some(risk))
-            && self
-                .delegated_to
-                .is_none_or(|person| fold.verdict(request).delegate() == Some(person))
+                .is_none_or(|level| fold.risk(request) == Some(level))
+            && self.delegated_to.is_none_or(|key| delegate() == Some(key))
     }
+}
+
+/// One word of a search, ready to be looked for in many requests.
+struct Word<'a> {
+    finder: Finder<'a>,
+    /// The agents whose name or npub has the word. It is in all their requests.
+    agents: Vec<PublicKey>,
+}
+
+impl<'a> Word<'a> {
+    fn all_in(text: &'a str, fold: &Fold) -> Vec<Self> {
+        let new = |word| Self {
+            finder: Finder::new(word),
+            agents: Vec::new(),
+        };
+        let mut words: Vec<Self> = text.split_whitespace().map(new).collect();
+        if words.is_empty() {
+            return words;
+        }
+        for agent in fold.active_agents() {
+            let name = fold.name(&agent).text.to_lowercase();
+            let npub = keys::npub(&agent);
+            for word in &mut words {
+                // Without this prefix, a short word would be found in most npubs by chance.
+                let is_npub = word.finder.needle().starts_with(b"npub1");
+                if word.occurs_in(&name) || (is_npub && word.occurs_in(&npub)) {
+                    word.agents.push(agent);
+                }
+            }
+        }
+        words
+    }
+
+    fn occurs_in(&self, text: &str) -> bool {
+        self.finder.find(text.as_bytes()).is_some()
+    }
+
+    fn is_in(&self, request: &Request) -> bool {
+        self.agents.contains(&request.case.author) || self.occurs_in(&request.searchable)
+    }
+}
+
+fn sorted_ids(order: Order, requests: &[&Arc<Request>]) -> Vec<EventId> {
+    let with_key = |request: &&Arc<Request>| (sort_key(order, request), request.id);
+    let mut keyed: Vec<_> = requests.iter().map(with_key).collect();
+    keyed.sort_unstable();
+    keyed.into_iter().map(|(_, id)| id).collect()
 }
 
 fn sort_key(order: Order, request: &Request) -> u64 {
     match order {
-        Order::Priority => (request.priority as u64) << 56 | request.created_at,
+        Order::Priority => request.queue_position(),
         Order::Newest => u64::MAX - request.created_at,
         Order::Oldest => request.created_at,
+        // Those without a deadline come last, oldest first.
         Order::Deadline => request.deadline.unwrap_or(1 << 56 | request.created_at),
     }
 }

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use crate::export::csv_line;
 use crate::json::Json;
@@ -16,60 +16,69 @@ const STATUS_KEYS: [&str; 2] = ["status", "state"];
 pub struct Row {
     /// Follows the row through updates, so that only its changed cells are drawn again.
     pub key: String,
-    /// What a tick holds on to. It is stricter than `key`: a tick may drop, but must never pass to another row.
+    /// What a selection holds on to. It is stricter than `key`: a selection may drop, but must never pass to another row.
     pub identity: String,
     pub value: Arc<Json>,
 }
 
 pub fn holds_rows(value: &Json, may_be_empty: bool) -> bool {
-    matches!(value, Json::Array(items) if items.iter().all(Json::is_object) && (may_be_empty || !items.is_empty()))
+    let Json::Array(items) = value else {
+        return false;
+    };
+    items.iter().all(Json::is_object) && (may_be_empty || !items.is_empty())
 }
 
 /// A row is known by its `id`, else by its first value that is no status, since a status passes from row to row.
 /// Where rows share one, each is known by its whole content.
 pub fn rows(array: &Json, declared: &[Field]) -> Vec<Row> {
-    let is_status = |(key, value): &&(String, Json)| {
-        let is_enum =
-            |field: &Field| field.name == *key && field.field_type == Some(FieldType::Enum);
-        matches!(value, Json::Bool(_) | Json::Null)
-            || STATUS_KEYS.contains(&key.as_str())
-            || declared.iter().any(is_enum)
-    };
-    let name = |row: &Json| {
-        let first = || {
-            row.entries()
-                .iter()
-                .find(|entry| !is_status(entry))
-                .map(|(_, first)| first)
-        };
-        row.get("id")
-            .or_else(first)
-            .map(Json::to_string)
-            .unwrap_or_default()
-    };
-    let mut uses = HashMap::<String, usize>::default();
-    array
+    let names: Vec<String> = array
         .items()
         .iter()
-        .for_each(|row| *uses.entry(name(row)).or_default() += 1);
-    let row = |value: &Json| {
-        let key = Some(name(value))
-            .filter(|name| uses[name] == 1)
-            .unwrap_or_else(|| {
-                let copies = uses.entry(format!(" {value}")).or_default();
-                *copies += 1;
-                format!("{value} {copies}")
-            });
-        Row {
+        .map(|row| name(row, declared))
+        .collect();
+    let mut name_counts = HashMap::<&str, usize>::default();
+    for name in &names {
+        *name_counts.entry(name).or_default() += 1;
+    }
+
+    let mut copies_so_far = HashMap::<String, usize>::default();
+    let mut rows = Vec::new();
+    for (value, name) in array.items().iter().zip(&names) {
+        let key = if name_counts[name.as_str()] == 1 {
+            name.clone()
+        } else {
+            let copies = copies_so_far.entry(value.to_string()).or_default();
+            *copies += 1;
+            format!("{value} {copies}")
+        };
+        rows.push(Row {
             identity: identity(value, &key),
             key,
             value: Arc::new(value.clone()),
-        }
-    };
-    array.items().iter().map(row).collect()
+        });
+    }
+    rows
 }
 
-/// Without an `id`, only a row's status may change under a tick.
+fn name(row: &Json, declared: &[Field]) -> String {
+    if let Some(id) = row.get("id") {
+        return id.to_string();
+    }
+    let mut entries = row.entries().iter();
+    match entries.find(|(key, value)| !is_status(key, value, declared)) {
+        Some((_, first)) => first.to_string(),
+        None => String::new(),
+    }
+}
+
+fn is_status(key: &str, value: &Json, declared: &[Field]) -> bool {
+    let is_enum = |field: &Field| field.name == key && field.field_type == Some(FieldType::Enum);
+    matches!(value, Json::Bool(_) | Json::Null)
+        || STATUS_KEYS.contains(&key)
+        || declared.iter().any(is_enum)
+}
+
+/// Without an `id`, only a row's status may change while it is selected.
 fn identity(row: &Json, key: &str) -> String {
     if row.get("id").is_some_and(|id| *id != Json::Null) {
         return key.to_owned();
@@ -97,10 +106,10 @@ pub fn columns(rows: &[Row], declared: &[Field]) -> Vec<Field> {
         .iter()
         .flat_map(|row| row.value.entries())
         .map(|(key, _)| Field::undeclared(key));
-    let mut seen = HashMap::<String, usize>::default();
+    let mut seen = HashSet::default();
     in_use
         .chain(others)
-        .filter(|field| seen.insert(field.name.clone(), 0).is_none())
+        .filter(|field| seen.insert(field.name.clone()))
         .collect()
 }
 
@@ -112,11 +121,9 @@ pub fn cell(row: &Json, column: &str) -> String {
 /// `options` in their order, and then the column's other values.
 pub fn values(rows: &[Row], column: &str, options: &[Json]) -> Vec<String> {
     let mut values = Vec::new();
-    for value in options
-        .iter()
-        .map(Json::plain)
-        .chain(rows.iter().map(|row| cell(&row.value, column)))
-    {
+    let listed = options.iter().map(Json::plain);
+    let in_rows = rows.iter().map(|row| cell(&row.value, column));
+    for value in listed.chain(in_rows) {
         if values.len() < MAX_VALUES && !value.is_empty() && !values.contains(&value) {
             values.push(value);
         }
@@ -130,21 +137,15 @@ pub fn csv(rows: &[Row], declared: &[Field]) -> String {
         .into_iter()
         .map(|column| column.name)
         .collect();
-    let line = |row: &Row| {
-        csv_line(
-            &names
-                .iter()
-                .map(|name| cell(&row.value, name))
-                .collect::<Vec<_>>(),
-        )
-    };
-    format!(
-        "\u{feff}{}{}",
-        csv_line(&names),
-        rows.iter().map(line).collect::<String>()
-    )
+    let mut csv = format!("\u{feff}{}", csv_line(&names));
+    for row in rows {
+        let cells: Vec<String> = names.iter().map(|name| cell(&row.value, name)).collect();
+        csv.push_str(&csv_line(&cells));
+    }
+    csv
 }
 
+/// A table's search text, filters and order.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Sift {
     pub text: String,

@@ -26,16 +26,20 @@ pub fn reveal(text: &str) -> Vec<Piece<'_>> {
     let mut at = 0;
     let mut before = None;
     while let Some(current) = text[at..].chars().next() {
-        let (length, label) = next_run(before, current, &text[at..]);
+        let Run { length, label } = next_run(before, current, &text[at..]);
         if let Some(label) = label {
-            pieces.extend((plain_from < at).then(|| Piece::Plain(&text[plain_from..at])));
+            if plain_from < at {
+                pieces.push(Piece::Plain(&text[plain_from..at]));
+            }
             pieces.push(Piece::Hidden(label));
             plain_from = at + length;
         }
         at += length;
         before = Some(current);
     }
-    pieces.extend((plain_from < at).then(|| Piece::Plain(&text[plain_from..])));
+    if plain_from < at {
+        pieces.push(Piece::Plain(&text[plain_from..]));
+    }
     pieces
 }
 
@@ -92,19 +96,43 @@ pub fn grouped(number: &str) -> String {
     grouped
 }
 
-/// The length in bytes of what starts `rest`, and its label if it is hidden.
-fn next_run(before: Option<char>, current: char, rest: &str) -> (usize, Option<String>) {
+/// Characters that are shown, or hidden, together.
+struct Run {
+    /// In bytes.
+    length: usize,
+    /// What to show in their place, if they are hidden.
+    label: Option<String>,
+}
+
+impl Run {
+    fn plain(length: usize) -> Self {
+        Self {
+            length,
+            label: None,
+        }
+    }
+
+    fn hidden(length: usize, label: String) -> Self {
+        Self {
+            length,
+            label: Some(label),
+        }
+    }
+}
+
+/// The run that starts `rest`, whose first character is `current`.
+fn next_run(before: Option<char>, current: char, rest: &str) -> Run {
     if is_blank(current) {
         return blank_run(rest);
     }
     if current.is_ascii_graphic() {
-        return (1, None);
+        return Run::plain(1);
     }
     if let Some(flag) = TAG_FLAGS.iter().find(|flag| rest.starts_with(**flag)) {
-        return (flag.len(), None);
+        return Run::plain(flag.len());
     }
     if !is_invisible(current) || shapes_its_neighbours(before, current, rest.chars().nth(1)) {
-        return (current.len_utf8(), None);
+        return Run::plain(current.len_utf8());
     }
     let repeats = rest.chars().take_while(|&c| c == current).count();
     let times = if repeats > 1 {
@@ -112,23 +140,21 @@ fn next_run(before: Option<char>, current: char, rest: &str) -> (usize, Option<S
     } else {
         String::new()
     };
-    (
-        repeats * current.len_utf8(),
-        Some(format!("U+{:04X}{times}", u32::from(current))),
-    )
+    let label = format!("U+{:04X}{times}", u32::from(current));
+    Run::hidden(repeats * current.len_utf8(), label)
 }
 
-fn blank_run(rest: &str) -> (usize, Option<String>) {
+fn blank_run(rest: &str) -> Run {
     // A carriage return is ordinary only before a line feed.
     let ends_it = |(at, c): &(usize, char)| {
         !is_blank(*c) || (*c == '\r' && !rest[at + 1..].starts_with('\n'))
     };
-    let run = &rest[..rest
-        .char_indices()
-        .find(ends_it)
-        .map_or(rest.len(), |(at, _)| at)];
+    let run = match rest.char_indices().find(ends_it) {
+        Some((end, _)) => &rest[..end],
+        None => rest,
+    };
     if run.is_empty() {
-        return (1, Some("U+000D".into()));
+        return Run::hidden(1, "U+000D".into());
     }
     let breaks = run.matches('\n').count();
     let spaces = run.chars().filter(|c| !matches!(c, '\n' | '\r')).count();
@@ -138,7 +164,10 @@ fn blank_run(rest: &str) -> (usize, Option<String>) {
         (0, SPACE_RUN..) | (_, 80..) => Some(format!("{spaces} spaces")),
         _ => None,
     };
-    (run.len(), label)
+    Run {
+        length: run.len(),
+        label,
+    }
 }
 
 fn is_blank(c: char) -> bool {

@@ -65,17 +65,19 @@ fn check(file: &str) {
             .unwrap()
             .iter()
             .map(|event| Event::parse(&event.to_string()).unwrap());
-        let records: Vec<VerifiedEvent> = events
+        let genuine: Vec<VerifiedEvent> = events
             .filter_map(|event| VerifiedEvent::verify(event, 0))
             .collect();
         for _ in 0..100 {
-            let mut order: Vec<&VerifiedEvent> = records
+            let mut order: Vec<&VerifiedEvent> = genuine
                 .iter()
-                .chain(records.iter().filter(|_| rng.bool()))
+                .chain(genuine.iter().filter(|_| rng.bool()))
                 .collect();
             rng.shuffle(&mut order);
             let mut fold = Fold::new(trust.clone(), support::NOW);
-            order.into_iter().for_each(|verified| fold.apply(verified));
+            for verified in order {
+                fold.apply(verified);
+            }
             let observed = observed(&fold);
             for (key, expected) in case["expect"].as_object().unwrap() {
                 assert_eq!(&observed[key], expected, "{key} of {}", case["name"]);

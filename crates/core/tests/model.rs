@@ -63,16 +63,21 @@ fn pool(rng: &mut Rng) -> Vec<VerifiedEvent> {
     unique.into_values().collect()
 }
 
-fn replay(records: &[&VerifiedEvent]) -> Vec<String> {
+#[derive(Default)]
+struct ModelPanel {
+    title: Option<Value>,
+    state: Map<String, Value>,
+}
+
+fn replay(chosen: &[&VerifiedEvent]) -> Vec<String> {
     let trust = trust();
-    let mut sorted = records.to_vec();
+    let mut sorted = chosen.to_vec();
     sorted.retain(|verified| {
-        if verified.event.kind == kind::DECISION {
-            &trust.admins
-        } else {
-            &trust.agents
-        }
-        .admits(&verified.event.author)
+        let signers = match verified.event.kind {
+            kind::DECISION => &trust.admins,
+            _ => &trust.agents,
+        };
+        signers.admits(&verified.event.author)
     });
     sorted.sort_by_key(|VerifiedEvent { event, arrival, .. }| {
         let is_state = matches!(event.kind, kind::SNAPSHOT | kind::DIFF);
@@ -85,17 +90,17 @@ fn replay(records: &[&VerifiedEvent]) -> Vec<String> {
         )
     });
     let events: Vec<&Event> = sorted.iter().map(|verified| &verified.event).collect();
-    let mut panels = BTreeMap::<String, (Option<Value>, Map<String, Value>)>::new();
+    let mut panels = BTreeMap::<String, ModelPanel>::new();
     let mut cases = BTreeMap::new();
     for event in &events {
         let address = format!("{}:{}", event.author, event.tag("d").unwrap_or_default());
         let content: Map<String, Value> = serde_json::from_str(&event.content).unwrap_or_default();
         match event.kind {
             kind::DEFINITION => {
-                panels.entry(address).or_default().0 = Some(content["title"].clone())
+                panels.entry(address).or_default().title = Some(content["title"].clone())
             }
-            kind::SNAPSHOT => panels.entry(address).or_default().1 = content,
-            kind::DIFF => panels.entry(address).or_default().1.extend(content),
+            kind::SNAPSHOT => panels.entry(address).or_default().state = content,
+            kind::DIFF => panels.entry(address).or_default().state.extend(content),
             kind::RETIREMENT => _ = panels.remove(&address),
             kind::REQUEST => _ = cases.insert(address, *event),
             _ => {}
@@ -126,13 +131,15 @@ fn replay(records: &[&VerifiedEvent]) -> Vec<String> {
         };
         format!("request {} {state}", asked.id)
     });
-    let panels = panels.into_iter().filter_map(|(address, (title, state))| {
-        Some(format!(
-            "panel {address} {} {}",
-            title?.as_str()?,
-            Value::Object(state)
-        ))
-    });
+    let panels = panels
+        .into_iter()
+        .filter_map(|(address, ModelPanel { title, state })| {
+            Some(format!(
+                "panel {address} {} {}",
+                title?.as_str()?,
+                Value::Object(state)
+            ))
+        });
     let mut lines: Vec<String> = requests.chain(panels).collect();
     lines.sort();
     lines

@@ -116,9 +116,8 @@ fn a_proof_counts_on_the_agents_own_report_and_only_on_its_newest_profile() {
     };
     let mut started = report("started", T0);
     let mut old_profile = agent::profile("Old", T0);
-    [&mut started, &mut old_profile]
-        .into_iter()
-        .for_each(|draft| draft.tags.push(proof(&OWNER, &DEPLOYER, "")));
+    started.tags.push(proof(&OWNER, &DEPLOYER, ""));
+    old_profile.tags.push(proof(&OWNER, &DEPLOYER, ""));
     let crash = report("crashed", T0 + 1).sign(&OWNER);
     assert_eq!(
         fold_of([&crash, &started.sign(&DEPLOYER)]).problems().len(),

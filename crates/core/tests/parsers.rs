@@ -102,23 +102,19 @@ fn no_text_panics_a_parser() {
     for _ in 0..20_000 {
         let picked = &sound[rng.usize(..sound.len())];
         let input = mangled(&mut rng, picked);
-        let _ = (
-            Frame::parse(&input),
-            Settings::parse(&input),
-            Entry::read(&input),
-            receipt::read(&input),
-            VerifiedEvent::read(&input),
-        );
-        let _ = (
-            keys::parse(&input),
-            Address::from_tag(&input),
-            text::reveal(&input),
-            text::grouped(&input),
-            export::csv_line(&[&input]),
-        );
-        FieldType::ALL
-            .iter()
-            .for_each(|field_type| _ = field_type.read_typed(&input));
+        let _ = Frame::parse(&input);
+        let _ = Settings::parse(&input);
+        let _ = Entry::read(&input);
+        let _ = receipt::read(&input);
+        let _ = VerifiedEvent::read(&input);
+        let _ = keys::parse(&input);
+        let _ = Address::from_tag(&input);
+        let _ = text::reveal(&input);
+        let _ = text::grouped(&input);
+        let _ = export::csv_line(&[&input]);
+        for field_type in FieldType::ALL {
+            let _ = field_type.read_typed(&input);
+        }
         if let Ok(json) = Json::parse(&input) {
             assert_eq!(Json::parse(&json.to_string()), Ok(json));
         } else {
@@ -145,10 +141,9 @@ fn no_event_panics_the_fold_or_its_readers() {
             } else {
                 event.kind
             };
-            event
-                .tags
-                .iter_mut()
-                .for_each(|tag| tag.truncate(rng.usize(..30)));
+            for tag in &mut event.tags {
+                tag.truncate(rng.usize(..30));
+            }
             event.tags.push(vec![
                 ["deadline", "a", "auth", "e"][rng.usize(..4)].into(),
                 SCRAPS[rng.usize(..SCRAPS.len())].into(),
@@ -161,27 +156,26 @@ fn no_event_panics_the_fold_or_its_readers() {
             });
         }
         for request in fold.pending().chain(fold.closed()) {
-            let _ = (
-                fold.review(request),
-                fold.may_decide(
-                    request,
-                    &Proposal::to(Action::Approve),
-                    &Signing::by(ADMIN.public_key(), Place::Bulk),
-                ),
-                export::history_line(&fold, request, &|_| String::new()),
-            );
+            let approval = Proposal::to(Action::Approve);
+            let in_bulk = Signing::by(ADMIN.public_key(), Place::Bulk);
+            fold.review(request);
+            let _ = fold.may_decide(request, &approval, &in_bulk);
+            export::history_line(&fold, request, &|_| String::new());
             changes::between_versions(
                 &fold.versions(&request.case)[0],
                 request,
                 &fold.state(request),
             );
         }
-        fold.panels().for_each(|panel| {
-            _ = table::csv(&table::rows(&Json::Array(vec![panel.state()]), &[]), &[])
-        });
-        fold.known_agents()
-            .iter()
-            .for_each(|agent| _ = (fold.day(agent), fold.is_looping(agent), fold.name(agent)));
+        for panel in fold.panels() {
+            let rows = table::rows(&Json::Array(vec![panel.state()]), &[]);
+            table::csv(&rows, &[]);
+        }
+        for agent in &fold.known_agents() {
+            fold.day(agent);
+            fold.is_looping(agent);
+            fold.name(agent);
+        }
         assert!(fold.problems().len() + fold.lifecycle_rows().len() > 0);
     }
 }

@@ -11,7 +11,7 @@ use crate::PublicKey;
 use crate::protocol::lifecycle::Report;
 use crate::settings::Trusted;
 
-/// An agent on the relay's public list.
+/// An agent in the relay's registry.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Listing {
     pub agent: PublicKey,
@@ -48,7 +48,8 @@ impl Agents {
     /// Says whether the report is new.
     pub fn insert(&mut self, report: Report, owner: Option<PublicKey>) -> bool {
         let log = self.logs.entry(report.agent).or_default();
-        if let Some(owner) = owner.filter(|_| report.signer == report.agent)
+        if report.signer == report.agent
+            && let Some(owner) = owner
             && let Err(at) = log.owners.binary_search(&owner)
         {
             log.owners.insert(at, owner);
@@ -56,9 +57,16 @@ impl Agents {
         let place = log
             .reports
             .binary_search_by_key(&report.order(), |held| held.order());
-        place
-            .map_err(|at| log.reports.insert(at, Arc::new(report)))
-            .is_err()
+        let Err(at) = place else {
+            return false;
+        };
+        log.reports.insert(at, Arc::new(report));
+        true
+    }
+
+    /// Empty where the relay has no registry.
+    pub fn registry(&self) -> &[Listing] {
+        self.listings.as_deref().unwrap_or_default()
     }
 }
 
@@ -70,14 +78,11 @@ impl Fold {
     }
 
     pub fn listing(&self, agent: &PublicKey) -> Option<&Listing> {
-        self.agents
-            .listings
-            .as_ref()?
-            .iter()
-            .find(|listing| listing.agent == *agent)
+        let registry = self.agents.registry();
+        registry.iter().find(|listing| listing.agent == *agent)
     }
 
-    /// The relay has a public list, and this agent is not on it.
+    /// The relay has a registry, and this agent is not in it.
     pub fn is_unregistered(&self, agent: &PublicKey) -> bool {
         self.agents.listings.is_some() && self.listing(agent).is_none()
     }
@@ -87,38 +92,35 @@ impl Fold {
             .is_some_and(|listing| listing.is_revoked)
     }
 
+    /// Each owner once: those in the settings, then the one on the profile, then those on reports.
     pub fn owners(&self, agent: &PublicKey) -> Vec<Owner> {
-        let set = self
-            .trust
-            .owners
-            .iter()
-            .filter(|(owned, _)| owned == agent)
-            .map(|&(_, key)| Owner {
-                key,
-                attested: false,
-            });
-        let on_reports = self
-            .agents
-            .logs
-            .get(agent)
-            .into_iter()
-            .flat_map(|log| log.owners.iter().copied());
-        let attested = self
-            .names
-            .attested_owner(agent)
-            .into_iter()
-            .chain(on_reports);
         let mut owners = Vec::<Owner>::new();
-        for owner in set.chain(attested.map(|key| Owner {
-            key,
-            attested: true,
-        })) {
-            owners.extend(
-                owners
-                    .iter()
-                    .all(|held| held.key != owner.key)
-                    .then_some(owner),
-            );
+        let mut add = |owner: Owner| {
+            if owners.iter().all(|held| held.key != owner.key) {
+                owners.push(owner);
+            }
+        };
+        for &(owned, key) in &self.trust.owners {
+            if owned == *agent {
+                add(Owner {
+                    key,
+                    attested: false,
+                });
+            }
+        }
+        if let Some(key) = self.names.attested_owner(agent) {
+            add(Owner {
+                key,
+                attested: true,
+            });
+        }
+        if let Some(log) = self.agents.logs.get(agent) {
+            for &key in &log.owners {
+                add(Owner {
+                    key,
+                    attested: true,
+                });
+            }
         }
         owners
     }
@@ -129,7 +131,7 @@ impl Fold {
             (Trusted::Keys(keys), _) => keys.contains(agent),
             (Trusted::Relay, Some(_)) => self.listing(agent).is_some(),
             (Trusted::Relay, None) => {
-                let has_published = self.cases.tallies.contains_key(agent)
+                let has_published = self.cases.indexes.has_asked(agent)
                     || self.agents.panel_authors.contains(agent);
                 has_published || !self.owners(agent).is_empty()
             }
@@ -138,16 +140,11 @@ impl Fold {
 
     /// The keys whose reports about this agent count.
     pub(super) fn reporters(&self, agent: &PublicKey) -> Vec<PublicKey> {
-        let keys = self
-            .owners(agent)
-            .into_iter()
-            .map(|owner| owner.key)
-            .chain([*agent]);
-        if self.trusts_lifecycle_of(agent) {
-            keys.collect()
-        } else {
-            Vec::new()
+        if !self.trusts_lifecycle_of(agent) {
+            return Vec::new();
         }
+        let owners = self.owners(agent).into_iter().map(|owner| owner.key);
+        owners.chain([*agent]).collect()
     }
 
     /// The reports about an agent that count, oldest first.
@@ -167,37 +164,26 @@ impl Fold {
 
     /// Agents that have a live panel, a standing request or a lifecycle row, in key order.
     pub fn active_agents(&self) -> Vec<PublicKey> {
-        let reported = self
+        let with_requests = self.cases.indexes.pending_counts.keys();
+        let with_reports = self
             .agents
             .logs
             .keys()
             .filter(|agent| self.reports(agent).next().is_some());
         let with_panels = self.panels().map(|panel| &panel.address.author);
-        in_key_order(
-            self.cases
-                .tallies
-                .keys()
-                .chain(reported)
-                .chain(with_panels)
-                .copied()
-                .collect(),
-        )
+        let all = with_requests.chain(with_reports).chain(with_panels);
+        in_key_order(all.copied().collect())
     }
 
     /// The active agents, and those that are expected but silent.
     pub fn known_agents(&self) -> Vec<PublicKey> {
-        let listed = self
-            .agents
-            .listings
-            .iter()
-            .flatten()
-            .map(|listing| listing.agent);
         let mut all = self.active_agents();
-        all.extend(
-            listed
-                .filter(|agent| self.trust.agents.admits(agent))
-                .chain(self.trust.agents.listed().iter().copied()),
-        );
+        for listing in self.agents.registry() {
+            if self.trust.agents.admits(&listing.agent) {
+                all.push(listing.agent);
+            }
+        }
+        all.extend(self.trust.agents.listed());
         in_key_order(all)
     }
 }

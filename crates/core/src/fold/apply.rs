@@ -216,7 +216,7 @@ impl Fold {
     fn apply_request(&mut self, event: &Event, d: &str) -> Result<(), ApplyError> {
         let content = protocol::content(event, self.now);
         let request = Request::read(event, d, &content, &self.trust.timeouts);
-        self.changes.agents |= !self.cases.tallies.contains_key(&event.author);
+        self.changes.agents |= !self.cases.indexes.has_asked(&event.author);
         self.cases.add_request(request, self.now);
         self.changes.requests = true;
         content?;

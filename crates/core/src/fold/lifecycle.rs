@@ -6,7 +6,8 @@ use super::Fold;
 use crate::protocol::lifecycle::{AgentStatus, Report};
 use crate::{PublicKey, Seconds};
 
-const FOLD_GAP: Seconds = 5 * 60;
+/// Reports that are further apart than this get separate rows.
+const ROW_GAP: Seconds = 5 * 60;
 const DAY: Seconds = 24 * 3600;
 /// An agent that came up this often within the last `LOOP_WINDOW` is looping.
 const LOOP_STARTS: usize = 3;
@@ -30,17 +31,8 @@ impl LifecycleRow {
     }
 
     pub fn restarts(&self) -> usize {
-        let restarted = self
-            .0
-            .iter()
-            .filter(|report| report.what == "restarted")
-            .count();
-        let started = self
-            .0
-            .iter()
-            .filter(|report| report.what == "started")
-            .count();
-        restarted + started.saturating_sub(1)
+        let count = |what| self.0.iter().filter(|report| report.what == what).count();
+        count("restarted") + count("started").saturating_sub(1)
     }
 }
 
@@ -55,11 +47,12 @@ pub struct Span {
 impl Fold {
     /// The status, and when it was reported.
     pub fn status(&self, agent: &PublicKey) -> (AgentStatus, Option<Seconds>) {
-        let newest = self
-            .reports(agent)
-            .rev()
-            .find_map(|report| Some((report.status()?, Some(report.created_at))));
-        newest.unwrap_or((AgentStatus::Unknown, None))
+        for report in self.reports(agent).rev() {
+            if let Some(status) = report.status() {
+                return (status, Some(report.created_at));
+            }
+        }
+        (AgentStatus::Unknown, None)
     }
 
     pub fn is_looping(&self, agent: &PublicKey) -> bool {
@@ -83,11 +76,11 @@ impl Fold {
             let mut open: Vec<LifecycleRow> = Vec::new();
             for report in self.reports(agent).rev() {
                 let fresh = || LifecycleRow(vec![report.clone()]);
-                match open
+                let same_channel = open
                     .iter_mut()
-                    .find(|row| row.newest().channel == report.channel)
-                {
-                    Some(row) if row.oldest().created_at - report.created_at <= FOLD_GAP => {
+                    .find(|row| row.newest().channel == report.channel);
+                match same_channel {
+                    Some(row) if row.oldest().created_at - report.created_at <= ROW_GAP => {
                         row.0.push(report.clone())
                     }
                     Some(row) => rows.push(std::mem::replace(row, fresh())),
@@ -109,13 +102,15 @@ impl Fold {
             from: start,
             to: self.now,
         };
-        for (status, at) in self
-            .reports(agent)
-            .filter_map(|report| Some((report.status()?, report.created_at)))
-        {
-            let at = at.clamp(start, self.now);
+        for report in self.reports(agent) {
+            let Some(status) = report.status() else {
+                continue;
+            };
+            let at = report.created_at.clamp(start, self.now);
             if status != current.status {
-                spans.extend((at > current.from).then_some(Span { to: at, ..current }));
+                if at > current.from {
+                    spans.push(Span { to: at, ..current });
+                }
                 current = Span {
                     status,
                     from: at,

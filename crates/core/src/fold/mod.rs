@@ -8,12 +8,14 @@
 mod agents;
 mod apply;
 mod cases;
+mod flags;
 mod lifecycle;
 mod names;
 mod objection;
 mod panels;
 mod permission;
 mod problems;
+mod request_state;
 mod resolution;
 mod review;
 mod shards;
@@ -22,15 +24,16 @@ mod state;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub use agents::{Listing, Owner};
-pub use cases::RequestState;
+pub use flags::Flag;
 pub use lifecycle::{LifecycleRow, Span};
 pub use names::Name;
 pub use objection::{Objection, Remedy, Unread};
 pub use panels::Panel;
 pub use permission::{Place, Role, Signing};
 pub use problems::Problem;
+pub use request_state::RequestState;
 pub use resolution::{Fault, Judged, Mark, Resolution, Ruling, Verdict};
-pub use review::{Flag, GRACE, ROW_CHARS, ROW_FIELDS, ROW_PRIORITY_CHARS, Review};
+pub use review::{GRACE, ROW_CHARS, ROW_FIELDS, ROW_PRIORITY_CHARS, Review};
 
 use crate::protocol::Address;
 use crate::settings::Trust;
@@ -102,7 +105,7 @@ impl Fold {
     pub fn figures(&self) -> Figures {
         Figures {
             panels: self.panels().count(),
-            pending: self.cases.pending.len(),
+            pending: self.cases.indexes.pending.len(),
             agents: self.active_agents().len(),
         }
     }
@@ -147,6 +150,7 @@ impl Fold {
         std::mem::take(&mut self.changes)
     }
 
+    /// Whether the settings name this key as an agent or an admin.
     fn is_known(&self, key: &PublicKey) -> bool {
         self.trust.agents.listed().contains(key) || self.trust.admins.listed().contains(key)
     }

@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 
 use foldhash::HashMap;
 
-use super::Fold;
 use super::agents::in_key_order;
+use super::{Fold, Listing};
 use crate::json::Json;
 use crate::text::{self, Piece};
 use crate::verified::VerifiedEvent;
@@ -44,17 +44,15 @@ impl Named {
     }
 }
 
+/// The name without its case, its spaces and its hidden characters.
 fn looks(name: &str) -> String {
-    let seen = text::reveal(name).into_iter().map(|piece| {
+    let mut visible = String::new();
+    for piece in text::reveal(name) {
         if let Piece::Plain(plain) = piece {
-            plain
-        } else {
-            ""
+            visible.extend(plain.split_whitespace());
         }
-    });
-    seen.flat_map(str::split_whitespace)
-        .collect::<String>()
-        .to_lowercase()
+    }
+    visible.to_lowercase()
 }
 
 #[derive(Default)]
@@ -112,33 +110,38 @@ impl Fold {
         self.names.profiles.get(key)?.name.as_deref()
     }
 
+    fn registered_name(&self, key: &PublicKey) -> Option<&str> {
+        let name = self.listing(key)?.name.trim();
+        (!name.is_empty()).then_some(name)
+    }
+
     pub fn name(&self, key: &PublicKey) -> Name {
-        let listed = || Some(self.listing(key)?.name.trim()).filter(|name| !name.is_empty());
-        let Some(name) = self.profile_name(key).or_else(listed) else {
+        let Some(name) = self.profile_name(key).or_else(|| self.registered_name(key)) else {
             return Name {
                 text: keys::short_npub(key),
                 is_shared: false,
             };
         };
+        let is_shared = self.another_key_looks_like(key, name);
+        let text = if is_shared {
+            format!("{name} ({})", keys::short_npub(key))
+        } else {
+            name.to_owned()
+        };
+        Name { text, is_shared }
+    }
+
+    fn another_key_looks_like(&self, key: &PublicKey, name: &str) -> bool {
         let looks_like = looks(name);
-        let mut by_listing = self
-            .agents
-            .listings
-            .iter()
-            .flatten()
-            .filter(|other| self.profile_name(&other.agent).is_none());
-        let is_shared = self.names.profiles.iter().any(|(other, profile)| {
+        let by_profile = self.names.profiles.iter().any(|(other, profile)| {
             other != key && profile.name.is_some() && profile.looks_like == looks_like
-        }) || by_listing
-            .any(|other| other.agent != *key && looks(&other.name) == looks_like);
-        Name {
-            text: if is_shared {
-                format!("{name} ({})", keys::short_npub(key))
-            } else {
-                name.to_owned()
-            },
-            is_shared,
-        }
+        });
+        let is_namesake = |other: &Listing| {
+            other.agent != *key
+                && self.profile_name(&other.agent).is_none()
+                && looks(&other.name) == looks_like
+        };
+        by_profile || self.agents.registry().iter().any(is_namesake)
     }
 
     pub fn channel_name<'a>(&'a self, id: &'a str) -> &'a str {
@@ -156,12 +159,9 @@ impl Fold {
             .profiles
             .keys()
             .filter(|key| !agents.contains(key));
-        let admins = self
-            .trust
-            .admins
-            .listed()
-            .iter()
-            .chain(self.roles().iter().map(|(holder, _)| holder));
-        in_key_order(admins.chain(with_profiles).copied().collect())
+        let admins = self.trust.admins.listed().iter();
+        let with_roles = self.roles().iter().map(|(holder, _)| holder);
+        let all = admins.chain(with_roles).chain(with_profiles);
+        in_key_order(all.copied().collect())
     }
 }

@@ -15,6 +15,7 @@ use crate::{Event, EventId, Seconds};
 
 const PRESSES_KEPT: usize = 8;
 
+/// The definition as its event gave it, before any patch.
 struct Declared {
     id: EventId,
     created_at: Seconds,
@@ -26,24 +27,23 @@ struct Declared {
 pub struct Panel {
     pub address: Address,
     declared: Option<Declared>,
-    /// The second dialect's updates to the definition.
+    /// The diffs that change the definition, and not the state.
     patches: StampedMap,
     definition: Option<Arc<Definition>>,
     state: StampedMap,
     retired_at: Option<Seconds>,
-    /// The newest 31403s that may be presses of its buttons, earliest first.
+    /// The newest decisions that may be presses of its buttons, earliest first.
     presses: Vec<Arc<Decision>>,
 }
 
 impl Panel {
     pub(super) fn new(address: Address) -> Self {
-        let (patches, state) = Default::default();
         Self {
             address,
             declared: None,
-            patches,
+            patches: StampedMap::default(),
             definition: None,
-            state,
+            state: StampedMap::default(),
             retired_at: None,
             presses: Vec::new(),
         }
@@ -78,14 +78,16 @@ impl Panel {
         if !self.outlives_retirement(verified.event.created_at) {
             return false;
         }
-        let Some(patch) = definition_patch(&content).filter(|_| verified.event.kind == kind::DIFF)
-        else {
-            self.state.apply(Stamp::of(verified), content);
-            return false;
-        };
-        self.patches.apply(Stamp::of(verified), patch.clone());
-        self.redefine();
-        true
+        let stamp = Stamp::of(verified);
+        if verified.event.kind == kind::DIFF
+            && let Some(patch) = definition_patch(&content)
+        {
+            self.patches.apply(stamp, patch.clone());
+            self.redefine();
+            return true;
+        }
+        self.state.apply(stamp, content);
+        false
     }
 
     pub(super) fn retire(&mut self, at: Seconds) {
@@ -97,24 +99,26 @@ impl Panel {
     }
 
     fn redefine(&mut self) {
-        self.definition = self.declared.as_ref().map(|declared| {
-            let mut content = declared.content.clone();
-            self.patches
-                .set_since(declared.created_at)
-                .for_each(|(key, value)| content.set(key, value.clone()));
-            Arc::new(Definition::read_patched(
-                &declared.content,
-                &content,
-                &self.address.d,
-            ))
-        });
+        let Some(declared) = &self.declared else {
+            self.definition = None;
+            return;
+        };
+        let mut patched = declared.content.clone();
+        for (key, value) in self.patches.set_since(declared.created_at) {
+            patched.set(key, value.clone());
+        }
+        let definition = Definition::read_patched(&declared.content, &patched, &self.address.d);
+        self.definition = Some(Arc::new(definition));
     }
 
     /// The flaws of the definition as it stands, which a patch may have caused.
     pub(super) fn problem(&self) -> Option<Problem> {
         let declared = self.declared.as_ref()?;
         let flaws = &self.definition.as_ref()?.flaws;
-        (!flaws.is_empty()).then(|| Problem {
+        if flaws.is_empty() {
+            return None;
+        }
+        Some(Problem {
             id: declared.id,
             author: self.address.author,
             kind: kind::DEFINITION,
@@ -128,13 +132,14 @@ impl Panel {
     }
 
     pub(super) fn note_press(&mut self, press: Arc<Decision>) {
-        if let Err(at) = self
+        let place = self
             .presses
-            .binary_search_by_key(&press.order(), |held| held.order())
-        {
+            .binary_search_by_key(&press.order(), |held| held.order());
+        if let Err(at) = place {
             self.presses.insert(at, press);
-            self.presses
-                .drain(..self.presses.len().saturating_sub(PRESSES_KEPT));
+        }
+        if self.presses.len() > PRESSES_KEPT {
+            self.presses.remove(0);
         }
     }
 
@@ -164,21 +169,22 @@ impl Panel {
 
     /// The state's keys, declared fields first.
     pub fn keys(&self) -> Vec<&str> {
-        self.state.keys(
-            self.definition
-                .iter()
-                .flat_map(|definition| &definition.fields)
-                .map(|field| field.name.as_str()),
-        )
+        let declared = match &self.definition {
+            Some(definition) => definition.fields.as_slice(),
+            None => &[],
+        };
+        self.state
+            .keys(declared.iter().map(|field| field.name.as_str()))
     }
 
     pub fn state(&self) -> Json {
-        Json::Object(
-            self.keys()
-                .into_iter()
-                .filter_map(|key| Some((key.to_owned(), Json::clone(self.value(key)?))))
-                .collect(),
-        )
+        let mut entries = Vec::new();
+        for key in self.keys() {
+            if let Some(value) = self.value(key) {
+                entries.push((key.to_owned(), Json::clone(value)));
+            }
+        }
+        Json::Object(entries)
     }
 
     pub fn changed_at(&self) -> Seconds {

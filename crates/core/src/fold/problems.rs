@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Fold, Judged, Panel};
+use super::{Fold, Panel};
 use crate::protocol::flaw::Flaw;
 use crate::protocol::kind;
 use crate::{Event, EventId, PublicKey, Seconds};
@@ -51,9 +51,9 @@ impl Problem {
 
     /// The cause and every flaw, a line each.
     pub fn message(&self) -> String {
-        self.flaws.iter().fold(self.cause.clone(), |message, flaw| {
-            format!("{message}\n{flaw}")
-        })
+        let mut lines = vec![self.cause.clone()];
+        lines.extend(self.flaws.iter().map(Flaw::to_string));
+        lines.join("\n")
     }
 
     /// The least is the first to go.
@@ -68,9 +68,11 @@ pub(super) struct Problems(Vec<Arc<Problem>>);
 
 impl Problems {
     pub fn insert(&mut self, problem: Problem) {
-        if let Err(at @ ..MAX_PROBLEMS) = self
+        let place = self
             .0
-            .binary_search_by(|held| problem.rank().cmp(&held.rank()))
+            .binary_search_by(|held| problem.rank().cmp(&held.rank()));
+        if let Err(at) = place
+            && at < MAX_PROBLEMS
         {
             self.0.insert(at, Arc::new(problem));
             self.0.truncate(MAX_PROBLEMS);
@@ -86,33 +88,36 @@ impl Fold {
     /// Trusted authors' first, and newest first. Faults that another event could cure are found here, on reading.
     pub fn problems(&self) -> Vec<Arc<Problem>> {
         let mut problems = self.problems.clone();
-        self.panels()
-            .filter_map(Panel::problem)
-            .for_each(|problem| problems.insert(problem));
-        for Judged {
-            decision, fault, ..
-        } in self
-            .cases
-            .faulted()
-            .flat_map(|request| self.verdict(request).history)
-        {
-            if let Some(cause) = fault.map(|fault| fault.to_string()) {
-                let id = decision.id;
-                let author = decision.signer;
-                let created_at = decision.created_at;
-                let raw = decision.raw.clone();
+        for problem in self.panels().filter_map(Panel::problem) {
+            problems.insert(problem);
+        }
+        self.add_faulty_decisions(&mut problems);
+        self.add_uncounted_reports(&mut problems);
+        problems.0
+    }
+
+    fn add_faulty_decisions(&self, problems: &mut Problems) {
+        for request in self.cases.indexes.faulted.iter() {
+            for judged in self.verdict(request).history {
+                let Some(fault) = judged.fault else {
+                    continue;
+                };
+                let decision = judged.decision;
                 problems.insert(Problem {
-                    id,
-                    author,
+                    id: decision.id,
+                    author: decision.signer,
                     kind: kind::DECISION,
-                    created_at,
+                    created_at: decision.created_at,
                     trusted: true,
-                    cause,
+                    cause: fault.to_string(),
                     flaws: Vec::new(),
-                    raw,
+                    raw: decision.raw.clone(),
                 });
             }
         }
+    }
+
+    fn add_uncounted_reports(&self, problems: &mut Problems) {
         for (agent, log) in &self.agents.logs {
             let reporters = self.reporters(agent);
             let cause = if reporters.is_empty() {
@@ -120,29 +125,21 @@ impl Fold {
             } else {
                 "Its signer is neither the agent nor its proven owner. It will count once the agent publishes the owner's attestation."
             };
-            for report in log
-                .reports
-                .iter()
-                .filter(|report| !reporters.contains(&report.signer))
-            {
-                let id = report.id;
-                let author = report.signer;
-                let created_at = report.created_at;
-                let raw = report.raw.clone();
-                let trusted = self.is_known(&author);
-                let cause = cause.to_owned();
+            for report in &log.reports {
+                if reporters.contains(&report.signer) {
+                    continue;
+                }
                 problems.insert(Problem {
-                    id,
-                    author,
+                    id: report.id,
+                    author: report.signer,
                     kind: kind::LIFECYCLE,
-                    created_at,
-                    trusted,
-                    cause,
+                    created_at: report.created_at,
+                    trusted: self.is_known(&report.signer),
+                    cause: cause.to_owned(),
                     flaws: Vec::new(),
-                    raw,
+                    raw: report.raw.clone(),
                 });
             }
         }
-        problems.0
     }
 }

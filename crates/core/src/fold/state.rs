@@ -7,6 +7,8 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use foldhash::HashSet;
+
 use crate::json::Json;
 use crate::protocol::kind;
 use crate::verified::VerifiedEvent;
@@ -33,78 +35,89 @@ impl Stamp {
     }
 }
 
+struct Entry {
+    set_by: Stamp,
+    value: Arc<Json>,
+}
+
+struct Snapshot {
+    stamp: Stamp,
+    /// In the author's order.
+    keys: Vec<String>,
+}
+
 #[derive(Default)]
 pub(super) struct StampedMap {
-    values: BTreeMap<String, (Stamp, Arc<Json>)>,
-    /// The newest snapshot, and its keys in the author's order.
-    snapshot: Option<(Stamp, Vec<String>)>,
+    entries: BTreeMap<String, Entry>,
+    newest_snapshot: Option<Snapshot>,
 }
 
 impl StampedMap {
     pub fn apply(&mut self, stamp: Stamp, object: Json) {
-        let Json::Object(entries) = object else {
+        let Json::Object(values) = object else {
             return;
         };
-        if self
-            .snapshot
-            .as_ref()
-            .is_some_and(|(newest, _)| *newest >= stamp)
+        if let Some(snapshot) = &self.newest_snapshot
+            && snapshot.stamp >= stamp
         {
             return;
         }
         if !stamp.is_diff {
-            self.values.retain(|_, (set_by, _)| *set_by > stamp);
-            self.snapshot = Some((stamp, entries.iter().map(|(key, _)| key.clone()).collect()));
+            self.entries.retain(|_, entry| entry.set_by > stamp);
+            let keys = values.iter().map(|(key, _)| key.clone()).collect();
+            self.newest_snapshot = Some(Snapshot { stamp, keys });
         }
-        for (key, value) in entries {
-            if self
-                .values
-                .get(&key)
-                .is_none_or(|(set_by, _)| *set_by <= stamp)
-            {
-                self.values.insert(key, (stamp, Arc::new(value)));
+        for (key, value) in values {
+            let held = self.entries.get(&key);
+            if held.is_none_or(|held| held.set_by <= stamp) {
+                self.entries.insert(
+                    key,
+                    Entry {
+                        set_by: stamp,
+                        value: Arc::new(value),
+                    },
+                );
             }
         }
     }
 
     pub fn forget_through(&mut self, second: Seconds) {
-        self.values
-            .retain(|_, (set_by, _)| set_by.created_at > second);
-        self.snapshot
-            .take_if(|(stamp, _)| stamp.created_at <= second);
+        self.entries
+            .retain(|_, entry| entry.set_by.created_at > second);
+        self.newest_snapshot
+            .take_if(|snapshot| snapshot.stamp.created_at <= second);
     }
 
     pub fn get(&self, key: &str) -> Option<&Arc<Json>> {
-        self.values.get(key).map(|(_, value)| value)
+        self.entries.get(key).map(|entry| &entry.value)
     }
 
     pub fn set_since(&self, second: Seconds) -> impl Iterator<Item = (&str, &Json)> {
-        let recent = self
-            .values
+        self.entries
             .iter()
-            .filter(move |(_, (set_by, _))| set_by.created_at >= second);
-        recent.map(|(key, (_, value))| (key.as_str(), &**value))
+            .filter(move |(_, entry)| entry.set_by.created_at >= second)
+            .map(|(key, entry)| (key.as_str(), entry.value.as_ref()))
     }
 
     /// The keys that have a value: those of `first`, then the snapshot's in its order, then the rest by name.
     pub fn keys<'a>(&'a self, first: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
-        let mut left: Vec<(&str, bool)> =
-            self.values.keys().map(|key| (key.as_str(), true)).collect();
-        let in_snapshot = self.snapshot.iter().flat_map(|(_, keys)| keys);
-        let all = first.chain(in_snapshot.chain(self.values.keys()).map(String::as_str));
-        all.filter(|key| {
-            left.binary_search_by_key(key, |(name, _)| name)
-                .is_ok_and(|at| std::mem::take(&mut left[at].1))
-        })
-        .collect()
+        let mut keys: Vec<&str> = first.collect();
+        if let Some(snapshot) = &self.newest_snapshot {
+            keys.extend(snapshot.keys.iter().map(String::as_str));
+        }
+        keys.extend(self.entries.keys().map(String::as_str));
+
+        let mut seen = HashSet::default();
+        keys.retain(|key| self.entries.contains_key(*key) && seen.insert(*key));
+        keys
     }
 
     pub fn changed_at(&self) -> Option<Seconds> {
-        let stamps = self
-            .values
-            .values()
-            .map(|(stamp, _)| stamp)
-            .chain(self.snapshot.iter().map(|(stamp, _)| stamp));
-        stamps.map(|stamp| stamp.created_at).max()
+        let by_key = self.entries.values().map(|entry| entry.set_by.created_at);
+        let by_snapshot = self
+            .newest_snapshot
+            .as_ref()
+            .map(|snapshot| snapshot.stamp.created_at);
+        by_key.max().max(by_snapshot)
     }
 }

@@ -1,4 +1,7 @@
 //! Kind 31400: what a panel shows, and which buttons it has.
+//!
+//! Agents write it in two dialects. The `plain` one names a schema and a layout. The other has a `panel_id`, other
+//! names for some keys, and may leave more out.
 
 use super::decision::Action;
 pub use super::field_type::{FieldType, TypedError};
@@ -117,13 +120,12 @@ impl Definition {
     /// Whether a button is there to send a chat's reply: a primary one, or without those, any that is not destructive.
     pub fn sends_reply(&self, button: &Button) -> bool {
         let has_primary = self.buttons().any(|each| each.style == Style::Primary);
-        self.schema == Some(Schema::ChatBridge)
-            && button.style
-                == if has_primary {
-                    Style::Primary
-                } else {
-                    Style::Secondary
-                }
+        let sending = if has_primary {
+            Style::Primary
+        } else {
+            Style::Secondary
+        };
+        self.schema == Some(Schema::ChatBridge) && button.style == sending
     }
 
     /// The actions that are choices on the panel's requests.
@@ -198,13 +200,14 @@ impl Button {
 }
 
 fn capabilities(reader: &mut Reader) -> Vec<Capability> {
-    let listed = reader.list("capabilities", false).iter().enumerate();
-    listed
-        .filter_map(|(at, word)| {
-            reader.check_word(&format!("capabilities[{at}]"), word, Capability::WORDS)
-        })
-        .filter_map(Capability::from_word)
-        .collect()
+    let mut capabilities = Vec::new();
+    for (at, value) in reader.list("capabilities", false).iter().enumerate() {
+        let word = reader.check_word(&format!("capabilities[{at}]"), value, Capability::WORDS);
+        if let Some(capability) = word.and_then(Capability::from_word) {
+            capabilities.push(capability);
+        }
+    }
+    capabilities
 }
 
 fn refresh_secs(reader: &mut Reader) -> Seconds {
@@ -212,9 +215,11 @@ fn refresh_secs(reader: &mut Reader) -> Seconds {
     let Some(value) = reader.value("refresh_secs", false, ALLOWED) else {
         return DEFAULT_REFRESH;
     };
-    let seconds = value.as_f64().filter(|seconds| *seconds >= 0.0);
-    if seconds.is_none() {
-        reader.wrong("refresh_secs", value, ALLOWED);
+    match value.as_f64() {
+        Some(seconds) if seconds >= 0.0 => seconds.ceil() as Seconds,
+        _ => {
+            reader.wrong("refresh_secs", value, ALLOWED);
+            DEFAULT_REFRESH
+        }
     }
-    seconds.map_or(DEFAULT_REFRESH, |seconds| seconds.ceil() as Seconds)
 }

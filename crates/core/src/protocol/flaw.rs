@@ -23,9 +23,10 @@ impl fmt::Display for Flaw {
             "{}: found {}; allowed: {}.",
             self.path, self.found, self.allowed
         )?;
-        self.suggestion
-            .iter()
-            .try_for_each(|meant| write!(f, " Did you mean `{meant}`?"))
+        if let Some(meant) = &self.suggestion {
+            write!(f, " Did you mean `{meant}`?")?;
+        }
+        Ok(())
     }
 }
 
@@ -79,22 +80,23 @@ impl<'a> Reader<'a> {
         self.note(key, text::shorten(&value.to_string(), 60), allowed, None);
     }
 
+    /// The value under `key`, unless it is `null`. Where there is none, a key that looks like a slip for it is a flaw.
     pub fn value(&mut self, key: &str, required: bool, allowed: &str) -> Option<&'a Json> {
-        let value = self.object.get(key).filter(|value| **value != Json::Null);
-        let mut written = self.object.entries().iter().map(|(name, _)| name);
-        match written
-            .find(|name| value.is_none() && *name != key && closest(name, &[key]).is_some())
+        if let Some(value) = self.object.get(key)
+            && *value != Json::Null
         {
-            Some(slip) => self.note(
-                slip,
-                format!("the key `{slip}`"),
-                &format!("the key `{key}`, with {allowed}"),
-                Some(key),
-            ),
-            None if required && value.is_none() => self.note(key, "nothing".into(), allowed, None),
-            None => {}
+            return Some(value);
         }
-        value
+        let mut written = self.object.entries().iter().map(|(name, _)| name);
+        let slip = written.find(|name| *name != key && closest(name, &[key]).is_some());
+        if let Some(slip) = slip {
+            let found = format!("the key `{slip}`");
+            let allowed = format!("the key `{key}`, with {allowed}");
+            self.note(slip, found, &allowed, Some(key));
+        } else if required {
+            self.note(key, "nothing".into(), allowed, None);
+        }
+        None
     }
 
     pub fn text(&mut self, key: &str, required: bool) -> Option<String> {
@@ -144,11 +146,10 @@ impl<'a> Reader<'a> {
         let mut items = Vec::new();
         for (at, item) in self.list(key, required).iter().enumerate() {
             if item.is_object() {
-                items.extend(read(&mut Reader::new(
-                    item,
-                    format!("{key}[{at}]."),
-                    self.flaws,
-                )));
+                let mut reader = Reader::new(item, format!("{key}[{at}]."), self.flaws);
+                if let Some(sound) = read(&mut reader) {
+                    items.push(sound);
+                }
             } else {
                 self.wrong(&format!("{key}[{at}]"), item, "an object");
             }

@@ -1,0 +1,219 @@
+//! Requests and the decisions on them. A case is all the versions of one request.
+//!
+//! Whatever may change a case's state ends in `Cases::reindex`, which keeps the lists in `indexes.rs` true.
+
+mod indexes;
+mod queries;
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use super::resolution::{Verdict, resolve};
+use super::shards::Shards;
+use super::{GRACE, RequestState};
+use crate::protocol::Address;
+use crate::protocol::decision::Decision;
+use crate::protocol::request::Request;
+use crate::settings::Trust;
+use crate::{EventId, PublicKey, Seconds};
+use indexes::Indexes;
+
+#[derive(Default)]
+struct Case {
+    /// Oldest first. The last one stands.
+    versions: Vec<Arc<Request>>,
+    withdrawn_until: Option<Seconds>,
+    indexed: Option<Indexed>,
+}
+
+/// The version and state under which the indexes hold a case.
+struct Indexed {
+    request: Arc<Request>,
+    state: RequestState,
+}
+
+#[derive(Default)]
+pub(super) struct Cases {
+    trust: Trust,
+    requests: Shards<EventId, Arc<Request>>,
+    by_address: Shards<Address, Case>,
+    /// By the id that they name, held or not. Earliest first.
+    decisions: Shards<EventId, Vec<Arc<Decision>>>,
+    deletions: HashMap<(PublicKey, EventId), Seconds>,
+    /// When each admin last used each `d`.
+    last_signed: Shards<Address, Seconds>,
+    /// Every category in use, by name.
+    categories: Vec<String>,
+    pub indexes: Indexes,
+}
+
+impl Cases {
+    pub fn new(trust: Trust) -> Self {
+        Self {
+            trust,
+            ..Self::default()
+        }
+    }
+
+    pub fn add_request(&mut self, request: Request, now: Seconds) {
+        // A request that was dated too far ahead comes again once it is within the limit.
+        if let Some(held) = self.requests.get(&request.id)
+            && held.past_limit == request.past_limit
+        {
+            return;
+        }
+        if let Err(at) = self.categories.binary_search(&request.category) {
+            self.categories.insert(at, request.category.clone());
+        }
+        let request = Arc::new(request);
+        self.requests
+            .entry(request.id)
+            .insert_entry(request.clone());
+        let versions = &mut self
+            .by_address
+            .entry(request.case.clone())
+            .or_default()
+            .versions;
+        versions.reserve_exact(1);
+        match versions.binary_search_by_key(&request.recency(), |version| version.recency()) {
+            Ok(at) => versions[at] = request.clone(),
+            Err(at) => versions.insert(at, request.clone()),
+        }
+        self.rejudge(&request, now);
+    }
+
+    pub fn add_decision(&mut self, decision: Decision, d: &str, now: Seconds) -> Arc<Decision> {
+        let last = self
+            .last_signed
+            .entry(Address::new(decision.signer, d))
+            .or_default();
+        *last = decision.created_at.max(*last);
+        let decision = Arc::new(decision);
+        let held = self.decisions.entry(decision.target).or_default();
+        if let Err(at) = held.binary_search_by_key(&decision.order(), |other| other.order()) {
+            held.reserve_exact(1);
+            held.insert(at, decision.clone());
+            if let Some(request) = self.requests.get(&decision.target).cloned() {
+                self.rejudge(&request, now);
+            }
+        }
+        decision
+    }
+
+    pub fn delete(&mut self, author: PublicKey, id: EventId, at: Seconds, now: Seconds) {
+        let latest = self.deletions.entry((author, id)).or_default();
+        *latest = at.max(*latest);
+        if let Some(request) = self.requests.get(&id).cloned() {
+            self.reindex(&request.case, now);
+        }
+    }
+
+    pub fn deleted_at(&self, author: PublicKey, id: EventId) -> Option<Seconds> {
+        self.deletions.get(&(author, id)).copied()
+    }
+
+    pub fn withdraw(&mut self, address: Address, until: Seconds, now: Seconds) {
+        let case = self.by_address.entry(address.clone()).or_default();
+        case.withdrawn_until = case.withdrawn_until.max(Some(until));
+        self.reindex(&address, now);
+    }
+
+    /// Reindexes each request whose deadline lies between two readings of the clock. Says whether a list changed.
+    pub fn cross_deadlines(&mut self, before: Seconds, now: Seconds) -> bool {
+        let from = before.min(now) + 1;
+        let to = before.max(now) + 1;
+        let crossed: Vec<_> = self.indexes.deadlines.between(from, to).cloned().collect();
+        for request in &crossed {
+            self.reindex(&request.case, now);
+        }
+        let mut crossed_grace = self
+            .indexes
+            .deadlines
+            .between(from.saturating_sub(GRACE), to.saturating_sub(GRACE));
+        !crossed.is_empty() || crossed_grace.next().is_some()
+    }
+
+    pub fn verdict(&self, request: &Request) -> Verdict {
+        resolve(request, self.decisions_on(&request.id), &self.trust)
+    }
+
+    fn decisions_on(&self, id: &EventId) -> &[Arc<Decision>] {
+        self.decisions.get(id).map_or(&[], Vec::as_slice)
+    }
+
+    fn versions(&self, address: &Address) -> &[Arc<Request>] {
+        self.by_address
+            .get(address)
+            .map_or(&[], |case| &case.versions)
+    }
+
+    /// Brings the indexes up to date after a version, or a decision on it, has come.
+    fn rejudge(&mut self, request: &Arc<Request>, now: Seconds) {
+        let history = self.verdict(request).history;
+        if history.iter().any(|judged| judged.fault.is_some()) {
+            self.indexes.faulted.insert(request.created_at, request);
+        } else {
+            self.indexes.faulted.remove(request.created_at, request);
+        }
+        self.reindex(&request.case, now);
+        if !self.stands(request) {
+            self.reindex_replaced(request);
+        }
+    }
+
+    fn stands(&self, request: &Request) -> bool {
+        let newest = self.versions(&request.case).last();
+        newest.is_some_and(|newest| newest.id == request.id)
+    }
+
+    fn reindex_replaced(&mut self, request: &Arc<Request>) {
+        let ruling = self.verdict(request).ruling;
+        let decided_at = ruling.map(|ruling| ruling.decision.created_at);
+        self.indexes.set_replaced(request, decided_at);
+    }
+
+    /// Takes a case out of the indexes, and puts it back as it stands now.
+    fn reindex(&mut self, address: &Address, now: Seconds) {
+        let Some(request) = self.versions(address).last().cloned() else {
+            return;
+        };
+        let state = self.standing_state(&request, now);
+        let Some(case) = self.by_address.get_mut(address) else {
+            return;
+        };
+        let previous = case.indexed.replace(Indexed {
+            request: request.clone(),
+            state: state.clone(),
+        });
+        if let Some(previous) = previous {
+            self.indexes.remove(&previous.request, &previous.state);
+            if previous.request.id != request.id {
+                self.reindex_replaced(&previous.request);
+            }
+        }
+        self.indexes.add(&request, &state);
+    }
+
+    fn standing_state(&self, request: &Request, now: Seconds) -> RequestState {
+        if let Some(ruling) = self.verdict(request).ruling {
+            return RequestState::Decided(ruling);
+        }
+        if let Some(at) = self.withdrawn_at(request) {
+            return RequestState::Withdrawn(at);
+        }
+        match request.deadline {
+            Some(deadline) if deadline <= now => RequestState::Expired(deadline),
+            _ => RequestState::Pending,
+        }
+    }
+
+    fn withdrawn_at(&self, request: &Request) -> Option<Seconds> {
+        let case = self.by_address.get(&request.case)?;
+        let by_id = self.deleted_at(request.case.author, request.id);
+        let by_address = case
+            .withdrawn_until
+            .filter(|&until| until >= request.created_at);
+        by_id.or(by_address)
+    }
+}

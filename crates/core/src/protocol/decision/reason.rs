@@ -1,0 +1,34 @@
+//! The reason that goes with a decision.
+
+use crate::json::Json;
+use crate::text;
+
+/// The length of the reason that a risky or superseding decision needs.
+pub const MIN_REASON_CHARS: usize = 20;
+
+pub(super) fn reason_in(content: &Json) -> &str {
+    content
+        .text("reasoning")
+        .filter(|text| !text.is_empty())
+        .or(content.text("reason"))
+        .unwrap_or_default()
+}
+
+pub(super) fn reason_or_default(typed: &str, action: &str) -> Json {
+    let typed = text::signable(typed);
+    if typed.trim().is_empty() {
+        stock_reason(action).into()
+    } else {
+        typed.into()
+    }
+}
+
+/// What is signed where no reason was typed.
+pub(super) fn stock_reason(action: &str) -> String {
+    format!("Human {action} via governance UI")
+}
+
+/// How many more characters a demanded reason needs.
+pub fn reason_shortfall(typed: &str) -> usize {
+    MIN_REASON_CHARS.saturating_sub(text::signable(typed).trim().chars().count())
+}

@@ -1,0 +1,176 @@
+//! Kind 31402: an agent asks a person to decide.
+//!
+//! A page may hold 50,000 of these, so [`Request`] keeps only what sorting and searching need. The
+//! [`Body`] is parsed from the raw event for the few that are on screen.
+
+mod body;
+mod level;
+mod probe;
+mod searchable;
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+pub use body::Body;
+pub use level::{Level, has_high_stakes, raised};
+
+use super::{Address, Unusable, kind};
+use crate::json::Json;
+use crate::{Event, EventId, Seconds};
+use searchable::searchable;
+
+pub const DEFAULT_CATEGORY: &str = "manual_submission";
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Request {
+    pub id: EventId,
+    pub case: Address,
+    pub created_at: Seconds,
+    pub priority: Level,
+    pub category: String,
+    /// The request's own tier. Its panel may raise it.
+    pub risk: Option<Level>,
+    pub deadline: Option<Seconds>,
+    pub panel: Option<Box<Address>>,
+    /// Content's `case_id`, where there is one.
+    pub case_id: Option<String>,
+    pub past_limit: bool,
+    /// The title, `d` and content's text, in lower case.
+    pub searchable: Box<str>,
+    pub raw: Arc<str>,
+}
+
+impl Request {
+    pub fn read(
+        event: &Event,
+        d: &str,
+        content: &Result<Json, Unusable>,
+        timeouts: &[(String, Seconds)],
+    ) -> Self {
+        let json = content.as_ref().unwrap_or(&Json::Null);
+        let category = event.tag("category").unwrap_or(DEFAULT_CATEGORY);
+        let priority = priority_written(event, json).and_then(|written| Level::read(&written));
+        let case_id = json.text("case_id").filter(|id| !id.is_empty());
+        Self {
+            id: event.id,
+            case: Address::new(event.author, d),
+            created_at: event.created_at,
+            priority: priority.unwrap_or(Level::Medium),
+            category: category.to_owned(),
+            risk: risk(event, json),
+            deadline: deadline(event, category, timeouts),
+            panel: named_panel(event, json).map(Box::new),
+            case_id: case_id.map(str::to_owned),
+            past_limit: matches!(content, Err(Unusable::PastLimit(_))),
+            searchable: searchable(event, d, content),
+            raw: event.raw.clone(),
+        }
+    }
+
+    /// A request of which only the id and the case are known.
+    pub(crate) fn unseen(id: EventId, case: Address) -> Self {
+        Self {
+            id,
+            case,
+            created_at: 0,
+            priority: Level::Medium,
+            category: DEFAULT_CATEGORY.into(),
+            risk: None,
+            deadline: None,
+            panel: None,
+            case_id: None,
+            past_limit: false,
+            searchable: Box::default(),
+            raw: Arc::default(),
+        }
+    }
+
+    /// The greater of two versions stands.
+    pub fn recency(&self) -> (Seconds, Reverse<EventId>) {
+        (self.created_at, Reverse(self.id))
+    }
+
+    /// Sorts by priority, and then oldest first. A date never reaches the top byte, so the priority goes there.
+    pub(crate) fn queue_position(&self) -> u64 {
+        (self.priority as u64) << 56 | self.created_at
+    }
+
+    /// An answer is dated no earlier than its request, unless no relay or reader would take that date.
+    pub fn date_for_answer(&self, now: Seconds) -> Seconds {
+        if self.created_at > now + super::MAX_SECONDS_AHEAD {
+            now
+        } else {
+            now.max(self.created_at)
+        }
+    }
+
+    /// The deadline's own second is still in time.
+    pub fn is_past_deadline(&self, at: Seconds) -> bool {
+        self.deadline.is_some_and(|deadline| at > deadline)
+    }
+
+    pub fn case_id(&self) -> &str {
+        self.case_id.as_deref().unwrap_or(&self.case.d)
+    }
+
+    pub fn body(&self) -> Body {
+        Event::parse(&self.raw)
+            .map(|event| Body::read(&event))
+            .unwrap_or_default()
+    }
+}
+
+fn title<'a>(event: &'a Event, content: &'a Json) -> &'a str {
+    let mut candidates = [event.tag("title"), content.text("title")]
+        .into_iter()
+        .flatten();
+    candidates
+        .find(|title| !title.trim().is_empty())
+        .or(event.d())
+        .unwrap_or_default()
+}
+
+fn priority_written(event: &Event, content: &Json) -> Option<String> {
+    if let Some(tagged) = event.tag("priority") {
+        return Some(tagged.to_owned());
+    }
+    match content.get("priority")? {
+        Json::Null | Json::Array(_) | Json::Object(_) => None,
+        scalar => Some(scalar.plain()),
+    }
+}
+
+fn risk(event: &Event, content: &Json) -> Option<Level> {
+    let written = event
+        .tag("risk-tier")
+        .or(event.tag("risk_tier"))
+        .or(content.text("risk_tier"));
+    let tier = written.and_then(Level::read);
+    if has_high_stakes(event) {
+        Some(raised(tier))
+    } else {
+        tier
+    }
+}
+
+/// The earliest of the deadlines that the tags state and that the settings give the category.
+fn deadline(event: &Event, category: &str, timeouts: &[(String, Seconds)]) -> Option<Seconds> {
+    let stated = |name| event.tag(name)?.trim().parse().ok();
+    let timeout = timeouts.iter().find(|(name, _)| name == category);
+    let by_category = timeout.map(|(_, allowed)| event.created_at.saturating_add(*allowed));
+    let candidates = [stated("deadline"), stated("expiration"), by_category];
+    candidates.into_iter().flatten().min()
+}
+
+/// The panel in an `a` tag, else the agent's own panel that the request names by its `d`.
+fn named_panel(event: &Event, content: &Json) -> Option<Address> {
+    for tag in event.tags_named("a") {
+        if let Some(value) = tag.get(1)
+            && let Some((kind::DEFINITION, panel)) = Address::from_tag(value)
+        {
+            return Some(panel);
+        }
+    }
+    let d = event.tag("panel").or(content.text("panel_id"))?;
+    Some(Address::new(event.author, d))
+}
