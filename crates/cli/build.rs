@@ -33,9 +33,11 @@ fn build_page(root: &Path) {
         "RUSTC_WORKSPACE_",
         "OUT_DIR",
     ];
-    env::vars()
-        .filter(|(name, _)| ours.iter().any(|prefix| name.starts_with(prefix)))
-        .for_each(|(name, _)| _ = build.env_remove(name));
+    for (name, _) in env::vars() {
+        if ours.iter().any(|prefix| name.starts_with(prefix)) {
+            build.env_remove(name);
+        }
+    }
     build
         .arg(out.join("page"))
         .env("CARGO_TARGET_DIR", out.join("target"))

@@ -10,6 +10,7 @@ use countersign_core::settings::normal_address;
 use countersign_core::{Keys, PublicKey, keys};
 
 const KEY_VARIABLE: &str = "COUNTERSIGN_KEY";
+const MAX_KEY_FILE_BYTES: usize = 4096;
 /// Room for 64 KiB of content that is written with generous spacing.
 pub const MAX_JSON_BYTES: usize = 1 << 20;
 
@@ -22,21 +23,27 @@ pub struct Secret {
 
 impl Secret {
     pub fn keys(&self) -> Result<Keys> {
-        let (source, text) = match &self.key_file {
-            Some(path) => (path.display().to_string(), read(path, 4096)?),
-            None => (
-                KEY_VARIABLE.to_owned(),
-                std::env::var(KEY_VARIABLE).unwrap_or_default(),
+        match &self.key_file {
+            Some(path) => secret_key(
+                &read(path, MAX_KEY_FILE_BYTES)?,
+                &path.display().to_string(),
             ),
-        };
-        let text = keys::trim_pasted(&text).to_ascii_lowercase();
-        ensure!(
-            !text.is_empty(),
-            "no secret key. Set {KEY_VARIABLE} or give --key-file; `countersign key` makes one"
-        );
-        Keys::parse(text.trim_start_matches("nostr:"))
-            .map_err(|_| anyhow!("{source} does not hold a secret key (an nsec, or 64 hex digits)"))
+            None => {
+                let text = std::env::var(KEY_VARIABLE).unwrap_or_default();
+                secret_key(&text, KEY_VARIABLE)
+            }
+        }
     }
+}
+
+fn secret_key(text: &str, source: &str) -> Result<Keys> {
+    let text = keys::trim_pasted(text).to_ascii_lowercase();
+    ensure!(
+        !text.is_empty(),
+        "no secret key. Set {KEY_VARIABLE} or give --key-file; `countersign key` makes one"
+    );
+    Keys::parse(text.trim_start_matches("nostr:"))
+        .map_err(|_| anyhow!("{source} does not hold a secret key (an nsec, or 64 hex digits)"))
 }
 
 #[derive(Args)]
@@ -54,12 +61,12 @@ pub struct Relays {
 
 impl Relays {
     pub fn urls(&self) -> Result<Vec<String>> {
-        let urls = listed(&self.urls).map(|url| {
-            normal_address(url, ["wss://", "ws://"]).map_err(|cause| anyhow!("--relay: {cause}"))
-        });
-        Some(urls.collect::<Result<Vec<_>>>()?)
-            .filter(|urls| !urls.is_empty())
-            .context("--relay is empty")
+        let mut urls = Vec::new();
+        for url in listed(&self.urls) {
+            urls.push(normal_address(url, ["wss://", "ws://"]).context("--relay")?);
+        }
+        ensure!(!urls.is_empty(), "--relay is empty");
+        Ok(urls)
     }
 }
 
@@ -72,9 +79,9 @@ pub struct Admins {
 
 impl Admins {
     pub fn keys(&self) -> Result<Vec<PublicKey>> {
-        Some(public_keys("--admin", &self.admins)?)
-            .filter(|keys| !keys.is_empty())
-            .context("--admin is empty")
+        let keys = public_keys("--admin", &self.admins)?;
+        ensure!(!keys.is_empty(), "--admin is empty");
+        Ok(keys)
     }
 }
 
@@ -121,15 +128,8 @@ pub fn read(path: &Path, max_bytes: usize) -> Result<String> {
     } else {
         path.display().to_string()
     };
-    let source: io::Result<Box<dyn Read>> = if path == "-" {
-        Ok(Box::new(io::stdin()))
-    } else {
-        File::open(path).map(|file| Box::new(file) as _)
-    };
-    let mut bytes = Vec::new();
-    source
-        .and_then(|source| source.take(max_bytes as u64 + 1).read_to_end(&mut bytes))
-        .with_context(|| format!("cannot read {name}"))?;
+    let bytes =
+        read_at_most(path, max_bytes as u64 + 1).with_context(|| format!("cannot read {name}"))?;
     ensure!(
         bytes.len() <= max_bytes,
         "{name} is larger than {} KiB",
@@ -138,4 +138,14 @@ pub fn read(path: &Path, max_bytes: usize) -> Result<String> {
     let (text, _, is_broken) = encoding_rs::UTF_8.decode(&bytes);
     ensure!(!is_broken, "{name} is not UTF-8 text");
     Ok(text.into_owned())
+}
+
+fn read_at_most(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    if path == "-" {
+        io::stdin().take(limit).read_to_end(&mut bytes)?;
+    } else {
+        File::open(path)?.take(limit).read_to_end(&mut bytes)?;
+    }
+    Ok(bytes)
 }

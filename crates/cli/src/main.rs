@@ -56,10 +56,12 @@ async fn main() -> ExitCode {
 
 /// Exit status 0 opens a script's gate, so a stray `-h` in an unquoted variable must not give it.
 fn is_gating() -> bool {
-    std::env::args_os().len() > 3
-        && std::env::args_os()
-            .nth(1)
-            .is_some_and(|verb| verb == "ask" || verb == "verify")
+    let arguments: Vec<_> = std::env::args_os().skip(1).collect();
+    // With one argument after the verb, as in `ask -h`, help is all that was asked for.
+    let [verb, _, _, ..] = arguments.as_slice() else {
+        return false;
+    };
+    verb == "ask" || verb == "verify"
 }
 
 async fn run() -> anyhow::Result<ExitCode> {

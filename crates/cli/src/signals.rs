@@ -29,12 +29,20 @@ impl Signals {
         for signal in [SIGINT, SIGTERM, SIGQUIT] {
             signal_hook::flag::register(signal as i32, is_ending.clone())?;
         }
-        let heeded = [SIGINT, SIGTERM, SIGQUIT, SIGUSR1, SIGUSR2]
-            .into_iter()
-            .chain((!is_under_nohup()).then_some(SIGHUP));
-        let mut signals = SignalsInfo::<WithOrigin>::new(heeded.map(|signal| signal as i32))?;
+        let mut passed_on = vec![SIGINT, SIGTERM, SIGQUIT, SIGUSR1, SIGUSR2];
+        if !is_under_nohup() {
+            passed_on.push(SIGHUP);
+        }
+        let numbers = passed_on.into_iter().map(|signal| signal as i32);
+        let mut signals = SignalsInfo::<WithOrigin>::new(numbers)?;
         let (sender, received) = mpsc::unbounded_channel();
-        std::thread::spawn(move || signals.forever().try_for_each(|origin| sender.send(origin)));
+        std::thread::spawn(move || {
+            for origin in signals.forever() {
+                if sender.send(origin).is_err() {
+                    break;
+                }
+            }
+        });
         Ok(Self {
             received,
             is_ending,
@@ -49,12 +57,23 @@ impl Signals {
         let Ok(signal) = Signal::try_from(origin.signal) else {
             return;
         };
-        self.hung_up_at = (signal == SIGHUP).then(Instant::now).or(self.hung_up_at);
+        if signal == SIGHUP {
+            self.hung_up_at = Some(Instant::now());
+        }
         // A terminal sends Ctrl-C to the command too, and many programs take a second one as "quit at once".
         let came_from_terminal = matches!(signal, SIGINT | SIGQUIT) && origin.process.is_none();
-        process
-            .filter(|_| !came_from_terminal)
-            .map(|id| kill(Pid::from_raw(id.cast_signed()), signal));
+        if let Some(id) = process
+            && !came_from_terminal
+        {
+            let _ = kill(Pid::from_raw(id.cast_signed()), signal);
+        }
+    }
+
+    /// For while no command is running.
+    pub async fn wait_until_told_to_end(&mut self) {
+        while !self.told_to_end() {
+            self.pass_next_to(None).await;
+        }
     }
 
     pub fn told_to_end(&self) -> bool {
@@ -71,5 +90,6 @@ fn is_under_nohup() -> bool {
     let ignored = status
         .lines()
         .find_map(|line| u128::from_str_radix(line.strip_prefix("SigIgn:")?.trim(), 16).ok());
-    ignored.is_some_and(|mask| mask & 1 << (SIGHUP as u32 - 1) != 0)
+    let hangup_bit = 1 << (SIGHUP as u32 - 1);
+    ignored.is_some_and(|mask| mask & hangup_bit != 0)
 }

@@ -20,7 +20,7 @@ use crate::input::{self, Admins, Relays, Secret};
 const NOT_APPROVED: u8 = 1;
 const TIMED_OUT: u8 = 3;
 const MAX_TIMEOUT: Duration = Duration::from_secs(366 * 24 * 3600);
-const BRIEFLY: Duration = Duration::from_secs(3);
+const SHORT_WAIT: Duration = Duration::from_secs(3);
 /// A timer stands still while the computer sleeps, so the clock is read this often.
 const CLOCK_CHECK: Duration = Duration::from_secs(1);
 /// Waiting for a slow relay's history must not cost a decision its deadline.
@@ -67,18 +67,20 @@ fn level(written: &str) -> Result<Level, String> {
 fn duration(written: &str) -> Result<Duration, String> {
     // In upper case, "10M" would be ten months.
     let written = written.trim().to_lowercase();
-    let duration = written
-        .parse()
-        .map(Duration::from_secs)
-        .or_else(|_| humantime::parse_duration(&written));
-    duration
-        .ok()
-        .filter(|duration| (Duration::from_secs(1)..=MAX_TIMEOUT).contains(duration))
-        .ok_or_else(|| "give a time from 1s to 1year".into())
+    let duration = match written.parse() {
+        Ok(seconds) => Some(Duration::from_secs(seconds)),
+        Err(_) => humantime::parse_duration(&written).ok(),
+    };
+    let allowed = Duration::from_secs(1)..=MAX_TIMEOUT;
+    match duration {
+        Some(duration) if allowed.contains(&duration) => Ok(duration),
+        _ => Err("give a time from 1s to 1year".into()),
+    }
 }
 
 impl Options {
-    fn draft(&self) -> Result<Draft> {
+    /// Those of `--fields`, and then each `--field`.
+    fn all_fields(&self) -> Result<Json> {
         let mut fields = match &self.fields_file {
             Some(path) => Json::parse_file(&input::read(path, input::MAX_JSON_BYTES)?)
                 .context("--fields is not valid JSON")?,
@@ -99,6 +101,11 @@ impl Options {
             );
             fields.set(key, value.into());
         }
+        Ok(fields)
+    }
+
+    fn draft(&self) -> Result<Draft> {
+        let fields = self.all_fields()?;
         ensure!(!self.title.trim().is_empty(), "--title is empty");
         // A case of its own, so that no earlier approval can be replayed for it.
         let case = format!("ask-{:016x}", fastrand::u64(..));
@@ -140,7 +147,7 @@ pub async fn run(options: Options) -> Result<ExitCode> {
     };
     let withdrawal = agent::withdrawal(request.id, clock::now()).sign(&keys);
     client
-        .publish(&withdrawal, BRIEFLY)
+        .publish(&withdrawal, SHORT_WAIT)
         .await
         .context("interrupted, and the request could not be withdrawn")?;
     bail!("interrupted. The request is withdrawn")
@@ -166,19 +173,15 @@ async fn ask(
     );
 
     while gate.state() == GateState::Waiting && !time_left().is_zero() {
-        if let Ok(event) =
-            tokio::time::timeout(time_left().min(CLOCK_CHECK), client.events.recv()).await
-        {
+        let wait = time_left().min(CLOCK_CHECK);
+        if let Ok(event) = tokio::time::timeout(wait, client.events.recv()).await {
             gate.hear(event.context("the connection ended")?, clock::now());
         }
         if gate.state() != GateState::Waiting {
             // History that is still on its way may hold a refusal, or a correction.
-            let patience = BRIEFLY.min(time_left().saturating_sub(DEADLINE_MARGIN));
-            for event in client
-                .history(patience)
-                .await
-                .unwrap_or_else(|_| client.heard())
-            {
+            let patience = SHORT_WAIT.min(time_left().saturating_sub(DEADLINE_MARGIN));
+            let history = client.history(patience).await;
+            for event in history.unwrap_or_else(|_| client.heard()) {
                 gate.hear(event, clock::now());
             }
         }
@@ -186,6 +189,7 @@ async fn ask(
     Ok(())
 }
 
+/// Prints the outcome, and gives its exit status.
 async fn conclude(client: &mut Client, gate: &mut Gate) -> Result<ExitCode> {
     for event in client.heard() {
         gate.hear(event, clock::now());
@@ -229,11 +233,8 @@ fn describe(outcome: &Outcome) {
         keys::npub(&outcome.admin),
         text::spelled_out(&outcome.reason)
     );
-    for line in outcome
-        .argument
-        .iter()
-        .flat_map(|argument| argument.lines())
-    {
+    let argument = outcome.argument.as_deref().unwrap_or_default();
+    for line in argument.lines() {
         eprintln!("  {}", text::spelled_out(line));
     }
     if outcome.resolution == Resolution::Conflict {

@@ -10,7 +10,8 @@ use clap::Args;
 use countersign_core::protocol::{attestation, kind};
 use countersign_core::relay::Filter;
 use countersign_core::{Event, Keys, PublicKey, Seconds, agent, keys};
-use tokio::process::Command;
+use tokio::process::{Child, Command};
+use tokio::task::JoinHandle;
 use tokio::time::sleep;
 
 use crate::client::{Client, PATIENCE};
@@ -19,13 +20,13 @@ use crate::input::{self, Relays, Secret};
 use crate::signals::Signals;
 
 /// How long the last report may hold up the exit.
-const LAST_WORDS: Duration = Duration::from_secs(3);
+const LAST_REPORT_WAIT: Duration = Duration::from_secs(3);
 const MAX_PAUSE: Duration = Duration::from_secs(30);
 /// What a shell gives for a command that it cannot start.
 const CANNOT_START: u8 = 127;
 
 #[derive(Args)]
-struct Envelope {
+struct ReporterOptions {
     #[command(flatten)]
     relays: Relays,
     #[command(flatten)]
@@ -52,13 +53,13 @@ pub struct ReportOptions {
     #[arg(value_name = "TYPE")]
     what: String,
     #[command(flatten)]
-    envelope: Envelope,
+    reporter: ReporterOptions,
 }
 
 #[derive(Args)]
 pub struct RunOptions {
     #[command(flatten)]
-    envelope: Envelope,
+    reporter: ReporterOptions,
     /// Start the command again after a crash
     #[arg(long)]
     restart: bool,
@@ -77,41 +78,51 @@ struct Reporter {
 }
 
 impl Reporter {
-    fn new(envelope: Envelope) -> Result<Self> {
-        let keys = envelope.secret.keys()?;
-        let agent = envelope.agent.map_or(Ok(keys.public_key()), |agent| {
-            input::public_key("--agent", &agent)
-        })?;
-        let auth = envelope
-            .auth
-            .filter(|tag| !tag.trim().is_empty() && agent == keys.public_key())
-            .map(|tag| serde_json::from_str(&tag));
-        let auth = auth
-            .transpose()
-            .context("--auth is not what `countersign attest` prints")?;
+    fn new(options: ReporterOptions) -> Result<Self> {
+        let keys = options.secret.keys()?;
+        let agent = match &options.agent {
+            Some(agent) => input::public_key("--agent", agent)?,
+            None => keys.public_key(),
+        };
+        // The proof belongs only on the agent's own reports.
+        let auth = match &options.auth {
+            Some(tag) if !tag.trim().is_empty() && agent == keys.public_key() => {
+                let tag = serde_json::from_str(tag)
+                    .context("--auth is not what `countersign attest` prints")?;
+                Some(tag)
+            }
+            _ => None,
+        };
         let recent = Filter::kinds(&[kind::LIFECYCLE])
             .by(&[agent, keys.public_key()])
-            .tagged('h', std::slice::from_ref(&envelope.channel));
-        let client = Client::resume(&envelope.relays.urls()?, &keys, &[recent], clock::now());
+            .tagged('h', std::slice::from_ref(&options.channel));
+        let client = Client::resume(&options.relays.urls()?, &keys, &[recent], clock::now());
         Ok(Self {
             client,
             keys,
             agent,
-            channel: envelope.channel,
+            channel: options.channel,
             auth,
             last: 0,
         })
     }
 
+    /// The owner that the proof names, else whoever signs.
+    fn owner(&self) -> PublicKey {
+        let named = match &self.auth {
+            Some([_, owner, ..]) => keys::from_hex(owner),
+            None => None,
+        };
+        named.unwrap_or(self.keys.public_key())
+    }
+
     fn sign(&mut self, what: &str) -> Result<Event> {
         self.last = clock::now().max(self.last + 1);
-        let owner = self
-            .auth
-            .as_ref()
-            .and_then(|tag| keys::from_hex(&tag[1]))
-            .unwrap_or(self.keys.public_key());
+        let owner = self.owner();
         let mut draft = agent::report(what, &self.agent, &owner, &self.channel, self.last);
-        draft.tags.extend(self.auth.clone().map(Vec::from));
+        if let Some(auth) = &self.auth {
+            draft.tags.push(auth.to_vec());
+        }
         let event = super::sign_if_sound(&draft, &self.keys)?;
         anyhow::ensure!(
             self.auth.is_none() || attestation::proven_owner(&event).is_some(),
@@ -120,13 +131,16 @@ impl Reporter {
         Ok(event)
     }
 
-    /// Sends in the background. A failure is only worth a warning, since it must not stop the command.
-    fn tell(&mut self, what: &'static str, patience: Duration) -> tokio::task::JoinHandle<()> {
-        let sent = self
-            .sign(what)
-            .map(|event| self.client.publish(&event, patience));
+    /// A failure is only worth a warning, since it must not stop the command.
+    fn report_in_background(&mut self, what: &'static str, patience: Duration) -> JoinHandle<()> {
+        let signed = self.sign(what);
+        let publishing = signed.map(|event| self.client.publish(&event, patience));
         tokio::spawn(async move {
-            if let Err(error) = async { sent?.await }.await {
+            let published = match publishing {
+                Ok(publishing) => publishing.await,
+                Err(error) => Err(error),
+            };
+            if let Err(error) = published {
                 eprintln!("countersign: \"{what}\" was not reported: {error:#}");
             }
         })
@@ -135,7 +149,7 @@ impl Reporter {
 
 pub async fn report(options: ReportOptions) -> Result<()> {
     anyhow::ensure!(!options.what.trim().is_empty(), "the type is empty");
-    let mut reporter = Reporter::new(options.envelope)?;
+    let mut reporter = Reporter::new(options.reporter)?;
     let earlier = reporter
         .client
         .history(PATIENCE)
@@ -150,67 +164,101 @@ pub async fn report(options: ReportOptions) -> Result<()> {
 }
 
 pub async fn run(options: RunOptions) -> Result<ExitCode> {
-    let mut reporter = Reporter::new(options.envelope)?;
+    let mut reporter = Reporter::new(options.reporter)?;
     let mut signals = Signals::listen()?;
-    let mut how = "started";
-    let mut pause = Duration::ZERO;
-    let (last_report, code) = loop {
-        let mut child = match Command::new(&options.command[0])
-            .args(&options.command[1..])
-            .spawn()
-        {
-            Ok(child) => child,
-            Err(error) => {
-                eprintln!(
-                    "countersign: cannot start {}: {error}",
-                    options.command[0].display()
-                );
-                break (reporter.tell("crashed", LAST_WORDS), CANNOT_START);
-            }
-        };
-        reporter.tell(how, PATIENCE);
-        let began = Instant::now();
-        let status = loop {
-            tokio::select! {
-                biased;
-                () = signals.pass_next_to(child.id()) => {}
-                status = child.wait() => break status?,
-            }
-        };
-        let stopped = status.success() || signals.told_to_end();
-        if stopped || !options.restart {
-            break (
-                reporter.tell(if stopped { "stopped" } else { "crashed" }, LAST_WORDS),
-                exit_code(status),
-            );
-        }
-        reporter.tell("crashed", PATIENCE);
-        pause = if began.elapsed() > MAX_PAUSE {
-            Duration::ZERO
-        } else {
-            pause
-        };
-        pause = (pause * 2).clamp(Duration::from_secs(1), MAX_PAUSE);
-        tokio::select! {
-            () = sleep(pause) => how = "restarted",
-            () = async { while !signals.told_to_end() { signals.pass_next_to(None).await } } => {
-                break (reporter.tell("stopped", LAST_WORDS), exit_code(status));
-            }
-        }
-    };
-    last_report.await?;
-    // The next run's "started" must not be dated before this run's last report.
-    sleep(
-        Duration::from_millis((reporter.last * 1000).saturating_sub(clock::millis()))
-            .min(LAST_WORDS),
+    let ending = supervise(
+        &options.command,
+        options.restart,
+        &mut reporter,
+        &mut signals,
     )
-    .await;
-    Ok(ExitCode::from(code))
+    .await?;
+    reporter
+        .report_in_background(ending.report, LAST_REPORT_WAIT)
+        .await?;
+
+    // The next run's "started" must not be dated before this run's last report.
+    let dated_ahead = (reporter.last * 1000).saturating_sub(clock::millis());
+    sleep(Duration::from_millis(dated_ahead).min(LAST_REPORT_WAIT)).await;
+    Ok(ExitCode::from(ending.code))
 }
 
+/// How the command ended for good.
+struct Ending {
+    report: &'static str,
+    code: u8,
+}
+
+impl Ending {
+    fn stopped(code: u8) -> Self {
+        Self {
+            report: "stopped",
+            code,
+        }
+    }
+
+    fn crashed(code: u8) -> Self {
+        Self {
+            report: "crashed",
+            code,
+        }
+    }
+}
+
+/// Runs the command until it ends for good, and makes every report but the last.
+async fn supervise(
+    command: &[OsString],
+    restart: bool,
+    reporter: &mut Reporter,
+    signals: &mut Signals,
+) -> Result<Ending> {
+    let program = &command[0];
+    let mut start_report = "started";
+    let mut pause = Duration::ZERO;
+    loop {
+        let child = match Command::new(program).args(&command[1..]).spawn() {
+            Ok(child) => child,
+            Err(error) => {
+                eprintln!("countersign: cannot start {}: {error}", program.display());
+                return Ok(Ending::crashed(CANNOT_START));
+            }
+        };
+        reporter.report_in_background(start_report, PATIENCE);
+        let began = Instant::now();
+        let status = wait_passing_signals(child, signals).await?;
+        let code = exit_code(status);
+        if status.success() || signals.told_to_end() {
+            return Ok(Ending::stopped(code));
+        }
+        if !restart {
+            return Ok(Ending::crashed(code));
+        }
+        reporter.report_in_background("crashed", PATIENCE);
+
+        // The pause doubles with each crash, and starts afresh after a long run.
+        if began.elapsed() > MAX_PAUSE {
+            pause = Duration::ZERO;
+        }
+        pause = (pause * 2).clamp(Duration::from_secs(1), MAX_PAUSE);
+        tokio::select! {
+            () = sleep(pause) => start_report = "restarted",
+            () = signals.wait_until_told_to_end() => return Ok(Ending::stopped(code)),
+        }
+    }
+}
+
+async fn wait_passing_signals(mut child: Child, signals: &mut Signals) -> Result<ExitStatus> {
+    loop {
+        tokio::select! {
+            biased;
+            () = signals.pass_next_to(child.id()) => {}
+            status = child.wait() => return Ok(status?),
+        }
+    }
+}
+
+/// As a shell gives it: 128 and the signal's number, for a command that a signal ended.
 fn exit_code(status: ExitStatus) -> u8 {
-    status
-        .code()
-        .or(status.signal().map(|signal| 128 + signal))
-        .unwrap_or(1) as u8
+    let by_signal = status.signal().map(|signal| 128 + signal);
+    status.code().or(by_signal).unwrap_or(1) as u8
 }

@@ -61,6 +61,7 @@ pub async fn run(options: Options) -> Result<()> {
         super::sign_if_sound(&draft, &keys)
     };
     let mut content = Json::parse_file(&text).map_or(text, |json| json.to_string());
+    // A faulty file is refused before any relay is called.
     signed(&content, clock::now())?;
 
     let own = Filter::kinds(&[
@@ -83,9 +84,8 @@ pub async fn run(options: Options) -> Result<()> {
         content = cumulative(&earlier, &Json::parse(&content)?).to_string();
     }
     let after_all = earlier.last().map_or(0, |last| last.created_at + 1);
-    client
-        .publish(&signed(&content, clock::now().max(after_all))?, PATIENCE)
-        .await
+    let event = signed(&content, clock::now().max(after_all))?;
+    client.publish(&event, PATIENCE).await
 }
 
 /// The update, on top of the diffs since the last snapshot or retirement. `earlier` is oldest first.
@@ -99,13 +99,16 @@ fn cumulative(earlier: &[Event], update: &Json) -> Json {
         .filter(|event| event.kind == kind::DIFF)
         .filter_map(|event| Json::parse(&event.content).ok());
     let mut merged = Json::object([]);
-    for diff in diffs
-        .filter(|diff| definition_patch(diff).is_none())
-        .chain([update.clone()])
-    {
-        diff.entries()
-            .iter()
-            .for_each(|(key, value)| merged.set(key, value.clone()));
+    let mut merge = |diff: &Json| {
+        for (key, value) in diff.entries() {
+            merged.set(key, value.clone());
+        }
+    };
+    for diff in diffs {
+        if definition_patch(&diff).is_none() {
+            merge(&diff);
+        }
     }
+    merge(update);
     merged
 }

@@ -4,7 +4,7 @@ use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, ensure};
 use axum::Router;
 use clap::Args;
 use countersign_core::json::Json;
@@ -51,13 +51,12 @@ impl Options {
         if let Some(title) = &self.title {
             settings.set("title", title.as_str().into());
         }
-        let public_url = self
-            .public_url
-            .as_ref()
-            .map(|url| normal_address(url, ["https://", "http://"]));
-        let public_url = public_url
-            .transpose()
-            .map_err(|cause| anyhow!("--public-url: {cause}"))?;
+        let public_url = match &self.public_url {
+            Some(url) => {
+                Some(normal_address(url, ["https://", "http://"]).context("--public-url")?)
+            }
+            None => None,
+        };
         Ok(Site {
             public_url,
             ..page::site(settings)
@@ -71,10 +70,8 @@ impl Options {
             "http://127.0.0.1",
             &Trust::new(Trusted::Keys(flagged), Trusted::Relay),
         );
-        if let Some(admins) = site
-            .settings
-            .get("admins")
-            .filter(|_| self.admins.is_empty())
+        if self.admins.is_empty()
+            && let Some(admins) = site.settings.get("admins")
         {
             settings.set("admins", admins.clone());
         }
@@ -92,10 +89,13 @@ impl Options {
 /// Anyone can read the page's settings, so comments and other keys stay behind.
 fn read_settings(path: &Path) -> Result<Json> {
     let json = settings::read_object(&input::read(path, input::MAX_JSON_BYTES)?)?;
-    let known = settings::KEYS
-        .iter()
-        .filter_map(|key| Some(((*key).to_owned(), settings::given(&json, key)?.clone())));
-    Ok(Json::Object(known.collect()))
+    let mut known = Json::object([]);
+    for key in settings::KEYS {
+        if let Some(value) = settings::given(&json, key) {
+            known.set(key, value.clone());
+        }
+    }
+    Ok(known)
 }
 
 pub async fn run(options: Options) -> Result<()> {
@@ -103,7 +103,7 @@ pub async fn run(options: Options) -> Result<()> {
     let trust = options.trust(&site)?;
     let mut agents = input::public_keys("--agent", &options.agents)?;
     agents.extend(trust.agents.listed());
-    // Unheeded, this signal would end the server at a limit on file size. Heeded, the write fails like any other.
+    // This signal would end the server at a limit on file size. With a handler, the write fails like any other.
     let _file_too_large = signal(SignalKind::from_raw(SIGXFSZ as i32))?;
 
     let (listener, address) = listen(&options.listen).await?;

@@ -32,7 +32,8 @@ pub struct Options {
 
 pub fn run(options: Options) -> Result<ExitCode> {
     let admins = Trusted::Keys(options.admins.keys()?);
-    let proof = match receipt::check(&input::read(&options.receipt, receipt::MAX_BYTES)?, &admins) {
+    let file = input::read(&options.receipt, receipt::MAX_BYTES)?;
+    let proof = match receipt::check(&file, &admins) {
         Ok(proof) => proof,
         Err(cause) => {
             eprintln!(
@@ -64,6 +65,7 @@ pub fn run(options: Options) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
+/// The lines to print, each as a label and a value.
 fn facts(proof: &Proof) -> Vec<(&'static str, String)> {
     let decision = &proof.ruling.decision;
     let statement = decision.statement();
@@ -72,12 +74,12 @@ fn facts(proof: &Proof) -> Vec<(&'static str, String)> {
         ("resolution", proof.ruling.summary()),
         ("decision", statement.action),
     ];
-    if let (Some(action), Some(argument)) = (decision.action, statement.argument) {
-        facts.extend(
-            argument
-                .lines()
-                .map(|line| (action.extra_keys()[0], line.to_owned())),
-        );
+    if let Some(action) = decision.action
+        && let Some(argument) = statement.argument
+    {
+        for line in argument.lines() {
+            facts.push((action.extra_keys()[0], line.to_owned()));
+        }
     }
     facts.extend([
         ("signed by", keys::npub(&decision.signer)),
@@ -87,11 +89,10 @@ fn facts(proof: &Proof) -> Vec<(&'static str, String)> {
         ("asked by", keys::npub(&proof.request.case.author)),
         ("event id", proof.request.id.to_hex()),
     ]);
-    for other in proof
-        .history
-        .iter()
-        .filter(|line| line.mark != Mark::Stands)
-    {
+    for other in &proof.history {
+        if other.mark == Mark::Stands {
+            continue;
+        }
         let statement = other.decision.statement();
         let signer = keys::npub(&other.decision.signer);
         let mark = other.mark.label().to_lowercase();

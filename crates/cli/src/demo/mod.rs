@@ -1,18 +1,23 @@
 //! `countersign demo`: the server, a few agents, and a stand-in for a visitor who has no extension.
 
-mod actor;
+mod agent;
+mod panel;
+mod script;
 mod stand_in;
 
 use anyhow::Result;
 use clap::Args;
 use countersign_core::Keys;
 use countersign_core::json::Json;
+use countersign_core::protocol::kind;
+use countersign_core::relay::Filter;
 use countersign_core::settings::{Trust, Trusted};
 use countersign_server::{PAGE_PATH, Registration, Server, Site};
 
+use crate::client::{Client, PATIENCE};
 use crate::commands::serve;
 use crate::{clock, page};
-use actor::{Actor, Script};
+use agent::DemoAgent;
 
 #[derive(Args)]
 pub struct Options {
@@ -42,7 +47,7 @@ pub async fn run(options: Options) -> Result<()> {
     let relay = [format!("ws://{address}")];
     let owner = Keys::generate();
     let visitor = stand_in::keys()?;
-    for script in serde_json::from_str::<Vec<Script>>(include_str!("agents.json"))? {
+    for script in script::all()? {
         let keys = Keys::generate();
         let registration = Registration {
             rate_limit_per_min: 600,
@@ -50,9 +55,9 @@ pub async fn run(options: Options) -> Result<()> {
             ..Registration::new(keys.public_key(), &script.name, clock::now())
         };
         server.write(|tables| tables.register(&registration))?;
-        tokio::spawn(Actor::new(script, keys, owner.clone(), &relay).play());
+        tokio::spawn(DemoAgent::new(script, keys, owner.clone(), &relay).run());
     }
-    tokio::spawn(actor::introduce(
+    tokio::spawn(publish_profiles(
         relay,
         [(owner, "Platform team"), (visitor.clone(), "Demo admin")],
     ));
@@ -60,4 +65,13 @@ pub async fn run(options: Options) -> Result<()> {
         "The demo is at http://{address}{PAGE_PATH}\nSign in there, and answer a request. Ctrl-C stops it."
     );
     serve::serve_until_stopped(server, listener, stand_in::routes(visitor)).await
+}
+
+async fn publish_profiles(relay: [String; 1], people: [(Keys, &str); 2]) -> Result<()> {
+    for (keys, name) in people {
+        let client = Client::connect(&relay, &keys, Filter::kinds(&[kind::PROFILE]));
+        let profile = countersign_core::agent::profile(name, clock::now()).sign(&keys);
+        client.publish(&profile, PATIENCE).await?;
+    }
+    Ok(())
 }

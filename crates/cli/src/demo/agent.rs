@@ -1,0 +1,231 @@
+//! A demo agent. It follows its script, and reacts to what admins sign.
+
+use std::collections::HashSet;
+use std::time::Duration;
+
+use anyhow::Result;
+use countersign_core::json::Json;
+use countersign_core::protocol::decision::Decision;
+use countersign_core::protocol::{attestation, kind};
+use countersign_core::relay::Filter;
+use countersign_core::{Draft, Event, EventId, Keys, Seconds, agent, keys, text};
+
+use super::panel::DemoPanel;
+use super::script::{RequestScript, Script};
+use crate::client::{Client, PATIENCE};
+use crate::clock;
+
+const TICK: Duration = Duration::from_secs(3);
+const TICKS_DOWN: u32 = 5;
+const MAX_OPEN_REQUESTS: usize = 5;
+
+struct OpenRequest {
+    id: EventId,
+    title: String,
+    deadline: Option<Seconds>,
+}
+
+pub struct DemoAgent {
+    name: String,
+    crashes_every: Option<u32>,
+    requests: Vec<RequestScript>,
+    panels: Vec<DemoPanel>,
+    keys: Keys,
+    owner: Keys,
+    client: Client,
+    open: Vec<OpenRequest>,
+    seen: HashSet<EventId>,
+    asked: usize,
+    is_down: bool,
+}
+
+impl DemoAgent {
+    pub fn new(script: Script, keys: Keys, owner: Keys, relay: &[String]) -> Self {
+        let own_key = [keys.public_key().to_hex()];
+        let decisions = Filter::kinds(&[kind::DECISION]).tagged('p', &own_key);
+        let client = Client::connect(relay, &keys, decisions);
+        Self {
+            name: script.name,
+            crashes_every: script.crashes_every,
+            requests: script.requests,
+            panels: script.panels.into_iter().map(DemoPanel::new).collect(),
+            keys,
+            owner,
+            client,
+            open: Vec::new(),
+            seen: HashSet::new(),
+            asked: 0,
+            is_down: false,
+        }
+    }
+
+    pub async fn run(mut self) {
+        if let Err(error) = self.run_until_error().await {
+            eprintln!("{} has stopped: {error:#}", self.name);
+        }
+    }
+
+    async fn run_until_error(&mut self) -> Result<()> {
+        self.start().await?;
+        let mut ticker = tokio::time::interval(TICK);
+        let mut ticks = 0;
+        loop {
+            tokio::select! {
+                _ = ticker.tick() => {
+                    ticks += 1;
+                    self.tick(ticks).await?;
+                }
+                Some(event) = self.client.events.recv(), if !self.is_down => self.react(&event).await?,
+            }
+        }
+    }
+
+    async fn publish(&self, draft: Draft) -> Result<EventId> {
+        let event = draft.sign(&self.keys);
+        self.client.publish(&event, PATIENCE).await?;
+        Ok(event.id)
+    }
+
+    fn report(&self, what: &str, at: Seconds) -> Draft {
+        let owner = self.owner.public_key();
+        agent::report(what, &self.keys.public_key(), &owner, "operations", at)
+    }
+
+    /// Publishes a profile, panels and a made-up past, so that the page has something to show at once.
+    async fn start(&mut self) -> Result<()> {
+        let now = clock::now();
+        let proof = attestation::issue(&self.owner, &self.keys.public_key(), "")?;
+        let mut profile = agent::profile(&self.name, now);
+        profile.tags.push(proof.into());
+        self.publish(profile).await?;
+
+        let started = self.report("started", now - fastrand::u64(7200..72_000));
+        self.publish(started).await?;
+        let rotated = self.report("session_rotated", now - fastrand::u64(600..1800));
+        self.publish(rotated).await?;
+
+        for panel in 0..self.panels.len() {
+            self.publish(self.panels[panel].definition(now)).await?;
+            self.publish_snapshot(panel).await?;
+        }
+        for _ in 0..self.requests.len().min(2) {
+            self.ask(now - fastrand::u64(30..240)).await?;
+        }
+        Ok(())
+    }
+
+    async fn publish_snapshot(&mut self, panel: usize) -> Result<()> {
+        let snapshot = self.panels[panel].next_snapshot();
+        self.publish(snapshot).await?;
+        Ok(())
+    }
+
+    async fn ask(&mut self, at: Seconds) -> Result<()> {
+        let script = &self.requests[self.asked % self.requests.len()];
+        self.asked += 1;
+        let serial = (1040 + self.asked).to_string();
+        let case = format!("{}-{serial}", self.name.to_lowercase().replace(' ', "-"));
+        let title = script.title.replace('#', &serial);
+        let fields = script.fields.get().replace('#', &serial);
+        let deadline = script.minutes_to_decide.map(|minutes| at + minutes * 60);
+
+        let mut draft = agent::request(&case, &title, &fields, &script.reasoning, at)?;
+        for [name, value] in &script.tags {
+            draft = draft.tag(&[name, value]);
+        }
+        if let Some(deadline) = deadline {
+            draft = draft.tag(&["deadline", &deadline.to_string()]);
+        }
+        let id = self.publish(draft).await?;
+        self.open.push(OpenRequest {
+            id,
+            title,
+            deadline,
+        });
+        Ok(())
+    }
+
+    async fn tick(&mut self, ticks: u32) -> Result<()> {
+        let now = clock::now();
+        self.crash_or_restart(ticks, now).await?;
+        self.open
+            .retain(|request| request.deadline.is_none_or(|deadline| deadline > now));
+        if self.is_down {
+            return Ok(());
+        }
+        for panel in 0..self.panels.len() {
+            self.panels[panel].drift();
+            self.publish_snapshot(panel).await?;
+        }
+        let may_ask = !self.requests.is_empty() && self.open.len() < MAX_OPEN_REQUESTS;
+        if may_ask && (self.open.is_empty() || fastrand::u8(..10) == 0) {
+            self.ask(now).await?;
+        }
+        Ok(())
+    }
+
+    async fn crash_or_restart(&mut self, ticks: u32, now: Seconds) -> Result<()> {
+        let Some(every) = self.crashes_every else {
+            return Ok(());
+        };
+        // The first crash comes after half the usual time.
+        let since_crash = (ticks + every / 2) % every;
+        if since_crash == 0 {
+            println!("{} crashed.", self.name);
+            self.is_down = true;
+            let by_owner = self.report("crashed", now).sign(&self.owner);
+            self.client.publish(&by_owner, PATIENCE).await?;
+        } else if self.is_down && since_crash == TICKS_DOWN {
+            println!("{} restarted.", self.name);
+            self.is_down = false;
+            self.publish(self.report("restarted", now)).await?;
+        }
+        Ok(())
+    }
+
+    async fn react(&mut self, event: &Event) -> Result<()> {
+        if !event.is_genuine() || !self.seen.insert(event.id) {
+            return Ok(());
+        }
+        let content = Json::parse(&event.content).unwrap_or_default();
+        let Ok(decision) = Decision::read(event, &content) else {
+            return Ok(());
+        };
+        let said = decision.statement();
+        let closed = self.take_request_closed_by(&decision);
+        let pressed = self
+            .panels
+            .iter()
+            .position(|panel| Some(panel.id()) == event.tag("d"));
+        let reaction = match (pressed, closed) {
+            (Some(panel), _) => self.panels[panel].apply_press(&said, &content),
+            (None, Some(request)) if decision.approves() => {
+                format!("Going ahead: {}", request.title)
+            }
+            (None, Some(request)) => format!("Standing down ({}): {}", said.action, request.title),
+            (None, None) => format!("Noted: {}", said.action),
+        };
+        println!(
+            "{} heard from {}. {}",
+            self.name,
+            keys::short_npub(&event.author),
+            text::spelled_out(&reaction)
+        );
+
+        // A reaction to anything but a press shows on the first panel.
+        let panel = pressed.unwrap_or(0);
+        self.panels[panel].set_last_action(reaction);
+        self.publish_snapshot(panel).await
+    }
+
+    fn take_request_closed_by(&mut self, decision: &Decision) -> Option<OpenRequest> {
+        if !decision.closes() {
+            return None;
+        }
+        let at = self
+            .open
+            .iter()
+            .position(|request| request.id == decision.target)?;
+        Some(self.open.remove(at))
+    }
+}
