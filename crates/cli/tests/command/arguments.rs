@@ -1,0 +1,37 @@
+use nostr::nips::nip19::ToBech32;
+
+use crate::support::{agent, countersign};
+
+#[test]
+fn a_stray_h_among_other_arguments_never_exits_0() {
+    let commands: [&[&str]; 4] = [
+        &["ask", "--title", "T", "--field", "cmd=df", "-h"],
+        &["ask", "--help", "--title", "T"],
+        &["verify", "receipt.json", "-h"],
+        &["verify", "-h", "--expect", "approved"],
+    ];
+    for arguments in commands {
+        let exit = countersign(arguments);
+        assert_eq!(exit.code, 2, "{arguments:?}");
+        assert!(exit.stderr.contains("nothing was done"), "{exit:?}");
+    }
+}
+
+#[test]
+fn help_alone_exits_0() {
+    assert_eq!(countersign(&["ask", "-h"]).code, 0);
+    assert_eq!(countersign(&["verify", "-h"]).code, 0);
+}
+
+#[test]
+fn an_nsec_as_an_argument_is_refused_and_not_echoed() {
+    let nsec = agent().secret_key().to_bech32().unwrap();
+    let secret_part = nsec.strip_prefix("nsec1").unwrap();
+    for argument in [nsec.clone(), nsec.to_uppercase(), format!("--admin={nsec}")] {
+        let exit = countersign(&["ask", "--title", "T", &argument]);
+        assert_eq!(exit.code, 2);
+        assert!(exit.stderr.contains("an argument holds a secret key"));
+        assert!(!exit.stderr.to_lowercase().contains(secret_part));
+        assert_eq!(exit.stdout, "");
+    }
+}

@@ -1,0 +1,115 @@
+use countersign_core::protocol::decision::{Action, Answer};
+use countersign_core::protocol::request::Request;
+use countersign_core::protocol::{self, kind};
+use countersign_core::settings::Trusted;
+use countersign_core::{Event, receipt};
+use nix::sys::signal::Signal;
+
+use crate::support::{Process, Relay, SilentRelay, admin, agent, start_as, stranger};
+
+/// What `ask` prints before the request's id, once a relay has taken it.
+const WAITING: &str = "?request=";
+
+fn published_request(relay: &Relay, asking: &mut Process) -> Event {
+    let id = asking.text_after(WAITING).expect("it is published");
+    let request = relay.only_event(kind::REQUEST);
+    assert_eq!(request.id.to_hex(), id);
+    request
+}
+
+fn decide(relay: &Relay, asking: &mut Process, action: Action) {
+    let event = published_request(relay, asking);
+    let content = protocol::content(&event, event.created_at);
+    let request = Request::read(&event, event.d().unwrap(), &content, &[]);
+    let draft = Answer::new(action, "Checked the plan").draft(&request, event.created_at);
+    relay.publish(&draft.sign(&admin()));
+}
+
+#[test]
+fn an_approval_exits_0_and_prints_its_receipt() {
+    let relay = Relay::start();
+    let mut asking = relay.agent_runs(&["ask", "--title", "Ship it?"]);
+    decide(&relay, &mut asking, Action::Approve);
+    let exit = asking.wait();
+    assert_eq!(exit.code, 0, "{exit:?}");
+    let admins = Trusted::Keys(vec![admin().public_key()]);
+    let proof = receipt::check(&exit.stdout, &admins).unwrap();
+    assert!(proof.ruling.is_approval_in_time());
+}
+
+#[test]
+fn a_rejection_exits_1() {
+    let relay = Relay::start();
+    let mut asking = relay.agent_runs(&["ask", "--title", "Ship it?"]);
+    decide(&relay, &mut asking, Action::Reject);
+    let exit = asking.wait();
+    assert_eq!(exit.code, 1, "{exit:?}");
+    assert!(exit.stderr.contains("\nreject by npub1"), "{exit:?}");
+}
+
+#[test]
+fn a_request_that_the_relay_refuses_exits_2() {
+    let relay = Relay::start();
+    let exit = start_as(&stranger(), &relay.url, &["ask", "--title", "T"]).wait();
+    assert_eq!(exit.code, 2, "{exit:?}");
+    assert!(exit.stderr.contains("refused it"), "{exit:?}");
+}
+
+#[test]
+fn a_relay_that_never_answers_exits_2_and_not_3() {
+    let relay = SilentRelay::start();
+    let arguments = ["ask", "--title", "T", "--timeout", "1s"];
+    let exit = start_as(&agent(), &relay.url, &arguments).wait();
+    assert_eq!(exit.code, 2, "{exit:?}");
+    assert!(
+        exit.stderr.contains("no relay could be reached"),
+        "{exit:?}"
+    );
+}
+
+#[test]
+fn ctrl_c_withdraws_the_request_and_exits_2() {
+    let relay = Relay::start();
+    let mut asking = relay.agent_runs(&["ask", "--title", "T"]);
+    let request = published_request(&relay, &mut asking);
+    asking.signal(Signal::SIGINT);
+    assert_eq!(asking.wait().code, 2);
+    let withdrawal = relay.only_event(kind::DELETION);
+    assert_eq!(withdrawal.tag("e"), Some(request.id.to_hex().as_str()));
+}
+
+#[test]
+fn a_request_that_nobody_decides_exits_3() {
+    let relay = Relay::start();
+    // The timeout covers publishing too, so a busy machine may need a longer one to get as far as waiting.
+    for timeout in ["1s", "5s", "25s"] {
+        let mut asking = relay.agent_runs(&["ask", "--title", "T", "--timeout", timeout]);
+        if asking.text_after(WAITING).is_some() {
+            let exit = asking.wait();
+            assert_eq!(exit.code, 3, "{exit:?}");
+            assert_eq!(exit.stdout, "");
+            return;
+        }
+    }
+    panic!("The request was never published.");
+}
+
+#[test]
+fn text_may_start_with_a_hyphen_and_a_capital_m_means_minutes() {
+    let relay = Relay::start();
+    let mut asking = relay.agent_runs(&[
+        "ask",
+        "--title",
+        "-5% price",
+        "--reasoning",
+        "- checks pass",
+        "--timeout",
+        "10M",
+    ]);
+    let request = published_request(&relay, &mut asking);
+    let content = protocol::content(&request, request.created_at).unwrap();
+    let deadline = (request.created_at + 600).to_string();
+    assert_eq!(request.tag("title"), Some("-5% price"));
+    assert_eq!(content.text("reasoning"), Some("- checks pass"));
+    assert_eq!(request.tag("deadline"), Some(deadline.as_str()));
+}

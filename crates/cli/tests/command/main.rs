@@ -1,0 +1,9 @@
+//! The real `countersign` binary, as a script sees it: exit statuses, output and files.
+
+mod arguments;
+mod ask;
+mod key;
+mod panel;
+mod run;
+mod support;
+mod verify;

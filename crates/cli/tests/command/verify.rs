@@ -1,0 +1,83 @@
+use std::fs;
+
+use tempfile::NamedTempFile;
+
+use crate::support::{Exit, countersign, stranger};
+
+/// The public keys of `ADMIN` and `ADMIN2` in the core's test support, who signed the fixtures.
+const ADMINS: &str = "3cb8cb4343f725e755f4c0bdb5a09c70fdbff79aed3c68f4ebea07e85c5fe3db,d560156b60433161e95fb2eab3d0fd855cff705288e54af8e0b911a7e0de2b07";
+const NOT_APPROVED_IN_TIME: [&str; 5] = ["amended", "contested", "corrected", "late", "pay1"];
+
+fn fixture(name: &str) -> String {
+    let package = env!("CARGO_MANIFEST_DIR");
+    format!("{package}/../../tests/fixtures/format-1/receipts/{name}.json")
+}
+
+fn verify(path: &str) -> Exit {
+    countersign(&["verify", path, "--admin", ADMINS])
+}
+
+fn expect_approved(path: &str) -> Exit {
+    countersign(&["verify", path, "--expect", "approved", "--admin", ADMINS])
+}
+
+#[test]
+fn a_sound_receipt_exits_0_whatever_was_decided() {
+    for (name, resolution) in [
+        ("approved", "approved"),
+        ("amended", "denied"),
+        ("contested", "conflict"),
+        ("corrected", "denied, corrected"),
+        ("late", "approved, late"),
+        ("pay1", "denied"),
+    ] {
+        let exit = verify(&fixture(name));
+        assert_eq!(exit.code, 0, "{name}: {exit:?}");
+        let line = format!("  resolution {resolution}\n");
+        assert!(exit.stdout.contains(&line), "{name}: {exit:?}");
+    }
+}
+
+#[test]
+fn only_an_approval_in_time_meets_expect_approved() {
+    assert_eq!(expect_approved(&fixture("approved")).code, 0);
+    for name in NOT_APPROVED_IN_TIME {
+        let exit = expect_approved(&fixture(name));
+        assert_eq!(exit.code, 1, "{name}: {exit:?}");
+        assert!(exit.stderr.contains("no approval made in time"), "{exit:?}");
+    }
+}
+
+#[test]
+fn a_rejection_edited_into_an_approval_exits_1() {
+    let original = fs::read_to_string(fixture("pay1")).unwrap();
+    let edited = original.replace("reject", "approve");
+    assert_ne!(edited, original);
+    let file = NamedTempFile::new().unwrap();
+    fs::write(&file, edited).unwrap();
+    let exit = verify(file.path().to_str().unwrap());
+    assert_eq!(exit.code, 1, "{exit:?}");
+    assert!(exit.stderr.contains("was altered"), "{exit:?}");
+}
+
+#[test]
+fn a_decision_by_someone_who_is_no_admin_exits_1() {
+    let other_admin = stranger().public_key().to_hex();
+    let exit = countersign(&["verify", &fixture("approved"), "--admin", &other_admin]);
+    assert_eq!(exit.code, 1, "{exit:?}");
+    assert!(exit.stderr.contains("not one of the admins"), "{exit:?}");
+}
+
+#[test]
+fn a_file_that_cannot_be_read_exits_2() {
+    let exit = verify(&fixture("missing"));
+    assert_eq!(exit.code, 2, "{exit:?}");
+    assert!(exit.stderr.contains("cannot read"), "{exit:?}");
+}
+
+#[test]
+fn an_admin_key_that_cannot_be_read_exits_2() {
+    let exit = countersign(&["verify", &fixture("approved"), "--admin", "alice"]);
+    assert_eq!(exit.code, 2, "{exit:?}");
+    assert!(exit.stderr.contains("not a public key"), "{exit:?}");
+}
