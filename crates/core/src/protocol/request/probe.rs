@@ -1,4 +1,4 @@
-//! A probe is a request that tests the admins' attention. Its marker must not give it away before it is decided.
+//! A probe is a calibration request. Its marker must not give it away before it is decided.
 
 use crate::json::Json;
 
