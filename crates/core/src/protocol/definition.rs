@@ -1,6 +1,10 @@
 //! Kind 31400: what a panel shows, and which buttons it has.
+//!
+//! Agents write it in two dialects. The `plain` one names a schema and a layout. The other has a `panel_id`, other
+//! names for some keys, and may leave more out.
 
 use super::decision::Action;
+pub use super::field_type::{FieldType, TypedError};
 use super::flaw::{Flaw, Reader};
 use super::words;
 use crate::Seconds;
@@ -14,14 +18,10 @@ words!(Schema {
     ChatBridge = "chat-bridge",
 });
 words!(Layout { InboxTable = "inbox-table", Kanban = "kanban", CardGrid = "card-grid", SplitDetail = "split-detail" });
-words!(FieldType {
-    String = "string", Int = "int", Float = "float", Bool = "bool", Json = "json", Enum = "enum", Timestamp = "timestamp",
-});
 words!(Style { Primary = "primary", Secondary = "secondary", Destructive = "destructive" });
 words!(Capability { BulkAction = "bulk-action", Filter = "filter", Search = "search", Sort = "sort", Export = "export" });
 
 const DEFAULT_REFRESH: Seconds = 30;
-const LAST_DATE: f64 = 253_402_300_799.0;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Definition {
@@ -120,13 +120,12 @@ impl Definition {
     /// Whether a button is there to send a chat's reply: a primary one, or without those, any that is not destructive.
     pub fn sends_reply(&self, button: &Button) -> bool {
         let has_primary = self.buttons().any(|each| each.style == Style::Primary);
-        self.schema == Some(Schema::ChatBridge)
-            && button.style
-                == if has_primary {
-                    Style::Primary
-                } else {
-                    Style::Secondary
-                }
+        let sending = if has_primary {
+            Style::Primary
+        } else {
+            Style::Secondary
+        };
+        self.schema == Some(Schema::ChatBridge) && button.style == sending
     }
 
     /// The actions that are choices on the panel's requests.
@@ -201,13 +200,14 @@ impl Button {
 }
 
 fn capabilities(reader: &mut Reader) -> Vec<Capability> {
-    let listed = reader.list("capabilities", false).iter().enumerate();
-    listed
-        .filter_map(|(at, word)| {
-            reader.check_word(&format!("capabilities[{at}]"), word, Capability::WORDS)
-        })
-        .filter_map(Capability::from_word)
-        .collect()
+    let mut capabilities = Vec::new();
+    for (at, value) in reader.list("capabilities", false).iter().enumerate() {
+        let word = reader.check_word(&format!("capabilities[{at}]"), value, Capability::WORDS);
+        if let Some(capability) = word.and_then(Capability::from_word) {
+            capabilities.push(capability);
+        }
+    }
+    capabilities
 }
 
 fn refresh_secs(reader: &mut Reader) -> Seconds {
@@ -215,62 +215,11 @@ fn refresh_secs(reader: &mut Reader) -> Seconds {
     let Some(value) = reader.value("refresh_secs", false, ALLOWED) else {
         return DEFAULT_REFRESH;
     };
-    let seconds = value.as_f64().filter(|seconds| *seconds >= 0.0);
-    if seconds.is_none() {
-        reader.wrong("refresh_secs", value, ALLOWED);
-    }
-    seconds.map_or(DEFAULT_REFRESH, |seconds| seconds.ceil() as Seconds)
-}
-
-impl FieldType {
-    /// Whether a value is of this type. `null` is of every type.
-    pub fn fits(self, value: &Json) -> bool {
-        match (self, value) {
-            (Self::Json, _) | (_, Json::Null) => true,
-            (Self::String, Json::String(_))
-            | (Self::Float, Json::Number(_))
-            | (Self::Bool, Json::Bool(_)) => true,
-            (Self::Enum, value) => value.is_scalar(),
-            (Self::Int, Json::Number(digits)) => {
-                !digits.trim_end_matches(".0").contains(['.', 'e', 'E'])
-            }
-            (Self::Timestamp, value) => value
-                .as_f64()
-                .is_some_and(|seconds| (0.0..=LAST_DATE).contains(&seconds)),
-            _ => false,
+    match value.as_f64() {
+        Some(seconds) if seconds >= 0.0 => seconds.ceil() as Seconds,
+        _ => {
+            reader.wrong("refresh_secs", value, ALLOWED);
+            DEFAULT_REFRESH
         }
-    }
-
-    pub fn described(self) -> &'static str {
-        match self {
-            Self::String => "text",
-            Self::Int => "a whole number",
-            Self::Float => "a number",
-            Self::Bool => "true or false",
-            Self::Json => "JSON",
-            Self::Enum => "one of its options",
-            Self::Timestamp => "a time in unix seconds",
-        }
-    }
-
-    /// The type under which a value that no panel declares is edited.
-    pub fn of(value: &Json) -> Self {
-        match value {
-            Json::String(_) => Self::String,
-            Json::Number(_) => Self::Float,
-            Json::Bool(_) => Self::Bool,
-            _ => Self::Json,
-        }
-    }
-
-    /// Reads what a person typed into a field of this type.
-    pub fn read_typed(self, typed: &str) -> Result<Json, String> {
-        if matches!(self, Self::String | Self::Enum) {
-            return Ok(typed.into());
-        }
-        let value = Json::parse(typed.trim().trim_start_matches('+')).ok();
-        let value =
-            value.filter(|value| self.fits(value) && (self == Self::Json || *value != Json::Null));
-        value.ok_or_else(|| format!("Enter {}.", self.described()))
     }
 }
