@@ -3,37 +3,39 @@
 mod support;
 
 use countersign_core::fold::Fold;
-use countersign_core::outbox::{Delivery, Entry, Outbox, Step};
-use countersign_core::protocol::decision::{Action, Answer};
-use countersign_core::relay::{Phase, RelayStatus};
+use countersign_core::outbox::{Delivery, Entry};
+use countersign_core::relay::Phase;
 use countersign_core::verified::VerifiedEvent;
 use countersign_core::{Event, agent};
 use serde_json::json;
-use support::relay::{Faults, URL, World, settings};
+use support::relay::{Faults, URL, World, requests, settings};
 use support::*;
 
-fn requests(count: u64, second: impl Fn(u64) -> u64) -> Vec<Event> {
-    (0..count)
-        .map(|n| {
-            request(&format!("r{n}"), second(n)).sign(if n % 2 == 0 { &DEPLOYER } else { &BILLER })
-        })
-        .collect()
+/// Skips the signature checks, which would take most of the time.
+fn unverified_fold_of(events: &[Event]) -> Fold {
+    let mut fold = Fold::new(trust(), NOW);
+    for event in events {
+        fold.apply(&VerifiedEvent {
+            event: event.clone(),
+            arrival: 0,
+            owner: None,
+        });
+    }
+    fold
 }
 
 #[test]
 fn after_any_schedule_the_view_is_whole_or_says_it_is_not_and_no_decision_is_lost() {
     // Crowded seconds, recent ones, and some that are days old.
     let mut pool = requests(36, |n| [T0, NOW - n, T0 - n * 9000][n as usize % 3]);
-    pool.extend(
-        pool.clone()
-            .iter()
-            .step_by(4)
-            .map(|asked| decision(asked, "reject", asked.created_at + 1).sign(&ADMIN2)),
-    );
+    let reject = |asked: &Event| decision(asked, "reject", asked.created_at + 1).sign(&ADMIN2);
+    let rejections: Vec<Event> = pool.iter().step_by(4).map(reject).collect();
+    pool.extend(rejections);
     let asked = request("ours", NOW).sign(&DEPLOYER);
     let answer = decision(&asked, "approve", NOW).sign(&ADMIN);
     let settings = settings(json!({}));
     let mut whole = 0;
+    let mut decided = 0;
     for seed in 0..2000 {
         let mut world = World::new(seed, &settings, vec![asked.clone()]);
         let mut rng = fastrand::Rng::with_seed(seed);
@@ -52,6 +54,7 @@ fn after_any_schedule_the_view_is_whole_or_says_it_is_not_and_no_decision_is_los
             repeats: rng.u8(..30),
             shuffles: rng.bool(),
         };
+        let mut has_decided = false;
         while let Some(event) = later.pop() {
             world.run(rng.u64(..3000));
             if rng.u8(..6) == 0 {
@@ -60,27 +63,20 @@ fn after_any_schedule_the_view_is_whole_or_says_it_is_not_and_no_decision_is_los
             world.publish(&event);
             if world.fold.request(&asked.id).is_some() {
                 world.outbox.insert(Entry::new(&answer).unwrap());
+                has_decided = true;
             }
         }
         world.faults = Faults::default();
         world.run(90_000);
-        for entry in world.outbox.entries() {
-            assert_eq!(
-                entry.delivery(&world.fold, &[URL.into()]),
-                Delivery::Taken,
-                "seed {seed}"
-            );
+        if has_decided {
+            let entry = world.outbox.entry(&answer.id).expect("the entry is kept");
+            let delivery = entry.delivery(&world.fold, &[URL.into()]);
+            assert_eq!(delivery, Delivery::Taken, "seed {seed}");
             assert!(world.stored.contains(&answer), "seed {seed}");
+            decided += 1;
         }
         if world.phase() != Phase::Incomplete {
-            let mut served = Fold::new(trust(), NOW);
-            world.stored.iter().for_each(|event| {
-                served.apply(&VerifiedEvent {
-                    event: event.clone(),
-                    arrival: 0,
-                    owner: None,
-                })
-            });
+            let served = unverified_fold_of(&world.stored);
             assert_eq!(
                 (world.phase(), view(&world.fold)),
                 (Phase::Live, view(&served)),
@@ -90,29 +86,7 @@ fn after_any_schedule_the_view_is_whole_or_says_it_is_not_and_no_decision_is_los
         }
     }
     assert!(whole > 1900, "only {whole} schedules ended whole");
-}
-
-#[test]
-fn a_crowded_second_is_split_by_author() {
-    for (count, phase, loaded) in [(80, Phase::Live, 80), (120, Phase::Incomplete, 100)] {
-        let mut world = World::new(0, &settings(json!({})), requests(count, |_| T0));
-        world.cap = 50;
-        world.run(10_000);
-        assert_eq!(
-            (world.phase(), world.fold.figures().pending),
-            (phase, loaded)
-        );
-    }
-}
-
-#[test]
-fn a_crowded_second_on_a_relay_with_no_cap_is_not_called_incomplete() {
-    let mut world = World::new(0, &settings(json!({})), requests(700, |_| T0));
-    world.run(10_000);
-    assert_eq!(
-        (world.phase(), world.fold.figures().pending),
-        (Phase::Live, 700)
-    );
+    assert!(decided > 1900, "only {decided} schedules made a decision");
 }
 
 #[test]
@@ -147,13 +121,10 @@ fn sixty_channels_stay_under_fifty_frames_in_five_seconds() {
         (world.phase(), world.fold.lifecycle_rows().len()),
         (Phase::Live, 1)
     );
-    assert!(
-        world.heard.len() > 60
-            && world
-                .heard
-                .windows(51)
-                .all(|frames| frames[50].0 - frames[0].0 > 5000)
-    );
+    assert!(world.heard_at.len() > 60);
+    for times in world.heard_at.windows(51) {
+        assert!(times[50] - times[0] > 5000);
+    }
 }
 
 #[test]
@@ -213,84 +184,4 @@ fn a_backdated_request_that_the_probe_cannot_see_is_found_by_a_sweep() {
         (world.phase(), world.fold.figures().pending),
         (Phase::Live, 13)
     );
-}
-
-#[test]
-fn a_decision_goes_only_to_relays_that_have_been_checked() {
-    let asked = request("a", T0).sign(&DEPLOYER);
-    let answer = decision(&asked, "approve", NOW).sign(&ADMIN);
-    let status = |url: &str, phase| RelayStatus {
-        url: url.into(),
-        phase,
-        ..RelayStatus::default()
-    };
-    let relays = [status("slow", Phase::Loading), status("quick", Phase::Live)];
-    let mut outbox = Outbox::default();
-    let mut fold = Fold::new(trust(), NOW);
-    let mut now = NOW * 1000;
-    outbox.insert(Entry::new(&answer).unwrap());
-    let mut after_hearing = |relay: &str, fold: &Fold| {
-        now += 60_000;
-        assert!(matches!(
-            outbox.steps(now, fold, &relays)[..],
-            [Step::Refresh { .. }]
-        ));
-        outbox.refreshed(now, &answer.id, vec![relay.into()]);
-        outbox.steps(now, fold, &relays)
-    };
-    // The slow relay may be the one that has the request.
-    assert_eq!(after_hearing("quick", &fold), []);
-    fold.apply(&VerifiedEvent {
-        event: asked,
-        arrival: 0,
-        owner: None,
-    });
-    for relay in ["quick", "slow"] {
-        let send = Step::Send {
-            event: answer.raw.to_string(),
-            relays: vec![relay.into()],
-        };
-        assert_eq!(after_hearing(relay, &fold), [send]);
-    }
-}
-
-#[test]
-fn a_decision_that_takes_back_a_conflicting_one_reaches_a_late_relay() {
-    let asked = request("a", T0).sign(&DEPLOYER);
-    let conflicting = decision(&asked, "approve", T0 + 2).sign(&ADMIN);
-    let answer = Answer {
-        supersedes: Some(conflicting.id),
-        ..Answer::new(Action::Reject, "I had not seen the refusal")
-    };
-    let mut outbox = Outbox::default();
-    let mut fold = Fold::new(trust(), NOW);
-    for event in [
-        asked.clone(),
-        decision(&asked, "reject", T0 + 1).sign(&ADMIN2),
-        conflicting,
-    ] {
-        fold.apply(&VerifiedEvent {
-            event,
-            arrival: 0,
-            owner: None,
-        });
-    }
-    let retraction = answer
-        .draft(fold.request(&asked.id).unwrap(), NOW)
-        .sign(&ADMIN);
-    outbox.insert(Entry::new(&retraction).unwrap());
-    fold.apply(&VerifiedEvent {
-        event: retraction,
-        arrival: 0,
-        owner: None,
-    });
-    let late = RelayStatus {
-        url: URL.into(),
-        phase: Phase::Live,
-        ..RelayStatus::default()
-    };
-    assert!(matches!(
-        outbox.steps(NOW * 1000, &fold, &[late])[..],
-        [Step::Send { .. }]
-    ));
 }

@@ -5,9 +5,8 @@ use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{IdbDatabase, IdbFactory, IdbObjectStore, IdbRequest, IdbTransaction};
 
+use crate::error::{StorageError, StorageResult};
 use crate::page::scope;
-
-pub type Stored<T> = Result<T, JsValue>;
 
 #[wasm_bindgen]
 extern "C" {
@@ -20,102 +19,100 @@ extern "C" {
         stores: &JsValue,
         mode: &str,
         options: &JsValue,
-    ) -> Stored<IdbTransaction>;
+    ) -> Result<IdbTransaction, JsValue>;
+}
+
+pub enum Durability {
+    /// A write waits for the disk itself.
+    Strict,
+    Relaxed,
 }
 
 #[derive(Clone)]
 pub struct Database(IdbDatabase);
 
 impl Database {
-    pub async fn open(name: &str, version: u32, stores: &'static [&str]) -> Stored<Self> {
+    pub async fn open(name: &str, version: u32, stores: &'static [&str]) -> StorageResult<Self> {
         let request = factory()?.open_with_u32(name, version)?;
         let opening = request.clone();
-        let create = Closure::once_into_js(move || -> Stored<()> {
+        let create_stores = Closure::once_into_js(move || -> Result<(), JsValue> {
             let database: IdbDatabase = opening.result()?.unchecked_into();
-            stores
-                .iter()
-                .try_for_each(|store| database.create_object_store(store).map(drop))
+            for store in stores {
+                database.create_object_store(store)?;
+            }
+            Ok(())
         });
-        request.set_onupgradeneeded(Some(create.unchecked_ref()));
+        request.set_onupgradeneeded(Some(create_stores.unchecked_ref()));
         let database: IdbDatabase = answer(&request).await?.unchecked_into();
-        // Another tab is clearing or upgrading it, and must not wait for us.
+
+        // Another tab that clears or upgrades it must not wait for us.
         let closing = database.clone();
-        database.set_onversionchange(Some(
-            Closure::once_into_js(move || closing.close()).unchecked_ref(),
-        ));
+        let close = Closure::once_into_js(move || closing.close());
+        database.set_onversionchange(Some(close.unchecked_ref()));
         Ok(Self(database))
     }
 
-    pub async fn delete(name: &str) -> Stored<()> {
-        answer(&factory()?.delete_database(name)?.into())
-            .await
-            .map(drop)
+    pub async fn delete(name: &str) -> StorageResult<()> {
+        let request = factory()?.delete_database(name)?;
+        answer(&request).await?;
+        Ok(())
     }
 
-    pub fn read(&self, store: &str) -> Stored<IdbObjectStore> {
-        self.0.transaction_with_str(store)?.object_store(store)
+    pub fn read(&self, store: &str) -> StorageResult<IdbObjectStore> {
+        let transaction = self.0.transaction_with_str(store)?;
+        Ok(transaction.object_store(store)?)
     }
 
-    /// Resolves once all that `write` did is committed. `durable` waits for the disk itself.
+    /// Resolves once all that `write` did is committed.
     pub async fn write(
         &self,
-        durable: bool,
-        write: &dyn Fn(&IdbTransaction) -> Stored<()>,
-    ) -> Stored<()> {
-        let options = js_sys::Object::new();
-        Reflect::set(
-            &options,
-            &"durability".into(),
-            &(if durable { "strict" } else { "relaxed" }).into(),
-        )?;
-        let stores = Reflect::get(&self.0, &"objectStoreNames".into())?;
-        let transaction =
-            self.0
-                .unchecked_ref::<WithOptions>()
-                .transaction(&stores, "readwrite", &options)?;
-        write(&transaction).inspect_err(|_| drop(transaction.abort()))?;
+        durability: Durability,
+        write: &dyn Fn(&IdbTransaction) -> StorageResult<()>,
+    ) -> StorageResult<()> {
+        let transaction = self.begin_writing(durability)?;
+        if let Err(error) = write(&transaction) {
+            let _ = transaction.abort();
+            return Err(error);
+        }
         let ended = Promise::new(&mut |resolve, reject| {
             transaction.set_oncomplete(Some(&resolve));
             transaction.set_onabort(Some(&reject));
         });
-        JsFuture::from(ended)
-            .await
-            .map(drop)
-            .map_err(|_| transaction.error().into())
+        match JsFuture::from(ended).await {
+            Ok(_) => Ok(()),
+            Err(_) => Err(StorageError::Browser(transaction.error().into())),
+        }
+    }
+
+    fn begin_writing(&self, durability: Durability) -> Result<IdbTransaction, JsValue> {
+        let durability = match durability {
+            Durability::Strict => "strict",
+            Durability::Relaxed => "relaxed",
+        };
+        let options = js_sys::Object::new();
+        Reflect::set(&options, &"durability".into(), &durability.into())?;
+        let all_stores = Reflect::get(&self.0, &"objectStoreNames".into())?;
+        let database: &WithOptions = self.0.unchecked_ref();
+        database.transaction(&all_stores, "readwrite", &options)
     }
 }
 
-fn factory() -> Stored<IdbFactory> {
-    scope()
-        .indexed_db()?
-        .ok_or_else(|| "this browser has no IndexedDB".into())
+fn factory() -> StorageResult<IdbFactory> {
+    scope().indexed_db()?.ok_or(StorageError::NoIndexedDb)
 }
 
-pub async fn answer(request: &IdbRequest) -> Stored<JsValue> {
+pub async fn answer(request: &IdbRequest) -> StorageResult<JsValue> {
     let settled = Promise::new(&mut |resolve, reject| {
         request.set_onsuccess(Some(&resolve));
         request.set_onerror(Some(&reject));
     });
     match JsFuture::from(settled).await {
-        Ok(_) => request.result(),
-        Err(_) => Err(request.error()?.into()),
+        Ok(_) => Ok(request.result()?),
+        Err(_) => Err(StorageError::Browser(request.error()?.into())),
     }
 }
 
-pub async fn list(request: &IdbRequest) -> Stored<Array> {
-    answer(request).await.map(JsCast::unchecked_into)
-}
-
-pub fn describe(error: &JsValue) -> String {
-    let said = |key: &str| {
-        Reflect::get(error, &key.into())
-            .ok()?
-            .as_string()
-            .filter(|text| !text.is_empty())
-    };
-    error
-        .as_string()
-        .or_else(|| said("message"))
-        .or_else(|| said("name"))
-        .unwrap_or_else(|| "storage failed".into())
+/// The answer to a request that gives an array.
+pub async fn list(request: &IdbRequest) -> StorageResult<Array> {
+    Ok(answer(request).await?.unchecked_into())
 }

@@ -3,26 +3,34 @@
 use std::cell::RefCell;
 
 use countersign_core::Millis;
-use countersign_core::feed::{Feed, Job, Output, PageMessage, WorkerMessage};
+use countersign_core::feed::{DiskJob, Feed, Job, Output, PageMessage, WorkerMessage};
 use countersign_core::settings::Settings;
-use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::spawn_local;
 
+use crate::alarm::{self, Alarm};
 use crate::cache::Cache;
-use crate::database::{Stored, describe};
+use crate::error::{StorageError, StorageResult, describe};
 use crate::outbox::Outbox;
 use crate::page;
-use crate::socket::{Heard, Socket};
+use crate::socket::{Socket, SocketEvent};
 
-/// A lone event goes to the page at once. In a burst, events wait this long for company.
+/// A lone event goes to the page at once. In a burst, a batch goes this often.
 const BATCH_EVERY: Millis = 8;
 const SAVE_EVERY: Millis = 250;
 const SAVE_AT_BYTES: usize = 1 << 20;
 
 thread_local! {
     static HOST: RefCell<Option<Host>> = const { RefCell::new(None) };
-    /// Commands that came while the cache was being read.
+    /// Messages that came while the cache was being read.
     static EARLY: RefCell<Vec<PageMessage>> = const { RefCell::new(Vec::new()) };
+}
+
+enum CacheState {
+    Ready(Cache),
+    /// The task that saves has the cache, and gives it back.
+    Saving,
+    /// For the rest of this visit.
+    Failed,
 }
 
 struct Host {
@@ -31,184 +39,189 @@ struct Host {
     /// Names the storage for this set of relays.
     relay_set: String,
     sockets: Vec<Option<Socket>>,
-    /// Nothing while a save is under way, and for good once one has failed.
-    cache: Option<Cache>,
-    storage_failed: bool,
+    cache: CacheState,
     outbox: Option<Outbox>,
-    /// When the counters and the cache next need a look, if anything has happened.
-    chores_at: Option<Millis>,
+    /// When to save the cache and send the page its counters, if anything has happened.
+    save_at: Option<Millis>,
     last_batch: Millis,
-    alarm: Option<(Millis, i32)>,
-    ring: Closure<dyn Fn()>,
+    alarm: Alarm,
 }
 
 pub fn start(settings: &Settings) {
-    let mut feed = Feed::new(settings);
+    let feed = Feed::new(settings);
     let relays = settings.relays.clone();
-    let mut sorted = relays.clone();
-    sorted.sort_unstable();
-    let relay_set = sorted.join(" ");
     spawn_local(async move {
-        let outbox = or_report(Outbox::restore(&relay_set).await);
-        let cache = or_report(Cache::restore(&relay_set, &mut feed).await);
-        let ring = Closure::new(|| with_host(|host, _| host.alarm = None));
-        let sockets = relays.iter().map(|_| None).collect();
-        let storage_failed = cache.is_none();
-        let (chores_at, last_batch, alarm) = Default::default();
-        HOST.set(Some(Host {
-            feed,
-            relays,
-            relay_set,
-            sockets,
-            cache,
-            storage_failed,
-            outbox,
-            chores_at,
-            last_batch,
-            alarm,
-            ring,
-        }));
-        with_host(|_, _| ());
-        EARLY.take().into_iter().for_each(command);
+        let mut host = Host::restore(feed, relays).await;
+        host.run(alarm::now());
+        HOST.set(Some(host));
+        for message in EARLY.take() {
+            command(message);
+        }
     });
 }
 
-pub fn command(command: PageMessage) {
+pub fn command(message: PageMessage) {
     if HOST.with_borrow(Option::is_none) {
-        return EARLY.with_borrow_mut(|early| early.push(command));
+        return EARLY.with_borrow_mut(|early| early.push(message));
     }
     with_host(|host, now| {
-        if let Some((ticket, job)) = host.feed.command(now, command) {
-            host.use_disk(ticket, job);
+        if let Some(job) = host.feed.command(now, message) {
+            host.use_disk(job);
         }
     });
 }
 
-fn or_report<T>(outcome: Stored<T>) -> Option<T> {
-    outcome
-        .inspect_err(|error| page::report(&WorkerMessage::NoStorage(describe(error))))
-        .ok()
-}
-
+/// Every input comes through here, so that the feed is polled after each.
 fn with_host(act: impl FnOnce(&mut Host, Millis)) {
     HOST.with_borrow_mut(|host| {
-        let (Some(host), now) = (host, js_sys::Date::now() as Millis) else {
-            return;
-        };
-        act(host, now);
-        host.run(now);
+        if let Some(host) = host {
+            let now = alarm::now();
+            act(host, now);
+            host.run(now);
+        }
     });
 }
 
-fn hear(relay: usize, heard: Heard) {
-    with_host(|host, now| {
-        host.chores_at.get_or_insert(now + SAVE_EVERY);
-        match heard {
-            Heard::Opened => host.feed.opened(now, relay),
-            Heard::Frame(text) => host.feed.receive(now, relay, &text),
-            Heard::Refused(why) => host.feed.refuse(why),
-            Heard::Closed => host
-                .feed
-                .closed(now, relay, "The connection failed or was closed."),
-        }
-    });
+fn ok_or_tell_page<T>(outcome: StorageResult<T>) -> Option<T> {
+    if let Err(error) = &outcome {
+        page::send(&WorkerMessage::NoStorage(error.to_string()));
+    }
+    outcome.ok()
 }
 
 impl Host {
-    fn run(&mut self, now: Millis) {
-        while let Some(output) = self.feed.poll(now) {
-            match output {
-                Output::Open(relay) => {
-                    match Socket::open(&self.relays[relay], move |heard| hear(relay, heard)) {
-                        Ok(socket) => self.sockets[relay] = Some(socket),
-                        Err(error) => self.feed.closed(now, relay, &describe(&error)),
-                    }
-                }
-                Output::Close(relay) => self.sockets[relay] = None,
-                Output::Send(relay, frame) => self.sockets[relay]
-                    .iter()
-                    .for_each(|socket| socket.send(&frame)),
-                Output::WorkerMessage(report) => {
-                    self.deliver(now);
-                    page::report(&report);
-                }
-            }
+    async fn restore(mut feed: Feed, relays: Vec<String>) -> Self {
+        let mut sorted = relays.clone();
+        sorted.sort_unstable();
+        let relay_set = sorted.join(" ");
+
+        let outbox = ok_or_tell_page(Outbox::restore(&relay_set).await);
+        let cache = ok_or_tell_page(Cache::restore(&relay_set, &mut feed).await);
+        Self {
+            feed,
+            sockets: relays.iter().map(|_| None).collect(),
+            relays,
+            relay_set,
+            cache: cache.map_or(CacheState::Failed, CacheState::Ready),
+            outbox,
+            save_at: None,
+            last_batch: 0,
+            alarm: Alarm::new(|| with_host(|host, _| host.alarm.went_off())),
         }
-        if now.abs_diff(self.last_batch) >= BATCH_EVERY {
-            self.deliver(now);
-        }
-        if self.chores_at.take_if(|at| *at <= now).is_some()
-            || (self.cache.is_some() && self.feed.unsaved_len() >= SAVE_AT_BYTES)
-        {
-            self.deliver(now);
-            self.feed.changed_sync().iter().for_each(page::report);
-            self.save(now);
-        }
-        let batch_at = (self.feed.batch_len() > 0).then_some(self.last_batch + BATCH_EVERY);
-        self.wake_at(
-            [batch_at, self.chores_at]
-                .into_iter()
-                .flatten()
-                .fold(self.feed.deadline(now), Millis::min),
-            now,
-        );
     }
 
-    fn deliver(&mut self, now: Millis) {
+    fn run(&mut self, now: Millis) {
+        while let Some(output) = self.feed.poll(now) {
+            self.carry_out(now, output);
+        }
+        if now.abs_diff(self.last_batch) >= BATCH_EVERY {
+            self.send_batch(now);
+        }
+        let is_save_due = self.save_at.take_if(|at| *at <= now).is_some();
+        if is_save_due || self.has_much_to_save() {
+            self.send_batch(now);
+            if let Some(counters) = self.feed.changed_sync() {
+                page::send(&counters);
+            }
+            self.save(now);
+        }
+        self.alarm.set(now, self.deadline(now));
+    }
+
+    fn deadline(&self, now: Millis) -> Millis {
+        let mut deadline = self.feed.deadline(now);
         if self.feed.batch_len() > 0 {
-            page::deliver(&self.feed.take_batch().as_bytes().into());
+            deadline = deadline.min(self.last_batch + BATCH_EVERY);
+        }
+        if let Some(save_at) = self.save_at {
+            deadline = deadline.min(save_at);
+        }
+        deadline
+    }
+
+    fn carry_out(&mut self, now: Millis, output: Output) {
+        match output {
+            Output::Open { relay } => self.open_socket(now, relay),
+            Output::Close { relay } => self.sockets[relay] = None,
+            Output::Send { relay, frame } => {
+                if let Some(socket) = &self.sockets[relay] {
+                    socket.send(&frame);
+                }
+            }
+            Output::WorkerMessage(message) => {
+                self.send_batch(now);
+                page::send(&message);
+            }
+        }
+    }
+
+    fn open_socket(&mut self, now: Millis, relay: usize) {
+        let listener = move |event| with_host(|host, now| host.on_socket_event(now, relay, event));
+        match Socket::open(&self.relays[relay], listener) {
+            Ok(socket) => self.sockets[relay] = Some(socket),
+            Err(thrown) => self.feed.closed(now, relay, &describe(&thrown)),
+        }
+    }
+
+    fn on_socket_event(&mut self, now: Millis, relay: usize, event: SocketEvent) {
+        self.save_at.get_or_insert(now + SAVE_EVERY);
+        match event {
+            SocketEvent::Opened => self.feed.opened(now, relay),
+            SocketEvent::Frame(text) => self.feed.receive(now, relay, &text),
+            SocketEvent::Refused(why) => self.feed.refuse(why),
+            SocketEvent::Closed => {
+                let cause = "The connection failed or was closed.";
+                self.feed.closed(now, relay, cause);
+            }
+        }
+    }
+
+    fn send_batch(&mut self, now: Millis) {
+        if self.feed.batch_len() > 0 {
+            page::send_events(&self.feed.take_batch().as_bytes().into());
             self.last_batch = now;
         }
     }
 
-    fn wake_at(&mut self, at: Millis, now: Millis) {
-        if self.alarm.is_some_and(|(set_for, _)| set_for <= at) {
-            return;
-        }
-        self.alarm
-            .iter()
-            .for_each(|(_, timer)| page::scope().clear_timeout_with_handle(*timer));
-        let delay = at.saturating_sub(now).min(60_000) as i32;
-        let timer = page::scope().set_timeout_with_callback_and_timeout_and_arguments_0(
-            self.ring.as_ref().unchecked_ref(),
-            delay,
-        );
-        self.alarm = timer.ok().map(|timer| (at, timer));
+    fn has_much_to_save(&self) -> bool {
+        matches!(self.cache, CacheState::Ready(_)) && self.feed.unsaved_len() >= SAVE_AT_BYTES
     }
 
     fn save(&mut self, now: Millis) {
-        let Some(mut cache) = self.cache.take() else {
-            if self.storage_failed {
-                self.feed.take_unsaved();
-            } else {
-                self.chores_at = Some(now + SAVE_EVERY);
+        match std::mem::replace(&mut self.cache, CacheState::Saving) {
+            CacheState::Ready(mut cache) => {
+                let save = self.feed.take_unsaved();
+                spawn_local(async move {
+                    let state = match ok_or_tell_page(cache.save(save).await) {
+                        Some(()) => CacheState::Ready(cache),
+                        None => CacheState::Failed,
+                    };
+                    with_host(|host, _| host.cache = state);
+                });
             }
-            return;
-        };
-        let (unsaved, progress) = self.feed.take_unsaved();
-        spawn_local(async move {
-            let saved = or_report(cache.save(unsaved, progress).await);
-            with_host(|host, _| {
-                (host.storage_failed, host.cache) = (saved.is_none(), saved.map(|()| cache))
-            });
-        });
+            CacheState::Saving => self.save_at = Some(now + SAVE_EVERY),
+            CacheState::Failed => {
+                // Thrown away, so that it does not pile up in memory.
+                self.feed.take_unsaved();
+                self.cache = CacheState::Failed;
+            }
+        }
     }
 
-    fn use_disk(&mut self, ticket: u32, job: Job) {
+    fn use_disk(&self, DiskJob { ticket, job }: DiskJob) {
         let outbox = self.outbox.clone();
         let relay_set = self.relay_set.clone();
         spawn_local(async move {
             let outcome = match (job, outbox) {
                 (Job::Keep { id, entry }, Some(outbox)) => outbox.keep(id, entry).await,
                 (Job::ClearCache, _) => Cache::clear(&relay_set).await,
-                _ => Err("storage is unavailable".into()),
+                _ => Err(StorageError::NotOpen),
             };
-            page::report(&WorkerMessage::Done(
-                ticket,
-                outcome
-                    .map(|()| String::new())
-                    .map_err(|error| describe(&error)),
-            ));
+            let answer = match outcome {
+                Ok(()) => Ok(String::new()),
+                Err(error) => Err(error.to_string()),
+            };
+            page::send(&WorkerMessage::Done(ticket, answer));
         });
     }
 }

@@ -2,8 +2,10 @@
 //!
 //! [`countersign_core::feed::Feed`] makes every decision. This crate does its IO.
 
+mod alarm;
 mod cache;
 mod database;
+mod error;
 mod host;
 mod outbox;
 mod page;
@@ -16,13 +18,14 @@ use wasm_bindgen::prelude::*;
 /// Takes a [`PageMessage`] from the page.
 #[wasm_bindgen]
 pub fn receive(message: &str) {
-    match serde_json::from_str(message).expect("the page sends commands") {
+    match serde_json::from_str(message).expect("the page sends a PageMessage") {
         PageMessage::Start(settings) => {
             std::panic::set_hook(Box::new(|panic| {
-                page::report(&WorkerMessage::Panicked(panic.to_string()))
+                page::send(&WorkerMessage::Panicked(panic.to_string()))
             }));
-            host::start(&Settings::parse(&settings).expect("the page has checked the settings"));
+            let settings = Settings::parse(&settings).expect("the page has checked the settings");
+            host::start(&settings);
         }
-        command => host::command(command),
+        message => host::command(message),
     }
 }

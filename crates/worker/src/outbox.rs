@@ -1,15 +1,17 @@
-//! The outbox on disk, shared with other tabs. It is apart from the cache, so that clearing that loses no signature.
+//! The outbox on disk, shared with other tabs.
 //!
-//! Each entry is stored as `[relays, text]`. It belongs to any page that has one of those relays, so that it outlives a
+//! It is apart from the cache, so that clearing the cache loses no signature. Each entry is stored
+//! as `[relays, text]`, and belongs to any page that has one of those relays. So it outlives a
 //! change of the settings, and another deployment on this origin leaves it alone.
 
 use countersign_core::feed::WorkerMessage;
 use countersign_core::json;
 use js_sys::Array;
 use wasm_bindgen::prelude::*;
-use web_sys::{BroadcastChannel, MessageEvent};
+use web_sys::{BroadcastChannel, IdbTransaction, MessageEvent};
 
-use crate::database::{Database, Stored, list};
+use crate::database::{Database, Durability, list};
+use crate::error::StorageResult;
 use crate::page;
 
 const NAME: &str = "countersign outbox";
@@ -26,59 +28,61 @@ pub struct Outbox {
 
 impl Outbox {
     /// Sends every entry to the page, and from then on those that other tabs write.
-    pub async fn restore(relays: &str) -> Stored<Self> {
+    pub async fn restore(relays: &str) -> StorageResult<Self> {
         let other_tabs = BroadcastChannel::new(&format!("{NAME} {relays}"))?;
         let forward = Closure::<dyn Fn(MessageEvent)>::new(|event: MessageEvent| {
-            drop(page::scope().post_message(&event.data()))
+            let _ = page::scope().post_message(&event.data());
         });
         other_tabs.set_onmessage(Some(forward.into_js_value().unchecked_ref()));
-        let database = Database::open(NAME, VERSION, &[ENTRIES]).await?;
-        let store = database.read(ENTRIES)?;
-        let ids = store.get_all_keys()?;
-        let entries = store.get_all()?;
-        let entries = list(&entries).await?;
-        for (id, stored) in ids
-            .result()?
-            .unchecked_into::<Array>()
-            .iter()
-            .zip(entries.iter())
-        {
-            let [signed_for, entry] =
-                [0, 1].map(|at| stored.unchecked_ref::<Array>().get(at).as_string());
-            if signed_for
-                .unwrap_or_default()
-                .split(' ')
-                .any(|relay| relays.split(' ').any(|ours| ours == relay))
-            {
-                page::report(&WorkerMessage::Kept {
+
+        let outbox = Self {
+            database: Database::open(NAME, VERSION, &[ENTRIES]).await?,
+            relays: relays.to_owned(),
+            other_tabs,
+        };
+        outbox.send_entries_to_page().await?;
+        Ok(outbox)
+    }
+
+    async fn send_entries_to_page(&self) -> StorageResult<()> {
+        let store = self.database.read(ENTRIES)?;
+        // A transaction answers in order, so the ids are there once the values are.
+        let ids_request = store.get_all_keys()?;
+        let values = list(&store.get_all()?).await?;
+        let ids: Array = ids_request.result()?.unchecked_into();
+        for (id, value) in ids.iter().zip(values.iter()) {
+            let value: Array = value.unchecked_into();
+            let signed_for = value.get(0).as_string().unwrap_or_default();
+            if self.has_any_of(&signed_for) {
+                page::send(&WorkerMessage::Kept {
                     id: id.as_string().unwrap_or_default(),
-                    entry,
+                    entry: value.get(1).as_string(),
                 });
             }
         }
-        Ok(Self {
-            database,
-            relays: relays.to_owned(),
-            other_tabs,
-        })
+        Ok(())
     }
 
-    pub async fn keep(&self, id: String, entry: Option<String>) -> Stored<()> {
-        let write = |transaction: &web_sys::IdbTransaction| {
+    fn has_any_of(&self, relays: &str) -> bool {
+        let is_ours = |relay| self.relays.split(' ').any(|ours| ours == relay);
+        relays.split(' ').any(is_ours)
+    }
+
+    /// Writes an entry, or with no text, removes it. Then tells the other tabs.
+    pub async fn keep(&self, id: String, entry: Option<String>) -> StorageResult<()> {
+        let write = |transaction: &IdbTransaction| {
             let store = transaction.object_store(ENTRIES)?;
             let key = id.as_str().into();
-            let stored = entry
-                .as_ref()
-                .map(|entry| Array::of2(&self.relays.as_str().into(), &entry.into()));
-            stored
-                .map_or_else(
-                    || store.delete(&key),
-                    |stored| store.put_with_key(&stored, &key),
-                )
-                .map(drop)
+            if let Some(text) = &entry {
+                let value = Array::of2(&self.relays.as_str().into(), &text.into());
+                store.put_with_key(&value, &key)?;
+            } else {
+                store.delete(&key)?;
+            }
+            Ok(())
         };
-        self.database.write(true, &write).await?;
-        self.other_tabs
-            .post_message(&json::serialize(&WorkerMessage::Kept { id, entry }).into())
+        self.database.write(Durability::Strict, &write).await?;
+        let message = json::serialize(&WorkerMessage::Kept { id, entry });
+        Ok(self.other_tabs.post_message(&message.into())?)
     }
 }

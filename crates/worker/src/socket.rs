@@ -12,7 +12,7 @@ extern "C" {
     fn open_socket(url: &str, listener: &JsValue) -> Result<WebSocket, JsValue>;
 }
 
-pub enum Heard {
+pub enum SocketEvent {
     Opened,
     Frame(String),
     Refused(Refused),
@@ -24,21 +24,27 @@ pub struct Socket {
     _listener: Closure<dyn Fn(MessageEvent)>,
 }
 
+impl SocketEvent {
+    fn read(event: &MessageEvent) -> Self {
+        match event.data().dyn_ref::<JsString>() {
+            // Checked here too, so that a huge frame is never copied.
+            Some(text) if text.length() as usize > MAX_FRAME_BYTES => {
+                Self::Refused(Refused::TooLarge)
+            }
+            Some(text) => Self::Frame(text.into()),
+            None => match event.type_().as_str() {
+                "open" => Self::Opened,
+                "close" => Self::Closed,
+                _ => Self::Refused(Refused::Malformed),
+            },
+        }
+    }
+}
+
 impl Socket {
-    pub fn open(url: &str, hear: impl Fn(Heard) + 'static) -> Result<Self, JsValue> {
+    pub fn open(url: &str, on_event: impl Fn(SocketEvent) + 'static) -> Result<Self, JsValue> {
         let listener = Closure::<dyn Fn(MessageEvent)>::new(move |event: MessageEvent| {
-            hear(match event.data().dyn_ref::<JsString>() {
-                // Checked here too, so that a huge frame is never copied.
-                Some(text) if text.length() as usize > MAX_FRAME_BYTES => {
-                    Heard::Refused(Refused::TooLarge)
-                }
-                Some(text) => Heard::Frame(text.into()),
-                None => match event.type_().as_str() {
-                    "open" => Heard::Opened,
-                    "close" => Heard::Closed,
-                    _ => Heard::Refused(Refused::Malformed),
-                },
-            });
+            on_event(SocketEvent::read(&event));
         });
         Ok(Self {
             socket: open_socket(url, listener.as_ref())?,

@@ -1,4 +1,5 @@
-//! What the page and its worker say to each other, as JSON. Events travel apart, as batches of records.
+//! What the page and its worker say to each other, as JSON. Verified events travel apart, in
+//! batches.
 
 use serde::{Deserialize, Serialize};
 
@@ -31,9 +32,10 @@ pub enum PageMessage {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Job {
-    /// Gives the records of those of these events that are genuine.
+    /// Gives a batch of those of these events that are genuine.
     Verify(Vec<String>),
-    /// Fetches the latest on a request's case, or on a panel. Gives the relays that answered, a line each.
+    /// Fetches the latest on a request's case, or on a panel. Gives the relays that answered, a
+    /// line each.
     Refresh {
         relays: Vec<String>,
         agent: String,

@@ -1,6 +1,9 @@
-//! NIP-42. Each signature costs a person a prompt, so one is asked for only after a refusal, and a failure
-//! waits for that person to try again.
+//! Signing in to a relay (NIP-42).
+//!
+//! Each signature costs a person a prompt. So one is asked for only after a refusal, and after a
+//! failure only that person tries again.
 
+use super::trouble::AuthFailure;
 use crate::{Event, EventId, Millis};
 
 const ANSWER_TIMEOUT: Millis = 10_000;
@@ -8,34 +11,44 @@ const ANSWER_TIMEOUT: Millis = 10_000;
 const MAX_PROMPTS: usize = 2;
 const PROMPT_WINDOW: Millis = 120_000;
 /// A refusal this soon after signing in is taken for the answer to an earlier frame.
-const STRAGGLERS: Millis = 2000;
+const LATE_REFUSALS: Millis = 2000;
 
 #[derive(Default)]
-enum Step {
+enum State {
     #[default]
     Idle,
     Wanted,
-    /// With the challenge.
-    Signing(String),
-    Sent(EventId, Millis),
-    Done(Millis),
-    Failed(String),
+    Signing {
+        challenge: String,
+    },
+    Sent {
+        id: EventId,
+        deadline: Millis,
+    },
+    SignedIn {
+        at: Millis,
+    },
+    Failed(AuthFailure),
 }
 
 #[derive(Default)]
 pub(super) struct Auth {
-    step: Step,
+    state: State,
     challenge: Option<String>,
+    /// When the person was recently prompted.
     prompts: Vec<Millis>,
 }
 
 impl Auth {
-    /// The relay refused something for want of AUTH.
+    /// The relay refused something because we are not signed in.
     pub fn want(&mut self, now: Millis) {
-        if matches!(self.step, Step::Idle)
-            || matches!(self.step, Step::Done(at) if at + STRAGGLERS <= now)
-        {
-            self.step = Step::Wanted;
+        let may_begin = match self.state {
+            State::Idle => true,
+            State::SignedIn { at } => at + LATE_REFUSALS <= now,
+            _ => false,
+        };
+        if may_begin {
+            self.state = State::Wanted;
         }
     }
 
@@ -45,76 +58,85 @@ impl Auth {
 
     /// The challenge to sign, once for each attempt.
     pub fn prompt(&mut self, now: Millis) -> Option<String> {
-        let (Step::Wanted, Some(challenge)) = (&self.step, self.challenge.clone()) else {
+        if !matches!(self.state, State::Wanted) {
             return None;
-        };
+        }
+        let challenge = self.challenge.clone()?;
         self.prompts.retain(|&at| at + PROMPT_WINDOW > now);
         if self.prompts.len() >= MAX_PROMPTS {
-            self.fail("The relay keeps asking you to sign in again.".into());
+            self.fail(AuthFailure::TooManyPrompts);
             return None;
         }
         self.prompts.push(now);
-        self.step = Step::Signing(challenge.clone());
+        self.state = State::Signing {
+            challenge: challenge.clone(),
+        };
         Some(challenge)
     }
 
     pub fn is_signing(&self) -> bool {
-        matches!(self.step, Step::Signing(_))
+        matches!(self.state, State::Signing { .. })
     }
 
     pub fn is_for_this_prompt(&self, signed: &Event) -> bool {
-        matches!(&self.step, Step::Signing(challenge) if signed.tag("challenge") == Some(challenge))
+        match &self.state {
+            State::Signing { challenge } => signed.tag("challenge") == Some(challenge),
+            _ => false,
+        }
     }
 
     pub fn is_under_way(&self) -> bool {
-        matches!(self.step, Step::Signing(_) | Step::Sent(..))
+        matches!(self.state, State::Signing { .. } | State::Sent { .. })
     }
 
     pub fn sent(&mut self, id: EventId, now: Millis) {
-        self.step = Step::Sent(id, now + ANSWER_TIMEOUT);
+        let deadline = now + ANSWER_TIMEOUT;
+        self.state = State::Sent { id, deadline };
     }
 
-    /// Says whether this `OK` was for our AUTH, and accepted it.
+    /// Takes an `OK` frame, and says whether it signed us in.
     pub fn answered(&mut self, now: Millis, id: EventId, accepted: bool, message: &str) -> bool {
-        if !matches!(self.step, Step::Sent(sent, _) if sent == id) {
+        if !matches!(self.state, State::Sent { id: sent, .. } if sent == id) {
             return false;
         }
-        self.step = if accepted {
-            Step::Done(now)
+        if accepted {
+            self.state = State::SignedIn { at: now };
         } else {
-            Step::Failed(format!("The relay refused the sign-in: {message}"))
-        };
+            self.fail(AuthFailure::Refused(message.to_owned()));
+        }
         accepted
     }
 
     pub fn deadline(&self) -> Option<Millis> {
-        if let Step::Sent(_, deadline) = self.step {
-            Some(deadline)
-        } else {
-            None
+        match self.state {
+            State::Sent { deadline, .. } => Some(deadline),
+            _ => None,
         }
     }
 
-    pub fn fail(&mut self, cause: String) {
-        self.step = Step::Failed(cause);
+    pub fn check_deadline(&mut self, now: Millis) {
+        if self.deadline().is_some_and(|deadline| deadline <= now) {
+            self.fail(AuthFailure::TimedOut);
+        }
     }
 
-    pub fn failure(&self) -> Option<&String> {
-        if let Step::Failed(cause) = &self.step {
-            Some(cause)
-        } else {
-            None
+    pub fn fail(&mut self, failure: AuthFailure) {
+        self.state = State::Failed(failure);
+    }
+
+    pub fn failure(&self) -> Option<&AuthFailure> {
+        match &self.state {
+            State::Failed(failure) => Some(failure),
+            _ => None,
         }
     }
 
     pub fn socket_closed(&mut self) {
         self.challenge = None;
-        self.step = match std::mem::take(&mut self.step) {
-            Step::Signing(_) | Step::Sent(..) => Step::Failed(
-                "The relay closed the connection before your signer answered. Approve its prompt sooner.".into(),
-            ),
-            failed @ Step::Failed(_) => failed,
-            Step::Idle | Step::Wanted | Step::Done(_) => Step::Idle,
-        };
+        match self.state {
+            State::Signing { .. } | State::Sent { .. } => self.fail(AuthFailure::SocketClosed),
+            State::Wanted | State::SignedIn { .. } => self.state = State::Idle,
+            State::Idle | State::Failed(_) => {}
+        }
     }
 }

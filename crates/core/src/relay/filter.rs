@@ -38,41 +38,24 @@ impl Filter {
     }
 
     pub fn json(&self) -> Json {
-        let mut json = Json::object([(
-            "kinds",
-            Json::Array(
-                self.kinds
-                    .iter()
-                    .map(|&kind| u64::from(kind).into())
-                    .collect(),
-            ),
-        )]);
+        let kinds = self.kinds.iter().map(|&kind| u64::from(kind).into());
+        let mut json = Json::object([("kinds", Json::Array(kinds.collect()))]);
         if !self.authors.is_empty() {
-            json.set(
-                "authors",
-                Json::Array(
-                    self.authors
-                        .iter()
-                        .map(|author| author.to_hex().into())
-                        .collect(),
-                ),
-            );
+            let authors = self.authors.iter().map(|author| author.to_hex().into());
+            json.set("authors", Json::Array(authors.collect()));
         }
         if let Some((name, values)) = &self.tag {
-            json.set(
-                &format!("#{name}"),
-                Json::Array(values.iter().map(|value| value.as_str().into()).collect()),
-            );
+            let values = values.iter().map(|value| value.as_str().into());
+            json.set(&format!("#{name}"), Json::Array(values.collect()));
         }
-        let limit = (self.limit > 0).then_some(self.limit as u64);
-        for (key, number) in [
-            ("since", self.since),
-            ("until", self.until),
-            ("limit", limit),
-        ] {
-            number
-                .into_iter()
-                .for_each(|number| json.set(key, number.into()));
+        if let Some(since) = self.since {
+            json.set("since", since.into());
+        }
+        if let Some(until) = self.until {
+            json.set("until", until.into());
+        }
+        if self.limit > 0 {
+            json.set("limit", (self.limit as u64).into());
         }
         json
     }
@@ -82,7 +65,9 @@ impl Filter {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Query {
     pub filter: Filter,
+    /// Listen for new events.
     pub live: bool,
+    /// Page through stored events.
     pub history: bool,
     /// Where the filter names no authors: all those whose events matter, if they are known.
     pub authors_that_matter: Vec<PublicKey>,
@@ -100,9 +85,8 @@ impl Query {
 
     /// Names the query in a checkpoint. It changes with whatever could admit more events.
     pub fn key(&self) -> String {
-        let mattering = Filter::default().by(&self.authors_that_matter);
-        faster_hex::hex_string(
-            &sha256(&format!("{}{}", self.filter.json(), mattering.json()))[..12],
-        )
+        let authors = Filter::default().by(&self.authors_that_matter);
+        let hash = sha256(&format!("{}{}", self.filter.json(), authors.json()));
+        faster_hex::hex_string(&hash[..12])
     }
 }

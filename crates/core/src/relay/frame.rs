@@ -6,7 +6,8 @@ use serde_json::value::RawValue;
 use crate::json::Json;
 use crate::{Event, EventId, keys, text};
 
-/// Far more than an event within the limits needs, so that a request just past them can still be shown and rejected.
+/// Far more than an event within the limits needs, so that a request just past them can still be
+/// shown and rejected.
 pub const MAX_FRAME_BYTES: usize = 512 * 1024;
 const MAX_MESSAGE_CHARS: usize = 400;
 
@@ -44,6 +45,19 @@ pub enum Hint {
     More,
 }
 
+impl Hint {
+    fn among(words: &[Json]) -> Option<Self> {
+        if words.contains(&"more".into()) {
+            Some(Self::More)
+        } else if words.contains(&"finish".into()) {
+            Some(Self::Finish)
+        } else {
+            None
+        }
+    }
+}
+
+/// Why a frame was not read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Refused {
     TooLarge,
@@ -61,12 +75,9 @@ impl Frame {
 
     fn from_parts(parts: &[&RawValue]) -> Option<Self> {
         let part = |at: usize| Json::parse(parts.get(at)?.get()).ok();
-        let string = |at| {
-            if let Json::String(text) = part(at)? {
-                Some(text)
-            } else {
-                None
-            }
+        let string = |at| match part(at)? {
+            Json::String(text) => Some(text),
+            _ => None,
         };
         let message = |at| text::shorten(&string(at).unwrap_or_default(), MAX_MESSAGE_CHARS);
         Some(match string(0)?.as_str() {
@@ -74,19 +85,10 @@ impl Frame {
                 subscription: string(1)?,
                 event: Event::parse(parts.get(2)?.get()).ok()?,
             },
-            "EOSE" => {
-                let said =
-                    |word: &str| part(2).is_some_and(|hints| hints.items().contains(&word.into()));
-                let hint = if said("more") {
-                    Some(Hint::More)
-                } else {
-                    said("finish").then_some(Hint::Finish)
-                };
-                Self::EndOfStored {
-                    subscription: string(1)?,
-                    hint,
-                }
-            }
+            "EOSE" => Self::EndOfStored {
+                subscription: string(1)?,
+                hint: part(2).and_then(|hints| Hint::among(hints.items())),
+            },
             "CLOSED" => Self::Closed {
                 subscription: string(1)?,
                 message: message(2),
@@ -121,12 +123,10 @@ impl Reply {
             Self::Accepted
         } else if is_rate_limit(&message) || wants_auth(&message) {
             Self::Later(message)
+        } else if message.is_empty() {
+            Self::Refused("no reason given".into())
         } else {
-            Self::Refused(if message.is_empty() {
-                "no reason given".into()
-            } else {
-                message
-            })
+            Self::Refused(message)
         }
     }
 }

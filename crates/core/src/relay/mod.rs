@@ -1,20 +1,24 @@
 //! One relay connection, as a state machine.
 //!
-//! Relays cap pages silently, drop frames, refuse without answering and go deaf without closing. The
-//! [`Connection`] takes what happened and the time, and says what to send. It never claims that history is
-//! complete without having walked it.
+//! Relays cap pages silently, drop frames, refuse without answering and go deaf without closing.
+//! The [`Connection`] takes what happened and the time, and says what to send. It never claims
+//! that history is complete without having paged through it.
 
 mod auth;
 mod connection;
+mod crowded_second;
 mod filter;
 mod frame;
+mod liveness;
 mod pace;
+mod page;
+mod pager;
 mod status;
-mod walk;
-mod watch;
+mod subscription;
+mod trouble;
 
 pub use connection::{Connection, Output};
 pub use filter::{Filter, Query};
 pub use frame::{Frame, Hint, MAX_FRAME_BYTES, Refused, Reply};
-pub(crate) use pace::backoff;
+pub(crate) use pace::{MAX_BACKOFF, backoff};
 pub use status::{Phase, RelayStatus};

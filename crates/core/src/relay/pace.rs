@@ -1,37 +1,68 @@
-//! Frames wait here, so that a relay's rate limit is never the reason for a gap.
+//! How fast frames may go, so that a relay's rate limit is never the reason for a gap.
 
 use std::collections::VecDeque;
 
 use crate::Millis;
 
-/// `(frames, per)`, each a little under what deployed relays allow: 30 a second, and 50 in 5 seconds.
-const USUAL: (usize, Millis) = (25, 1000);
-const SLOW: (usize, Millis) = (45, 5250);
+struct Rate {
+    frames: usize,
+    per: Millis,
+}
 
-#[derive(Default)]
+/// A little under the 30 a second that deployed relays allow.
+const USUAL: Rate = Rate {
+    frames: 25,
+    per: 1000,
+};
+/// A little under the 50 in 5 seconds that stricter ones allow.
+const SLOW: Rate = Rate {
+    frames: 45,
+    per: 5250,
+};
+
+pub(crate) const MAX_BACKOFF: Millis = 10_000;
+
 pub(super) struct Pace {
-    pub slow: bool,
+    is_slow: bool,
+    /// When the latest frames went, oldest first.
     sent: VecDeque<Millis>,
 }
 
 impl Pace {
+    pub fn new(is_slow: bool) -> Self {
+        Self {
+            is_slow,
+            sent: VecDeque::new(),
+        }
+    }
+
+    pub fn slow_down(&mut self) {
+        self.is_slow = true;
+    }
+
     /// The earliest time at which another frame may go.
-    pub fn free_at(&self) -> Millis {
-        let windows = [Some(USUAL), self.slow.then_some(SLOW)]
-            .into_iter()
-            .flatten();
-        windows
-            .filter_map(|(frames, per)| Some(self.sent.iter().nth_back(frames - 1)? + per))
-            .max()
-            .unwrap_or(0)
+    pub fn deadline(&self) -> Millis {
+        let usual = self.free_at(USUAL);
+        if self.is_slow {
+            usual.max(self.free_at(SLOW))
+        } else {
+            usual
+        }
+    }
+
+    fn free_at(&self, rate: Rate) -> Millis {
+        match self.sent.iter().nth_back(rate.frames - 1) {
+            Some(first_in_window) => first_in_window + rate.per,
+            None => 0,
+        }
     }
 
     pub fn forget(&mut self) {
         self.sent.clear();
     }
 
-    pub fn note(&mut self, now: Millis) {
-        if self.sent.len() == SLOW.0 {
+    pub fn count_frame(&mut self, now: Millis) {
+        if self.sent.len() == SLOW.frames {
             self.sent.pop_front();
         }
         self.sent.push_back(now);
@@ -40,5 +71,5 @@ impl Pace {
 
 /// How long to wait after this many failures in a row.
 pub(crate) fn backoff(failures: u32) -> Millis {
-    (250 << failures.min(6)).min(10_000)
+    (250 << failures.min(6)).min(MAX_BACKOFF)
 }

@@ -20,15 +20,22 @@ words!(
 impl Phase {
     /// The phase of several relays together. Any of them may hold a request that the others lack.
     pub fn merged(phases: &[Self]) -> Self {
+        if let Some(&first) = phases.first()
+            && phases.iter().all(|&phase| phase == first)
+        {
+            return first;
+        }
         let any = |phase| phases.contains(&phase);
-        match phases.first() {
-            Some(&first) if phases.iter().all(|&phase| phase == first) => first,
-            _ if !(any(Self::Loading) || any(Self::Live) || any(Self::Incomplete)) => {
-                Self::Connecting
-            }
-            _ if any(Self::Incomplete) => Self::Incomplete,
-            _ if any(Self::Loading) || any(Self::Connecting) => Self::Loading,
-            _ => Self::Incomplete,
+        let any_is_connected = any(Self::Loading) || any(Self::Live) || any(Self::Incomplete);
+        if !any_is_connected {
+            Self::Connecting
+        } else if any(Self::Incomplete) {
+            Self::Incomplete
+        } else if any(Self::Loading) || any(Self::Connecting) {
+            Self::Loading
+        } else {
+            // Some are live, and the others offline.
+            Self::Incomplete
         }
     }
 }

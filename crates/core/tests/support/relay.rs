@@ -11,7 +11,7 @@ use countersign_core::{Event, EventId, Millis};
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use super::NOW;
+use super::{BILLER, DEPLOYER, NOW, request};
 
 pub const URL: &str = "ws://relay.test";
 
@@ -25,6 +25,11 @@ pub struct Faults {
     pub shuffles: bool,
 }
 
+struct OpenReq {
+    id: Value,
+    filters: Vec<Value>,
+}
+
 pub struct World {
     pub now: Millis,
     pub rng: Rng,
@@ -36,21 +41,39 @@ pub struct World {
     pub fold: Fold,
     pub outbox: Outbox,
     pub statuses: Vec<RelayStatus>,
-    /// When each frame reached the relay, and the frame.
-    pub heard: Vec<(Millis, Value)>,
-    subscriptions: Option<Vec<(Value, Vec<Value>)>>,
+    /// When each frame reached the relay.
+    pub heard_at: Vec<Millis>,
+    is_connected: bool,
+    open_reqs: Vec<OpenReq>,
     to_feed: VecDeque<String>,
+    /// The entry that each refresh is for, by ticket.
     refreshing: Vec<EventId>,
 }
 
 pub fn settings(more: Value) -> Settings {
     let trust = super::trust();
     let mut settings = json!({ "relays": [URL], "admins": trust.admins.listed(), "agents": trust.agents.listed() });
-    settings
-        .as_object_mut()
-        .unwrap()
-        .extend(more.as_object().cloned().unwrap_or_default());
+    for (key, value) in more.as_object().unwrap() {
+        settings[key] = value.clone();
+    }
     Settings::parse(&settings.to_string()).unwrap()
+}
+
+/// Requests from two agents in turn, each dated by its number.
+pub fn requests(count: u64, second: impl Fn(u64) -> u64) -> Vec<Event> {
+    let numbered = |n: u64| {
+        let agent = if n.is_multiple_of(2) {
+            &DEPLOYER
+        } else {
+            &BILLER
+        };
+        request(&format!("r{n}"), second(n)).sign(agent)
+    };
+    (0..count).map(numbered).collect()
+}
+
+fn event_frame(req_id: &Value, event: &Event) -> String {
+    format!(r#"["EVENT",{req_id},{}]"#, event.raw)
 }
 
 impl World {
@@ -66,8 +89,9 @@ impl World {
             fold: Fold::new(settings.trust.clone(), NOW),
             outbox: Outbox::default(),
             statuses: Vec::new(),
-            heard: Vec::new(),
-            subscriptions: None,
+            heard_at: Vec::new(),
+            is_connected: false,
+            open_reqs: Vec::new(),
             to_feed: VecDeque::new(),
             refreshing: Vec::new(),
         }
@@ -81,38 +105,41 @@ impl World {
 
     pub fn publish(&mut self, event: &Event) {
         self.stored.push(event.clone());
-        for (id, filters) in self.subscriptions.clone().unwrap_or_default() {
-            if filters.iter().any(|filter| self.matches(filter, event)) {
-                self.to_feed
-                    .push_back(format!(r#"["EVENT",{id},{}]"#, event.raw));
+        for req in &self.open_reqs {
+            if req.filters.iter().any(|filter| self.matches(filter, event)) {
+                self.to_feed.push_back(event_frame(&req.id, event));
             }
         }
     }
 
     pub fn hang_up(&mut self) {
-        self.subscriptions = None;
-        self.to_feed = VecDeque::new();
+        self.disconnect();
         self.feed.closed(self.now, 0, "hung up");
     }
 
+    fn disconnect(&mut self) {
+        self.is_connected = false;
+        self.open_reqs.clear();
+        self.to_feed.clear();
+    }
+
+    /// Time jumps from one deadline to the next, so a deadline that is missing stalls a test.
     pub fn run(&mut self, duration: Millis) {
         let end = self.now + duration;
         while self.now < end {
             self.step();
-            let owes = self.outbox.entries().iter().any(|entry| {
-                entry
-                    .replies()
-                    .iter()
-                    .all(|(_, reply)| matches!(reply, countersign_core::relay::Reply::Later(_)))
-            });
-            let next = if self.to_feed.is_empty() {
-                self.feed.deadline(self.now)
-            } else {
-                self.now
-            };
-            self.now = next
-                .min(if owes { self.now + 1000 } else { end })
-                .clamp(self.now + 1, end);
+            self.now = self.deadline().clamp(self.now + 1, end);
+        }
+    }
+
+    fn deadline(&self) -> Millis {
+        if !self.to_feed.is_empty() {
+            return self.now;
+        }
+        let feed = self.feed.deadline(self.now);
+        match self.outbox.deadline(self.now) {
+            Some(outbox) => outbox.min(feed),
+            None => feed,
         }
     }
 
@@ -120,61 +147,77 @@ impl World {
         if let Some(frame) = self.to_feed.pop_front() {
             self.feed.receive(self.now, 0, &frame);
         }
-        for step in self.outbox.steps(self.now, &self.fold, &self.statuses) {
-            let command = match step {
-                Step::Send { event, relays } => PageMessage::Publish { event, relays },
-                Step::Refresh {
-                    entry,
-                    relays,
-                    address,
-                    target,
-                } => {
-                    self.refreshing.push(entry);
-                    let job = feed::Job::Refresh {
-                        relays,
-                        agent: address.author.to_hex(),
-                        d: address.d,
-                        target: target.to_hex(),
-                    };
-                    PageMessage::Job(self.refreshing.len() as u32 - 1, job)
-                }
-                Step::Keep { .. } => continue,
-            };
-            self.feed.command(self.now, command);
+        // The outbox goes after the feed, to see each change of the fold or a status.
+        loop {
+            self.run_feed();
+            let steps = self.outbox.steps(self.now, &self.fold, &self.statuses);
+            if steps.is_empty() {
+                return;
+            }
+            for step in steps {
+                self.take_step(step);
+            }
         }
+    }
+
+    fn take_step(&mut self, step: Step) {
+        let message = match step {
+            Step::Send { event, relays } => PageMessage::Publish { event, relays },
+            Step::Refresh {
+                entry,
+                relays,
+                address,
+                target,
+            } => {
+                let ticket = self.refreshing.len() as u32;
+                self.refreshing.push(entry);
+                let job = feed::Job::Refresh {
+                    relays,
+                    agent: address.author.to_hex(),
+                    d: address.d,
+                    target: target.to_hex(),
+                };
+                PageMessage::Job(ticket, job)
+            }
+            Step::Keep { .. } => return,
+        };
+        self.feed.command(self.now, message);
+    }
+
+    fn run_feed(&mut self) {
         loop {
             let output = self.feed.poll(self.now);
-            feed::verified_events(&self.feed.take_batch())
-                .for_each(|verified| self.fold.apply(&verified));
+            for verified in feed::verified_events(&self.feed.take_batch()) {
+                self.fold.apply(&verified);
+            }
             match output {
                 None => return,
-                Some(Output::Open(_)) => {
-                    self.subscriptions = Some(Vec::new());
+                Some(Output::Open { .. }) => {
+                    self.is_connected = true;
+                    self.open_reqs.clear();
                     self.feed.opened(self.now, 0);
                 }
-                Some(Output::Close(_)) => {
-                    (self.subscriptions, self.to_feed) = (None, VecDeque::new())
-                }
-                Some(Output::Send(_, frame)) => self.hear(&frame),
-                Some(Output::WorkerMessage(WorkerMessage::Sync(sync))) => {
-                    self.statuses = sync.relays
-                }
-                Some(Output::WorkerMessage(WorkerMessage::Published { id, relay, reply })) => {
-                    _ = self
-                        .outbox
-                        .replied(self.now, &id.parse().unwrap(), relay, reply)
-                }
-                Some(Output::WorkerMessage(WorkerMessage::Done(ticket, outcome))) => {
-                    let answered = outcome
-                        .unwrap_or_default()
-                        .lines()
-                        .map(str::to_owned)
-                        .collect();
-                    self.outbox
-                        .refreshed(self.now, &self.refreshing[ticket as usize], answered)
-                }
-                Some(Output::WorkerMessage(_)) => {}
+                Some(Output::Close { .. }) => self.disconnect(),
+                Some(Output::Send { frame, .. }) => self.hear(&frame),
+                Some(Output::WorkerMessage(message)) => self.tell_page(message),
             }
+        }
+    }
+
+    fn tell_page(&mut self, message: WorkerMessage) {
+        match message {
+            WorkerMessage::Sync(sync) => self.statuses = sync.relays,
+            WorkerMessage::Published { id, relay, reply } => {
+                let id = id.parse().unwrap();
+                self.outbox.replied(self.now, &id, relay, reply);
+            }
+            WorkerMessage::Done(ticket, outcome) => {
+                let entry = self.refreshing[ticket as usize];
+                let lines = outcome.unwrap_or_default();
+                let answered = lines.lines().map(str::to_owned).collect();
+                self.outbox.refreshed(self.now, &entry, answered);
+            }
+            _ => {}
         }
     }
 
@@ -184,8 +227,8 @@ impl World {
 
     fn hear(&mut self, text: &str) {
         let frame: Value = serde_json::from_str(text).unwrap();
-        self.heard.push((self.now, frame.clone()));
-        if self.subscriptions.is_none() || self.happens(self.faults.ignores) {
+        self.heard_at.push(self.now);
+        if !self.is_connected || self.happens(self.faults.ignores) {
             return;
         }
         if self.happens(self.faults.hangs_up) {
@@ -194,42 +237,37 @@ impl World {
         let subject = &frame[1];
         let refuses = self.happens(self.faults.refuses);
         let answer = match frame[0].as_str().unwrap() {
-            "CLOSE" => {
-                return self
-                    .subscriptions
-                    .iter_mut()
-                    .for_each(|all| all.retain(|(id, _)| id != subject));
-            }
+            "CLOSE" => return self.open_reqs.retain(|req| req.id != *subject),
             _ if refuses && self.rng.bool() => json!(["NOTICE", "rate limit exceeded"]),
             "EVENT" if refuses => json!(["OK", subject["id"], false, "rate-limited: slow down"]),
-            "EVENT" => {
-                let event = Event::parse(&text[9..text.len() - 1]).unwrap();
-                let is_new = !self.stored.contains(&event);
-                self.stored.extend(is_new.then_some(event));
-                json!([
-                    "OK",
-                    subject["id"],
-                    is_new,
-                    if is_new { "" } else { "duplicate: have it" }
-                ])
-            }
-            _ => {
-                let filters = frame.as_array().unwrap()[2..].to_vec();
-                filters
-                    .iter()
-                    .for_each(|filter| self.serve(subject, filter, refuses));
-                self.subscriptions
-                    .iter_mut()
-                    .filter(|_| !refuses)
-                    .for_each(|all| all.push((subject.clone(), filters.clone())));
-                if refuses {
-                    json!(["CLOSED", subject, "error: half-way"])
-                } else {
-                    json!(["EOSE", subject])
-                }
-            }
+            "EVENT" => self.store(&text[r#"["EVENT","#.len()..text.len() - 1]),
+            _ => self.answer_req(subject, &frame.as_array().unwrap()[2..], refuses),
         };
         self.to_feed.push_back(answer.to_string());
+    }
+
+    fn store(&mut self, raw: &str) -> Value {
+        let event = Event::parse(raw).unwrap();
+        let id = event.id.to_hex();
+        if self.stored.contains(&event) {
+            return json!(["OK", id, false, "duplicate: have it"]);
+        }
+        self.stored.push(event);
+        json!(["OK", id, true, ""])
+    }
+
+    fn answer_req(&mut self, id: &Value, filters: &[Value], fails_half_way: bool) -> Value {
+        for filter in filters {
+            self.serve(id, filter, fails_half_way);
+        }
+        if fails_half_way {
+            return json!(["CLOSED", id, "error: half-way"]);
+        }
+        self.open_reqs.push(OpenReq {
+            id: id.clone(),
+            filters: filters.to_vec(),
+        });
+        json!(["EOSE", id])
     }
 
     fn serve(&mut self, id: &Value, filter: &Value, only_half: bool) {
@@ -240,13 +278,12 @@ impl World {
             .collect();
         found.sort_by_key(|event| (std::cmp::Reverse(event.created_at), event.id));
         found.truncate(self.cap.min(filter["limit"].as_u64().unwrap() as usize));
-        found.truncate(found.len() >> usize::from(only_half));
-        let mut frames: Vec<String> = found
-            .iter()
-            .map(|event| format!(r#"["EVENT",{id},{}]"#, event.raw))
-            .collect();
-        if self.happens(self.faults.repeats) {
-            frames.extend(frames.first().cloned());
+        if only_half {
+            found.truncate(found.len() / 2);
+        }
+        let mut frames: Vec<String> = found.iter().map(|event| event_frame(id, event)).collect();
+        if self.happens(self.faults.repeats) && !frames.is_empty() {
+            frames.push(frames[0].clone());
         }
         if self.faults.shuffles {
             self.rng.shuffle(&mut frames);

@@ -1,0 +1,87 @@
+//! Restoring the feed from the cache, and saying what to save there.
+//!
+//! Restore before the first poll: people first, then events, and checkpoints last.
+
+use super::Feed;
+use super::authors::Relevance;
+use super::cache_index::{Source, Unsaved};
+use super::progress::Checkpoint;
+use crate::protocol::kind;
+use crate::verified::VerifiedEvent;
+use crate::{EventId, Millis, json, keys};
+
+/// What to write to the cache, in one transaction.
+pub struct Save {
+    pub events: Unsaved,
+    /// True only once the events are on disk.
+    pub progress: String,
+}
+
+impl Feed {
+    pub fn restore_people(&mut self, progress: &str) {
+        let Some(saved) = self.progress.read_saved(progress) else {
+            return;
+        };
+        for key in saved.people.iter().filter_map(|hex| keys::from_hex(hex)) {
+            self.authors.add(key);
+        }
+    }
+
+    pub fn restore_loose(&mut self, now: Millis, text: &str) {
+        let Some(verified) = VerifiedEvent::read(text) else {
+            return;
+        };
+        // The relay's key is not known yet, and a channel's name is cached only if it signed it.
+        let relevance = if verified.event.kind == kind::CHANNEL {
+            Relevance::Trusted
+        } else {
+            self.authors.relevance(&verified.event)
+        };
+        self.last_arrival = self.last_arrival.max(verified.arrival);
+        self.keep(now, &verified, relevance, Source::Disk);
+    }
+
+    /// Takes ids as [`Unsaved::log_ids`] has them.
+    pub fn restore_log_ids(&mut self, bytes: &[u8]) {
+        let (ids, _remainder) = bytes.as_chunks();
+        for &id in ids {
+            self.cache_index.add_known(EventId::from_byte_array(id));
+        }
+    }
+
+    pub fn restore_checkpoints(&mut self, progress: &str) {
+        let saved = self.progress.read_saved(progress);
+        self.progress.checkpoints = saved.map(|saved| saved.checkpoints).unwrap_or_default();
+    }
+
+    pub fn unsaved_len(&self) -> usize {
+        self.cache_index.unsaved.log.len()
+    }
+
+    /// All that has changed since the last call.
+    pub fn take_unsaved(&mut self) -> Save {
+        self.progress.checkpoints = self.current_checkpoints();
+        self.progress.people = self.authors.people.iter().map(|key| key.to_hex()).collect();
+        Save {
+            events: std::mem::take(&mut self.cache_index.unsaved),
+            progress: json::serialize(&self.progress),
+        }
+    }
+
+    /// A query that is still loading keeps its earlier checkpoint.
+    fn current_checkpoints(&self) -> Vec<Checkpoint> {
+        let mut checkpoints = Vec::new();
+        for connection in &self.connections {
+            let relay = connection.url();
+            for query in connection.progress() {
+                let earlier = || self.progress.checkpoint(relay, query.key);
+                checkpoints.push(Checkpoint {
+                    relay: relay.to_owned(),
+                    query_key: query.key.to_owned(),
+                    second: query.complete_to.unwrap_or_else(earlier),
+                });
+            }
+        }
+        checkpoints
+    }
+}

@@ -1,0 +1,80 @@
+//! What the cache holds besides events, so that a return visit need not fetch them all again.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Seconds;
+
+/// A server that has migrated from format 1 serves old events that it did not serve before. So
+/// checkpoints without this edition are dropped, and history is paged through once more.
+const HISTORY_EDITION: u32 = 1;
+
+/// Stored as JSON, with these names in this order.
+#[derive(Serialize, Deserialize)]
+pub(super) struct SyncProgress {
+    /// The fingerprint of the trust settings under which `people` were found.
+    trust: String,
+    pub people: Vec<String>,
+    pub checkpoints: Vec<Checkpoint>,
+    #[serde(default)]
+    edition: u32,
+}
+
+/// The cache has all that a relay holds for a query, up to a second.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(from = "StoredCheckpoint", into = "StoredCheckpoint")]
+pub(super) struct Checkpoint {
+    pub relay: String,
+    pub query_key: String,
+    pub second: Seconds,
+}
+
+/// On disk, a checkpoint is an array.
+type StoredCheckpoint = (String, String, Seconds);
+
+impl From<StoredCheckpoint> for Checkpoint {
+    fn from((relay, query_key, second): StoredCheckpoint) -> Self {
+        Self {
+            relay,
+            query_key,
+            second,
+        }
+    }
+}
+
+impl From<Checkpoint> for StoredCheckpoint {
+    fn from(checkpoint: Checkpoint) -> Self {
+        (checkpoint.relay, checkpoint.query_key, checkpoint.second)
+    }
+}
+
+impl SyncProgress {
+    pub fn new(trust: String) -> Self {
+        Self {
+            trust,
+            people: Vec::new(),
+            checkpoints: Vec::new(),
+            edition: HISTORY_EDITION,
+        }
+    }
+
+    /// Reads saved progress. What was saved under other trust settings is of no use.
+    pub fn read_saved(&self, text: &str) -> Option<Self> {
+        let mut saved: Self = serde_json::from_str(text).ok()?;
+        if saved.trust != self.trust {
+            return None;
+        }
+        if saved.edition != HISTORY_EDITION {
+            saved.checkpoints.clear();
+        }
+        Some(saved)
+    }
+
+    /// 0 if there is none.
+    pub fn checkpoint(&self, relay: &str, query_key: &str) -> Seconds {
+        let is_it = |each: &&Checkpoint| each.relay == relay && each.query_key == query_key;
+        self.checkpoints
+            .iter()
+            .find(is_it)
+            .map_or(0, |found| found.second)
+    }
+}

@@ -1,0 +1,86 @@
+//! Fetching the latest on one case or panel from several relays, before the page acts on it.
+
+use super::{Feed, Output, WorkerMessage};
+use crate::protocol::kind;
+use crate::relay::Filter;
+use crate::{Millis, keys};
+
+/// Once one relay has answered, a slow one gets this much longer.
+const PATIENCE: Millis = 1000;
+const LIMIT: usize = 200;
+
+pub(super) struct Refresh {
+    ticket: u32,
+    /// How many relays have neither answered nor failed.
+    awaited: usize,
+    answered: Vec<String>,
+    /// Set once a relay has answered.
+    give_up_at: Option<Millis>,
+}
+
+impl Refresh {
+    pub fn deadline(&self) -> Option<Millis> {
+        self.give_up_at
+    }
+
+    fn is_over(&self, now: Millis) -> bool {
+        self.awaited == 0 || self.give_up_at.is_some_and(|at| at <= now)
+    }
+
+    fn into_message(self) -> WorkerMessage {
+        let outcome = if self.answered.is_empty() {
+            Err("No relay answered.".to_owned())
+        } else {
+            Ok(self.answered.join("\n"))
+        };
+        WorkerMessage::Done(self.ticket, outcome)
+    }
+}
+
+/// All that could have replaced, decided or withdrawn the target.
+pub(super) fn filters(agent: &str, d: String, target: String) -> [Filter; 3] {
+    let agent = keys::from_hex(agent);
+    let versions = Filter::kinds(&[kind::REQUEST, kind::DEFINITION, kind::RETIREMENT])
+        .by(agent.as_slice())
+        .tagged('d', &[d]);
+    let answers = Filter::kinds(&[kind::DECISION, kind::DELETION]).tagged('e', &[target]);
+    let withdrawals = Filter::kinds(&[kind::DELETION]).by(agent.as_slice());
+    [versions, answers, withdrawals].map(|filter| Filter {
+        limit: LIMIT,
+        ..filter
+    })
+}
+
+impl Feed {
+    pub(super) fn begin_refresh(&mut self, ticket: u32, relays: &[String], filters: &[Filter]) {
+        let mut awaited = 0;
+        for connection in self.connections_to(relays) {
+            connection.fetch(ticket, filters.to_vec());
+            awaited += 1;
+        }
+        self.refreshes.push(Refresh {
+            ticket,
+            awaited,
+            answered: Vec::new(),
+            give_up_at: None,
+        });
+    }
+
+    pub(super) fn fetched(&mut self, now: Millis, relay: String, ticket: u32, complete: bool) {
+        let Some(refresh) = self.refreshes.iter_mut().find(|each| each.ticket == ticket) else {
+            return;
+        };
+        refresh.awaited -= 1;
+        if complete {
+            refresh.answered.push(relay);
+            refresh.give_up_at.get_or_insert(now + PATIENCE);
+        }
+    }
+
+    pub(super) fn finish_refreshes(&mut self, now: Millis) {
+        for refresh in self.refreshes.extract_if(.., |each| each.is_over(now)) {
+            let message = refresh.into_message();
+            self.outputs.push_back(Output::WorkerMessage(message));
+        }
+    }
+}

@@ -1,0 +1,137 @@
+//! Whether an entry may be sent now, and to which relays.
+
+use super::state::State;
+use super::{Entry, Step};
+use crate::Millis;
+use crate::fold::{Fold, Judged, Mark, Objection, Place, Signing};
+use crate::relay::{Phase, RelayStatus};
+
+impl Entry {
+    pub(super) fn next_step(
+        &mut self,
+        now: Millis,
+        fold: &Fold,
+        relays: &[RelayStatus],
+    ) -> Option<Step> {
+        if matches!(self.state, State::Parked { .. } | State::LookingUp { .. }) {
+            return None;
+        }
+        let recipients = self.recipients(relays);
+        if recipients.is_empty() {
+            self.state.found_no_relay_to_send_to(now);
+            return None;
+        }
+        if self.state.is_backing_off(now) {
+            return None;
+        }
+        if !self.is_looked_up() && !is_live(relays) {
+            self.state.begin_lookup();
+            return Some(Step::Refresh {
+                entry: self.decision.id,
+                relays: recipients,
+                address: self.address.clone(),
+                target: self.decision.target,
+            });
+        }
+        // A relay that has not answered yet may be the one that has the target.
+        let heard_from_all = relays.iter().all(|relay| self.has_heard_from(relay));
+        if self.lacks_target(fold) && !heard_from_all {
+            self.state.look_again_later(now);
+            return None;
+        }
+        if let Err(objection) = self.may_be_sent(fold) {
+            return Some(self.park(fold.explain(&objection)));
+        }
+        self.state.sent(now, &recipients);
+        Some(Step::Send {
+            event: self.event.clone(),
+            relays: recipients,
+        })
+    }
+
+    pub(super) fn park(&mut self, cause: String) -> Step {
+        self.state = State::Parked { cause };
+        self.save()
+    }
+
+    pub(super) fn save(&self) -> Step {
+        Step::Keep {
+            entry: self.decision.id,
+            text: Some(self.text()),
+        }
+    }
+
+    /// The relays that still need the entry, and can be tried now.
+    fn recipients(&self, relays: &[RelayStatus]) -> Vec<String> {
+        let Some(attempts) = self.state.attempts() else {
+            return Vec::new();
+        };
+        let mut recipients = Vec::new();
+        for relay in relays {
+            let url = &relay.url;
+            let needs_it = !self.has_final_reply_from(url) && !attempts.awaited.contains(url);
+            let is_connected = !matches!(relay.phase, Phase::Offline | Phase::Connecting);
+            let is_worth_trying = is_connected || attempts.count == 0;
+            // A relay that missed the lookup may hold a later version of the request.
+            let missed_lookup = self.is_looked_up() && !self.has_heard_from(relay);
+            if needs_it && is_worth_trying && !missed_lookup {
+                recipients.push(url.clone());
+            }
+        }
+        recipients
+    }
+
+    fn is_looked_up(&self) -> bool {
+        matches!(self.state, State::LookedUp { .. })
+    }
+
+    /// Whether the fold has this relay's latest on the entry's target.
+    fn has_heard_from(&self, relay: &RelayStatus) -> bool {
+        let answered_lookup = match &self.state {
+            State::LookedUp { answered, .. } => answered.contains(&relay.url),
+            _ => false,
+        };
+        answered_lookup || relay.phase == Phase::Live || self.has_final_reply_from(&relay.url)
+    }
+
+    fn lacks_target(&self, fold: &Fold) -> bool {
+        if self.is_press {
+            fold.panel(&self.address).is_none()
+        } else {
+            fold.request(&self.decision.target).is_none()
+        }
+    }
+
+    pub(super) fn may_be_sent(&self, fold: &Fold) -> Result<(), Objection> {
+        let decision = &self.decision;
+        let place = Place::Outbox {
+            signed_at: decision.created_at,
+            is_taken: self.is_taken(fold),
+        };
+        let signing = Signing::by(decision.signer, place);
+        if self.is_press {
+            return fold.may_press(&self.address, decision.target, &signing);
+        }
+        let request = fold.request(&decision.target).ok_or(Objection::NotHeld)?;
+        let permission = fold.may_decide(request, &decision.proposal(), &signing);
+        // If it was decided by this very entry, one relay has it, and the others need it too.
+        if let Err(Objection::AlreadyDecided(_)) = permission {
+            let verdict = fold.verdict(request);
+            if verdict.history.iter().any(|line| self.is_in_force_as(line)) {
+                return Ok(());
+            }
+        }
+        permission
+    }
+
+    /// Whether a line of history is this entry's decision, and stands or corrects another.
+    fn is_in_force_as(&self, line: &Judged) -> bool {
+        let corrects = self.decision.supersedes.is_some() && line.mark.is_in_force();
+        line.decision.id == self.decision.id && (line.mark == Mark::Stands || corrects)
+    }
+}
+
+fn is_live(relays: &[RelayStatus]) -> bool {
+    let phases: Vec<Phase> = relays.iter().map(|relay| relay.phase).collect();
+    Phase::merged(&phases) == Phase::Live
+}

@@ -1,0 +1,67 @@
+//! Paging through history, on relays that cap their pages without saying so.
+
+mod support;
+
+use countersign_core::Event;
+use countersign_core::relay::Phase;
+use serde_json::json;
+use support::relay::{World, requests, settings};
+use support::*;
+
+const NO_CAP: usize = usize::MAX;
+
+fn relay_with(stored: Vec<Event>, cap: usize) -> World {
+    let mut world = World::new(0, &settings(json!({})), stored);
+    world.cap = cap;
+    world
+}
+
+#[track_caller]
+fn assert_loads(mut world: World, count: usize, phase: Phase) {
+    world.run(10_000);
+    assert_eq!(world.fold.figures().pending, count);
+    assert_eq!(world.phase(), phase);
+}
+
+#[test]
+fn a_page_cut_by_a_silent_cap_is_not_taken_for_the_end() {
+    let world = relay_with(requests(100, |n| T0 - n), 10);
+    assert_loads(world, 100, Phase::Live);
+}
+
+#[test]
+fn a_cap_that_cuts_through_a_second_loses_nothing() {
+    let world = relay_with(requests(100, |n| T0 - n / 7), 10);
+    assert_loads(world, 100, Phase::Live);
+}
+
+#[test]
+fn a_relay_whose_until_is_exclusive_loses_nothing() {
+    let mut world = relay_with(requests(100, |n| T0 - n / 7), 10);
+    world.until_is_exclusive = true;
+    assert_loads(world, 100, Phase::Live);
+}
+
+#[test]
+fn a_crowded_second_is_split_by_author() {
+    let world = relay_with(requests(80, |_| T0), 50);
+    assert_loads(world, 80, Phase::Live);
+}
+
+#[test]
+fn a_second_that_one_author_crowds_is_called_incomplete() {
+    let world = relay_with(requests(120, |_| T0), 50);
+    assert_loads(world, 100, Phase::Incomplete);
+}
+
+#[test]
+fn a_crowded_second_on_a_relay_with_no_cap_is_not_called_incomplete() {
+    let world = relay_with(requests(700, |_| T0), NO_CAP);
+    assert_loads(world, 700, Phase::Live);
+}
+
+#[test]
+fn history_behind_a_crowded_second_is_loaded() {
+    let stored = requests(100, |n| if n < 80 { T0 } else { T0 - n });
+    assert_loads(relay_with(stored, 50), 100, Phase::Live);
+}
