@@ -1,12 +1,29 @@
 //! A form control for one typed value. Amendments and settings panels share it.
 
+use std::fmt;
+
 use countersign_core::json::Json;
-use countersign_core::protocol::definition::{Field, FieldType};
+use countersign_core::protocol::definition::{Field, FieldType, TypedError};
 use countersign_core::text;
 use leptos::prelude::*;
 
 use super::controls::{Options, menu};
 use super::json_view::label;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum InputError {
+    Mistyped(TypedError),
+    NoSuchOption,
+}
+
+impl fmt::Display for InputError {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Mistyped(error) => error.fmt(f),
+            Self::NoSuchOption => f.write_str("Choose one of the options."),
+        }
+    }
+}
 
 #[derive(Clone)]
 pub struct TypedInput {
@@ -56,32 +73,20 @@ impl TypedInput {
     }
 
     /// What was typed, or else the current value with every digit as it came.
-    pub fn value(&self) -> Result<Option<Json>, String> {
+    pub fn value(&self) -> Result<Option<Json>, InputError> {
+        let current = self.current.get();
         let Some(typed) = self.typed.get() else {
-            return Ok(self.current.get());
+            return Ok(current);
         };
-        let chosen = self
-            .options
-            .read()
-            .iter()
-            .find(|option| option.plain() == typed)
-            .cloned();
-        match chosen {
-            None if self
-                .current
-                .read()
-                .as_ref()
-                .is_some_and(|current| current.plain() == typed)
-                && !self.options.read().is_empty() =>
-            {
-                Ok(self.current.get())
-            }
-            None if !self.options.read().is_empty() => Err("Choose one of the options.".into()),
-            None => self
-                .field_type()
-                .read_typed(&text::signable(&typed))
-                .map(Some),
-            chosen => Ok(chosen),
+        let options = self.options.read();
+        if options.is_empty() {
+            let value = self.field_type().read_typed(&text::signable(&typed));
+            return value.map(Some).map_err(InputError::Mistyped);
+        }
+        let mut choices = options.iter().chain(&current);
+        match choices.find(|choice| choice.plain() == typed) {
+            Some(choice) => Ok(Some(choice.clone())),
+            None => Err(InputError::NoSuchOption),
         }
     }
 
@@ -109,7 +114,10 @@ impl TypedInput {
         let options = self.options;
         let field_type = self.field_type();
         let shown = move || input.read_value().shown();
-        let error = Memo::new(move |_| input.read_value().value().err());
+        let error = Memo::new(move |_| {
+            let error = input.read_value().value().err();
+            error.map(|error| error.to_string())
+        });
         let choices = move || match field_type {
             FieldType::Bool => vec!["true".to_owned(), "false".to_owned()],
             _ => options.read().iter().map(Json::plain).collect(),

@@ -58,52 +58,6 @@ test("ask believes nothing that a lying relay says, and waits through a reconnec
   assert.match(asking.stderr, /^reject by/m);
 });
 
-test("ask exits 3 on timeout and 2 on an error, and Ctrl-C withdraws", async (t) => {
-  const { relay, run } = await withRelay(t);
-  assert.equal((await run(["ask", "--title", "T", "--timeout", "2s"]).exit).code, 3);
-  assert.equal(
-    (
-      await run([
-        "ask",
-        "--title",
-        "T",
-        "--timeout",
-        "1s",
-        "--relay",
-        `ws://127.0.0.1:${await freePort()}`,
-      ]).exit
-    ).code,
-    2,
-  );
-  const leaked = await run(["ask", "--title", "T", deployer.nsec]).exit;
-  assert.deepEqual([leaked.code, leaked.stderr.includes(deployer.nsec)], [2, false]);
-  const asking = run(["ask", "--title", "T"]);
-  await until(() => asking.stderr);
-  asking.child.kill("SIGINT");
-  assert.equal((await asking.exit).code, 2);
-  assert.deepEqual(
-    [relay.published[2].kind, tag(relay.published[2], "e")],
-    [5, relay.published[1].id],
-  );
-});
-
-test("ask takes its arguments as people type them, and never exits 0 for a stray -h", async (t) => {
-  const { relay, run } = await withRelay(t);
-  assert.deepEqual(
-    [
-      (await run(["ask", "--title", "T", "--field", "cmd=df", "-h"]).exit).code,
-      (await run(["ask", "-h"]).exit).code,
-    ],
-    [2, 0],
-  );
-  run(["ask", "--title", "-5% price", "--reasoning", "- checks pass", "--timeout", "10M"]);
-  const asked = await until(() => relay.published[0]);
-  assert.deepEqual(
-    [tag(asked, "title"), content(asked).reasoning, tag(asked, "deadline") - asked.created_at],
-    ["-5% price", "- checks pass", 600],
-  );
-});
-
 test("ask signs in again however often a relay drops it", async (t) => {
   const { relay, run } = await withRelay(t);
   demandAuth(relay, "REQ");

@@ -313,7 +313,7 @@ test("Confirm goes away when the selection changes, and is asked for when the ag
   await page.getByText("Confirm").waitFor({ state: "detached" });
   let step = 0;
   const changing = setInterval(
-    () => relay.add(diff("ops", { rows: [{ id: "a", step: ++step }] }, now() + step)),
+    () => relay.add(diff("ops", { rows: [{ id: "a", step: ++step }, { id: "b" }] }, now() + step)),
     50,
   );
   t.after(() => clearInterval(changing));
@@ -326,7 +326,25 @@ test("Confirm goes away when the selection changes, and is asked for when the ag
   await press(page, "Confirm");
   assert.deepEqual(content(await until(() => relay.published[0])).rows, [
     { id: "a", step: Number(shown) },
+    { id: "b" },
   ]);
+});
+
+test("a button asks first when the agent has removed a ticked row", async (t) => {
+  const { page, relay } = await open(
+    t,
+    { actions: [action("go")], capabilities: ["bulk-action"] },
+    { rows: [{ id: "a" }, { id: "b" }] },
+  );
+  await page.getByLabel("Select a").check();
+  await page.getByLabel("Select b").check();
+  relay.add(diff("ops", { rows: [{ id: "a" }] }, now() + 1));
+  await page.getByLabel("Select b").waitFor({ state: "detached" });
+  await press(page, "go");
+  await sees(page, "it is ticked no more");
+  assert.equal(relay.published.length, 0);
+  await press(page, "Confirm");
+  assert.deepEqual(content(await until(() => relay.published[0])).rows, [{ id: "a" }]);
 });
 
 test("a filter and a search outlive the rows that they matched", async (t) => {

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::Args;
-use countersign_core::settings::normal_address;
+use countersign_core::json::Json;
+use countersign_core::settings::{self, normal_address};
 use countersign_core::{Keys, PublicKey, keys};
 
 const KEY_VARIABLE: &str = "COUNTERSIGN_KEY";
@@ -83,6 +84,19 @@ impl Admins {
         ensure!(!keys.is_empty(), "--admin is empty");
         Ok(keys)
     }
+}
+
+/// The file that `--settings` names. Anyone can read a page's settings, so comments and other keys stay behind.
+pub fn settings(path: &Path) -> Result<Json> {
+    let text = read(path, MAX_JSON_BYTES).context("--settings")?;
+    let json = settings::read_object(&text).context("--settings")?;
+    let mut known = Json::object([]);
+    for key in settings::KEYS {
+        if let Some(value) = settings::given(&json, key) {
+            known.set(key, value.clone());
+        }
+    }
+    Ok(known)
 }
 
 fn listed(values: &[String]) -> impl Iterator<Item = &str> {

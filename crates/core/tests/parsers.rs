@@ -239,7 +239,7 @@ fn a_spreadsheet_finds_no_formula_and_changes_no_digit() {
 fn a_receipt_with_any_one_byte_changed_is_refused() {
     let receipt = decided_receipt();
     assert!(
-        receipt::check(&receipt, &trust().admins)
+        receipt::check(&receipt, &trust())
             .unwrap()
             .ruling
             .is_approval_in_time()
@@ -248,7 +248,7 @@ fn a_receipt_with_any_one_byte_changed_is_refused() {
         let mut bytes = receipt.clone().into_bytes();
         bytes[at] ^= flip;
         assert!(
-            receipt::check(str::from_utf8(&bytes).unwrap(), &trust().admins).is_err(),
+            receipt::check(str::from_utf8(&bytes).unwrap(), &trust()).is_err(),
             "byte {at}"
         );
     }

@@ -4,7 +4,7 @@ mod support;
 
 use countersign_core::fold::{Flag, Fold, Listing, Objection, Place, Role, Signing, Unread};
 use countersign_core::protocol::Address;
-use countersign_core::protocol::decision::{Action, Proposal};
+use countersign_core::protocol::decision::{Action, MIN_REASON_CHARS, Proposal, reason_shortfall};
 use countersign_core::settings::{Trust, Trusted};
 use countersign_core::{Draft, Event, agent};
 use support::*;
@@ -99,6 +99,7 @@ fn a_row_approves_nothing_that_it_does_not_show() {
         tagged(&["priority", "whenever you like"]),
         with(request("a", T0), "context_url", "https://ci.example.org"),
         with(request("a", T0), "note", "also drop the table"),
+        with(request("a", T0), "case_id", "another-case"),
     ] {
         assert_eq!(
             objection_to(Action::Approve, request.clone(), &from(ROW)),
@@ -225,6 +226,14 @@ fn a_higher_role_may_add_a_refusal_and_nothing_else() {
 }
 
 #[test]
+fn characters_that_nobody_can_see_make_no_reason() {
+    assert_eq!(reason_shortfall(REASON), 0);
+    assert_eq!(reason_shortfall(&"\u{200b}".repeat(30)), MIN_REASON_CHARS);
+    let padded = format!("o{}k", " ".repeat(30));
+    assert_eq!(reason_shortfall(&padded), MIN_REASON_CHARS - 2);
+}
+
+#[test]
 fn a_decision_is_superseded_once() {
     let approval = decision(&asked(), "approve", T0).sign(&ADMIN);
     let fold = fold_of([
@@ -288,6 +297,24 @@ fn nothing_is_signed_for_what_the_server_has_lost() {
         ),
         Some(Objection::Lost)
     );
+}
+
+#[test]
+fn a_decision_that_the_server_has_lost_flags_its_request_until_it_is_back() {
+    let approval = decision(&asked(), "approve", T0 + 1).sign(&ADMIN);
+    let mut fold = fold_of([&asked(), &approval]);
+    let compared = fold.worth_comparing();
+    let is_flagged = |fold: &Fold| {
+        let review = fold.review(fold.request(&asked().id).unwrap());
+        review.flags.contains(&Flag::Lost)
+    };
+
+    fold.note_lost(&compared, vec![approval.id]);
+    assert!(is_flagged(&fold));
+    assert_eq!(fold.lost(), [approval.id]);
+
+    fold.note_lost(&compared, Vec::new());
+    assert!(!is_flagged(&fold));
 }
 
 #[test]

@@ -261,7 +261,7 @@ fn a_receipt_always_proves_what_the_page_showed() {
         let fold = fold_of(&events);
         let proof = receipt::check(
             &receipt::write(&fold, fold.request(&events[0].id).unwrap()),
-            &trust().admins,
+            &trust(),
         );
         with_a_void_decision += usize::from(
             proof

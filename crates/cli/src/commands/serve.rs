@@ -1,14 +1,14 @@
 //! `countersign serve`.
 
 use std::net::SocketAddr;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use axum::Router;
 use clap::Args;
 use countersign_core::json::Json;
-use countersign_core::settings::{self, Settings, Trust, Trusted, normal_address};
+use countersign_core::settings::{Settings, Trust, Trusted, normal_address};
 use countersign_server::{PAGE_PATH, Registration, Server, Site};
 use nix::sys::signal::Signal::SIGXFSZ;
 use tokio::net::TcpListener;
@@ -45,7 +45,7 @@ pub struct Options {
 impl Options {
     fn site(&self) -> Result<Site> {
         let mut settings = match &self.settings {
-            Some(path) => read_settings(path).context("--settings")?,
+            Some(path) => input::settings(path)?,
             None => Json::object([]),
         };
         if let Some(title) = &self.title {
@@ -84,18 +84,6 @@ impl Options {
         );
         Ok(trust)
     }
-}
-
-/// Anyone can read the page's settings, so comments and other keys stay behind.
-fn read_settings(path: &Path) -> Result<Json> {
-    let json = settings::read_object(&input::read(path, input::MAX_JSON_BYTES)?)?;
-    let mut known = Json::object([]);
-    for key in settings::KEYS {
-        if let Some(value) = settings::given(&json, key) {
-            known.set(key, value.clone());
-        }
-    }
-    Ok(known)
 }
 
 pub async fn run(options: Options) -> Result<()> {

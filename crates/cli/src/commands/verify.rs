@@ -4,14 +4,15 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
 use countersign_core::fold::Mark;
+use countersign_core::json::Json;
 use countersign_core::receipt::{self, Proof};
-use countersign_core::settings::Trusted;
+use countersign_core::settings::Trust;
 use countersign_core::{keys, text};
 
-use crate::input::{self, Admins};
+use crate::input;
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Expectation {
@@ -23,17 +24,45 @@ enum Expectation {
 pub struct Options {
     /// The receipt, or - for standard input
     receipt: PathBuf,
-    #[command(flatten)]
-    admins: Admins,
+    /// The public keys of those who may decide
+    #[arg(long = "admin", value_name = "KEY", env = "COUNTERSIGN_ADMIN", hide_env_values = true, num_args = 1..)]
+    #[arg(required_unless_present = "settings")]
+    admins: Vec<String>,
+    /// The page's settings, for its admins, former admins and timeouts. --admin beats its admins
+    #[arg(long, value_name = "FILE")]
+    settings: Option<PathBuf>,
     /// Exit 1 unless the receipt shows this
     #[arg(long, value_name = "RESOLUTION", ignore_case = true)]
     expect: Option<Expectation>,
 }
 
+impl Options {
+    fn trust(&self) -> Result<Trust> {
+        let mut settings = match &self.settings {
+            Some(path) => input::settings(path)?,
+            None => Json::object([]),
+        };
+        let flagged = input::public_keys("--admin", &self.admins)?;
+        if !flagged.is_empty() || settings.get("admins").is_none() {
+            let keys = flagged.iter().map(|key| key.to_hex().into());
+            settings.set("admins", Json::Array(keys.collect()));
+        }
+        // Any agent may have asked.
+        settings.set("agents", "relay".into());
+        let trust = Trust::read(&settings).context("--settings")?;
+        // A receipt has passed no relay's gate, so `"admins": "relay"` would let anyone decide.
+        ensure!(
+            !trust.admins.listed().is_empty(),
+            "--admin is empty. Give the keys of those who may decide"
+        );
+        Ok(trust)
+    }
+}
+
 pub fn run(options: Options) -> Result<ExitCode> {
-    let admins = Trusted::Keys(options.admins.keys()?);
+    let trust = options.trust()?;
     let file = input::read(&options.receipt, receipt::MAX_BYTES)?;
-    let proof = match receipt::check(&file, &admins) {
+    let proof = match receipt::check(&file, &trust) {
         Ok(proof) => proof,
         Err(cause) => {
             eprintln!(

@@ -1,7 +1,7 @@
 use countersign_core::protocol::decision::{Action, Answer};
 use countersign_core::protocol::request::Request;
 use countersign_core::protocol::{self, kind};
-use countersign_core::settings::Trusted;
+use countersign_core::settings::{Trust, Trusted};
 use countersign_core::{Event, receipt};
 use nix::sys::signal::Signal;
 
@@ -33,7 +33,7 @@ fn an_approval_exits_0_and_prints_its_receipt() {
     let exit = asking.wait();
     assert_eq!(exit.code, 0, "{exit:?}");
     let admins = Trusted::Keys(vec![admin().public_key()]);
-    let proof = receipt::check(&exit.stdout, &admins).unwrap();
+    let proof = receipt::check(&exit.stdout, &Trust::new(admins, Trusted::Relay)).unwrap();
     assert!(proof.ruling.is_approval_in_time());
 }
 

@@ -6,6 +6,8 @@ use crate::support::{Exit, countersign, stranger};
 
 /// The public keys of `ADMIN` and `ADMIN2` in the core's test support, who signed the fixtures.
 const ADMINS: &str = "3cb8cb4343f725e755f4c0bdb5a09c70fdbff79aed3c68f4ebea07e85c5fe3db,d560156b60433161e95fb2eab3d0fd855cff705288e54af8e0b911a7e0de2b07";
+/// The date of the decision in `approved.json`.
+const APPROVED_AT: u64 = 1_798_375_608;
 const NOT_APPROVED_IN_TIME: [&str; 5] = ["amended", "contested", "corrected", "late", "pay1"];
 
 fn fixture(name: &str) -> String {
@@ -66,6 +68,53 @@ fn a_decision_by_someone_who_is_no_admin_exits_1() {
     let exit = countersign(&["verify", &fixture("approved"), "--admin", &other_admin]);
     assert_eq!(exit.code, 1, "{exit:?}");
     assert!(exit.stderr.contains("not one of the admins"), "{exit:?}");
+}
+
+fn expect_approved_under(settings: &str, receipt: &str) -> Exit {
+    let file = NamedTempFile::new().unwrap();
+    fs::write(&file, settings).unwrap();
+    let path = file.path().to_str().unwrap();
+    countersign(&[
+        "verify",
+        receipt,
+        "--expect",
+        "approved",
+        "--settings",
+        path,
+    ])
+}
+
+#[test]
+fn a_former_admins_approval_counts_until_the_second_in_the_settings() {
+    let (signer, successor) = ADMINS.split_once(',').unwrap();
+    for (until, code) in [(APPROVED_AT, 0), (APPROVED_AT - 1, 1)] {
+        let settings =
+            format!(r#"{{"admins": ["{successor}"], "former_admins": {{"{signer}": {until}}}}}"#);
+        let exit = expect_approved_under(&settings, &fixture("approved"));
+        assert_eq!(exit.code, code, "{exit:?}");
+    }
+}
+
+#[test]
+fn an_approval_is_late_after_the_timeout_in_the_settings() {
+    let (signer, _) = ADMINS.split_once(',').unwrap();
+    // The approval took two seconds.
+    for (timeout, code) in [(2, 0), (1, 1)] {
+        let settings = format!(
+            r#"{{"admins": ["{signer}"], "timeouts": {{"manual_submission": {timeout}}}}}"#
+        );
+        let exit = expect_approved_under(&settings, &fixture("approved"));
+        assert_eq!(exit.code, code, "{exit:?}");
+    }
+}
+
+#[test]
+fn settings_that_leave_the_admins_to_a_relay_exit_2() {
+    for settings in [r#"{"admins": "relay"}"#, "{}"] {
+        let exit = expect_approved_under(settings, &fixture("approved"));
+        assert_eq!(exit.code, 2, "{exit:?}");
+        assert!(exit.stderr.contains("Give the keys"), "{exit:?}");
+    }
 }
 
 #[test]

@@ -43,12 +43,19 @@ impl Review {
         let says_more = body.subject().is_some()
             || body.context_url.is_some()
             || body.confidence.is_some()
+            || self.other_case_id().is_some()
             || !body.extra.is_empty()
             || !body.extra_tags.is_empty();
         let lines = [&body.title, &body.reasoning, &self.request.category];
         let lines_fit = lines.iter().all(|line| is_short(line, ROW_CHARS));
         let priority = body.odd_priority.as_deref().unwrap_or_default();
         !says_more && fields_fit && lines_fit && is_short(priority, ROW_PRIORITY_CHARS)
+    }
+
+    /// The case id in the content, where it differs from the `d` tag.
+    fn other_case_id(&self) -> Option<String> {
+        let in_content = self.request.case_id.clone();
+        in_content.filter(|id| *id != self.request.case.d)
     }
 
     pub(super) fn fits_a_list(&self) -> bool {
@@ -78,10 +85,7 @@ impl Review {
             ("Confidence", body.confidence.clone()),
             ("Priority as written", body.odd_priority.clone()),
             ("Risk tier", self.risk.map(|risk| risk.word().to_owned())),
-            (
-                "Case id in content",
-                request.case_id.clone().filter(|id| *id != request.case.d),
-            ),
+            ("Case id in content", self.other_case_id()),
         ];
         for (label, value) in facts {
             if let Some(value) = value {

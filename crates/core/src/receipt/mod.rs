@@ -194,15 +194,11 @@ fn check_all_belong(
 }
 
 /// Reads, verifies and judges a receipt.
-pub fn check(text: &str, admins: &Trusted) -> Result<Proof, ReceiptError> {
+pub fn check(text: &str, trust: &Trust) -> Result<Proof, ReceiptError> {
     let events = read(text)?;
     let genuine: Vec<VerifiedEvent> = events
         .iter()
         .filter_map(|event| VerifiedEvent::verify(event.clone(), 0))
         .collect();
-    judge(
-        &events,
-        &genuine,
-        &Trust::new(admins.clone(), Trusted::Relay),
-    )
+    judge(&events, &genuine, trust)
 }

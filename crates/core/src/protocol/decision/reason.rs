@@ -1,7 +1,7 @@
 //! The reason that goes with a decision.
 
 use crate::json::Json;
-use crate::text;
+use crate::text::{self, Piece};
 
 /// The length of the reason that a risky or superseding decision needs.
 pub const MIN_REASON_CHARS: usize = 20;
@@ -28,7 +28,14 @@ pub(super) fn stock_reason(action: &str) -> String {
     format!("Human {action} via governance UI")
 }
 
-/// How many more characters a demanded reason needs.
+/// How many more characters a demanded reason needs. Those that nobody can see do not count.
 pub fn reason_shortfall(typed: &str) -> usize {
-    MIN_REASON_CHARS.saturating_sub(text::signable(typed).trim().chars().count())
+    let signed = text::signable(typed);
+    let mut visible = String::new();
+    for piece in text::reveal(&signed) {
+        if let Piece::Plain(plain) = piece {
+            visible += plain;
+        }
+    }
+    MIN_REASON_CHARS.saturating_sub(visible.trim().chars().count())
 }

@@ -1,4 +1,5 @@
-//! Which `REQ` to send next: a fetch, then live events, then history, and when all is quiet, a probe.
+//! Which `REQ` to send next: a fetch, then live events, then history, and when all is quiet, a
+//! probe.
 
 use super::{Connection, Output};
 use crate::Millis;
