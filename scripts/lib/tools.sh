@@ -34,7 +34,7 @@ system_install() {
 # cargo_install CRATE VERSION ROOT OPTIMIZATION [CARGO_FLAGS]
 cargo_install() {
   say "Compiling $1 $2. This takes a few minutes, once"
-  env -u CARGO_TARGET_DIR CARGO_PROFILE_RELEASE_OPT_LEVEL=$4 cargo install --quiet --locked "$1" --version "$2" --root "$3" "${@:5}"
+  env -u CARGO_TARGET_DIR CARGO_PROFILE_RELEASE_OPT_LEVEL="$4" cargo install --quiet --locked "$1" --version "$2" --root "$3" "${@:5}"
 }
 
 need_rust() {

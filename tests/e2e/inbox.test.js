@@ -10,14 +10,13 @@ import {
   definition,
   deployer,
   field,
-  many,
   now,
   profile,
+  queue,
   report,
   request,
   snapshot,
   stranger,
-  tag,
 } from "./support/people.js";
 import {
   PHONE,
@@ -31,14 +30,10 @@ import {
   row,
   scrollsSideways,
   sees,
-  sleep,
   stage,
   synced,
   until,
 } from "./support/stage.js";
-
-const queue = (count, options) =>
-  many(count, (index) => request(`r${index}`, { at: now() - 500 + index, ...options?.(index) }));
 
 test("a request shows its labels, types, facts and countdown", async (t) => {
   const inbox = definition("ops", {
@@ -166,26 +161,6 @@ test("an admin can take back a decision that conflicts with the one that stands"
   assert.deepEqual(relay.published[0].tags.at(-1), ["e", own.id, "", "supersedes"]);
 });
 
-test("holding j changes the address no faster than browsers allow, and it catches up", async (t) => {
-  const requests = queue(150);
-  const limit = () => {
-    const [replace, times] = [history.replaceState, []];
-    history.replaceState = (...parts) => {
-      if (times.push(Date.now()) > 100 && Date.now() - times.at(-101) < 30_000)
-        throw new DOMException("Too often", "SecurityError");
-      replace.apply(history, parts);
-    };
-  };
-  const { page } = await stage(t, {
-    events: requests,
-    query: "?view=inbox",
-    before: (context) => context.addInitScript(limit),
-  });
-  await page.keyboard.type("j".repeat(150));
-  await detail(page, requests[149]).waitFor();
-  await page.waitForURL(new RegExp(requests[149].id));
-});
-
 test("a request that has just expired can be decided after a warning, and is labelled late", async (t) => {
   const asked = request("a", { tags: [["deadline", `${now() - 30}`]] });
   const { page } = await stage(t, { events: [asked], query: "?view=inbox" });
@@ -194,147 +169,6 @@ test("a request that has just expired can be decided after a warning, and is lab
   await sees(page, "the deadline has passed");
   await detail(page, asked).locator("[data-action=approve]").click();
   await sees(detail(page, asked), /^Late$/);
-});
-
-test("50 mixed requests are cleared by keyboard alone", async (t) => {
-  const requests = queue(50, (index) => ({
-    by: index % 2 ? biller : deployer,
-    tags: index % 10 ? [] : [["risk-tier", "high"]],
-  }));
-  const { page, relay } = await stage(t, { events: requests, query: "?view=inbox" });
-  await page.keyboard.press("j");
-  for (const [index, asked] of requests.entries()) {
-    await detail(page, asked).locator("[data-action=approve]:not([aria-disabled])").waitFor();
-    await page.keyboard.press(index % 3 ? "a" : "r");
-    await page.keyboard.type(index % 10 ? "" : "A rare jar, and a risky one");
-    assert.equal(relay.published.length, index);
-    await page.keyboard.press("Control+Enter");
-  }
-  await figure(page, "pending", 0);
-  await sees(page, "Nothing is waiting");
-  assert.deepEqual(
-    relay.published.map((event) => [tag(event, "e"), content(event).action]),
-    requests.map(({ id }, index) => [id, index % 3 ? "approve" : "reject"]),
-  );
-});
-
-test("the other keys work, and single keys can be turned off", async (t) => {
-  const requests = queue(2);
-  const { page } = await stage(t, { events: requests, query: "?view=inbox" });
-  for (const key of "jjkx") await page.keyboard.press(key);
-  await detail(page, requests[0]).waitFor();
-  await sees(page, "Review 1 selected");
-  await page.keyboard.press("?");
-  await sees(page.locator("dialog"), "Next and previous");
-  await page.keyboard.press("Escape");
-  await page.locator("dialog").waitFor({ state: "detached" });
-  await page.keyboard.press("Escape");
-  await page.locator("[data-detail]").waitFor({ state: "detached" });
-  await page.keyboard.type("/r1");
-  await sees(page, "1 request hidden by filters");
-  await press(page, "Preferences");
-  await page.getByLabel("Single-key shortcuts").uncheck();
-  await page.reload();
-  await row(page, requests[1]).waitFor();
-  await page.keyboard.press("j");
-  assert.doesNotMatch(page.url(), /request=/);
-});
-
-test("bulk leaves out critical and flagged requests, and can be stopped half-way", async (t) => {
-  const plain = queue(5);
-  const others = [
-    request("crit", { priority: "critical" }),
-    request("odd", { reasoning: "a\u202Eb" }),
-  ];
-  const { page, relay, signer } = await stage(t, {
-    events: [...plain, ...others],
-    query: "?view=inbox",
-  });
-  await press(page, "Select all");
-  await press(page, "Review 7 selected…");
-  await sees(page, "Ship crit? (critical) Ship odd? (hidden characters)");
-  relay.add(request("late-comer"));
-  let release;
-  signer.answer = async (template) => {
-    if (signer.prompts.length === 3) await new Promise((resolve) => (release = resolve));
-    return signer.sign(template);
-  };
-  await press(page, "Approve 5");
-  await until(() => release);
-  await press(page, "Stop");
-  release();
-  await sees(page, "A relay has taken 2 of 5");
-  await sleep(300);
-  assert.match(
-    await page.locator(".frozen").innerText(),
-    /(Decided[^]*){2}You cancelled([^]*Not signed){2}/,
-  );
-  await press(page, "Close");
-  await press(page, "Review 5 selected…");
-  await press(page, "Reject 3");
-  await sees(page, "A relay has taken 3 of 3");
-  assert.deepEqual(
-    relay.published.map((event) => tag(event, "e")),
-    plain.map(({ id }) => id),
-  );
-});
-
-test("bulk leaves out a request whose answer is on its way", async (t) => {
-  const requests = queue(2);
-  const { page, relay } = await stage(t, { events: requests, query: "?view=inbox" });
-  relay.intercept = ([verb]) => verb === "EVENT";
-  await row(page, requests[0]).locator("[data-action=reject]").click();
-  await inState(row(page, requests[0]), "sending");
-  await press(page, "Select all");
-  await press(page, "Review 2 selected…");
-  await sees(page, "Ship r0? (already being answered)");
-});
-
-test("bulk keeps the list to sign in sight, however many are left out", async (t) => {
-  const events = [
-    request("plain"),
-    ...queue(60, () => ({ priority: "critical", title: "A long title ".repeat(6) })),
-  ];
-  const { page } = await stage(t, { events, query: "?view=inbox", context: { viewport: PHONE } });
-  await press(page, "Select all");
-  await press(page, "Review 61 selected…");
-  await sees(page, "60 requests left out");
-  const [list, button] = [
-    await page.locator(".frozen").boundingBox(),
-    await page.getByRole("button", { name: "Approve 1" }).boundingBox(),
-  ];
-  assert.ok(list.height >= 100 && button.y + button.height <= PHONE.height);
-  assert.deepEqual(await accessibilityFaults(page), []);
-});
-
-test("Enter in the search box opens the first match, and a link scrolls to its row", async (t) => {
-  const requests = queue(60);
-  const { page } = await stage(t, {
-    events: requests,
-    query: `?view=inbox&request=${requests[50].id}`,
-  });
-  await row(page, requests[50]).waitFor();
-  await page.keyboard.type("/r37\n");
-  await detail(page, requests[37]).waitFor();
-});
-
-test("bulk shows each subject, and skips a request that expires during the review", async (t) => {
-  const [lapsing, sound] = [
-    request("a", { at: now() - 99, tags: [["deadline", `${now() + 600}`]] }),
-    request("b", { tags: [["subject-id", "art-7"]] }),
-  ];
-  const { page, relay } = await stage(t, { events: [lapsing, sound], query: "?view=inbox" });
-  await press(page, "Select all");
-  await press(page, "Review 2 selected…");
-  await sees(page.locator("dialog"), "art-7");
-  await page.clock.setSystemTime(Date.now() + 601_000);
-  await figure(page, "pending", 1);
-  await press(page, "Approve 2");
-  await sees(page, "A relay has taken 1 of 2");
-  assert.deepEqual(
-    relay.published.map((event) => tag(event, "e")),
-    [sound.id],
-  );
 });
 
 test("a request dated in milliseconds can be rejected", async (t) => {

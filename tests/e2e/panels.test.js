@@ -3,9 +3,9 @@ import assert from "node:assert/strict";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { test } from "node:test";
+import { open, value } from "./support/panel.js";
 import {
   action,
-  admin,
   definition,
   deployer,
   diff,
@@ -23,9 +23,7 @@ import {
   content,
   downloaded,
   elements,
-  inState,
   press,
-  row,
   scrollsSideways,
   sees,
   sleep,
@@ -38,14 +36,6 @@ const SCHEMAS = ["action-inbox", "dashboard", "config-form", "status-board", "ch
 const LAYOUTS = ["inbox-table", "kanban", "card-grid", "split-detail"];
 const TYPES = ["string", "int", "float", "bool", "json", "enum", "timestamp"];
 const CAPABILITIES = ["filter", "search", "sort", "export", "bulk-action"];
-
-const open = (t, parts, state, options) =>
-  stage(t, {
-    events: [definition("ops", parts), snapshot("ops", state)],
-    query: `?panel=${deployer.key}:ops`,
-    ...options,
-  });
-const value = (page, key) => page.locator(`[data-key="${key}"]`);
 
 async function go(page, d) {
   await page.evaluate((query) => {
@@ -142,84 +132,6 @@ test("the examples in the docs publish as they are printed", async (t) => {
   assert.equal(await page.locator("nav", { hasText: /Problems\s+\d/ }).count(), 0);
 });
 
-test("a button signs for its panel, a destructive one asks first, and the panel says who pressed", async (t) => {
-  const panel = definition("ops", {
-    schema: "action-inbox",
-    actions: [action("approve"), action("pause", "destructive", "Pause")],
-  });
-  const asked = request("a", { tags: [["panel", "ops"]] });
-  const { page, relay, signer } = await stage(t, {
-    events: [panel, asked, profile(admin, "First admin")],
-    query: `?panel=${deployer.key}:ops`,
-  });
-  await press(page, "Pause");
-  await sees(page, "Sign “Pause”?");
-  assert.equal(signer.prompts.length, 0);
-  await press(page, "Confirm");
-  await sees(page, /First admin pressed “Pause”/);
-  assert.deepEqual(relay.published[0].tags, [
-    ["d", "ops"],
-    ["e", panel.id],
-    ["p", deployer.key],
-  ]);
-  assert.deepEqual(content(relay.published[0]), {
-    action: "pause",
-    reasoning: "Human pause via governance UI",
-  });
-  await row(page, asked).locator("[data-action=approve]").click();
-  await inState(row(page, asked), "decided");
-});
-
-test("a form validates, sends values, and keeps what is being typed", async (t) => {
-  const fields = [
-    field("workers", "int"),
-    field("mode", "enum"),
-    field("limit", "float"),
-    field("note", "string"),
-  ];
-  const state = '{"workers":4,"mode":"a","mode_options":["a","b"],"limit":1.10,"note":"x"}';
-  const { page, relay } = await open(
-    t,
-    { schema: "config-form", fields, actions: [action("save")] },
-    state,
-  );
-  await page.getByLabel("workers").fill("many");
-  await press(page, "save");
-  await sees(page, "workers: Enter a whole number.");
-  await page.getByLabel("workers").fill("1");
-  relay.add(diff("ops", { workers: 9, note: "live" }));
-  await sees(value(page, "workers"), "9");
-  await page.keyboard.type("2");
-  await page.getByRole("combobox").selectOption("b");
-  await press(page, "save");
-  assert.match(
-    (await until(() => relay.published[0])).content,
-    /"values":\{"workers":12,"mode":"b","limit":1\.10,"note":"live"\}/,
-  );
-});
-
-test("a chat shows its transcript, and sends the reply as reasoning", async (t) => {
-  const { page, relay, signer } = await open(
-    t,
-    { schema: "chat-bridge", actions: [action("send")] },
-    { messages: [{ from: "Bot", text: "May I?" }, "plain"] },
-  );
-  assert.match(await value(page, "messages").innerText(), /Bot\s+May I\?\s+plain/);
-  await page.getByLabel("Reply").fill("Go on");
-  await press(page, "send");
-  await until(async () => (await page.getByLabel("Reply").inputValue()) === "");
-  assert.deepEqual(content(relay.published[0]), { action: "send", reasoning: "Go on" });
-  const release = signer.hold();
-  await page.getByLabel("Reply").fill("And again");
-  await press(page, "send");
-  await page.getByRole("link", { name: "Inbox" }).click();
-  release();
-  await until(() => relay.published[1]);
-  await sleep(1000);
-  await page.goBack();
-  assert.equal(await page.getByLabel("Reply").inputValue(), "");
-});
-
 test("capabilities appear only where declared, and a diff keeps sort, selection and focus", async (t) => {
   const rows = (last) => [
     { id: "a", n: 10, state: "new" },
@@ -266,87 +178,6 @@ test("capabilities appear only where declared, and a diff keeps sort, selection 
   assert.deepEqual(content(await until(() => relay.published[0])).rows, [rows()[0]]);
 });
 
-test("a selection never passes to another row", async (t) => {
-  const rows = [
-    { status: "queued", job: "A" },
-    { status: "queued", job: "B" },
-  ];
-  const { page, relay } = await open(
-    t,
-    { actions: [action("go")], capabilities: ["bulk-action"] },
-    { rows },
-  );
-  await page.getByRole("checkbox").first().check();
-  relay.add(diff("ops", { rows: rows.slice(1) }));
-  await until(async () => (await page.getByRole("checkbox").count()) === 1);
-  assert.equal(await page.getByRole("checkbox").isChecked(), false);
-  await page.getByRole("checkbox").check();
-  relay.add(
-    diff(
-      "ops",
-      {
-        rows: [
-          { status: "running", job: "B" },
-          { status: "queued", job: "C" },
-        ],
-      },
-      now() + 1,
-    ),
-  );
-  await sees(page, "running");
-  assert.deepEqual(
-    await page.getByRole("checkbox").evaluateAll((boxes) => boxes.map(({ checked }) => checked)),
-    [true, false],
-  );
-});
-
-test("Confirm goes away when the selection changes, and is asked for when the agent has just changed a selected row", async (t) => {
-  const { page, relay } = await open(
-    t,
-    { actions: [action("drop", "destructive"), action("go")], capabilities: ["bulk-action"] },
-    { rows: [{ id: "a" }, { id: "b" }] },
-  );
-  await page.getByLabel("Select a").check();
-  await press(page, "drop");
-  await sees(page, "for 1 row");
-  await page.getByLabel("Select b").check();
-  await page.getByText("Confirm").waitFor({ state: "detached" });
-  let step = 0;
-  const changing = setInterval(
-    () => relay.add(diff("ops", { rows: [{ id: "a", step: ++step }, { id: "b" }] }, now() + step)),
-    50,
-  );
-  t.after(() => clearInterval(changing));
-  await sees(value(page, "rows"), "step");
-  await press(page, "go");
-  await page.getByText("What it sends").click();
-  const [, shown] = await until(async () =>
-    (await page.locator("footer details").innerText()).match(/step\s+(\d+)/),
-  );
-  await press(page, "Confirm");
-  assert.deepEqual(content(await until(() => relay.published[0])).rows, [
-    { id: "a", step: Number(shown) },
-    { id: "b" },
-  ]);
-});
-
-test("a button asks first when the agent has removed a ticked row", async (t) => {
-  const { page, relay } = await open(
-    t,
-    { actions: [action("go")], capabilities: ["bulk-action"] },
-    { rows: [{ id: "a" }, { id: "b" }] },
-  );
-  await page.getByLabel("Select a").check();
-  await page.getByLabel("Select b").check();
-  relay.add(diff("ops", { rows: [{ id: "a" }] }, now() + 1));
-  await page.getByLabel("Select b").waitFor({ state: "detached" });
-  await press(page, "go");
-  await sees(page, "it is ticked no more");
-  assert.equal(relay.published.length, 0);
-  await press(page, "Confirm");
-  assert.deepEqual(content(await until(() => relay.published[0])).rows, [{ id: "a" }]);
-});
-
 test("a filter and a search outlive the rows that they matched", async (t) => {
   const parts = { fields: [field("phase", "enum")], capabilities: ["filter", "search"] };
   const { page, relay } = await open(t, parts, {
@@ -387,26 +218,6 @@ test("without rows, capabilities act on the pending requests and the flat state"
     [await downloaded(page, "Export CSV"), await downloaded(page, "Export JSON")],
     ['\uFEFF"done"\r\n"3"\r\n', '{"done":3}'],
   );
-});
-
-test("a form keeps line breaks, keeps edits through a retirement, and follows the state once they are sent", async (t) => {
-  const parts = {
-    schema: "config-form",
-    fields: [field("prompt", "string"), field("limit", "float")],
-    actions: [action("save")],
-  };
-  const { page, relay } = await open(t, parts, {});
-  await page.getByLabel("limit").fill("1.50");
-  relay.add(deployer.sign(31405, [["d", "ops"]], "", now() - 9));
-  await sees(page, "There is no such panel");
-  relay.add(definition("ops", { ...parts, at: now() }));
-  assert.equal(await page.getByLabel("limit").inputValue(), "1.50");
-  relay.add(diff("ops", { prompt: "one\ntwo" }));
-  await until(async () => (await page.getByLabel("prompt").inputValue()) === "one\ntwo");
-  await press(page, "save");
-  await sees(page, "pressed “save”");
-  relay.add(diff("ops", { limit: 3 }, now() + 1));
-  await until(async () => (await page.getByLabel("limit").inputValue()) === "3");
 });
 
 test("a patch keeps a second-dialect panel's dialect, and a flaw that it causes is a problem", async (t) => {

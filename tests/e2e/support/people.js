@@ -109,3 +109,7 @@ export function attestation(agent = deployer, by = owner) {
 }
 
 export const many = (count, make) => Array.from({ length: count }, (_, index) => make(index));
+
+/** Requests `r0`, `r1` and so on, a second apart. */
+export const queue = (count, options) =>
+  many(count, (index) => request(`r${index}`, { at: now() - 500 + index, ...options?.(index) }));
