@@ -165,7 +165,7 @@ impl Wiring {
         let is_loading = self.store.phase.get_untracked() != Phase::Live;
         let is_blank = is_loading && self.selection.listed.read_untracked().is_empty();
         self.redraw
-            .after_events(batch.len(), is_blank, move || self.store.publish());
+            .after_events(batch.len(), is_blank, move || self.store.wake_readers());
     }
 
     fn take_message(self, message: WorkerMessage) {
@@ -173,7 +173,7 @@ impl Wiring {
             WorkerMessage::Sync(sync) => {
                 // A status must not show before the events that made it true. Counters may.
                 if sync.relays != self.store.sync.read_untracked().relays {
-                    self.store.publish();
+                    self.store.wake_readers();
                 }
                 self.store.sync.set(sync);
                 self.send_queue.send_what_is_due();
@@ -195,7 +195,7 @@ impl Wiring {
 
     fn tick(self) {
         self.store.advance_clock();
-        self.store.publish();
+        self.store.wake_readers();
         self.send_queue.send_what_is_due();
         self.store.trends.save_if_due();
         self.hosts.reload_listings_if_due();

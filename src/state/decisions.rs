@@ -225,7 +225,7 @@ impl Decisions {
                     .map_err(NotSigned::NotChecked)?;
             }
             let ids = [submission.target].into_iter().chain(submission.supersedes);
-            self.hosts.compare(ids.collect()).await;
+            self.hosts.mark_lost(ids.collect()).await;
         }
 
         let draft = self.check(submission, admin, is_offline)?;
@@ -241,6 +241,8 @@ impl Decisions {
         Entry::new(&event).ok_or(NotSigned::Unreadable)
     }
 
+    /// Unlike [`Self::signing`], this leaves out our own prompt, which is open, and the drafts, which the
+    /// click has answered for.
     fn check(
         &self,
         submission: &Submission,

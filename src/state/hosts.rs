@@ -134,13 +134,13 @@ impl Hosts {
         } else {
             self.store.peek(Fold::worth_comparing)
         };
-        if self.compare(ids).await {
+        if self.mark_lost(ids).await {
             self.compared_after.set_value(Some(outages));
         }
     }
 
     /// Marks those of these events that every server lacks as lost. Says whether the servers could be asked.
-    pub async fn compare(&self, ids: Vec<EventId>) -> bool {
+    pub async fn mark_lost(&self, ids: Vec<EventId>) -> bool {
         let hosts: Vec<String> = self
             .settings
             .relays

@@ -23,6 +23,16 @@ pub enum Screen {
     Problems,
 }
 
+/// Each screen that has a tab, with its word in `?view=` and its label.
+pub const TABS: [(Screen, &str, &str); 6] = [
+    (Screen::Overview, "", "Overview"),
+    (Screen::Inbox, "inbox", "Inbox"),
+    (Screen::Decided, "decided", "Decided"),
+    (Screen::Panels, "panels", "Panels"),
+    (Screen::Agents, "agents", "Agents"),
+    (Screen::Problems, "problems", "Problems"),
+];
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Route(Vec<(String, String)>);
 
@@ -85,15 +95,13 @@ impl Route {
     }
 
     pub fn screen(&self) -> Screen {
-        match self.get("view") {
-            Some("decided") => Screen::Decided,
+        let view = self.get("view");
+        let tab = TABS.iter().find(|(_, word, _)| Some(*word) == view);
+        match tab.map_or(Screen::Overview, |(screen, ..)| *screen) {
+            Screen::Decided => Screen::Decided,
             _ if self.get("request").is_some() => Screen::Inbox,
             _ if self.get("panel").is_some() => Screen::Panel,
-            Some("inbox") => Screen::Inbox,
-            Some("panels") => Screen::Panels,
-            Some("agents") => Screen::Agents,
-            Some("problems") => Screen::Problems,
-            _ => Screen::Overview,
+            screen => screen,
         }
     }
 

@@ -87,7 +87,7 @@ impl SendQueue {
 
     pub fn relay_replied(&'static self, id: &str, relay: String, reply: Reply) {
         let Some(id) = keys::event_id(id) else { return };
-        self.store.publish();
+        self.store.wake_readers();
         match &reply {
             Reply::Accepted => self.note_first_acceptance(&id),
             Reply::Refused(words) => {

@@ -34,6 +34,7 @@ impl Topic {
     ];
 }
 
+/// The store: the whole fold, made reactive. It holds requests and agents as well as panels.
 pub struct PanelRegistry {
     fold: StoredValue<Fold>,
     topics: [ArcTrigger; Topic::ALL.len()],
@@ -114,7 +115,7 @@ impl PanelRegistry {
 
     pub fn change(&self, change: impl FnOnce(&mut Fold)) {
         change(&mut self.fold.write_value());
-        self.publish();
+        self.wake_readers();
     }
 
     pub fn advance_clock(&self) {
@@ -132,7 +133,7 @@ impl PanelRegistry {
     }
 
     /// Wakes the readers of what has changed.
-    pub fn publish(&self) {
+    pub fn wake_readers(&self) {
         let changes = self.fold.write_value().take_changes();
         self.peek(|fold| self.trends.note(fold, &changes.states));
         let topics = [

@@ -67,7 +67,8 @@ impl Gate {
         }
     }
 
-    /// The NIP-01 filter for decisions on the request.
+    /// The NIP-01 filter for decisions on the request. If another process has the agent's key, also pass
+    /// [`Gate::hear`] the agent's deletions and requests.
     pub fn filter(&self) -> String {
         format!(
             r##"{{"kinds":[{}],"#e":["{}"]}}"##,
@@ -78,7 +79,7 @@ impl Gate {
 
     /// Filters for the decisions, and for a withdrawal or a new version by another process that has the agent's key.
     #[doc(hidden)]
-    pub fn filters(&self) -> Vec<Filter> {
+    pub fn all_filters(&self) -> Vec<Filter> {
         let Some(request) = self.request() else {
             return Vec::new();
         };

@@ -181,6 +181,17 @@ fn no_event_panics_the_fold_or_its_readers() {
 }
 
 #[test]
+fn the_fold_reads_every_kind_in_the_table() {
+    for row in kind::TABLE {
+        let draft = Draft::new(row.number, T0, Json::object([])).tag(&["d", "a"]);
+        let fold = fold_of(&[draft.sign(&ADMIN), draft.sign(&DEPLOYER)]);
+        for problem in fold.problems().iter() {
+            assert!(!problem.cause.contains("Nothing reads"), "{}", row.name);
+        }
+    }
+}
+
+#[test]
 fn json_keeps_digits_order_and_repeats_and_stops_at_64_deep() {
     let text = r#"{"z":3544790567247868102,"a":[1.10,1e400,-0],"z":null}"#;
     let json = Json::parse(text).unwrap();

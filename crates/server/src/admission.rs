@@ -115,7 +115,9 @@ pub fn check_right(
     match kind.ok_or(Refusal::OtherKind)?.signed_by {
         SignedBy::Admin if !trust.admins.admits(&event.author) => Err(Refusal::NotAnAdmin),
         SignedBy::Admin => {
-            check_decision(tables, trust, event, now)?;
+            if event.kind == kind::DECISION {
+                check_decision(tables, trust, event, now)?;
+            }
             Ok(charge_to_person())
         }
         SignedBy::Agent => Ok(charge_to(active(&event.author)?)),

@@ -10,7 +10,7 @@ use wasm_bindgen_futures::spawn_local;
 use crate::alarm::{self, Alarm};
 use crate::cache::Cache;
 use crate::error::{StorageError, StorageResult, describe};
-use crate::outbox::Outbox;
+use crate::outbox::StoredOutbox;
 use crate::page;
 use crate::socket::{Socket, SocketEvent};
 
@@ -40,7 +40,7 @@ struct Host {
     relay_set: String,
     sockets: Vec<Option<Socket>>,
     cache: CacheState,
-    outbox: Option<Outbox>,
+    outbox: Option<StoredOutbox>,
     /// When to save the cache and send the page its counters, if anything has happened.
     save_at: Option<Millis>,
     last_batch: Millis,
@@ -95,7 +95,7 @@ impl Host {
         sorted.sort_unstable();
         let relay_set = sorted.join(" ");
 
-        let outbox = ok_or_tell_page(Outbox::restore(&relay_set).await);
+        let outbox = ok_or_tell_page(StoredOutbox::restore(&relay_set).await);
         let cache = ok_or_tell_page(Cache::restore(&relay_set, &mut feed).await);
         Self {
             feed,

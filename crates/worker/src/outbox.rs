@@ -19,14 +19,14 @@ const VERSION: u32 = 1;
 const ENTRIES: &str = "entries";
 
 #[derive(Clone)]
-pub struct Outbox {
+pub struct StoredOutbox {
     database: Database,
     /// With spaces between.
     relays: String,
     other_tabs: BroadcastChannel,
 }
 
-impl Outbox {
+impl StoredOutbox {
     /// Sends every entry to the page, and from then on those that other tabs write.
     pub async fn restore(relays: &str) -> StorageResult<Self> {
         let other_tabs = BroadcastChannel::new(&format!("{NAME} {relays}"))?;

@@ -51,7 +51,7 @@ pub fn RequestList(
     });
     keep_open_row_in_sight(scroller, size);
     let row = move |id: EventId| {
-        let place = Memo::new(move |last: Option<&usize>| {
+        let top_px = Memo::new(move |last: Option<&usize>| {
             let within = slice(&shown.read(), window.get())
                 .iter()
                 .position(|other| *other == id);
@@ -60,7 +60,7 @@ pub fn RequestList(
                 .or(last.copied())
                 .unwrap_or(0)
         });
-        view! { <RequestRow id place list_size=size /> }.into_any()
+        view! { <RequestRow id top_px list_size=size /> }.into_any()
     };
     // A scroll event shares its task with the frame's layout, so new rows are built in another.
     let on_scroll = move |event| {

@@ -30,7 +30,7 @@ use crate::ui::{badge, capitalized, checkbox, is_first_click, safe, unseen, when
 #[component]
 pub fn RequestRow(
     id: EventId,
-    place: Memo<usize>,
+    top_px: Memo<usize>,
     list_size: RwSignal<(usize, usize)>,
 ) -> impl IntoView {
     let store = use_store();
@@ -44,17 +44,16 @@ pub fn RequestRow(
     let (review, status) = watch(request);
     let lines = NodeRef::<html::Div>::new();
     let can_decide = Memo::new(move |_| {
-        status.read().state == RequestState::Pending
-            && match decisions.objection(
-                &review.read().request,
-                &Proposal::to(Action::Reject),
-                Place::Detail,
-            ) {
-                Some(objection) => {
-                    objection.remedy() != Remedy::Nothing && objection != Objection::BeingAnswered
-                }
-                None => true,
-            }
+        if status.read().state != RequestState::Pending {
+            return false;
+        }
+        // Rejecting in the detail asks the least. If nothing can make even that possible, the row has no buttons.
+        let rejection = Proposal::to(Action::Reject);
+        match decisions.objection(&review.read().request, &rejection, Place::Detail) {
+            Some(Objection::BeingAnswered) => false,
+            Some(objection) => objection.remedy() != Remedy::Nothing,
+            None => true,
+        }
     });
     let select = move || {
         let label = unseen(format!(
@@ -128,7 +127,7 @@ pub fn RequestRow(
                 )}
                 {when(
                     move || can_decide.get(),
-                    move || buttons(review, is_cut(review, lines, list_size), place),
+                    move || buttons(review, is_cut(review, lines, list_size), top_px),
                 )}
             </footer>
         </li>
@@ -217,8 +216,9 @@ fn nothing_is_cut(lines: &web_sys::Element) -> bool {
         .all(|part| part.scroll_width() <= part.client_width())
 }
 
-fn buttons(review: Memo<Review>, is_cut: RwSignal<bool>, place: Memo<usize>) -> AnyView {
-    let ready = settled(move || place.get());
+/// The keyboard presses a button by sending it a `sign` event: see `shell/keyboard.rs`.
+fn buttons(review: Memo<Review>, is_cut: RwSignal<bool>, top_px: Memo<usize>) -> AnyView {
+    let ready = settled(move || top_px.get());
     let offers_approval = move || review.read().actions.contains(&Action::Approve);
     view! {
         {button(Action::Reject, review, is_cut, ready)}

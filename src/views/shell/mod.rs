@@ -20,7 +20,7 @@ use crate::state::announcer::use_announcer;
 use crate::state::deployment::{use_deployment, use_settings};
 use crate::state::dialogs::{Dialog, use_dialogs};
 use crate::state::navigation::use_navigation;
-use crate::state::route::Screen;
+use crate::state::route::{Screen, TABS};
 use crate::state::store::{Topic, use_store};
 use crate::ui::{button, keyed, live, soon};
 use crate::views::parts::{ReceiptChecker, follow, link};
@@ -28,15 +28,6 @@ use account::Account;
 use dialogs::Dialogs;
 use keyboard::Keyboard;
 use notices::{Connection, Notices};
-
-const TABS: [(Screen, &str, &str); 6] = [
-    (Screen::Overview, "", "Overview"),
-    (Screen::Inbox, "inbox", "Inbox"),
-    (Screen::Decided, "decided", "Decided"),
-    (Screen::Panels, "panels", "Panels"),
-    (Screen::Agents, "agents", "Agents"),
-    (Screen::Problems, "problems", "Problems"),
-];
 
 #[component]
 pub fn Shell() -> impl IntoView {

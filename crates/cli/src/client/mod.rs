@@ -24,12 +24,12 @@ pub struct Client {
 }
 
 impl Client {
-    /// Follows `filter` on each relay, through reconnects, until it is dropped.
-    pub fn connect(urls: &[String], keys: &Keys, filter: Filter) -> Self {
-        Self::resume(urls, keys, &[filter], 0)
+    /// Follows `filters` on each relay, through reconnects, until it is dropped.
+    pub fn connect(urls: &[String], keys: &Keys, filters: &[Filter]) -> Self {
+        Self::resume(urls, keys, filters, 0)
     }
 
-    /// The same for several filters, with only the history since about `checkpoint`.
+    /// The same, with only the history since about `checkpoint`.
     pub fn resume(urls: &[String], keys: &Keys, filters: &[Filter], checkpoint: Seconds) -> Self {
         let queries: Vec<Query> = filters.iter().cloned().map(Query::all_of).collect();
         let (heard, events) = mpsc::unbounded_channel();

@@ -135,7 +135,7 @@ pub async fn run(options: Options) -> Result<ExitCode> {
     let mut interrupt = signal(SignalKind::interrupt())?;
     let mut terminate = signal(SignalKind::terminate())?;
     let mut gate = Gate::new(&request, &admins);
-    let mut client = Client::resume(&relays, &keys, &gate.filters(), 0);
+    let mut client = Client::connect(&relays, &keys, &gate.all_filters());
     tokio::select! {
         biased;
         waited = ask(&mut client, &mut gate, &request, options.timeout) => {

@@ -1,4 +1,4 @@
-//! The commands, a file each.
+//! The commands. `identity` has `key` and `attest`, and `lifecycle` has `run` and `report`.
 
 pub mod ask;
 pub mod identity;

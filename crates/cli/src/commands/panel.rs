@@ -71,7 +71,7 @@ pub async fn run(options: Options) -> Result<()> {
         kind::RETIREMENT,
     ])
     .by(&[keys.public_key()]);
-    let mut client = Client::connect(&relays, &keys, own.tagged('d', &[id.to_owned()]));
+    let mut client = Client::connect(&relays, &keys, &[own.tagged('d', &[id.to_owned()])]);
     let mut earlier = client
         .history(PATIENCE)
         .await

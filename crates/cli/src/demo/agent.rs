@@ -43,7 +43,7 @@ impl DemoAgent {
     pub fn new(script: Script, keys: Keys, owner: Keys, relay: &[String]) -> Self {
         let own_key = [keys.public_key().to_hex()];
         let decisions = Filter::kinds(&[kind::DECISION]).tagged('p', &own_key);
-        let client = Client::connect(relay, &keys, decisions);
+        let client = Client::connect(relay, &keys, &[decisions]);
         Self {
             name: script.name,
             crashes_every: script.crashes_every,

@@ -69,7 +69,7 @@ pub async fn run(options: Options) -> Result<()> {
 
 async fn publish_profiles(relay: [String; 1], people: [(Keys, &str); 2]) -> Result<()> {
     for (keys, name) in people {
-        let client = Client::connect(&relay, &keys, Filter::kinds(&[kind::PROFILE]));
+        let client = Client::connect(&relay, &keys, &[Filter::kinds(&[kind::PROFILE])]);
         let profile = countersign_core::agent::profile(name, clock::now()).sign(&keys);
         client.publish(&profile, PATIENCE).await?;
     }

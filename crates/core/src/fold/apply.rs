@@ -19,6 +19,8 @@ const MAX_EARLY: usize = 500;
 #[derive(Clone, Debug, PartialEq, Eq)]
 enum ApplyError {
     MissingD,
+    /// It has a row in the table of kinds, and no arm in [`Fold::apply`].
+    UnreadKind,
     PastLimit(PastLimit),
     Content(Unusable),
     Decision(DecisionError),
@@ -28,6 +30,7 @@ enum ApplyError {
 impl fmt::Display for ApplyError {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
+            Self::UnreadKind => f.write_str("Nothing reads events of this kind."),
             Self::MissingD => f.write_str(MISSING_D),
             Self::PastLimit(cause) => cause.fmt(f),
             Self::Content(cause) => cause.fmt(f),
@@ -55,11 +58,15 @@ impl Fold {
             self.list_problem(problem);
             return;
         }
-        let applied = match signed_by {
-            SignedBy::AnyoneKnown | SignedBy::Relay => self.apply_name_or_deletion(verified),
-            SignedBy::AgentOrOwner => self.apply_report(verified),
-            SignedBy::Admin => self.apply_decision(event),
-            SignedBy::Agent => self.apply_from_agent(verified),
+        let applied = match event.kind {
+            kind::REQUEST => self.apply_request(event),
+            kind::DECISION => self.apply_decision(event),
+            kind::DEFINITION => self.apply_definition(event),
+            kind::SNAPSHOT | kind::DIFF => self.apply_snapshot_or_diff(verified),
+            kind::RETIREMENT => self.apply_retirement(event),
+            kind::LIFECYCLE => self.apply_report(verified),
+            kind::DELETION | kind::CHANNEL | kind::PROFILE => self.apply_name_or_deletion(verified),
+            _ => Err(ApplyError::UnreadKind),
         };
         if let Err(error) = applied {
             self.list_error(event, &error);
@@ -201,19 +208,9 @@ impl Fold {
         Ok(())
     }
 
-    fn apply_from_agent(&mut self, verified: &VerifiedEvent) -> Result<(), ApplyError> {
-        let event = &verified.event;
-        let d = event.d().ok_or(ApplyError::MissingD)?;
-        match event.kind {
-            kind::REQUEST => self.apply_request(event, d),
-            kind::DEFINITION => self.apply_definition(event, d),
-            kind::RETIREMENT => self.apply_retirement(event, d),
-            _ => self.apply_snapshot_or_diff(verified, d),
-        }
-    }
-
     /// A request whose content is unusable is still held, so that an admin can reject it.
-    fn apply_request(&mut self, event: &Event, d: &str) -> Result<(), ApplyError> {
+    fn apply_request(&mut self, event: &Event) -> Result<(), ApplyError> {
+        let d = event.d().ok_or(ApplyError::MissingD)?;
         let content = protocol::content(event, self.now);
         let request = Request::read(event, d, &content, &self.trust.timeouts);
         self.changes.agents |= !self.cases.indexes.has_asked(&event.author);
@@ -223,7 +220,8 @@ impl Fold {
         Ok(())
     }
 
-    fn apply_definition(&mut self, event: &Event, d: &str) -> Result<(), ApplyError> {
+    fn apply_definition(&mut self, event: &Event) -> Result<(), ApplyError> {
+        let d = event.d().ok_or(ApplyError::MissingD)?;
         let content = protocol::content(event, self.now)?;
         let flaws = Definition::read(&content, d).flaws;
         if !flaws.is_empty() {
@@ -242,7 +240,8 @@ impl Fold {
         Ok(())
     }
 
-    fn apply_retirement(&mut self, event: &Event, d: &str) -> Result<(), ApplyError> {
+    fn apply_retirement(&mut self, event: &Event) -> Result<(), ApplyError> {
+        let d = event.d().ok_or(ApplyError::MissingD)?;
         if let Some(limit) = protocol::past_limit(event, self.now) {
             return Err(ApplyError::PastLimit(limit));
         }
@@ -250,13 +249,11 @@ impl Fold {
         Ok(())
     }
 
-    fn apply_snapshot_or_diff(
-        &mut self,
-        verified: &VerifiedEvent,
-        d: &str,
-    ) -> Result<(), ApplyError> {
-        let content = protocol::content(&verified.event, self.now)?;
-        let panel = self.panel_to_change(Address::new(verified.event.author, d));
+    fn apply_snapshot_or_diff(&mut self, verified: &VerifiedEvent) -> Result<(), ApplyError> {
+        let event = &verified.event;
+        let d = event.d().ok_or(ApplyError::MissingD)?;
+        let content = protocol::content(event, self.now)?;
+        let panel = self.panel_to_change(Address::new(event.author, d));
         self.changes.definitions |= panel.update(verified, content);
         Ok(())
     }

@@ -145,8 +145,14 @@ impl Fold {
         proposal: &Proposal,
         place: Place,
     ) -> Result<(), Objection> {
-        // One that was signed after the deadline had its warning.
-        let has_lapsed = |deadline| matches!(place, Place::Outbox { signed_at, is_taken: false } if signed_at < deadline);
+        // An unsent decision lapses at the deadline, unless it was signed later, and so knowingly late.
+        let has_lapsed = |deadline| match place {
+            Place::Outbox {
+                signed_at,
+                is_taken,
+            } => !is_taken && signed_at < deadline,
+            _ => false,
+        };
         match self.state(request) {
             _ if self.has_lost_part_of(request) => Err(Objection::Lost),
             RequestState::Replaced => Err(Objection::Replaced),
@@ -171,7 +177,7 @@ impl Fold {
         }
     }
 
-    /// Rejecting is always open, so that a request can leave the inbox.
+    /// No flaw in a request or its agent keeps it from being rejected, so that it can leave the inbox.
     pub(super) fn check_action(
         &self,
         request: &Request,
@@ -272,7 +278,7 @@ impl Fold {
     }
 
     pub fn demands_reason(&self, request: &Request, supersedes: Option<EventId>) -> bool {
-        supersedes.is_some() || self.risk(request).is_some_and(|risk| risk <= Level::High)
+        supersedes.is_some() || matches!(self.risk(request), Some(Level::High | Level::Critical))
     }
 }
 

@@ -1,7 +1,7 @@
 //! The one answer to "was it approved?".
 //!
 //! [`resolve`] is a function of the set of decisions on one request. The page, the gate, the server and `verify` all
-//! call it, so they can differ only in which events they hold.
+//! reach it through `Fold::verdict`, so they can differ only in which events they hold.
 
 use std::fmt;
 use std::sync::Arc;
@@ -289,8 +289,11 @@ fn says_the_same(a: &Decision, b: &Decision) -> bool {
     a.action == b.action && a.statement().argument == b.statement().argument
 }
 
-/// A conflict names the decision that came first, where a correction takes the place of what it corrects. One that
-/// overrules someone else, or a decision that is gone, outranks that, unless it would hide another's refusal.
+/// Which decision a conflict names. It is a conflict either way.
+///
+/// 1. The last one that overrules: it claims to supersede someone else's decision, or one that is not held. An
+///    approval is passed over if it would hide another signer's refusal.
+/// 2. Otherwise the first. A correction takes the date of the decision that it corrects.
 fn standing_in_conflict<'a>(
     in_force: &[&'a Arc<Decision>],
     held: &[Arc<Decision>],
