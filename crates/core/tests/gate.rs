@@ -5,6 +5,7 @@ mod support;
 use countersign_core::agent::{self, Gate, GateState, Resolution};
 use countersign_core::protocol::kind;
 use countersign_core::{Draft, Event, Seconds};
+use serde_json::{Value, json};
 use support::*;
 
 const DEADLINE: Seconds = T0 + 100;
@@ -117,5 +118,27 @@ fn the_outcome_of_an_amendment_has_its_diff() {
     assert_eq!(
         (outcome.resolution, outcome.argument.as_deref()),
         (Resolution::Denied, Some("amount: 1000 -> 10"))
+    );
+}
+
+#[test]
+fn a_gate_listens_for_all_that_could_open_or_shut_it() {
+    let gate = gate_after(&[], T0);
+    let id = asked().id.to_hex();
+    let agent = DEPLOYER.public_key().to_hex();
+    let parsed = |filter: String| serde_json::from_str::<Value>(&filter).unwrap();
+    assert_eq!(parsed(gate.filter()), json!({"kinds": [31403], "#e": [id]}));
+
+    let filters = gate.all_filters().into_iter();
+    let filters: Vec<Value> = filters
+        .map(|filter| parsed(filter.json().to_string()))
+        .collect();
+    assert_eq!(
+        filters,
+        [
+            json!({"kinds": [31403, 5], "#e": [id]}),
+            json!({"kinds": [5], "authors": [agent], "#a": [format!("31402:{agent}:a")]}),
+            json!({"kinds": [31402], "authors": [agent], "#d": ["a"]}),
+        ]
     );
 }

@@ -2,9 +2,9 @@
 
 mod support;
 
-use countersign_core::fold::{Fold, Mark, Resolution, Role, Ruling};
+use countersign_core::fold::{Fold, Mark, Resolution, Role, Ruling, Verdict};
 use countersign_core::settings::{Settings, Trust, Trusted};
-use countersign_core::{Event, agent, export, receipt};
+use countersign_core::{Event, Keys, agent, export, receipt};
 use fastrand::Rng;
 use support::*;
 
@@ -276,4 +276,89 @@ fn a_receipt_always_proves_what_the_page_showed() {
         );
     }
     assert!(with_a_void_decision > 0);
+}
+
+fn verdict(decisions: &[&Event]) -> Verdict {
+    let asked = asked();
+    let fold = fold_of([&asked].into_iter().chain(decisions.iter().copied()));
+    fold.verdict(fold.request(&asked.id).unwrap())
+}
+
+fn marks(decisions: &[&Event]) -> Vec<Mark> {
+    let history = verdict(decisions).history;
+    history.iter().map(|judged| judged.mark).collect()
+}
+
+#[test]
+fn the_history_marks_the_part_that_each_decision_plays() {
+    let remark = decision(&asked(), "defer", T0 + 1).sign(&ADMIN);
+    let mistake = decision(&asked(), "reject", T0 + 2).sign(&ADMIN);
+    let correction = superseding(&asked(), &mistake, "approve", T0 + 3).sign(&ADMIN);
+    let agreeing = decision(&asked(), "approve", T0 + 4).sign(&ADMIN2);
+    let opposed = decision(&asked(), "reject", T0 + 5).sign(&ADMIN2);
+    let without_diff = decision(&asked(), "amend", T0 + 6).sign(&ADMIN2);
+    let marks = marks(&[
+        &remark,
+        &mistake,
+        &correction,
+        &agreeing,
+        &opposed,
+        &without_diff,
+    ]);
+    let shown: Vec<_> = marks
+        .iter()
+        .map(|mark| (mark.label(), mark.is_in_force()))
+        .collect();
+    assert_eq!(
+        shown,
+        [
+            ("Leaves it open", false),
+            ("Superseded", false),
+            ("Stands", true),
+            ("Agrees", true),
+            ("Conflict", true),
+            ("Does not count", false),
+        ]
+    );
+}
+
+#[test]
+fn two_amendments_agree_only_if_their_diffs_do() {
+    let amendment = |diff, at| with(decision(&asked(), "amend", at), "diff", diff);
+    let first = amendment("amount: 9 -> 1", T0 + 1).sign(&ADMIN);
+    for (diff, mark) in [
+        ("amount: 9 -> 1", Mark::Agrees),
+        ("amount: 9 -> 2", Mark::Conflicts),
+    ] {
+        let second = amendment(diff, T0 + 2).sign(&ADMIN2);
+        assert_eq!(marks(&[&first, &second]), [Mark::Stands, mark]);
+    }
+}
+
+#[test]
+fn a_decision_that_does_not_count_says_why() {
+    let without_diff = decision(&asked(), "amend", T0 + 1).sign(&ADMIN);
+    let fault = verdict(&[&without_diff]).history[0].fault.unwrap();
+    assert_eq!(fault.to_string(), "To amend, its content needs `diff`.");
+}
+
+#[test]
+fn the_delegate_is_named_by_the_newest_delegation_that_counts() {
+    let to = |person: &Keys, at| {
+        let key = person.public_key().to_hex();
+        with(decision(&asked(), "delegate", at), "delegate_to", &key)
+    };
+    let older = to(&ADMIN, T0 + 1).sign(&ADMIN2);
+    let newer = to(&ADMIN2, T0 + 2).sign(&ADMIN);
+    let remark = decision(&asked(), "defer", T0 + 3).sign(&ADMIN2);
+    let taken_back = superseding(&asked(), &newer, "defer", T0 + 4).sign(&ADMIN);
+    assert_eq!(verdict(&[&remark]).delegate(), None);
+    assert_eq!(
+        verdict(&[&older, &newer, &remark]).delegate(),
+        Some(ADMIN2.public_key())
+    );
+    assert_eq!(
+        verdict(&[&older, &newer, &taken_back]).delegate(),
+        Some(ADMIN.public_key())
+    );
 }
