@@ -8,6 +8,7 @@ use leptos::prelude::*;
 use web_sys::{HtmlElement, Worker};
 
 use crate::platform::browser;
+use crate::platform::notifier::Notifier;
 use crate::platform::worker::{Incoming, WorkerLink};
 use crate::signer::Extension;
 use crate::state::account::Account;
@@ -21,7 +22,8 @@ use crate::state::drafts::Drafts;
 use crate::state::focus::Focus;
 use crate::state::hosts::Hosts;
 use crate::state::navigation::Navigation;
-use crate::state::notifications::Notifications;
+use crate::state::news::News;
+use crate::state::outages;
 use crate::state::preferences::Preferences;
 use crate::state::progress::Attempts;
 use crate::state::prompts::Prompts;
@@ -44,7 +46,7 @@ pub struct Wiring {
     hosts: &'static Hosts,
     send_queue: &'static SendQueue,
     decisions: &'static Decisions,
-    notifications: &'static Notifications,
+    news: &'static News,
     redraw: Redraw,
 }
 
@@ -69,7 +71,12 @@ impl Lasting {
 }
 
 /// Call this outside any view, and mount the page's views under the owner that it gives.
-pub fn make_contexts(deployment: Deployment, root: HtmlElement, worker: Worker) -> (Wiring, Owner) {
+pub fn make_contexts(
+    deployment: Deployment,
+    root: HtmlElement,
+    worker: Worker,
+    notifier: Notifier,
+) -> (Wiring, Owner) {
     let lasting = Lasting::new();
     let deployment = lasting.add(|| deployment);
     let worker = lasting.add(|| WorkerLink::new(worker));
@@ -77,8 +84,8 @@ pub fn make_contexts(deployment: Deployment, root: HtmlElement, worker: Worker) 
     let account = lasting.add(|| Account::load(deployment));
     let preferences = lasting.add(Preferences::load);
     let announcer = lasting.add(Announcer::default);
-    let navigation = lasting.add(Navigation::new);
-    let selection = lasting.add(Selection::default);
+    let navigation = lasting.add(|| Navigation::new(&deployment.address));
+    let selection = lasting.add(|| Selection::new(store));
     let dialogs = lasting.add(Dialogs::default);
     let focus = lasting.add(|| Focus::new(root));
     let drafts = lasting.add(|| Drafts::new(account));
@@ -89,7 +96,15 @@ pub fn make_contexts(deployment: Deployment, root: HtmlElement, worker: Worker) 
         drafts,
         focus,
     });
-    let notifications = lasting.add(|| Notifications::new(deployment, preferences, navigation));
+    let news = lasting.add(|| News {
+        deployment,
+        store,
+        preferences,
+        navigation,
+        announcer,
+        notifier,
+        untold: StoredValue::default(),
+    });
     let prompts = lasting.add(|| Prompts::new(&Extension, deployment, store, worker));
     let api = lasting.add(|| Api::new(deployment, account, prompts, store));
     let hosts = lasting.add(|| Hosts::new(&deployment.settings, worker, store, api));
@@ -126,7 +141,7 @@ pub fn make_contexts(deployment: Deployment, root: HtmlElement, worker: Worker) 
         hosts,
         send_queue,
         decisions,
-        notifications,
+        news,
         redraw: lasting.0.with(Redraw::default),
     };
     (wiring, lasting.0)
@@ -142,6 +157,7 @@ impl Wiring {
         self.worker.send(&PageMessage::Start(settings_text));
         self.navigation.follow_history();
         self.account.watch(move || self.clear_up_after_account());
+        self.selection.drop_closed_requests();
         self.hosts.start();
 
         let ticker = set_interval_with_handle(move || self.tick(), Duration::from_secs(1));
@@ -159,9 +175,10 @@ impl Wiring {
 
     fn take_events(self, batch: &str) {
         self.store.apply(batch, |fold, verified| {
-            self.notifications.consider(fold, verified);
+            self.news.hear(verified);
             self.hosts.notice_unlisted_agent(fold, &verified.event);
         });
+        self.news.tell();
         let is_loading = self.store.phase.get_untracked() != Phase::Live;
         let is_blank = is_loading && self.selection.listed.read_untracked().is_empty();
         self.redraw
@@ -170,12 +187,14 @@ impl Wiring {
 
     fn take_message(self, message: WorkerMessage) {
         match message {
-            WorkerMessage::Sync(sync) => {
+            WorkerMessage::Sync(mut sync) => {
+                sync.relays.iter_mut().for_each(outages::carry_over);
                 // A status must not show before the events that made it true. Counters may.
                 if sync.relays != self.store.sync.read_untracked().relays {
                     self.store.wake_readers();
                 }
                 self.store.sync.set(sync);
+                self.news.tell();
                 self.send_queue.send_what_is_due();
             }
             WorkerMessage::Published { id, relay, reply } => {
@@ -197,6 +216,7 @@ impl Wiring {
         self.store.advance_clock();
         self.store.wake_readers();
         self.send_queue.send_what_is_due();
+        self.news.tell();
         self.store.trends.save_if_due();
         self.hosts.reload_listings_if_due();
     }

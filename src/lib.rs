@@ -15,4 +15,4 @@ mod state;
 mod ui;
 mod views;
 
-pub use start::{Mounted, mount};
+pub use start::{Mounted, Mounting, mount};

@@ -3,14 +3,16 @@
 use countersign_core::json::Json;
 use countersign_core::settings::{Settings, SettingsError};
 use gloo_net::http::Response;
-use js_sys::Promise;
+use js_sys::{Function, Promise};
 use leptos::prelude::*;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{HtmlElement, Worker};
 
 use crate::app;
+use crate::platform::notifier::Notifier;
 use crate::platform::{browser, storage, time};
+use crate::state::address::AddressShare;
 use crate::state::deployment::Deployment;
 use crate::views::{BadSettings, Setup, Shell};
 
@@ -20,42 +22,87 @@ pub struct Mounted {
     _view: Box<dyn std::any::Any>,
 }
 
-/// Mounts the page in `root`. Without `given` settings, it awaits `config`, the response for `config.json`.
 #[wasm_bindgen]
-pub async fn mount(
-    root: HtmlElement,
-    worker: Worker,
-    embedded: bool,
-    given: Option<String>,
-    config: Option<Promise>,
-) -> Mounted {
+extern "C" {
+    /// What `public/countersign-start.js` hands over.
+    pub type Mounting;
+
+    #[wasm_bindgen(method, getter)]
+    fn root(this: &Mounting) -> HtmlElement;
+    #[wasm_bindgen(method, getter)]
+    fn worker(this: &Mounting) -> Worker;
+    #[wasm_bindgen(method, getter)]
+    fn embedded(this: &Mounting) -> bool;
+    /// The path of the folder that holds the page's files.
+    #[wasm_bindgen(method, getter)]
+    fn folder(this: &Mounting) -> String;
+    /// The element's attribute, as are the next two.
+    #[wasm_bindgen(method, getter)]
+    fn settings(this: &Mounting) -> Option<String>;
+    #[wasm_bindgen(method, getter)]
+    fn address(this: &Mounting) -> Option<String>;
+    #[wasm_bindgen(method, getter = addressPrefix)]
+    fn address_prefix(this: &Mounting) -> Option<String>;
+    /// The response for `config.json`, where there is no `settings`.
+    #[wasm_bindgen(method, getter)]
+    fn config(this: &Mounting) -> Option<Promise>;
+    #[wasm_bindgen(method, getter = notifyFromWorker)]
+    fn notify_from_worker(this: &Mounting) -> Function;
+}
+
+/// Where the text of the settings was found.
+enum Found {
+    Deployed(String),
+    /// In this browser, where the set-up screen keeps its answers.
+    Kept(String),
+    Nowhere,
+}
+
+enum ConfigFile {
+    Text(String),
+    Missing,
+    /// Some hosts say this of a file that is missing.
+    Forbidden,
+}
+
+#[wasm_bindgen]
+pub async fn mount(mounting: Mounting) -> Mounted {
     std::panic::set_hook(Box::new(|panic| {
         browser::report_failure(&panic.to_string())
     }));
-    let deployed = match config {
-        Some(response) => read_config(response)
-            .await
-            .map(|config| config.or_else(from_host_environment)),
-        None => Ok(given),
+    let root = mounting.root();
+    let folder = mounting.folder();
+    let refuse = |error| show(root.clone(), || view! { <BadSettings error /> }.into_any());
+    let set_up = || {
+        let folder = folder.clone();
+        show(root.clone(), || view! { <Setup folder /> }.into_any())
     };
-    let is_from_setup = deployed == Ok(None);
-    let text = match deployed {
-        Ok(Some(text)) => text,
-        Ok(None) => storage::settings().unwrap_or_default(),
-        Err(error) => return show(root, || view! { <BadSettings error /> }.into_any()),
+
+    let (text, setup_folder) = match find_settings(&mounting).await {
+        Ok(Found::Deployed(text)) => (text, None),
+        Ok(Found::Kept(text)) => (text, Some(folder.clone())),
+        Ok(Found::Nowhere) => return set_up(),
+        Err(error) => return refuse(error),
     };
     let settings = match Settings::parse(&text) {
         Ok(settings) => settings,
-        Err(_) if is_from_setup => return show(root, || view! { <Setup /> }.into_any()),
-        Err(error) => return show(root, || view! { <BadSettings error /> }.into_any()),
+        Err(_) if setup_folder.is_some() => return set_up(),
+        Err(error) => return refuse(error),
+    };
+    let address = match AddressShare::read(mounting.address(), mounting.address_prefix()) {
+        Ok(address) => address,
+        Err(error) => return refuse(error),
     };
 
     let deployment = Deployment {
         settings,
-        is_embedded: embedded,
-        is_from_setup,
+        address,
+        is_embedded: mounting.embedded(),
+        setup_folder,
     };
-    let (wiring, contexts) = app::make_contexts(deployment, root.clone(), worker);
+    let notifier = Notifier::new(mounting.notify_from_worker());
+    let (wiring, contexts) =
+        app::make_contexts(deployment, root.clone(), mounting.worker(), notifier);
     time::sleep(0).await;
     let page = move || {
         wiring.run(text);
@@ -70,27 +117,51 @@ fn show(root: HtmlElement, view: impl FnOnce() -> AnyView + 'static) -> Mounted 
     }
 }
 
-async fn read_config(response: Promise) -> Result<Option<String>, SettingsError> {
-    let failure = |cause: &str| SettingsError {
+async fn find_settings(mounting: &Mounting) -> Result<Found, SettingsError> {
+    let Some(response) = mounting.config() else {
+        return Ok(Found::Deployed(mounting.settings().unwrap_or_default()));
+    };
+    let config = read_config(response).await?;
+    if let ConfigFile::Text(text) = config {
+        return Ok(Found::Deployed(text));
+    }
+    if let Some(text) = from_host_environment() {
+        return Ok(Found::Deployed(text));
+    }
+    match (storage::setup(&mounting.folder()), config) {
+        (Some(text), _) => Ok(Found::Kept(text)),
+        (None, ConfigFile::Forbidden) => Err(failure(
+            "status 403: it is missing, or the host does not let you read it",
+        )),
+        (None, _) => Ok(Found::Nowhere),
+    }
+}
+
+fn failure(cause: &str) -> SettingsError {
+    SettingsError {
         key: "config.json".into(),
         cause: format!("it could not be loaded ({cause})"),
-    };
+    }
+}
+
+async fn read_config(response: Promise) -> Result<ConfigFile, SettingsError> {
     let response = JsFuture::from(response)
         .await
         .map_err(|_| failure("the network failed"))?;
     let response = Response::from(response.unchecked_into::<web_sys::Response>());
-    // Static hosts answer for a missing file with 403, 404 or their own front page.
+    // Some hosts answer for a missing file with their own front page.
     let is_page = response
         .headers()
         .get("content-type")
         .is_some_and(|kind| kind.starts_with("text/html"));
     match response.status() {
-        403 | 404 => Ok(None),
-        200 if is_page => Ok(None),
+        403 => Ok(ConfigFile::Forbidden),
+        404 => Ok(ConfigFile::Missing),
+        200 if is_page => Ok(ConfigFile::Missing),
         200 => response
             .text()
             .await
-            .map(Some)
+            .map(ConfigFile::Text)
             .map_err(|_| failure("the network failed")),
         status => Err(failure(&format!("status {status}"))),
     }

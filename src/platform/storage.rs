@@ -1,16 +1,23 @@
 //! What the page keeps in local storage. Each key carries its format's version, and each value is a JSON string.
 
-use countersign_core::{EventId, PublicKey, keys};
+use countersign_core::{EventId, PublicKey, Seconds, keys};
 use gloo_storage::{LocalStorage, Storage};
 use leptos::prelude::window;
 
 const PREFIX: &str = "countersign.1.";
 /// Before `<account>.<request>`.
 const DRAFT_PREFIX: &str = "countersign.2.draft.";
+/// Before `<account>.<name>`.
+const TEXT_PREFIX: &str = "countersign.2.text.";
 /// Before `<request>`. These belong to no account.
 const OLD_DRAFT_PREFIX: &str = "countersign.1.draft.";
+/// Before the page's folder.
+const SETUP_PREFIX: &str = "countersign.2.settings.";
+/// These name no folder, so they hold for each that has none of its own.
+const OLD_SETUP: &str = "countersign.1.settings";
+/// Before a relay's address.
+const OUTAGE_PREFIX: &str = "countersign.2.offline-since.";
 
-pub const SETTINGS: &str = "settings";
 pub const ACCOUNT: &str = "account";
 pub const TRENDS: &str = "trends";
 
@@ -24,12 +31,27 @@ fn read(key: &str) -> Option<String> {
     LocalStorage::get(key).ok()
 }
 
-fn write(key: &str, value: &str) -> bool {
-    match storage() {
-        None => false,
-        Some(storage) if value.is_empty() => storage.remove_item(key).is_ok(),
-        Some(_) => LocalStorage::set(key, value).is_ok(),
+/// With no value, it removes the key. Says whether storage took it.
+fn put(key: &str, value: Option<&str>) -> bool {
+    match (storage(), value) {
+        (None, _) => false,
+        (Some(storage), None) => storage.remove_item(key).is_ok(),
+        (Some(_), Some(value)) => LocalStorage::set(key, value).is_ok(),
     }
+}
+
+fn write(key: &str, value: &str) -> bool {
+    put(key, Some(value).filter(|value| !value.is_empty()))
+}
+
+fn keys_under(prefix: &str) -> Vec<String> {
+    let Some(storage) = storage() else {
+        return Vec::new();
+    };
+    (0..storage.length().unwrap_or(0))
+        .filter_map(|at| storage.key(at).ok()?)
+        .filter(|key| key.starts_with(prefix))
+        .collect()
 }
 
 pub fn get(name: &str) -> Option<String> {
@@ -41,8 +63,27 @@ pub fn set(name: &str, value: &str) -> bool {
     write(&format!("{PREFIX}{name}"), value)
 }
 
-pub fn settings() -> Option<String> {
-    get(SETTINGS)
+/// What the set-up screen kept for the page in this folder.
+pub fn setup(folder: &str) -> Option<String> {
+    read(&format!("{SETUP_PREFIX}{folder}")).or_else(|| read(OLD_SETUP))
+}
+
+pub fn set_setup(folder: &str, settings: &str) -> bool {
+    write(&format!("{SETUP_PREFIX}{folder}"), settings)
+}
+
+pub fn forget_setup(folder: &str) {
+    put(&format!("{SETUP_PREFIX}{folder}"), None);
+    put(OLD_SETUP, None);
+}
+
+pub fn offline_since(relay: &str) -> Option<Seconds> {
+    read(&format!("{OUTAGE_PREFIX}{relay}"))?.parse().ok()
+}
+
+pub fn set_offline_since(relay: &str, since: Option<Seconds>) {
+    let since = since.map(|second| second.to_string());
+    put(&format!("{OUTAGE_PREFIX}{relay}"), since.as_deref());
 }
 
 pub fn account() -> Option<PublicKey> {
@@ -58,13 +99,24 @@ pub fn set_draft(account: &PublicKey, request: &EventId, reason: &str) -> bool {
     write(&format!("{DRAFT_PREFIX}{account}.{request}"), reason)
 }
 
+/// What an account has typed into a box other than the reason box. It may be empty.
+pub fn text(account: &PublicKey, name: &str) -> Option<String> {
+    read(&format!("{TEXT_PREFIX}{account}.{name}"))
+}
+
+pub fn set_text(account: &PublicKey, name: &str, text: Option<&str>) -> bool {
+    put(&format!("{TEXT_PREFIX}{account}.{name}"), text)
+}
+
+pub fn remove_texts(account: &PublicKey, name_prefix: &str) {
+    for key in keys_under(&format!("{TEXT_PREFIX}{account}.{name_prefix}")) {
+        put(&key, None);
+    }
+}
+
 /// Moves the drafts of format 1 to an account. Each is removed only once its copy is stored.
 pub fn adopt_old_drafts(account: &PublicKey) {
-    let Some(storage) = storage() else { return };
-    let all_keys: Vec<String> = (0..storage.length().unwrap_or(0))
-        .filter_map(|at| storage.key(at).ok()?)
-        .collect();
-    for key in all_keys {
+    for key in keys_under(OLD_DRAFT_PREFIX) {
         if let Some(request) = key.strip_prefix(OLD_DRAFT_PREFIX).and_then(keys::event_id)
             && let Some(reason) = read(&key)
             && set_draft(account, &request, &reason)

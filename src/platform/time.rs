@@ -5,12 +5,20 @@ use std::time::Duration;
 use countersign_core::{Millis, Seconds, text};
 use js_sys::Date;
 
+/// How far two clocks differ without anyone noticing.
+const USUAL_SKEW: Seconds = 300;
+
 pub fn millis() -> Millis {
     Date::now() as Millis
 }
 
 pub fn now() -> Seconds {
     millis() / 1000
+}
+
+pub fn visit_began() -> Millis {
+    let clock = leptos::prelude::window().performance();
+    clock.map_or(0.0, |clock| clock.time_origin()) as Millis
 }
 
 pub async fn sleep(millis: Millis) {
@@ -34,10 +42,11 @@ pub fn span(seconds: Seconds) -> String {
     text::count((seconds / size) as usize, unit)
 }
 
+/// Of something that has happened. If it is dated in the future, a clock is wrong.
 pub fn ago(then: Seconds, now: Seconds) -> String {
     match now.checked_sub(then) {
         Some(age @ 60..) => format!("{} ago", span(age)),
-        None if then - now >= 60 => format!("in {}", span(then - now)),
+        None if then - now > USUAL_SKEW => format!("{} ahead of this clock", span(then - now)),
         _ => "just now".into(),
     }
 }
@@ -66,4 +75,12 @@ pub fn date(seconds: Seconds) -> String {
 /// ISO 8601, or nothing for a time that no calendar holds.
 pub fn iso(seconds: Seconds) -> String {
     date_of(seconds).to_json().as_string().unwrap_or_default()
+}
+
+/// The first second of a day such as `2026-12-27` in the viewer's zone, or of the day that is `days_on` from it.
+pub fn start_of_day(day: &str, days_on: u32) -> Option<Seconds> {
+    let date = Date::new(&format!("{day}T00:00").into());
+    date.set_date(date.get_date() + days_on);
+    let millis = date.get_time();
+    millis.is_finite().then_some((millis / 1000.0) as Seconds)
 }

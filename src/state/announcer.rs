@@ -3,15 +3,24 @@
 use countersign_core::text;
 use leptos::prelude::*;
 
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub struct Announcement {
+    /// Tells a repeat from the one before, so that it is spoken too.
+    number: usize,
+    pub words: String,
+}
+
 #[derive(Default)]
-pub struct Announcer(RwSignal<String>);
+pub struct Announcer(RwSignal<Announcement>);
 
 impl Announcer {
     pub fn say(&self, words: &str) {
-        self.0.set(text::spelled_out(words));
+        let mut latest = self.0.write();
+        latest.number += 1;
+        latest.words = text::spelled_out(words);
     }
 
-    pub fn latest(&self) -> String {
+    pub fn latest(&self) -> Announcement {
         self.0.get()
     }
 }

@@ -1,14 +1,13 @@
 //! Moving from request to request, with the address and the focus in step.
 
 use countersign_core::EventId;
-use countersign_core::fold::RequestState;
 use countersign_core::protocol::decision::Action;
 use leptos::prelude::*;
 
 use super::drafts::Drafts;
 use super::focus::Focus;
 use super::navigation::Navigation;
-use super::selection::Selection;
+use super::selection::{Selection, is_pending};
 use super::store::PanelRegistry;
 
 pub struct Cursor {
@@ -27,35 +26,25 @@ impl Cursor {
         } else {
             self.navigation.go(|route| route.with_request(request));
         }
+        self.selection.mark_place(*request);
         self.leave_boxes();
     }
 
-    /// Opens the request that is `step` rows from the open one, or else the first. Says whether there was one.
-    pub fn show_neighbour(&self, step: isize) -> bool {
-        let listed = self.selection.listed.get_untracked();
-        let open = self.navigation.request.get_untracked();
-        let place = match listed.iter().position(|id| Some(*id) == open) {
-            Some(place) => place.checked_add_signed(step),
-            None => Some(0),
-        };
-        let Some(neighbour) = place.and_then(|place| listed.get(place)) else {
+    /// Opens the next request, or the one before. Says whether there was one.
+    pub fn show_neighbour(&self, is_forwards: bool) -> bool {
+        let Some(neighbour) = self.selection.neighbour(is_forwards) else {
             return false;
         };
-        self.show(neighbour);
+        self.show(&neighbour);
         true
     }
 
     /// After a decision by keyboard: opens the first of `following` that still waits, else the top of the list.
     pub fn move_on(&self, following: &[EventId], decided: EventId) {
-        let is_pending = |id: &EventId| {
-            self.store.peek(|fold| {
-                fold.request(id)
-                    .is_some_and(|request| fold.state(request) == RequestState::Pending)
-            })
-        };
+        let waits = |id: &EventId| self.store.peek(|fold| is_pending(fold, id));
         let listed = self.selection.listed.get_untracked();
         let mut candidates = following.iter().chain(listed.iter());
-        match candidates.find(|id| **id != decided && is_pending(id)) {
+        match candidates.find(|id| **id != decided && waits(id)) {
             Some(next) => self.show(next),
             None => self.leave_boxes(),
         }

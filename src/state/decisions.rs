@@ -25,6 +25,8 @@ use super::store::{PanelRegistry, Topic};
 use crate::platform::time;
 use crate::platform::worker::WorkerLink;
 
+pub const TOO_SOON: &str = "This had only just appeared. Read it, and press the keys again.";
+
 pub struct Decisions {
     pub attempts: Attempts,
     pub deployment: &'static Deployment,
@@ -112,6 +114,18 @@ impl Decisions {
         .await
     }
 
+    /// Says why keys did nothing, when they were pressed before a button had settled.
+    pub fn refuse_as_too_soon(&self, target: EventId) {
+        if !untrack(|| self.progress(&target).is_busy()) {
+            self.fail(target, TOO_SOON.into());
+        }
+    }
+
+    fn fail(&self, target: EventId, words: String) {
+        self.announcer.say(&format!("Nothing was sent. {words}"));
+        self.attempts.set(target, Stage::Failed(words));
+    }
+
     /// How far this browser has got with a request, or with a definition's buttons.
     pub fn progress(&self, target: &EventId) -> Progress {
         let signed = self.progress_in_outbox(target);
@@ -196,9 +210,7 @@ impl Decisions {
                 true
             }
             Err(cause) => {
-                let words = self.explain(cause);
-                self.announcer.say(&format!("Nothing was sent. {words}"));
-                self.attempts.set(target, Stage::Failed(words));
+                self.fail(target, self.explain(cause));
                 false
             }
         }

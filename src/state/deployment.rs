@@ -3,14 +3,16 @@
 use countersign_core::settings::Settings;
 use leptos::prelude::*;
 
+use super::address::AddressShare;
 use crate::platform::browser;
 
 pub struct Deployment {
     pub settings: Settings,
     /// It is an element in someone else's page.
     pub is_embedded: bool,
-    /// The settings are the ones that the set-up screen kept.
-    pub is_from_setup: bool,
+    pub address: AddressShare,
+    /// The page's folder, if the settings are the ones that the set-up screen kept for it.
+    pub setup_folder: Option<String>,
 }
 
 impl Deployment {

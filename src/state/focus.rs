@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use leptos::prelude::*;
 use wasm_bindgen::JsCast;
-use web_sys::HtmlElement;
+use web_sys::{FocusOptions, HtmlElement};
 
 pub struct Focus {
     root: StoredValue<HtmlElement, LocalStorage>,
@@ -22,10 +22,12 @@ impl Focus {
         Some(element.unchecked_into())
     }
 
-    /// Says whether there was such an element to focus.
+    /// Says whether there was such an element to focus. The browser must not scroll to it, or a host's page would move.
     pub fn now(&self, selector: &str) -> bool {
+        let options = FocusOptions::new();
+        options.set_prevent_scroll(true);
         self.find(selector)
-            .is_some_and(|element| element.focus().is_ok())
+            .is_some_and(|element| element.focus_with_options(&options).is_ok())
     }
 
     /// Focuses the first of these that exists, once the view has caught up with the signals.

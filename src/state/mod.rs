@@ -3,6 +3,7 @@
 //! A component takes the ones that it needs in its first lines, with the `use_` functions.
 
 pub mod account;
+pub mod address;
 pub mod announcer;
 pub mod api;
 pub mod cursor;
@@ -13,7 +14,8 @@ pub mod drafts;
 pub mod focus;
 pub mod hosts;
 pub mod navigation;
-pub mod notifications;
+pub mod news;
+pub mod outages;
 pub mod preferences;
 pub mod progress;
 pub mod prompts;

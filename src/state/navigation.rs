@@ -1,13 +1,13 @@
 //! Keeps the page's route and the browser's address in step.
 //!
-//! `leptos_router`'s `Router` would take over every link in a host's page, so only its location layer is used.
+//! A router library would take over every link in a host's page, and scroll it to its fragment.
 
 use std::time::Duration;
 
 use countersign_core::{EventId, Millis};
 use leptos::prelude::*;
-use leptos_router::location::{BrowserUrl, LocationChange, LocationProvider, State};
 
+use super::address::AddressShare;
 use super::route::{Route, Screen};
 use crate::platform::time;
 
@@ -16,7 +16,14 @@ use crate::platform::time;
 const PACE: Millis = 600;
 const BURST: Millis = 30;
 
+/// Whether Back returns to where the page was before.
+enum Step {
+    New,
+    InPlace,
+}
+
 pub struct Navigation {
+    address: &'static AddressShare,
     current: RwSignal<Route>,
     /// When the address's changes so far would have ended, at `PACE`.
     paced_until: StoredValue<Millis>,
@@ -26,9 +33,10 @@ pub struct Navigation {
 }
 
 impl Navigation {
-    pub fn new() -> Self {
-        let current = RwSignal::new(Route::current());
+    pub fn new(address: &'static AddressShare) -> Self {
+        let current = RwSignal::new(address.route().unwrap_or_default());
         Self {
+            address,
             current,
             paced_until: StoredValue::default(),
             address_is_behind: StoredValue::default(),
@@ -50,54 +58,63 @@ impl Navigation {
         self.current.read().get(key).unwrap_or_default().to_owned()
     }
 
+    pub fn href(&self, route: &Route) -> String {
+        self.address.href(route)
+    }
+
     pub fn go(&self, to: impl FnOnce(Route) -> Route) {
-        self.navigate(&to(self.latest()).href(), false);
+        self.navigate(to(self.latest()), Step::New);
     }
 
     /// For steps too small to go back through: a letter typed, the next row.
     pub fn replace(&'static self, to: impl FnOnce(Route) -> Route) {
         let route = to(self.latest());
         if self.paced_until.get_value() < time::millis() + BURST * PACE {
-            return self.navigate(&route.href(), true);
+            return self.navigate(route, Step::InPlace);
         }
         self.current.set(route);
         if !std::mem::replace(&mut *self.address_is_behind.write_value(), true) {
             let catch_up = move || {
                 if self.address_is_behind.get_value() {
-                    self.navigate(&self.latest().href(), true);
+                    self.navigate(self.latest(), Step::InPlace);
                 }
             };
             set_timeout(catch_up, Duration::from_millis(PACE));
         }
     }
 
-    pub fn navigate(&self, href: &str, replace: bool) {
-        let state = State::new(window().history().and_then(|history| history.state()).ok());
-        if let Ok(location) = BrowserUrl::new() {
-            location.complete_navigation(&LocationChange {
-                value: href.to_owned(),
-                replace,
-                scroll: false,
-                state,
-            });
+    fn navigate(&self, route: Route, step: Step) {
+        if let Some(before) = self.address.route()
+            && let Ok(history) = window().history()
+        {
+            let state = history.state().unwrap_or_default();
+            let href = self.href(&route);
+            let _ = match step {
+                Step::New if route != before => {
+                    history.push_state_with_url(&state, "", Some(&href))
+                }
+                _ => history.replace_state_with_url(&state, "", Some(&href)),
+            };
+            self.paced_until
+                .update_value(|until| *until = time::millis().max(*until) + PACE);
         }
-        self.paced_until
-            .update_value(|until| *until = time::millis().max(*until) + PACE);
-        self.read_address();
+        self.address_is_behind.set_value(false);
+        self.current.set(route);
     }
 
     /// A host may change the address without a word.
     fn latest(&self) -> Route {
-        if self.address_is_behind.get_value() {
-            self.current.get_untracked()
-        } else {
-            Route::current()
+        match self.address.route() {
+            Some(route) if !self.address_is_behind.get_value() => route,
+            _ => self.current.get_untracked(),
         }
     }
 
     fn read_address(&self) {
-        self.address_is_behind.set_value(false);
-        self.current.set(Route::current());
+        if let Some(route) = self.address.route() {
+            self.address_is_behind.set_value(false);
+            self.current.set(route);
+        }
     }
 }
 

@@ -14,8 +14,11 @@ use leptos::task::spawn_local;
 
 use super::deployment::Deployment;
 use super::store::PanelRegistry;
+use crate::platform::time;
 use crate::platform::worker::WorkerLink;
 use crate::signer::{Signer, SignerError};
+
+const WHICH_ACCOUNT: &str = "This tells the page which account you use. It is sent nowhere.";
 
 pub struct Prompts {
     signer: &'static dyn Signer,
@@ -25,6 +28,10 @@ pub struct Prompts {
     turn: Arc<Mutex<()>>,
     /// The open prompt that is for no decision, and the way to cancel it.
     other: RwSignal<Option<(Purpose, AbortHandle)>>,
+    /// The key that the signer last named.
+    named: StoredValue<Option<PublicKey>>,
+    /// The key that it last signed with, if that was not the one asked for.
+    pub other_account: RwSignal<Option<PublicKey>>,
 }
 
 /// The right to show a prompt. There is one.
@@ -81,6 +88,8 @@ impl Prompts {
             worker,
             turn: Arc::default(),
             other: RwSignal::new(None),
+            named: StoredValue::new(None),
+            other_account: RwSignal::new(None),
         }
     }
 
@@ -90,9 +99,26 @@ impl Prompts {
         }
     }
 
-    pub async fn public_key(&self) -> Result<PublicKey, SignerError> {
-        let _turn = self.turn().await;
-        self.signer.public_key().await
+    /// After an account switch, nos2x goes on naming its first key until a reload, and signs with the new one. So
+    /// where a key is named again and cannot be what the person wants, a signature settles it.
+    pub async fn public_key(&self) -> Result<PublicKey, PromptError> {
+        let turn = self.turn().await;
+        let key = self
+            .signer
+            .public_key()
+            .await
+            .map_err(PromptError::Signer)?;
+        let is_named_again = self.named.write_value().replace(key) == Some(key);
+        let is_doubtful = self.other_account.get_untracked().is_some()
+            || !self.deployment.settings.trust.admins.admits(&key);
+        if !(is_named_again && is_doubtful) {
+            self.other_account.set(None);
+            return Ok(key);
+        }
+        let draft = Draft::new(kind::RELAY_AUTH, time::now(), WHICH_ACCOUNT);
+        let author = self.sign(&turn, &draft, None).await?.author;
+        self.other_account.set((author != key).then_some(author));
+        Ok(author)
     }
 
     /// Signs a draft, as `author` if one is named.
@@ -106,16 +132,21 @@ impl Prompts {
             return Err(PromptError::Framed(words));
         }
         let event = self.signer.sign(draft).await.map_err(PromptError::Signer)?;
-        if let Some(what) = draft.mismatch(&event, &author.unwrap_or(event.author)) {
+        if let Some(what) = draft.mismatch(&event, &event.author) {
             return Err(PromptError::Altered(what.to_string()));
         }
-        if self
-            .worker
-            .verify(vec![event.raw.to_string()])
-            .await
-            .is_empty()
-        {
+        let genuine = self.worker.verify(vec![event.raw.to_string()]).await;
+        if genuine.is_empty() {
             return Err(PromptError::BadSignature);
+        }
+        if let Some(what) = draft.mismatch(&event, &author.unwrap_or(event.author)) {
+            self.other_account.set(Some(event.author));
+            return Err(PromptError::Altered(what.to_string()));
+        }
+        if author.is_some() {
+            self.other_account
+                .write()
+                .take_if(|other| *other != event.author);
         }
         Ok(event)
     }

@@ -2,14 +2,25 @@
 
 use countersign_core::protocol::Address;
 use countersign_core::{EventId, keys};
-use leptos::prelude::*;
-use leptos_router::location::{BrowserUrl, LocationProvider, Url};
-use wasm_bindgen::JsCast;
 
-/// Any other key belongs to the host, and is kept.
-const OWN_KEYS: [&str; 12] = [
-    "view", "request", "panel", "q", "priority", "agent", "category", "risk", "mine", "sort",
-    "channel", "type",
+/// The keys that a route can have. `address.rs` leaves any other to the host.
+pub const OWN_KEYS: [&str; 16] = [
+    "view",
+    "request",
+    "panel",
+    "q",
+    "priority",
+    "agent",
+    "category",
+    "risk",
+    "mine",
+    "sort",
+    "channel",
+    "type",
+    "decided-as",
+    "decided-by",
+    "decided-from",
+    "decided-to",
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,21 +48,13 @@ pub const TABS: [(Screen, &str, &str); 6] = [
 pub struct Route(Vec<(String, String)>);
 
 impl Route {
-    pub fn current() -> Self {
-        let search = BrowserUrl::current()
-            .map(|url| url.search().to_owned())
-            .unwrap_or_default();
-        let Ok(params) = web_sys::UrlSearchParams::new_with_str(&search) else {
-            return Self::default();
-        };
-        let pair =
-            |entry: js_sys::Array| Some((entry.get(0).as_string()?, entry.get(1).as_string()?));
-        Self(
-            js_sys::Array::from(&params)
-                .iter()
-                .filter_map(|entry| pair(entry.unchecked_into()))
-                .collect(),
-        )
+    pub fn new(pairs: Vec<(String, String)>) -> Self {
+        Self(pairs)
+    }
+
+    pub fn pairs(&self) -> impl Iterator<Item = (&str, &str)> {
+        let pairs = self.0.iter();
+        pairs.map(|(key, value)| (key.as_str(), value.as_str()))
     }
 
     pub fn get(&self, key: &str) -> Option<&str> {
@@ -70,11 +73,9 @@ impl Route {
         self
     }
 
-    /// The route that has this one key of ours.
-    pub fn only(mut self, key: &str, value: &str) -> Self {
-        self.0
-            .retain(|(name, _)| !OWN_KEYS.contains(&name.as_str()));
-        self.with(key, value)
+    /// The route that has this one key.
+    pub fn only(self, key: &str, value: &str) -> Self {
+        Self::default().with(key, value)
     }
 
     /// Opens a request, keeping the list that is beside it.
@@ -111,28 +112,5 @@ impl Route {
 
     pub fn panel(&self) -> Option<Address> {
         Address::parse(self.get("panel")?)
-    }
-
-    pub fn href(&self) -> String {
-        let escape = |text: &str| Url::escape(text).replace("%3A", ":");
-        let query: Vec<String> = self
-            .0
-            .iter()
-            .map(|(key, value)| format!("{}={}", escape(key), escape(value)))
-            .collect();
-        let location = window().location();
-        let path = location.pathname().unwrap_or_default();
-        let hash = location.hash().unwrap_or_default();
-        // A path that starts with two slashes would read as another host.
-        let path = if path.starts_with("//") {
-            format!("/.{path}")
-        } else {
-            path
-        };
-        format!(
-            "{path}{}{}{hash}",
-            if query.is_empty() { "" } else { "?" },
-            query.join("&")
-        )
     }
 }

@@ -119,7 +119,7 @@ impl SendQueue {
             return;
         }
         let decision = &entry.decision;
-        self.drafts.set_reason(decision.signer, decision.target, "");
+        self.drafts.discard(decision.signer, decision.target);
         let action = decision.statement().action;
         self.announcer.say(&format!(
             "The relay took your answer to {}: {action}.",

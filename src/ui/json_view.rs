@@ -16,6 +16,8 @@ use crate::platform::time;
 pub const BUDGET: usize = 240;
 const PAGE: usize = 60;
 const MAX_COLUMNS: usize = 10;
+/// An array with at most this many values, and no text among them, is written on one line.
+const INLINE_VALUES: usize = 24;
 
 /// An object's entries, with the declared fields first.
 pub fn fields(value: &Json, declared: &[Field]) -> AnyView {
@@ -129,6 +131,9 @@ pub fn any(value: &Json, budget: usize) -> AnyView {
         Json::String(text) => long(text),
         Json::Number(digits) => token("number", long(digits)),
         _ if weight(value) == 1 => token("literal", value.to_string().into_any()),
+        Json::Array(_) if weight(value) <= INLINE_VALUES && has_no_text(value) => {
+            token("literal", long(&value.to_string().replace(',', ", ")))
+        }
         _ if weight(value) > budget && budget < BUDGET => {
             let hidden = text::count(weight(value) - 1, "value");
             let value = Arc::new(value.clone());
@@ -153,6 +158,10 @@ pub fn any(value: &Json, budget: usize) -> AnyView {
         ),
         _ => object(value, &[], budget),
     }
+}
+
+fn has_no_text(value: &Json) -> bool {
+    value.as_str().is_none() && !value.is_object() && value.items().iter().all(has_no_text)
 }
 
 /// How many values there are in a value, itself included.
@@ -234,12 +243,8 @@ fn list(items: &[Json], budget: usize) -> AnyView {
         PAGE,
         items.len(),
         Box::new(move |range| {
-            view! {
-                <ol class="items" start=range.start>
-                    {slice(&items, range.clone()).iter().map(item).collect_view()}
-                </ol>
-            }
-            .into_any()
+            view! { <ol class="items">{slice(&items, range).iter().map(item).collect_view()}</ol> }
+                .into_any()
         }),
     )
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use countersign_core::fold::Problem;
 use countersign_core::protocol::flaw::Flaw;
 use countersign_core::protocol::kind;
-use countersign_core::{Event, PublicKey, keys, text};
+use countersign_core::{PublicKey, keys, text};
 use leptos::prelude::*;
 
 use crate::state::store::{Topic, use_store};
@@ -31,7 +31,9 @@ pub fn Problems() -> impl IntoView {
     view! {
         <div class="sheet">
             <h2>"Problems"</h2>
-            <p class="muted">"Events that could not be used as they came, and why."</p>
+            <p class="muted">
+                "Events that could not be used as they came, and why. Each goes once its author has replaced it."
+            </p>
             {live(move || refusals().map(|counted| note("", counted)))}
             {keyed(
                 authors,
@@ -102,10 +104,7 @@ fn group(author: PublicKey, on_page: Memo<Vec<Arc<Problem>>>) -> AnyView {
 }
 
 fn row(problem: &Problem) -> AnyView {
-    let d = Event::parse(&problem.raw)
-        .ok()
-        .filter(|_| problem.trusted)
-        .and_then(|event| Some(text::shorten(event.tag("d")?, 60)));
+    let d = problem.d.as_deref().filter(|_| problem.trusted);
     let (first, rest) = problem
         .flaws
         .split_at(problem.flaws.len().min(FLAWS_UNFOLDED));
@@ -118,7 +117,7 @@ fn row(problem: &Problem) -> AnyView {
         <li data-problem=problem.id.to_hex()>
             <p class="heading">
                 <strong>{capitalized(kind::name(problem.kind))}</strong>
-                {d.map(|d| view! { <code>{safe(&d)}</code> })}
+                {d.map(|d| view! { <code>{safe(&text::shorten(d, 60))}</code> })}
                 {(!problem.trusted).then(|| badge("warning", "untrusted"))}
                 {age(problem.created_at)}
             </p>

@@ -21,12 +21,30 @@ pub fn BadSettings(error: SettingsError) -> impl IntoView {
 }
 
 #[component]
-pub fn Setup() -> impl IntoView {
-    let relays = RwSignal::new(String::new());
-    let admins = RwSignal::new(String::new());
-    let agents = RwSignal::new(String::new());
+pub fn Setup(folder: String) -> impl IntoView {
+    view! {
+        <main class="countersign alone">
+            <h1>"Set up Countersign"</h1>
+            <SetupForm folder action="Open the page" />
+        </main>
+    }
+}
 
-    let failure = RwSignal::new(None::<String>);
+/// Asks for the settings of the page in `folder`. It starts from the answers that were kept, if there are any.
+#[component]
+pub fn SetupForm(folder: String, action: &'static str) -> impl IntoView {
+    let kept = storage::setup(&folder);
+    let answers = kept.as_deref().and_then(|text| Json::parse(text).ok());
+    let answer = |key| {
+        let value = answers.as_ref().and_then(|answers| answers.get(key));
+        RwSignal::new(value.map(as_typed).unwrap_or_default())
+    };
+    let relays = answer("relays");
+    let admins = answer("admins");
+    let agents = answer("agents");
+
+    let mistake = kept.and_then(|text| Settings::parse(&text).err());
+    let failure = RwSignal::new(mistake.map(|error| error.to_string()));
     let save = move |event: leptos::ev::SubmitEvent| {
         event.prevent_default();
         let text = Json::object([
@@ -37,28 +55,33 @@ pub fn Setup() -> impl IntoView {
         .to_string();
         match Settings::parse(&text) {
             Err(error) => failure.set(Some(error.to_string())),
-            Ok(_) if storage::set(storage::SETTINGS, &text) => browser::reload(),
+            Ok(_) if storage::set_setup(&folder, &text) => browser::reload(),
             Ok(_) => failure.set(Some(
                 "This browser will not store the settings. Put them in config.json, beside this page.".into(),
             )),
         }
     };
     view! {
-        <main class="countersign alone">
-            <h1>"Set up Countersign"</h1>
+        <form class="setup" on:submit=save>
             <p class="muted">
                 "These answers stay in this browser. To set the page up for everyone, put a config.json beside it. Separate several values with commas."
             </p>
-            <form on:submit=save>
-                {text_box("Relays", "wss://relay.example.org", relays)}
-                {text_box("Admins: the public keys that may decide", "npub1…", admins)}
-                {text_box("Agents: the public keys that may ask", "npub1…", agents)}
-                <p class="muted">
-                    "If your one relay has its own gate for admins or agents, enter the word relay in place of their keys."
-                </p> {live(move || failure.get().map(|cause| note("danger", safe(&cause))))}
-                <button class="primary">"Open the page"</button>
-            </form>
-        </main>
+            {text_box("Relays", "wss://relay.example.org", relays)}
+            {text_box("Admins: the public keys that may decide", "npub1…", admins)}
+            {text_box("Agents: the public keys that may ask", "npub1…", agents)}
+            <p class="muted">
+                "If your one relay has its own gate for admins or agents, enter the word relay in place of their keys."
+            </p>
+            {live(move || failure.get().map(|cause| note("danger", safe(&cause))))}
+            <button class="primary">{action}</button>
+        </form>
+    }
+}
+
+fn as_typed(value: &Json) -> String {
+    match value {
+        Json::Array(items) => items.iter().map(Json::plain).collect::<Vec<_>>().join(", "),
+        single => single.plain(),
     }
 }
 

@@ -3,17 +3,29 @@ import assert from "node:assert/strict";
 import { readFile, readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { test } from "node:test";
-import { request } from "./support/people.js";
+import { queue, request } from "./support/people.js";
 import { dist } from "./support/site.js";
-import { detail, figure, inState, row, stage, until } from "./support/stage.js";
+import { detail, figure, inState, row, stage, synced, until } from "./support/stage.js";
 
 const files = await readdir(dist);
-const script = `<script type="module" src="/community/governance/${files.find((name) => name.startsWith("countersign-start"))}"></script>`;
+const scriptTag = (name) => `<script type="module" src="/community/governance/${name}"></script>`;
+const script = scriptTag(files.find((name) => name.startsWith("countersign-start")));
 
-test("every file but index.html has a hashed name, and none holds the demo's signer", async () => {
+/** Opens a host's page that has `body` and the script whose name stays the same. */
+async function hosted(t, events, body, address = "") {
+  const staged = await stage(t, { events });
+  const { page, site } = staged;
+  const policy = `default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; worker-src 'self'; style-src 'self'; connect-src 'self' ${site.config.relays}`;
+  site.pages["/host.html"] =
+    `<!doctype html><meta http-equiv="Content-Security-Policy" content="${policy}">${body}${scriptTag("countersign-embed.js")}`;
+  await page.goto(`${site.origin}/host.html${address}`);
+  return staged;
+}
+
+test("every file that nothing links to has a hashed name, and none holds the demo's signer", async () => {
   assert.deepEqual(
     files.filter((name) => !/-[0-9a-f]{16}\./.test(name)),
-    ["index.html"],
+    ["countersign-embed.js", "index.html"],
   );
   for (const name of files)
     assert.doesNotMatch(await readFile(join(dist, name), "latin1"), /stand-in|\/demo\//, name);
@@ -73,4 +85,61 @@ test("a DreamLab-style host needs only window.__ENV__", async (t) => {
   await page.getByRole("heading", { name: "The forum" }).waitFor();
   await row(page, asked).locator("[data-action=approve]").click();
   await figure(page, "pending", 0);
+});
+
+test("under the documented policy, the element works and never scrolls its host", async (t) => {
+  const requests = queue(2);
+  const body = `<countersign-page></countersign-page>${"<br>".repeat(300)}<p id="foot">Foot</p>`;
+  const { page } = await hosted(t, requests, body, "#foot");
+  await synced(page);
+  await page.evaluate(() => scrollTo(0, 30));
+  await row(page, requests[0]).getByRole("link").click();
+  await page.locator("main:focus").waitFor();
+  await page.keyboard.press("j");
+  await detail(page, requests[1]).waitFor();
+  await page.evaluate(() => scrollTo(0, 600));
+  await page.keyboard.press("k");
+  await detail(page, requests[0]).waitFor();
+  await page.keyboard.press("/");
+  await page.locator("[type=search]:focus").waitFor();
+  assert.equal(await page.evaluate(() => scrollY), 600);
+  assert.match(page.url(), /#foot$/);
+  assert.equal(await row(page, requests[0]).evaluate((element) => element.translate), false);
+});
+
+test("the element takes a prefix in the address, or keeps out of it", async (t) => {
+  const asked = request("a");
+  const own = "?q=red+shoes&sort=price&type=a%2Fb&flag";
+  for (const [attribute, added] of [
+    ['address-prefix="gov-"', `&gov-request=${asked.id}`],
+    ['address="none"', ""],
+  ]) {
+    const body = `<countersign-page ${attribute}></countersign-page>`;
+    const { page, site } = await hosted(t, [asked], body, own);
+    await row(page, asked).getByRole("link").click();
+    await detail(page, asked).waitFor();
+    assert.equal(await page.inputValue("[type=search]"), "");
+    assert.equal(page.url(), `${site.origin}/host.html${own}${added}`);
+    await page.reload();
+    await (added ? detail(page, asked) : page.getByText("Pending actions")).waitFor();
+  }
+});
+
+test("settings count whenever they are set, as an attribute or as a property", async (t) => {
+  const { page, site, relay } = await hosted(t, [], "");
+  const { config } = site;
+  site.config = undefined;
+  await page.evaluate(async (config) => {
+    await customElements.whenDefined("countersign-page");
+    window.element = document.body.appendChild(document.createElement("countersign-page"));
+    window.element.setAttribute("settings", JSON.stringify({ ...config, title: "First" }));
+  }, config);
+  await page.getByRole("heading", { name: "First" }).waitFor();
+  await page.evaluate(
+    (config) => (window.element.settings = { ...config, title: "Second" }),
+    config,
+  );
+  await page.getByRole("heading", { name: "Second" }).waitFor();
+  await synced(page);
+  await until(() => relay.clients.size === 1);
 });

@@ -222,10 +222,10 @@ test("the demo's agents react, to its stand-in signer and to a visitor's own", a
     if (process.env.PICTURES && !as) await pictureForReadme(page);
     const first = page
       .locator("[data-request]")
-      .filter({ has: page.getByRole("button", { name: "Approve", exact: true }) })
+      .filter({ has: page.getByText("Approve", { exact: true }) })
       .first();
     const title = await first.getByRole("link").innerText();
-    await press(first, "Approve");
+    await press(first, `Approve ${title}`);
     await sees(page.locator("[data-key=last_action]"), `Going ahead: ${title}`);
     await until(() => demo.stdout.includes(`Going ahead: ${title}`));
     assert.equal(await page.locator("nav", { hasText: /Problems\s+\d/ }).count(), 0);

@@ -25,6 +25,7 @@ import {
   figure,
   inState,
   press,
+  pressInRow,
   row,
   sees,
   sleep,
@@ -243,7 +244,7 @@ test("a new browser has the same history as one that saw everything live", async
     /Rejected[^]*Delegated[^]*Approved/,
   );
   await page.getByRole("link", { name: "Inbox" }).click();
-  await press(row(page, payAgain), "Approve…");
+  await pressInRow(row(page, payAgain), "Approve…");
   await sees(detail(page, payAgain), "What changed since version 1");
   await sees(detail(page, payAgain), "Rejected by Second admin");
 });

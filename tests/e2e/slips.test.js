@@ -20,6 +20,7 @@ import {
   detail,
   inState,
   press,
+  pressInRow,
   row,
   sees,
   stage,
@@ -70,7 +71,7 @@ test("a row's button does not sign past an amendment that is being typed", async
   const { page, relay } = await opened(t, asked);
   await page.getByLabel("Other action").selectOption("amend");
   await page.getByLabel("amount").fill("10");
-  await press(row(page, asked), "Approve…");
+  await pressInRow(row(page, asked), "Approve…");
   await page.locator(".argument input:focus").waitFor();
   await press(page, "Amend");
   assert.equal(content(await until(() => relay.published[0])).diff, "amount: 1000 -> 10");
@@ -87,10 +88,10 @@ test("a row shows the category and risk, and opens a request that says more", as
     request("b", { tags: [["subject-id", "art-1"]] }),
   ];
   const { page, relay } = await stage(t, { events: [plain, subject], query: "?view=inbox" });
-  await press(row(page, subject), "Approve…");
+  await pressInRow(row(page, subject), "Approve…");
   await sees(detail(page, subject), "art-1");
   assert.match(await row(page, plain).innerText(), /low risk\s*release/);
-  await press(row(page, plain), "Approve");
+  await pressInRow(row(page, plain), "Approve");
   await inState(row(page, plain), "decided");
   assert.equal(relay.published.length, 1);
 });
@@ -217,9 +218,9 @@ test("a request that was being amended is not approved from its row, after anoth
   const [amended, other] = [request("a"), request("b", { tags: [["subject-id", "art-1"]] })];
   const { page } = await opened(t, amended, other);
   await page.getByLabel("Other action").selectOption("amend");
-  await press(row(page, other), "Approve…");
+  await pressInRow(row(page, other), "Approve…");
   await detail(page, other).waitFor();
-  await press(row(page, amended), "Approve…");
+  await pressInRow(row(page, amended), "Approve…");
   await button(detail(page, amended), "amend").waitFor();
 });
 

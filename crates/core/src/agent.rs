@@ -134,5 +134,6 @@ pub fn problem(event: &Event, now: Seconds) -> Option<String> {
         arrival: 0,
         owner: None,
     });
-    fold.problems().first().map(|problem| problem.message())
+    let problems = fold.problems_but_missing_panels();
+    problems.first().map(|problem| problem.message())
 }

@@ -2,6 +2,7 @@
 
 use foldhash::HashSet;
 
+use crate::Seconds;
 use crate::fold::RequestState;
 use crate::json::Json;
 use crate::protocol::request::{Body, Request};
@@ -63,20 +64,31 @@ fn between_arrays(path: &str, old: &[Json], new: &[Json]) -> Vec<Change> {
     changes
 }
 
-/// Everything that a reader would see differently in a later version of a request.
-pub fn between_versions(old: &Request, new: &Request, state_of_new: &RequestState) -> Vec<Change> {
+/// Everything that a reader would see differently in a later version of a request. `date` puts a time into words.
+pub fn between_versions(
+    old: &Request,
+    new: &Request,
+    state_of_new: &RequestState,
+    date: &dyn Fn(Seconds) -> String,
+) -> Vec<Change> {
     let shows_probe = matches!(state_of_new, RequestState::Decided(_));
     let old_body = old.body();
     let new_body = new.body();
-    let mut changes = between("", old_body.fields.as_ref(), new_body.fields.as_ref());
-    let old_rest = all_but_fields(old, old_body, shows_probe);
-    let new_rest = all_but_fields(new, new_body, shows_probe);
+    let fields = |body: &Body| body.fields.clone().unwrap_or(Json::object([]));
+    let mut changes = between("", Some(&fields(&old_body)), Some(&fields(&new_body)));
+    let old_rest = all_but_fields(old, old_body, shows_probe, date);
+    let new_rest = all_but_fields(new, new_body, shows_probe, date);
     changes.extend(between("", Some(&old_rest), Some(&new_rest)));
     changes
 }
 
 /// The rest of a request as one object, under the labels that a reader sees.
-fn all_but_fields(request: &Request, body: Body, shows_probe: bool) -> Json {
+fn all_but_fields(
+    request: &Request,
+    body: Body,
+    shows_probe: bool,
+    date: &dyn Fn(Seconds) -> String,
+) -> Json {
     let or_null = |text: Option<String>| text.map_or(Json::Null, Json::from);
     let priority = body
         .odd_priority
@@ -97,7 +109,7 @@ fn all_but_fields(request: &Request, body: Body, shows_probe: bool) -> Json {
         ("context link", or_null(body.context_url)),
         ("confidence", or_null(body.confidence)),
         ("case id", request.case_id().into()),
-        ("deadline", request.deadline.map_or(Json::Null, Json::from)),
+        ("deadline", or_null(request.deadline.map(date))),
         ("panel", or_null(panel)),
         ("tags", Json::Array(tags.collect())),
         ("content", or_null(body.raw_text)),

@@ -165,6 +165,7 @@ fn no_event_panics_the_fold_or_its_readers() {
                 &fold.versions(&request.case)[0],
                 request,
                 &fold.state(request),
+                &|_| String::new(),
             );
         }
         for panel in fold.panels() {

@@ -14,6 +14,7 @@ use countersign_core::settings::{Trust, Trusted};
 use crate::Server;
 
 pub const PAGE_PATH: &str = "/community/governance/";
+const UNHASHED_SCRIPT: &str = "countersign-embed.js";
 
 pub struct File {
     pub media_type: String,
@@ -131,9 +132,14 @@ async fn asset(State(server): State<Arc<Server>>, Path(name): Path<String>) -> R
     let Some(file) = (server.site.files)(&name) else {
         return StatusCode::NOT_FOUND.into_response();
     };
+    let caching = if name == UNHASHED_SCRIPT {
+        "no-cache"
+    } else {
+        "max-age=31536000, immutable"
+    };
     let headers = [
         (header::CONTENT_TYPE, &*file.media_type),
-        (header::CACHE_CONTROL, "max-age=31536000, immutable"),
+        (header::CACHE_CONTROL, caching),
     ];
     (headers, file.bytes).into_response()
 }

@@ -1,5 +1,8 @@
 //! IndexedDB, as futures.
 
+use std::cell::Cell;
+use std::rc::Rc;
+
 use js_sys::{Array, Promise, Reflect};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
@@ -29,7 +32,10 @@ pub enum Durability {
 }
 
 #[derive(Clone)]
-pub struct Database(IdbDatabase);
+pub struct Database {
+    connection: IdbDatabase,
+    is_given_up: Rc<Cell<bool>>,
+}
 
 impl Database {
     pub async fn open(name: &str, version: u32, stores: &'static [&str]) -> StorageResult<Self> {
@@ -43,13 +49,29 @@ impl Database {
             Ok(())
         });
         request.set_onupgradeneeded(Some(create_stores.unchecked_ref()));
-        let database: IdbDatabase = answer(&request).await?.unchecked_into();
+        let connection: IdbDatabase = answer(&request).await?.unchecked_into();
 
         // Another tab that clears or upgrades it must not wait for us.
+        let database = Self {
+            connection,
+            is_given_up: Rc::default(),
+        };
         let closing = database.clone();
-        let close = Closure::once_into_js(move || closing.close());
-        database.set_onversionchange(Some(close.unchecked_ref()));
-        Ok(Self(database))
+        let give_up = Closure::once_into_js(move || {
+            closing.is_given_up.set(true);
+            closing.connection.close();
+        });
+        database
+            .connection
+            .set_onversionchange(Some(give_up.unchecked_ref()));
+        Ok(database)
+    }
+
+    fn connection(&self) -> StorageResult<&IdbDatabase> {
+        if self.is_given_up.get() {
+            return Err(StorageError::GivenUp);
+        }
+        Ok(&self.connection)
     }
 
     pub async fn delete(name: &str) -> StorageResult<()> {
@@ -59,7 +81,7 @@ impl Database {
     }
 
     pub fn read(&self, store: &str) -> StorageResult<IdbObjectStore> {
-        let transaction = self.0.transaction_with_str(store)?;
+        let transaction = self.connection()?.transaction_with_str(store)?;
         Ok(transaction.object_store(store)?)
     }
 
@@ -84,16 +106,17 @@ impl Database {
         }
     }
 
-    fn begin_writing(&self, durability: Durability) -> Result<IdbTransaction, JsValue> {
+    fn begin_writing(&self, durability: Durability) -> StorageResult<IdbTransaction> {
+        let connection = self.connection()?;
         let durability = match durability {
             Durability::Strict => "strict",
             Durability::Relaxed => "relaxed",
         };
         let options = js_sys::Object::new();
         Reflect::set(&options, &"durability".into(), &durability.into())?;
-        let all_stores = Reflect::get(&self.0, &"objectStoreNames".into())?;
-        let database: &WithOptions = self.0.unchecked_ref();
-        database.transaction(&all_stores, "readwrite", &options)
+        let all_stores = Reflect::get(connection, &"objectStoreNames".into())?;
+        let database: &WithOptions = connection.unchecked_ref();
+        Ok(database.transaction(&all_stores, "readwrite", &options)?)
     }
 }
 

@@ -11,6 +11,8 @@ pub enum StorageError {
     NoIndexedDb,
     /// The database could not be opened at the start.
     NotOpen,
+    /// The database was closed, so that a tab could clear or upgrade it.
+    GivenUp,
     /// What the browser threw.
     Browser(JsValue),
 }
@@ -26,6 +28,7 @@ impl fmt::Display for StorageError {
         match self {
             Self::NoIndexedDb => f.write_str("this browser has no IndexedDB"),
             Self::NotOpen => f.write_str("storage is unavailable"),
+            Self::GivenUp => f.write_str("another tab has taken over its storage"),
             Self::Browser(thrown) => f.write_str(&describe(thrown)),
         }
     }

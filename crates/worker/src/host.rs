@@ -29,8 +29,8 @@ enum CacheState {
     Ready(Cache),
     /// The task that saves has the cache, and gives it back.
     Saving,
-    /// For the rest of this visit.
-    Failed,
+    /// It failed or was cleared. This tab caches nothing more, since its checkpoints would claim events that are gone.
+    Off,
 }
 
 struct Host {
@@ -89,6 +89,14 @@ fn ok_or_tell_page<T>(outcome: StorageResult<T>) -> Option<T> {
     outcome.ok()
 }
 
+/// A cache that someone has cleared is no fault: the next visit fills it again.
+fn ok_unless_cleared<T>(outcome: StorageResult<T>) -> Option<T> {
+    match outcome {
+        Err(StorageError::GivenUp) => None,
+        outcome => ok_or_tell_page(outcome),
+    }
+}
+
 impl Host {
     async fn restore(mut feed: Feed, relays: Vec<String>) -> Self {
         let mut sorted = relays.clone();
@@ -96,13 +104,13 @@ impl Host {
         let relay_set = sorted.join(" ");
 
         let outbox = ok_or_tell_page(StoredOutbox::restore(&relay_set).await);
-        let cache = ok_or_tell_page(Cache::restore(&relay_set, &mut feed).await);
+        let cache = ok_unless_cleared(Cache::restore(&relay_set, &mut feed).await);
         Self {
             feed,
             sockets: relays.iter().map(|_| None).collect(),
             relays,
             relay_set,
-            cache: cache.map_or(CacheState::Failed, CacheState::Ready),
+            cache: cache.map_or(CacheState::Off, CacheState::Ready),
             outbox,
             save_at: None,
             last_batch: 0,
@@ -192,18 +200,18 @@ impl Host {
             CacheState::Ready(mut cache) => {
                 let save = self.feed.take_unsaved();
                 spawn_local(async move {
-                    let state = match ok_or_tell_page(cache.save(save).await) {
+                    let state = match ok_unless_cleared(cache.save(save).await) {
                         Some(()) => CacheState::Ready(cache),
-                        None => CacheState::Failed,
+                        None => CacheState::Off,
                     };
                     with_host(|host, _| host.cache = state);
                 });
             }
             CacheState::Saving => self.save_at = Some(now + SAVE_EVERY),
-            CacheState::Failed => {
+            CacheState::Off => {
                 // Thrown away, so that it does not pile up in memory.
                 self.feed.take_unsaved();
-                self.cache = CacheState::Failed;
+                self.cache = CacheState::Off;
             }
         }
     }

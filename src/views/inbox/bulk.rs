@@ -14,7 +14,9 @@ use leptos::prelude::*;
 use leptos::task::spawn_local;
 
 use crate::platform::time;
-use crate::state::decisions::{Decisions, use_decisions};
+use crate::state::announcer::use_announcer;
+use crate::state::decisions::{Decisions, TOO_SOON, use_decisions};
+use crate::state::focus::use_focus;
 use crate::state::progress::Progress;
 use crate::state::selection::{Selection, use_selection};
 use crate::state::store::use_store;
@@ -164,6 +166,20 @@ fn choices(batch: Batch) -> AnyView {
     let is_ready = settled(|| 0);
     let is_blocked =
         move || !is_ready.get() || (demands_reason && reason_shortfall(&reason.read()) > 0);
+    let hint = RwSignal::new("");
+    let announcer = use_announcer();
+    let say = move |words| {
+        hint.set(words);
+        announcer.say(words);
+    };
+    // A reason does not tell which way to decide, so the keys first lead to the buttons.
+    let focus = use_focus();
+    let chord_in_box = move |event| {
+        if is_signing_chord(&event) {
+            focus.now("dialog footer .primary");
+            say("Ctrl+Enter again approves them all. To reject them, press Shift+Tab first.");
+        }
+    };
 
     let button = |action: Action, class: &'static str| {
         let label = format!("{} {}", capitalized(action.word()), requests.len());
@@ -173,9 +189,15 @@ fn choices(batch: Batch) -> AnyView {
             }
         };
         let chord = move |event| {
-            if is_signing_chord(&event) {
-                begin();
+            if !is_signing_chord(&event) {
+                return;
             }
+            if !is_ready.get() {
+                say(TOO_SOON);
+            } else if is_blocked() {
+                say("The reason is too short.");
+            }
+            begin();
         };
         view! {
             <button
@@ -195,7 +217,9 @@ fn choices(batch: Batch) -> AnyView {
         "Reason for all (optional)".into()
     };
     view! {
-        {text_box(&label, "", reason)}
+        <div on:keydown=chord_in_box>
+            {text_box(&label, "", reason)} <small>{move || hint.get()}</small>
+        </div>
         <div class="buttons">{button(Action::Reject, "")} {button(Action::Approve, "primary")}</div>
     }
     .into_any()

@@ -114,17 +114,7 @@ fn SelectionTools() -> impl IntoView {
     let account = use_account();
     let dialogs = use_dialogs();
     let selected = selection.selected;
-    let select_all = move || {
-        selected.set(
-            selection
-                .listed
-                .read()
-                .iter()
-                .take(MAX_SELECTED)
-                .copied()
-                .collect(),
-        )
-    };
+    let select_all = move || selection.select_all();
     move || {
         let listed = selection.listed.read().len();
         account

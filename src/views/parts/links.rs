@@ -3,6 +3,7 @@
 use leptos::ev::MouseEvent;
 use leptos::prelude::*;
 
+use crate::state::focus::use_focus;
 use crate::state::navigation::use_navigation;
 use crate::state::route::Route;
 use crate::state::store::{Topic, use_store};
@@ -19,12 +20,12 @@ pub fn link(
         content: AnyView,
     ) -> AnyView {
         let navigation = use_navigation();
-        let href = Memo::new(move |_| to(navigation.get()).href());
+        let route = Memo::new(move |_| to(navigation.get()));
         view! {
             <a
                 class=class
-                href=move || href.get()
-                on:click=move |event| follow(&event, &href.get())
+                href=move || navigation.href(&route.read())
+                on:click=move |event| follow(&event, route.get())
             >
                 {content}
             </a>
@@ -35,11 +36,13 @@ pub fn link(
 }
 
 /// A click with a modifier is the browser's: it opens a tab or a window.
-pub fn follow(event: &MouseEvent, href: &str) {
+pub fn follow(event: &MouseEvent, route: Route) {
     if !(event.ctrl_key() || event.meta_key() || event.shift_key() || event.alt_key()) {
         event.prevent_default();
         if is_first_click(event) {
-            use_navigation().navigate(href, false);
+            use_navigation().go(|_| route);
+            // The link may go with its screen, and an embedded page hears keys only while it has the focus.
+            use_focus().soon(&[":focus", "main"]);
         }
     }
 }

@@ -43,10 +43,18 @@ pub fn RequestList(
     });
     // A new search starts at the top.
     Effect::new(move || {
+        selection.forget_place();
         if search.map(|search| search.get()).is_some()
             && let Some(scroller) = scroller.get_untracked()
         {
             scroller.set_scroll_top(0);
+        }
+    });
+    let navigation = use_navigation();
+    Effect::new(move || {
+        shown.track();
+        if let Some(open) = navigation.request.get() {
+            selection.mark_place(open);
         }
     });
     keep_open_row_in_sight(scroller, size);

@@ -56,10 +56,7 @@ pub fn RequestRow(
         }
     });
     let select = move || {
-        let label = unseen(format!(
-            "Select {}",
-            text::shorten(&text::spelled_out(&review.read().body.title), 80)
-        ));
+        let label = unseen(format!("Select {}", spoken_title(&review.read())));
         checkbox(
             label,
             move || selection.selected.read().contains(&id),
@@ -113,6 +110,7 @@ pub fn RequestRow(
             data-resolution=move || status.read().resolution()
             data-late=move || status.read().late()
             aria-current=move || (navigation.request.get() == Some(id)).then_some("true")
+            on:click=move |_| selection.mark_place(id)
         >
             <div class="lines" node_ref=lines>
                 {move || summary(&review.read())}
@@ -132,6 +130,11 @@ pub fn RequestRow(
             </footer>
         </li>
     })
+}
+
+/// Tells a row's controls from those of the next, for a screen reader.
+fn spoken_title(review: &Review) -> String {
+    text::shorten(&text::spelled_out(&review.body.title), 80)
 }
 
 fn summary(review: &Review) -> AnyView {
@@ -158,7 +161,7 @@ fn summary(review: &Review) -> AnyView {
         .risk
         .map(|risk| badge(risk.word(), &format!("{} risk", risk.word())));
     let fields = match (&body.fields, &body.raw_text) {
-        (Some(object @ Json::Object(entries)), _) if !entries.is_empty() => {
+        (Some(object @ Json::Object(entries)), _) => {
             let pairs = labelled(object, &review.declared)
                 .into_iter()
                 .take(ROW_FIELDS);
@@ -270,8 +273,22 @@ fn button(
             cursor.start_action(request.id, action);
         }
     };
+    let press_by_keys = move || {
+        if !ready.get() {
+            decisions.refuse_as_too_soon(review.read().request.id);
+        }
+        press();
+    };
+    let label = move || {
+        format!(
+            "{}{}",
+            capitalized(action.word()),
+            if opens() { "…" } else { "" }
+        )
+    };
     view! {
         <button
+            aria-label=move || format!("{} {}", label(), spoken_title(&review.read()))
             class=if action == Action::Approve { "primary" } else { "" }
             data-action=action.word()
             aria-disabled=move || blocked().then_some("true")
@@ -280,9 +297,9 @@ fn button(
                     press()
                 }
             }
-            on:sign=move |_: web_sys::Event| press()
+            on:sign=move |_: web_sys::Event| press_by_keys()
         >
-            {move || format!("{}{}", capitalized(action.word()), if opens() { "…" } else { "" })}
+            {label}
         </button>
     }
     .into_any()

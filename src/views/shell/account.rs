@@ -8,7 +8,7 @@ use futures::future::{AbortHandle, Abortable};
 use crate::state::account::use_account;
 use crate::state::announcer::use_announcer;
 use crate::state::prompts::use_prompts;
-use crate::ui::{button, live, note, safe};
+use crate::ui::{button, is_first_click, live, note, safe};
 use crate::views::parts::name;
 
 #[component]
@@ -18,7 +18,10 @@ pub fn Account() -> impl IntoView {
     let announcer = use_announcer();
     let waiting = RwSignal::new(None::<AbortHandle>);
     let failure = RwSignal::new(None::<String>);
-    let sign_in = move |_| {
+    let sign_in = move |event| {
+        if !is_first_click(&event) {
+            return;
+        }
         let (cancel, cancelled) = AbortHandle::new_pair();
         waiting.set(Some(cancel));
         failure.set(None);
@@ -54,7 +57,14 @@ pub fn Account() -> impl IntoView {
         .into_any(),
         (None, Some(cancel)) => view! {
             <p>"Waiting for your signer…"</p>
-            <button data-action="cancel" on:click=move |_| cancel.abort()>
+            <button
+                data-action="cancel"
+                on:click=move |event| {
+                    if is_first_click(&event) {
+                        cancel.abort()
+                    }
+                }
+            >
                 "Cancel"
             </button>
         }
@@ -66,8 +76,23 @@ pub fn Account() -> impl IntoView {
         }
         .into_any(),
     };
+    let offer_to_switch = move || {
+        let signed_in = account.get()?;
+        let other = prompts
+            .other_account
+            .get()
+            .filter(|other| *other != signed_in)?;
+        Some(note(
+            "warning",
+            view! {
+                <span>"Your signer now signs as " {name(other)} "."</span>
+                {button("", "Use that account", move || account.set(Some(other)))}
+            },
+        ))
+    };
     view! {
         <div class="account">{live(state)}</div>
+        {live(offer_to_switch)}
         {live(move || failure.get().map(|cause| note("danger", safe(&cause))))}
     }
 }

@@ -93,7 +93,12 @@ impl Keyboard {
         let is_handled = untrack(|| match event.key().as_str() {
             _ if is_signing_chord(event) && is_in("button") => sign(target.as_ref()),
             _ if is_signing_chord(event) && is_in(NEUTRAL) => {
-                sign(self.focus.find("[data-detail] [data-started]").as_deref())
+                let started = self.focus.find("[data-detail] [data-started]");
+                sign(
+                    started
+                        .or_else(|| self.focus.find("[data-reason]"))
+                        .as_deref(),
+                )
             }
             _ if is_signing_chord(event) => false,
             "Enter" if is_in(".listing [type=search]") => self.open_first_match(),
@@ -148,12 +153,14 @@ impl Keyboard {
             self.focus.now("[data-reason]")
         };
         match (key, to_decide) {
-            ("j", _) => return self.cursor.show_neighbour(1),
-            ("k", _) => return self.cursor.show_neighbour(-1),
+            ("j", _) => return self.cursor.show_neighbour(true),
+            ("k", _) => return self.cursor.show_neighbour(false),
             ("a", Some(request)) => return start(request, Action::Approve),
             ("r", Some(request)) => return start(request, Action::Reject),
             ("e", Some(request)) => return start(request, Action::Amend),
-            ("x", Some(request)) => self.selection.toggle(request),
+            ("x", Some(request)) if self.navigation.screen.get() == Screen::Inbox => {
+                self.selection.toggle(request)
+            }
             ("b", _) if !self.selection.selected.read().is_empty() => {
                 self.dialogs.open.set(Some(Dialog::Bulk))
             }
@@ -172,7 +179,8 @@ impl Keyboard {
     }
 }
 
-/// Only a button that signs listens for this, and it does as it would for a click. So keys and pointer share every guard.
+/// A button that signs does as it would for a click, so keys and pointer share every guard. The reason box says that
+/// nothing has been started.
 fn sign(button: Option<&Element>) -> bool {
     let Some(button) = button else { return false };
     web_sys::Event::new("sign")

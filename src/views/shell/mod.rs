@@ -97,7 +97,7 @@ pub fn Shell() -> impl IntoView {
             </main>
             <Dialogs />
             <div class="unseen" role="status">
-                {move || announcer.latest()}
+                {keyed(move || vec![announcer.latest()], |said| said.words.into_any())}
             </div>
         </div>
     }
@@ -128,7 +128,7 @@ fn Tabs(figures: Memo<Figures>) -> impl IntoView {
     let navigation = use_navigation();
     let problems = Memo::new(move |_| store.read(Topic::ALL, |fold| fold.problems().len()));
     let tab = move |(screen, view, label): (Screen, &'static str, &'static str)| {
-        let href = move || navigation.get().only("view", view).href();
+        let route = move || navigation.get().only("view", view);
         let is_current = move || {
             navigation.screen.get() == screen
                 || (screen == Screen::Panels && navigation.screen.get() == Screen::Panel)
@@ -140,9 +140,9 @@ fn Tabs(figures: Memo<Figures>) -> impl IntoView {
         };
         view! {
             <a
-                href=href
+                href=move || navigation.href(&route())
                 aria-current=move || is_current().then_some("page")
-                on:click=move |event| follow(&event, &href())
+                on:click=move |event| follow(&event, route())
             >
                 {label}
                 " "
@@ -158,10 +158,17 @@ fn Tabs(figures: Memo<Figures>) -> impl IntoView {
 #[component]
 fn Stats(figures: Memo<Figures>) -> impl IntoView {
     let stat = move |name: &'static str,
-                     label: &'static str,
+                     [one, several]: [&'static str; 2],
                      view: &'static str,
                      pick: fn(Figures) -> usize| {
         let value = move || pick(figures.get()).to_string();
+        let label = move || {
+            if pick(figures.get()) == 1 {
+                one
+            } else {
+                several
+            }
+        };
         let figure = view! {
             <span data-stat=name data-value=value>
                 <strong>{move || text::grouped(&value())}</strong>
@@ -173,9 +180,9 @@ fn Stats(figures: Memo<Figures>) -> impl IntoView {
     };
     view! {
         <div class="stats">
-            {stat("pending", "pending", "inbox", |figures| figures.pending)}
-            {stat("panels", "panels", "panels", |figures| figures.panels)}
-            {stat("agents", "agents", "agents", |figures| figures.agents)}
+            {stat("pending", ["pending", "pending"], "inbox", |figures| figures.pending)}
+            {stat("panels", ["panel", "panels"], "panels", |figures| figures.panels)}
+            {stat("agents", ["agent", "agents"], "agents", |figures| figures.agents)}
         </div>
     }
 }

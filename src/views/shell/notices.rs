@@ -3,6 +3,7 @@
 use countersign_core::feed::PageMessage;
 use countersign_core::outbox::Delivery;
 use countersign_core::relay::{Phase, RelayStatus};
+use countersign_core::settings::SettingsError;
 use countersign_core::{EventId, keys};
 use leptos::prelude::*;
 
@@ -112,10 +113,15 @@ pub fn Notices() -> impl IntoView {
             })} {live(move || lost_note(lost.get()))}
             {when(move || store.has_old_settings.get(), old_settings_note)} {live(other_prompt)}
             {live(move || store.no_storage.get().map(no_storage))}
+            {settings.warnings.iter().map(settings_warning).collect_view()}
             {prompts.why_framed().map(|cause| note("warning", cause))}
             {keyed(undelivered, |entry| (move || undelivered_note(entry)).into_any())}
         </div>
     }
+}
+
+fn settings_warning(warning: &SettingsError) -> AnyView {
+    note("warning", safe(&format!("Check the setting {warning}.")))
 }
 
 fn old_settings_note() -> AnyView {

@@ -9,12 +9,12 @@ use leptos::task::spawn_local;
 
 use super::notices::phase_words;
 use crate::platform::worker::use_worker;
-use crate::platform::{browser, storage};
+use crate::platform::{browser, notifier, storage};
 use crate::state::deployment::{use_deployment, use_settings};
-use crate::state::notifications;
 use crate::state::preferences::{Switch, use_preferences};
 use crate::state::store::use_store;
 use crate::ui::{badge, button, checkbox, fact, live, note, safe};
+use crate::views::setup::SetupForm;
 
 #[component]
 pub fn Preferences() -> impl IntoView {
@@ -30,7 +30,7 @@ pub fn Preferences() -> impl IntoView {
             move || switch.is_on(),
             move |on| {
                 spawn_local(async move {
-                    let permitted = on && notifications::is_permitted().await;
+                    let permitted = on && notifier::is_permitted().await;
                     switch.set(permitted);
                     failure.try_set((on && !permitted).then(|| {
                         "The browser does not allow notifications from this site. Allow them in its site settings."
@@ -50,10 +50,6 @@ pub fn Preferences() -> impl IntoView {
                 }
             }
         });
-    };
-    let forget_settings = || {
-        storage::set(storage::SETTINGS, "");
-        browser::reload();
     };
     let keys_off = preferences.single_keys_off;
     view! {
@@ -79,11 +75,22 @@ pub fn Preferences() -> impl IntoView {
             "The cache makes return visits quick, and keeps earlier versions and decisions that other relays drop. Clearing it loses those. It keeps your drafts and unsent decisions. This visit has verified "
             {move || text::count(store.sync.read().verified, "event")} "."
         </p>
-        <div class="buttons">
-            {button("", "Clear the cache", clear_cache)}
-            {deployment.is_from_setup.then(|| button("", "Forget the settings", forget_settings))}
-        </div>
+        <div class="buttons">{button("", "Clear the cache", clear_cache)}</div>
+        {deployment.setup_folder.as_deref().map(kept_settings)}
     }
+}
+
+fn kept_settings(folder: &'static str) -> AnyView {
+    let forget = || {
+        storage::forget_setup(folder);
+        browser::reload();
+    };
+    view! {
+        <h3>"Settings"</h3>
+        <SetupForm folder=folder.to_owned() action="Save the settings" />
+        <div class="buttons">{button("", "Forget the settings", forget)}</div>
+    }
+    .into_any()
 }
 
 fn relay(status: &RelayStatus) -> AnyView {

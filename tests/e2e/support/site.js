@@ -23,8 +23,9 @@ export async function startSite({
   send,
   inWorker = "",
 } = {}) {
-  const site = { config, pages: {} };
+  const site = { config, folder, pages: {} };
   const body = (path) => {
+    const { folder } = site;
     const name = path.startsWith(folder) ? path.slice(folder.length) || "index.html" : "";
     if (name === "config.json")
       return typeof site.config === "object" ? JSON.stringify(site.config) : site.config;

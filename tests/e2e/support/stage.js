@@ -82,6 +82,8 @@ export const sees = (scope, text) =>
     .waitFor();
 export const press = (scope, name) =>
   scope.getByRole("button", { name, exact: typeof name === "string" }).click();
+/** Presses a row's button by the words on it. Its full name has the request's title too. */
+export const pressInRow = (row, words) => row.getByText(words, { exact: true }).click();
 export const content = (event) => JSON.parse(event.content);
 export const elements = (page) => page.evaluate(() => document.querySelectorAll("*").length);
 export const scrollsSideways = (page) =>

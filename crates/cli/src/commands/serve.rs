@@ -75,13 +75,12 @@ impl Options {
         {
             settings.set("admins", admins.clone());
         }
-        let trust = Settings::parse(&settings.to_string())
-            .context("--settings")?
-            .trust;
+        let trust = Trust::read(&settings).context("--settings")?;
         ensure!(
             !trust.admins.listed().is_empty(),
             "--admin is empty. Give the keys of those who may decide"
         );
+        Settings::parse(&settings.to_string()).context("--settings")?;
         Ok(trust)
     }
 }

@@ -4,10 +4,9 @@ use std::fmt;
 
 use super::{Fold, Panel, Problem};
 use crate::protocol::decision::{Decision, DecisionError};
-use crate::protocol::definition::Definition;
 use crate::protocol::kind::SignedBy;
 use crate::protocol::lifecycle::{self, Report, ReportError};
-use crate::protocol::request::Request;
+use crate::protocol::request::{self, Request};
 use crate::protocol::{self, Address, MISSING_D, PastLimit, Unusable, kind};
 use crate::verified::VerifiedEvent;
 use crate::{Event, Seconds, keys};
@@ -68,9 +67,12 @@ impl Fold {
             kind::DELETION | kind::CHANNEL | kind::PROFILE => self.apply_name_or_deletion(verified),
             _ => Err(ApplyError::UnreadKind),
         };
-        if let Err(error) = applied {
-            self.list_error(event, &error);
-            self.keep_if_early(verified);
+        match applied {
+            Ok(()) => self.changes.problems |= self.problems.note_sound(event),
+            Err(error) => {
+                self.list_error(event, &error);
+                self.keep_if_early(verified);
+            }
         }
     }
 
@@ -216,21 +218,16 @@ impl Fold {
         self.changes.agents |= !self.cases.indexes.has_asked(&event.author);
         self.cases.add_request(request, self.now);
         self.changes.requests = true;
-        content?;
+        let flaws = request::flaws(event, &content?);
+        if !flaws.is_empty() {
+            self.list_problem(Problem::flawed_request(event, flaws));
+        }
         Ok(())
     }
 
     fn apply_definition(&mut self, event: &Event) -> Result<(), ApplyError> {
         let d = event.d().ok_or(ApplyError::MissingD)?;
         let content = protocol::content(event, self.now)?;
-        let flaws = Definition::read(&content, d).flaws;
-        if !flaws.is_empty() {
-            let cause = "The definition is flawed, so its panel shows in a plain form.";
-            self.list_problem(Problem {
-                flaws,
-                ..Problem::new(event, cause.into())
-            });
-        }
         if !self.agents.panel_authors.contains(&event.author) {
             self.agents.panel_authors.push(event.author);
             self.changes.agents = true;

@@ -49,7 +49,12 @@ impl Panel {
         }
     }
 
-    fn outlives_retirement(&self, created_at: Seconds) -> bool {
+    /// Whether its agent has ever defined or retired it.
+    pub(super) fn has_existed(&self) -> bool {
+        self.declared.is_some() || self.retired_at.is_some()
+    }
+
+    pub(super) fn outlives_retirement(&self, created_at: Seconds) -> bool {
         self.retired_at < Some(created_at)
     }
 
@@ -118,14 +123,20 @@ impl Panel {
         if flaws.is_empty() {
             return None;
         }
+        let mut patches = self.patches.set_since(declared.created_at);
+        let cause = if patches.next().is_none() {
+            "The definition is flawed, so its panel shows in a plain form."
+        } else {
+            "With its updates, the definition is flawed, so its panel shows in a plain form."
+        };
         Some(Problem {
             id: declared.id,
             author: self.address.author,
             kind: kind::DEFINITION,
+            d: Some(self.address.d.clone()),
             created_at: declared.created_at,
             trusted: true,
-            cause: "An update has left this definition flawed, so its panel shows in a plain form."
-                .into(),
+            cause: cause.into(),
             flaws: flaws.clone(),
             raw: declared.raw.clone(),
         })

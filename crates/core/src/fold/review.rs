@@ -71,9 +71,7 @@ impl Review {
         };
         let mut lines = vec![body.reasoning.clone()];
         match &body.fields {
-            Some(Json::Object(entries)) if !entries.is_empty() => {
-                lines.extend(entries.iter().map(pair))
-            }
+            Some(Json::Object(entries)) => lines.extend(entries.iter().map(pair)),
             Some(other) => lines.push(other.to_string()),
             None => {}
         }

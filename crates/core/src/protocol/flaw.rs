@@ -42,7 +42,7 @@ pub fn closest<'a>(written: &str, known: &[&'a str]) -> Option<&'a str> {
         .iter()
         .map(|word| (strsim::osa_distance(&written, &squash(word)), *word));
     distances
-        .filter(|(distance, word)| *distance <= word.len() / 4)
+        .filter(|(distance, word)| *distance <= (word.len() / 4).max(1))
         .min()
         .map(|(_, word)| word)
 }
@@ -126,14 +126,27 @@ impl<'a> Reader<'a> {
     pub fn check_word(&mut self, key: &str, value: &'a Json, words: &[&str]) -> Option<&'a str> {
         let word = value.as_str().filter(|word| words.contains(word));
         if word.is_none() {
-            self.note(
-                key,
-                text::shorten(&value.to_string(), 60),
-                &one_of(words),
-                closest(&value.plain(), words),
-            );
+            self.not_among(key, value, words);
         }
         word
+    }
+
+    pub fn not_among(&mut self, key: &str, value: &Json, words: &[&str]) {
+        let found = text::shorten(&value.to_string(), 60);
+        self.note(key, found, &one_of(words), closest(&value.plain(), words));
+    }
+
+    /// Notes each key that looks like a slip for a known one. Any other key is the author's own.
+    pub fn note_slips(&mut self, known: &[&str]) {
+        for (key, _) in self.object.entries() {
+            if !known.contains(&key.as_str())
+                && let Some(meant) = closest(key, known)
+            {
+                let key = text::shorten(key, 60);
+                let found = format!("the key `{key}`");
+                self.note(&key, found, &one_of(known), Some(meant));
+            }
+        }
     }
 
     /// Reads each object in the array under `key`.

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use url::{ParseError, Url};
+
 use crate::keys;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -9,6 +11,8 @@ pub enum AddressError {
     /// Holds the schemes that are allowed.
     WrongScheme([&'static str; 2]),
     NotOneAddress,
+    Malformed(ParseError),
+    NoOrigin,
 }
 
 impl fmt::Display for AddressError {
@@ -19,6 +23,10 @@ impl fmt::Display for AddressError {
             }
             Self::NotOneAddress => {
                 f.write_str("this must be one address, with a host name and no spaces, commas or #")
+            }
+            Self::Malformed(error) => write!(f, "this is no address: {error}"),
+            Self::NoOrigin => {
+                f.write_str("give only a scheme, a host and a port, such as https://example.org, with no path or *")
             }
         }
     }
@@ -41,5 +49,20 @@ pub fn normal_address(text: &str, schemes: [&'static str; 2]) -> Result<String, 
     if host.is_empty() || text.contains(char::is_whitespace) || text.contains(['#', ',']) {
         return Err(AddressError::NotOneAddress);
     }
+    match Url::parse(text) {
+        // Unicode's tables are left out of the page, so only the browser can judge such a name.
+        Err(ParseError::IdnaError) if !host.is_ascii() => {}
+        Err(error) => return Err(AddressError::Malformed(error)),
+        Ok(_) => {}
+    }
     Ok(scheme + &host.to_ascii_lowercase() + path.trim_end_matches('/'))
+}
+
+/// An origin, spelled as browsers report it.
+pub(super) fn origin(address: &str) -> Result<String, AddressError> {
+    let url = Url::parse(address).map_err(AddressError::Malformed)?;
+    if url.path() != "/" || url.query().is_some() || address.contains('*') {
+        return Err(AddressError::NoOrigin);
+    }
+    Ok(url.origin().ascii_serialization())
 }

@@ -11,8 +11,8 @@ pub use trust::{Trust, Trusted};
 pub use values::given;
 
 use crate::json::Json;
-use crate::keys;
 use crate::protocol::flaw::closest;
+use crate::{keys, text};
 use values::{distinct, list};
 
 pub const KEYS: [&str; 10] = [
@@ -38,6 +38,8 @@ pub struct Settings {
     pub title: String,
     /// Other origins inside whose frames the page may sign.
     pub frame_origins: Vec<String>,
+    /// What is probably a mistake, but leaves the page able to run.
+    pub warnings: Vec<SettingsError>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -73,7 +75,8 @@ impl Settings {
             Some(title) => values::string("title", title)?,
             None => "Governance".into(),
         };
-        let frame_origins = list(&json, "frame_origins", values::web_address)?;
+        let frame_origins = list(&json, "frame_origins", values::origin)?;
+        let warnings = warnings(&json, &trust);
         let settings = Self {
             relays,
             trust,
@@ -81,12 +84,20 @@ impl Settings {
             api,
             title,
             frame_origins,
+            warnings,
         };
 
         if settings.relays.is_empty() {
             return Err(mistake(
                 "relays",
                 "give at least one relay, such as [\"wss://relay.example.org\"]",
+            ));
+        }
+        // With former admins alone, the page is an archive.
+        if settings.trust.admins == Trusted::default() && settings.trust.former_admins.is_empty() {
+            return Err(mistake(
+                "admins",
+                "the list is empty, so nobody could decide. Give at least one public key",
             ));
         }
         for (name, trusted) in [
@@ -134,7 +145,24 @@ fn mistake(key: &str, cause: impl fmt::Display) -> SettingsError {
     }
 }
 
-/// A near miss of a known key is a typing mistake. Other keys, such as comments, are left alone.
+fn warnings(json: &Json, trust: &Trust) -> Vec<SettingsError> {
+    let mut warnings = Vec::new();
+    if trust.agents == Trusted::default() {
+        warnings.push(mistake("agents", "the list is empty, so no request counts"));
+    }
+    let is_comment = |key: &str| {
+        !key.starts_with(char::is_alphanumeric) || key.to_lowercase().starts_with("comment")
+    };
+    for (key, _) in json.entries() {
+        if !KEYS.contains(&key.as_str()) && !is_comment(key) && !keys::holds_secret(key) {
+            let cause = "there is no such setting, so it has no effect";
+            warnings.push(mistake(&text::shorten(key, 40), cause));
+        }
+    }
+    warnings
+}
+
+/// A near miss of a known key is a typing mistake.
 fn check_keys(json: &Json) -> Result<(), SettingsError> {
     if !json.is_object() {
         return Err(mistake("", "the settings must be a JSON object"));

@@ -1,6 +1,6 @@
 //! Reading one setting's value. Each `name` is how an error refers to it, such as `relays[1]`.
 
-use super::{SettingsError, Trusted, mistake, normal_address};
+use super::{SettingsError, Trusted, address, mistake, normal_address};
 use crate::json::Json;
 use crate::{PublicKey, Seconds, keys, text};
 
@@ -124,4 +124,8 @@ pub(super) fn relay_address(name: &str, value: &Json) -> Result<String, Settings
 pub(super) fn web_address(name: &str, value: &Json) -> Result<String, SettingsError> {
     let written = string(name, value)?;
     normal_address(&written, ["https://", "http://"]).map_err(|error| mistake(name, error))
+}
+
+pub(super) fn origin(name: &str, value: &Json) -> Result<String, SettingsError> {
+    address::origin(&web_address(name, value)?).map_err(|error| mistake(name, error))
 }

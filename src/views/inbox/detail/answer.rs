@@ -88,8 +88,7 @@ impl AnswerDraft {
         let answer = match self.complete(action) {
             Ok(answer) => answer,
             Err(words) => {
-                use_announcer().say(&words);
-                self.mistake.set(Some(words));
+                self.refuse(words);
                 use_cursor().start_action(self.id, action);
                 return;
             }
@@ -102,6 +101,19 @@ impl AnswerDraft {
         spawn_local(async move {
             decisions.decide(request, answer, Place::Detail).await;
         });
+    }
+
+    /// Says why a press has signed nothing.
+    pub fn refuse(self, words: String) {
+        use_announcer().say(&words);
+        self.mistake.set(Some(words));
+    }
+
+    pub fn stop_superseding(self) {
+        self.supersedes.set(None);
+        self.mistake.set(None);
+        use_drafts().stop(&self.id);
+        use_cursor().leave_boxes();
     }
 
     /// A relay has taken the answer.

@@ -8,9 +8,10 @@ use countersign_core::json::Json;
 use countersign_core::protocol::decision::Action;
 use countersign_core::protocol::definition::Field;
 use countersign_core::protocol::request::Request;
-use countersign_core::{PublicKey, keys};
+use countersign_core::{EventId, PublicKey, keys};
 use leptos::prelude::*;
 
+use crate::state::drafts::{part_of_answer, use_drafts};
 use crate::state::store::{Topic, use_store};
 use crate::ui::json_view::labelled;
 use crate::ui::{TypedInput, live, long, menu, note, pages, slice, text_box};
@@ -24,7 +25,7 @@ pub type Argument = Result<String, String>;
 /// The inputs for `action`. They keep `argument` up to date.
 pub fn inputs(action: Action, review: &Review, argument: RwSignal<Argument>) -> AnyView {
     let text = move |label: &str, initial: &str| {
-        let value = RwSignal::new(initial.to_owned());
+        let value = kept_text(&review.request.id, action, initial);
         Effect::new(move || argument.set(Ok(value.read().trim().to_owned())));
         text_box(label, "", value)
     };
@@ -40,8 +41,19 @@ pub fn inputs(action: Action, review: &Review, argument: RwSignal<Argument>) -> 
     view! { <div class="argument">{inputs}</div> }.into_any()
 }
 
+/// What an action's one box holds. It is there again after a reload.
+fn kept_text(request: &EventId, action: Action, initial: &str) -> RwSignal<String> {
+    let kept = RwSignal::new(None);
+    use_drafts().keep(part_of_answer(request, action.word()), kept);
+    let initial = initial.to_owned();
+    let value = RwSignal::new(kept.get_untracked().unwrap_or(initial.clone()));
+    Effect::new(move || kept.set(Some(value.get()).filter(|typed| *typed != initial)));
+    value
+}
+
 fn amendment(review: &Review, argument: RwSignal<Argument>) -> AnyView {
-    let original = review.body.fields.clone().unwrap_or_default();
+    let drafts = use_drafts();
+    let original = review.body.fields.clone().unwrap_or(Json::object([]));
     let has_keys = !original.entries().is_empty() && original.repeated_keys().is_empty();
     let fields = if has_keys {
         labelled(&original, &review.declared)
@@ -52,7 +64,10 @@ fn amendment(review: &Review, argument: RwSignal<Argument>) -> AnyView {
     let input = |(mut field, value): (Field, &Json)| {
         field.field_type.take_if(|declared| !declared.fits(value));
         let value = value.clone();
-        TypedInput::new(field, Memo::new(move |_| Some(value.clone())), no_options)
+        let name = part_of_answer(&review.request.id, &format!("amend.{}", field.name));
+        let input = TypedInput::new(field, Memo::new(move |_| Some(value.clone())), no_options);
+        drafts.keep(name, input.typed);
+        input
     };
     let inputs = StoredValue::new(fields.into_iter().map(input).collect::<Vec<_>>());
     Effect::new(move || {
@@ -98,7 +113,7 @@ fn amendment(review: &Review, argument: RwSignal<Argument>) -> AnyView {
 
 fn delegate(request: Arc<Request>, argument: RwSignal<Argument>) -> AnyView {
     let store = use_store();
-    let typed = RwSignal::new(String::new());
+    let typed = kept_text(&request.id, Action::Delegate, "");
     let people = Memo::new(move |_| -> Vec<(String, String)> {
         store.read(&[Topic::Names], |fold| {
             let people = fold

@@ -5,7 +5,6 @@ use countersign_core::json::Json;
 use countersign_core::protocol::request::Request;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use leptos_router::location::Url;
 
 use crate::platform::http::{HttpError, rows};
 use crate::state::account::use_account;
@@ -23,7 +22,7 @@ pub fn CaseRecord(review: Memo<Review>) -> impl IntoView {
     let record = RwSignal::new(None::<Result<CaseAndDecisions, ApiError>>);
     let busy = RwSignal::new(false);
     let load = move |_| {
-        let case = Url::escape(&review.read().request.case.d);
+        let case = String::from(js_sys::encode_uri_component(&review.read().request.case.d));
         busy.set(true);
         spawn_local(async move {
             record.try_set(Some(fetch(api, &case).await));

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use countersign_core::changes::{self, Change};
 use countersign_core::fold::Review;
 use countersign_core::json::Json;
+use countersign_core::protocol::definition::{Field, FieldType};
 use countersign_core::protocol::request::{Body, Request};
 use countersign_core::{keys, text};
 use leptos::prelude::*;
@@ -36,7 +37,7 @@ pub fn Evidence(review: Memo<Review>, status: Memo<RequestStatus>) -> impl IntoV
     let decided = Memo::new(move |_| status.read().ruling.is_some());
     let probe = body.probe.clone();
     view! {
-        <WhatChanged request=request.clone() />
+        <WhatChanged request=request.clone() declared />
         {(!body.reasoning.is_empty())
             .then(|| {
                 view! {
@@ -142,7 +143,7 @@ fn context(written: &str) -> AnyView {
 }
 
 #[component]
-fn WhatChanged(request: Arc<Request>) -> impl IntoView {
+fn WhatChanged(request: Arc<Request>, declared: Memo<Vec<Field>>) -> impl IntoView {
     let store = use_store();
     let changes = Memo::new(move |_| {
         store.read(&[Topic::Requests], |fold| {
@@ -152,7 +153,7 @@ fn WhatChanged(request: Arc<Request>) -> impl IntoView {
             let (at, earlier) = fold.last_decided_before(&request).or(previous)?;
             Some((
                 at + 1,
-                changes::between_versions(earlier, &request, &fold.state(&request)),
+                changes::between_versions(earlier, &request, &fold.state(&request), &time::date),
             ))
         })
     });
@@ -168,7 +169,12 @@ fn WhatChanged(request: Arc<Request>) -> impl IntoView {
                     )}
                 </h3>
                 <dl class="facts changes">
-                    {live(move || slice(&changes, range.get()).iter().map(change).collect_view())}
+                    {live(move || {
+                        slice(&changes, range.get())
+                            .iter()
+                            .map(|each| change(each, &declared.read()))
+                            .collect_view()
+                    })}
                 </dl>
                 {controls}
             }
@@ -176,12 +182,15 @@ fn WhatChanged(request: Arc<Request>) -> impl IntoView {
     }
 }
 
-fn change(change: &Change) -> AnyView {
-    let side = |value: &Option<Json>| {
-        value.as_ref().map_or_else(
-            || view! { <em>"absent"</em> }.into_any(),
-            |value| long(&value.inline()),
-        )
+fn change(change: &Change, declared: &[Field]) -> AnyView {
+    let field = declared.iter().find(|field| field.name == change.path);
+    let field_type = field.and_then(|field| field.field_type);
+    let side = |value: &Option<Json>| match value {
+        None => view! { <em>"absent"</em> }.into_any(),
+        Some(time @ Json::Number(_)) if field_type == Some(FieldType::Timestamp) => {
+            json_view::typed(time, field_type, 1)
+        }
+        Some(value) => long(&value.inline()),
     };
     fact(
         safe(&change.path),

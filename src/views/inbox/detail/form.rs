@@ -8,7 +8,7 @@ use leptos::prelude::*;
 
 use super::answer::AnswerDraft;
 use super::argument;
-use crate::state::cursor::use_cursor;
+use crate::state::decisions::use_decisions;
 use crate::state::drafts::use_drafts;
 use crate::state::progress::RequestStatus;
 use crate::ui::{button, capitalized, is_first_click, keyed, live, menu, note, safe, when};
@@ -20,6 +20,8 @@ const PRESETS: [&str; 5] = [
     "This is outside the agreed policy.",
     "Not now. Please ask again later.",
 ];
+const NOTHING_STARTED: &str =
+    "Choose an action first: Tab to its button, and press Ctrl+Enter there.";
 const SUPERSEDES: &str =
     "This supersedes an earlier decision. The agent may already have acted on that one.";
 
@@ -65,8 +67,18 @@ pub fn AnswerForm(
             "Reason (optional)"
         }
     };
+    let superseding = move || {
+        let cancel = move || button("", "Cancel", move || answer.stop_superseding());
+        note(
+            "warning",
+            view! {
+                <span>{SUPERSEDES}</span>
+                {when(move || !is_busy(), cancel)}
+            },
+        )
+    };
     view! {
-        {when(move || answer.supersedes.get().is_some(), || note("warning", SUPERSEDES))}
+        {when(move || answer.supersedes.get().is_some(), superseding)}
         <fieldset disabled=is_busy>
             {keyed(
                 move || vec![with_inputs.get().map_or("", Action::word).to_owned()],
@@ -81,6 +93,7 @@ pub fn AnswerForm(
             readonly=is_busy
             prop:value=move || answer.reason.get()
             on:input=move |event| answer.set_reason(&event_target_value(&event))
+            on:sign=move |_: web_sys::Event| answer.refuse(NOTHING_STARTED.into())
         />
         <div class="choices">
             <fieldset disabled=is_busy>{form.preset_menu()} {form.action_menu()}</fieldset>
@@ -135,9 +148,9 @@ impl Form {
         menu("Preset reason", options, chosen, choose)
     }
 
+    /// An arrow key chooses the next option, so the focus stays here for the one after.
     fn action_menu(self) -> AnyView {
         let drafts = use_drafts();
-        let cursor = use_cursor();
         let options = move || {
             let review = self.answer.review.read();
             let others = review
@@ -150,7 +163,7 @@ impl Form {
         };
         let chosen = move || self.with_inputs.get().map_or("", Action::word).to_owned();
         let choose = move |word: String| match Action::from_word(&word) {
-            Some(action) => cursor.start_action(self.answer.id, action),
+            Some(action) => drafts.start(self.answer.id, action),
             None => drafts.stop(&self.answer.id),
         };
         menu("Other action", options, chosen, choose)
@@ -181,6 +194,8 @@ impl Form {
         let sign = move |by_keyboard| {
             if !is_blocked() {
                 self.answer.sign(action, by_keyboard);
+            } else if by_keyboard && !self.is_ready.get() {
+                use_decisions().refuse_as_too_soon(self.answer.id);
             }
         };
         let click = move |event: MouseEvent| {

@@ -5,6 +5,7 @@
 mod indexes;
 mod queries;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -43,6 +44,7 @@ pub(super) struct Cases {
     deletions: HashMap<(PublicKey, EventId), Seconds>,
     /// When each admin last used each `d`.
     last_signed: Shards<Address, Seconds>,
+    deciders: BTreeSet<PublicKey>,
     /// Every category in use, by name.
     categories: Vec<String>,
     pub indexes: Indexes,
@@ -89,6 +91,7 @@ impl Cases {
             .entry(Address::new(decision.signer, d))
             .or_default();
         *last = decision.created_at.max(*last);
+        self.deciders.insert(decision.signer);
         let decision = Arc::new(decision);
         let held = self.decisions.entry(decision.target).or_default();
         if let Err(at) = held.binary_search_by_key(&decision.order(), |other| other.order()) {

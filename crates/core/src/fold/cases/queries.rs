@@ -32,6 +32,16 @@ impl Fold {
         self.cases.verdict(request)
     }
 
+    /// Every decision on a request, whether it counts or not. Earliest first.
+    pub(crate) fn decisions_on(&self, request: &Request) -> &[Arc<Decision>] {
+        self.cases.decisions_on(&request.id)
+    }
+
+    /// Everyone who has signed a decision.
+    pub fn deciders(&self) -> impl Iterator<Item = &PublicKey> {
+        self.cases.deciders.iter()
+    }
+
     /// Whether its agent has taken it back. A decision outranks that in the request's state.
     pub fn is_withdrawn(&self, request: &Request) -> bool {
         self.cases.withdrawn_at(request).is_some()

@@ -29,6 +29,8 @@ pub struct Decision {
     pub action: Option<Action>,
     pub lacks_argument: bool,
     pub has_reason: bool,
+    /// The reason, if one was typed, and the argument, in lower case.
+    pub searchable: Box<str>,
     pub raw: Arc<str>,
 }
 
@@ -100,6 +102,7 @@ impl Decision {
             action,
             lacks_argument: action.is_some_and(|action| action.lacks_argument(content)),
             has_reason: !reason_in(content).trim().is_empty(),
+            searchable: searchable(action, content),
             raw: event.raw.clone(),
         })
     }
@@ -150,6 +153,14 @@ impl Decision {
                 .map(str::to_owned),
         }
     }
+}
+
+fn searchable(action: Option<Action>, content: &Json) -> Box<str> {
+    let reason = reason_in(content);
+    let typed = Some(reason).filter(|reason| *reason != stock_reason(action_word(content)));
+    let argument = action.and_then(|action| action.argument(content));
+    let parts: Vec<&str> = typed.into_iter().chain(argument).collect();
+    parts.join("\n").to_lowercase().into()
 }
 
 /// The ids in the `e` tags that have one of these markers. A tag without a marker has the empty one.

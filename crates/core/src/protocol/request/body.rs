@@ -1,6 +1,6 @@
 //! All that a request says. Whatever has no place of its own is kept as extra, so that an admin sees it too.
 
-use super::{Level, priority_written, probe, title};
+use super::{DEADLINE_TAGS, Level, priority_written, probe, stated_deadline, title};
 use crate::json::Json;
 use crate::{Event, text};
 
@@ -13,6 +13,7 @@ pub struct Body {
     /// As written, where it is not one of the four levels.
     pub odd_priority: Option<String>,
     pub reasoning: String,
+    /// Nothing for `{}`, which is how agents say that there are none.
     pub fields: Option<Json>,
     pub context_url: Option<String>,
     pub confidence: Option<String>,
@@ -84,7 +85,7 @@ impl Body {
             title,
             odd_priority: priority.filter(|written| Level::read(written).is_none()),
             reasoning: reasoning.unwrap_or_default(),
-            fields,
+            fields: fields.filter(|fields| *fields != Json::object([])),
             context_url,
             confidence,
             subject_kind: subject_kind.to_owned(),
@@ -154,8 +155,8 @@ fn extra_tags(event: &Event, has_probe_tag: bool) -> Vec<Vec<String>> {
     if event.tag("risk-tier").and_then(Level::read).is_some() {
         places.push("risk-tier");
     }
-    for name in ["deadline", "expiration"] {
-        if event.tag(name).is_some_and(|at| at.parse::<u64>().is_ok()) {
+    for name in DEADLINE_TAGS {
+        if stated_deadline(event, name).is_some() {
             places.push(name);
         }
     }

@@ -4,6 +4,7 @@
 //! [`Body`] is parsed from the raw event for the few that are on screen.
 
 mod body;
+mod flaws;
 mod level;
 mod probe;
 mod searchable;
@@ -12,6 +13,7 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 
 pub use body::Body;
+pub(crate) use flaws::flaws;
 pub use level::{Level, has_high_stakes, raised};
 
 use super::{Address, Unusable, kind};
@@ -20,6 +22,8 @@ use crate::{Event, EventId, Seconds};
 use searchable::searchable;
 
 pub const DEFAULT_CATEGORY: &str = "manual_submission";
+const DEADLINE_TAGS: [&str; 2] = ["deadline", "expiration"];
+const TEN_YEARS: Seconds = 3653 * 86_400;
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Request {
@@ -32,10 +36,12 @@ pub struct Request {
     pub risk: Option<Level>,
     pub deadline: Option<Seconds>,
     pub panel: Option<Box<Address>>,
+    /// The second dialect puts the panel's `d` in an `e` tag, and its agents ask under panels that they never define.
+    pub is_second_dialect: bool,
     /// Content's `case_id`, where there is one.
     pub case_id: Option<String>,
     pub past_limit: bool,
-    /// The title, `d` and content's text, in lower case.
+    /// The title, `d`, category and content's text, in lower case.
     pub searchable: Box<str>,
     pub raw: Arc<str>,
 }
@@ -60,6 +66,9 @@ impl Request {
             risk: risk(event, json),
             deadline: deadline(event, category, timeouts),
             panel: named_panel(event, json).map(Box::new),
+            is_second_dialect: json
+                .text("panel_id")
+                .is_some_and(|d| event.tag("e") == Some(d)),
             case_id: case_id.map(str::to_owned),
             past_limit: matches!(content, Err(Unusable::PastLimit(_))),
             searchable: searchable(event, d, content),
@@ -78,6 +87,7 @@ impl Request {
             risk: None,
             deadline: None,
             panel: None,
+            is_second_dialect: false,
             case_id: None,
             past_limit: false,
             searchable: Box::default(),
@@ -140,12 +150,23 @@ fn priority_written(event: &Event, content: &Json) -> Option<String> {
     }
 }
 
+/// The key that states the risk tier, and its value.
+fn risk_written(event: &Event, content: &Json) -> Option<(&'static str, Json)> {
+    for name in ["risk-tier", "risk_tier"] {
+        if let Some(tier) = event.tag(name) {
+            return Some((name, tier.into()));
+        }
+    }
+    match content.get("risk_tier")? {
+        Json::Null => None,
+        tier => Some(("risk_tier", tier.clone())),
+    }
+}
+
+/// A tier that is no known word may have meant the worst, so it counts as critical.
 fn risk(event: &Event, content: &Json) -> Option<Level> {
-    let written = event
-        .tag("risk-tier")
-        .or(event.tag("risk_tier"))
-        .or(content.text("risk_tier"));
-    let tier = written.and_then(Level::read);
+    let tier = risk_written(event, content)
+        .map(|(_, tier)| Level::read(&tier.plain()).unwrap_or(Level::Critical));
     if has_high_stakes(event) {
         Some(raised(tier))
     } else {
@@ -153,13 +174,18 @@ fn risk(event: &Event, content: &Json) -> Option<Level> {
     }
 }
 
+/// Nothing for a date in words, a time in milliseconds, or a duration.
+fn stated_deadline(event: &Event, tag: &str) -> Option<Seconds> {
+    let second: Seconds = event.tag(tag)?.trim().parse().ok()?;
+    (second.abs_diff(event.created_at) <= TEN_YEARS).then_some(second)
+}
+
 /// The earliest of the deadlines that the tags state and that the settings give the category.
 fn deadline(event: &Event, category: &str, timeouts: &[(String, Seconds)]) -> Option<Seconds> {
-    let stated = |name| event.tag(name)?.trim().parse().ok();
+    let stated = DEADLINE_TAGS.map(|tag| stated_deadline(event, tag));
     let timeout = timeouts.iter().find(|(name, _)| name == category);
     let by_category = timeout.map(|(_, allowed)| event.created_at.saturating_add(*allowed));
-    let candidates = [stated("deadline"), stated("expiration"), by_category];
-    candidates.into_iter().flatten().min()
+    stated.into_iter().flatten().chain(by_category).min()
 }
 
 /// The panel in an `a` tag, else the agent's own panel that the request names by its `d`.

@@ -8,7 +8,8 @@ use crate::protocol::Unusable;
 pub fn searchable(event: &Event, d: &str, content: &Result<Json, Unusable>) -> Box<str> {
     let json = content.as_ref().unwrap_or(&Json::Null);
     let subject_id = event.tag("subject-id").unwrap_or_default();
-    let mut all = format!("{}\n{d}\n{subject_id}", title(event, json));
+    let category = event.tag("category").unwrap_or_default();
+    let mut all = format!("{}\n{d}\n{subject_id}\n{category}", title(event, json));
     let mut add = |piece: &str| all.extend(["\n", piece]);
     if matches!(content, Err(Unusable::NoObject | Unusable::NotJson(_))) {
         add(&event.content);

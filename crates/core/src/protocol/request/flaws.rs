@@ -1,0 +1,41 @@
+//! What is wrong with a request that can still be shown and decided.
+
+use super::{DEADLINE_TAGS, Level, risk_written, stated_deadline};
+use crate::Event;
+use crate::json::Json;
+use crate::protocol::flaw::{Flaw, Reader};
+
+/// The keys of content that are read, in either dialect.
+const KEYS: [&str; 11] = [
+    "fields",
+    "reasoning",
+    "context_url",
+    "title",
+    "priority",
+    "confidence",
+    "risk_tier",
+    "case_id",
+    "panel_id",
+    "description",
+    "context",
+];
+
+pub fn flaws(event: &Event, content: &Json) -> Vec<Flaw> {
+    let mut flaws = Vec::new();
+    let mut reader = Reader::new(content, String::new(), &mut flaws);
+    if let Some((key, tier)) = risk_written(event, content)
+        && Level::read(&tier.plain()).is_none()
+    {
+        reader.not_among(key, &tier, Level::WORDS);
+    }
+    for name in DEADLINE_TAGS {
+        if let Some(written) = event.tag(name)
+            && stated_deadline(event, name).is_none()
+        {
+            let allowed = "a unix time in seconds, within ten years of the request";
+            reader.wrong(name, &written.into(), allowed);
+        }
+    }
+    reader.note_slips(&KEYS);
+    flaws
+}
