@@ -26,6 +26,11 @@ impl Feed {
                 }
                 self.authors.changed = true;
             }
+            PageMessage::Limits { relay, limits } => {
+                for connection in self.connections_to(&[relay]) {
+                    connection.set_limits(limits);
+                }
+            }
             PageMessage::Publish { event, relays } => self.publish(&event, &relays),
             PageMessage::Authenticate { relay, signed } => self.authenticate(now, &relay, signed),
             PageMessage::Retry { sign_in } => {

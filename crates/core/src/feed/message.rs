@@ -3,7 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::relay::{RelayStatus, Reply};
+use crate::relay::{Limits, RelayStatus, Reply};
 
 /// From the page. Keys and ids are hex, and events are their JSON.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -14,6 +14,11 @@ pub enum PageMessage {
     Listed(Vec<String>),
     /// The key with which a relay signs its channels' names.
     RelayKey(String),
+    /// What a relay states, or the default once it is clear that it states nothing.
+    Limits {
+        relay: String,
+        limits: Limits,
+    },
     Publish {
         event: String,
         relays: Vec<String>,

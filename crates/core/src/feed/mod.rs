@@ -175,8 +175,8 @@ impl Feed {
                     tags: draft.tags,
                 }),
                 relay::Output::Published(id, reply) => self.published(now, url, id, reply),
-                relay::Output::Fetched { ticket, complete } => {
-                    self.fetched(now, url, ticket, complete)
+                relay::Output::Fetched { ticket, outcome } => {
+                    self.fetched(now, url, ticket, outcome)
                 }
             }
         }

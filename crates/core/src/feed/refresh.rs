@@ -14,6 +14,8 @@ pub(super) struct Refresh {
     /// How many relays have neither answered nor failed.
     awaited: usize,
     answered: Vec<String>,
+    /// What became of the others, a sentence each.
+    failures: Vec<String>,
     /// Set once a relay has answered.
     give_up_at: Option<Millis>,
 }
@@ -29,7 +31,7 @@ impl Refresh {
 
     fn into_message(self) -> WorkerMessage {
         let outcome = if self.answered.is_empty() {
-            Err("No relay answered.".to_owned())
+            Err(format!("No relay answered. {}", self.failures.join(" ")))
         } else {
             Ok(self.answered.join("\n"))
         };
@@ -62,18 +64,22 @@ impl Feed {
             ticket,
             awaited,
             answered: Vec::new(),
+            failures: Vec::new(),
             give_up_at: None,
         });
     }
 
-    pub(super) fn fetched(&mut self, now: Millis, relay: String, ticket: u32, complete: bool) {
+    pub(super) fn fetched(&mut self, now: Millis, relay: String, ticket: u32, outcome: Result<(), String>) {
         let Some(refresh) = self.refreshes.iter_mut().find(|each| each.ticket == ticket) else {
             return;
         };
         refresh.awaited -= 1;
-        if complete {
-            refresh.answered.push(relay);
-            refresh.give_up_at.get_or_insert(now + PATIENCE);
+        match outcome {
+            Ok(()) => {
+                refresh.answered.push(relay);
+                refresh.give_up_at.get_or_insert(now + PATIENCE);
+            }
+            Err(words) => refresh.failures.push(words),
         }
     }
 

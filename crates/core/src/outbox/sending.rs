@@ -71,7 +71,8 @@ impl Entry {
             let url = &relay.url;
             let needs_it = !self.has_final_reply_from(url) && !attempts.awaited.contains(url);
             let is_connected = !matches!(relay.phase, Phase::Offline | Phase::Connecting);
-            let is_worth_trying = is_connected || attempts.count == 0;
+            // A first attempt is always made, so that the page can say why it must wait.
+            let is_worth_trying = (is_connected && !relay.is_throttled) || attempts.count == 0;
             // A relay that missed the lookup may hold a later version of the request.
             let missed_lookup = self.is_looked_up() && !self.has_heard_from(relay);
             if needs_it && is_worth_trying && !missed_lookup {

@@ -2,11 +2,12 @@
 
 use crate::event::sha256;
 use crate::json::Json;
-use crate::{PublicKey, Seconds};
+use crate::{EventId, PublicKey, Seconds};
 
 /// A NIP-01 filter. An empty list does not constrain.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Filter {
+    pub ids: Vec<EventId>,
     pub kinds: Vec<u16>,
     pub authors: Vec<PublicKey>,
     pub tag: Option<(char, Vec<String>)>,
@@ -40,6 +41,10 @@ impl Filter {
     pub fn json(&self) -> Json {
         let kinds = self.kinds.iter().map(|&kind| u64::from(kind).into());
         let mut json = Json::object([("kinds", Json::Array(kinds.collect()))]);
+        if !self.ids.is_empty() {
+            let ids = self.ids.iter().map(|id| id.to_hex().into());
+            json.set("ids", Json::Array(ids.collect()));
+        }
         if !self.authors.is_empty() {
             let authors = self.authors.iter().map(|author| author.to_hex().into());
             json.set("authors", Json::Array(authors.collect()));

@@ -116,25 +116,3 @@ pub enum Reply {
     /// Worth sending again, for this reason.
     Later(String),
 }
-
-impl Reply {
-    pub(super) fn from_ok(accepted: bool, message: String) -> Self {
-        if accepted || message.starts_with("duplicate:") {
-            Self::Accepted
-        } else if is_rate_limit(&message) || wants_auth(&message) {
-            Self::Later(message)
-        } else if message.is_empty() {
-            Self::Refused("no reason given".into())
-        } else {
-            Self::Refused(message)
-        }
-    }
-}
-
-pub(super) fn is_rate_limit(message: &str) -> bool {
-    message.starts_with("rate-limited") || message.starts_with("rate limit")
-}
-
-pub(super) fn wants_auth(message: &str) -> bool {
-    message.starts_with("auth-required")
-}

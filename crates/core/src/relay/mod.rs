@@ -5,20 +5,25 @@
 //! that history is complete without having paged through it.
 
 mod auth;
+mod cause;
 mod connection;
 mod crowded_second;
 mod filter;
 mod frame;
+mod limits;
 mod liveness;
 mod pace;
 mod page;
 mod pager;
 mod status;
 mod subscription;
+mod throttle;
 mod trouble;
 
+pub use cause::Cause;
 pub use connection::{Connection, Output};
 pub use filter::{Filter, Query};
 pub use frame::{Frame, Hint, MAX_FRAME_BYTES, Refused, Reply};
+pub use limits::{Limits, TooLarge};
 pub(crate) use pace::{MAX_BACKOFF, backoff};
 pub use status::{Phase, RelayStatus};

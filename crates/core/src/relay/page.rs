@@ -2,6 +2,7 @@
 
 use super::filter::Filter;
 use super::frame::Hint;
+use crate::protocol::kind::{self, Keep};
 use crate::{Event, Seconds};
 
 #[derive(Clone, Debug, Default)]
@@ -11,6 +12,8 @@ pub(super) struct Page {
     pub oldest: Option<Seconds>,
     /// How many events share the oldest second.
     at_oldest: usize,
+    /// The oldest second that has an event of a kind which is seldom replaced.
+    pub oldest_lasting: Option<Seconds>,
     /// The relay sent an event dated exactly `until`. Most do, and some never.
     pub reached_until: bool,
     pub hint: Option<Hint>,
@@ -40,10 +43,19 @@ impl Page {
         if self.oldest == Some(second) {
             self.at_oldest += 1;
         }
+        let is_lasting = kind::cached(event.kind) == Keep::ForGood;
+        if is_lasting && self.oldest_lasting.is_none_or(|oldest| second < oldest) {
+            self.oldest_lasting = Some(second);
+        }
     }
 
     pub fn is_full(&self) -> bool {
         self.count >= self.filter.limit || self.hint == Some(Hint::More)
+    }
+
+    /// Nothing came but an `EOSE` with no hint.
+    pub fn is_bare(&self) -> bool {
+        self.count == 0 && self.hint.is_none()
     }
 
     /// The relay said that it holds nothing more.

@@ -3,6 +3,9 @@
 //! A short page proves nothing, since caps are silent. So a pager repeats its oldest second until
 //! a page brings nothing older. If that second may hold more than a page, it is a
 //! [`CrowdedSecond`].
+//!
+//! An empty page proves nothing either, since a relay may send one by mistake. It is asked for
+//! again before it is believed.
 
 use super::crowded_second::CrowdedSecond;
 use super::filter::{Filter, Query};
@@ -12,6 +15,17 @@ use crate::Seconds;
 
 const FIRST_LIMIT: usize = 500;
 const MAX_LIMIT: usize = 4000;
+/// An empty page that should have held a known event is asked for again this often, over about a
+/// minute. After that, the event must have been deleted.
+const MAX_CONTRADICTIONS: u32 = 9;
+
+/// Why a page is not believed.
+pub(super) enum Doubt {
+    /// It may be the end of history, if it comes out the same again.
+    Unconfirmed,
+    /// The relay has sent an event that it should have held.
+    Contradicted,
+}
 
 pub(super) struct Pager {
     /// Events before this are known already.
@@ -29,6 +43,10 @@ pub(super) struct Pager {
     suspect: Option<CrowdedSecond>,
     /// The second that is being asked for in parts.
     crowded: Option<CrowdedSecond>,
+    /// A second in which the relay is known to hold an event.
+    pub known_stored: Option<Seconds>,
+    /// How often in a row the next page has come back empty.
+    bare_pages: u32,
     at_end: bool,
     /// The oldest second whose events could not all be fetched.
     pub gap: Option<Seconds>,
@@ -44,6 +62,8 @@ impl Pager {
             last_size: None,
             suspect: None,
             crowded: None,
+            known_stored: None,
+            bare_pages: 0,
             at_end: false,
             gap: None,
         }
@@ -89,8 +109,12 @@ impl Pager {
         between(&query.filter, self.cursor)
     }
 
-    /// Takes the answer to [`Self::next_filter`].
-    pub fn take(&mut self, page: &Page, query: &Query) {
+    /// Takes the answer to [`Self::next_filter`]. After a doubt, that filter stays the same.
+    pub fn take(&mut self, page: &Page, query: &Query) -> Result<(), Doubt> {
+        if page.is_bare() {
+            self.doubt_bare_page()?;
+        }
+        self.bare_pages = 0;
         match &mut self.crowded {
             Some(crowded) => crowded.take(page, query),
             None => self.advance(page, query),
@@ -100,6 +124,19 @@ impl Pager {
         {
             self.gap = Some(finished.second);
         }
+        Ok(())
+    }
+
+    fn doubt_bare_page(&mut self) -> Result<(), Doubt> {
+        self.bare_pages += 1;
+        let asked_for = self.floor..=self.cursor.unwrap_or(Seconds::MAX);
+        let is_asked_for = |second| self.crowded.is_none() && asked_for.contains(&second);
+        let is_contradicted = self.known_stored.is_some_and(is_asked_for);
+        match self.bare_pages {
+            1 => Err(Doubt::Unconfirmed),
+            2..=MAX_CONTRADICTIONS if is_contradicted => Err(Doubt::Contradicted),
+            _ => Ok(()),
+        }
     }
 
     fn advance(&mut self, page: &Page, query: &Query) {
@@ -108,6 +145,7 @@ impl Pager {
             suspect.was_cut |= page.count > 0;
             self.split_if_needed(suspect);
         }
+        self.known_stored = page.oldest_lasting;
         let is_same_size_again = self.last_size == Some(page.count);
         self.last_size = page.spans_several_seconds().then_some(page.count);
 

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::limits::Limits;
 use crate::Seconds;
 use crate::protocol::words;
 
@@ -49,4 +50,7 @@ pub struct RelayStatus {
     pub offline_since: Option<Seconds>,
     /// Why signing in to the relay failed. Only a person tries again.
     pub auth_failure: Option<String>,
+    /// The relay has refused an event for its rate, and the wait is not over.
+    pub is_throttled: bool,
+    pub limits: Limits,
 }

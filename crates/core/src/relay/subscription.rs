@@ -3,7 +3,7 @@
 use super::filter::{Filter, Query};
 use super::pace::backoff;
 use super::page::Page;
-use super::pager::Pager;
+use super::pager::{Doubt, Pager};
 use super::trouble::Trouble;
 use crate::{Millis, Seconds};
 
@@ -19,9 +19,18 @@ const NEWEST_FEW: usize = 10;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Live {
     Wanted,
-    Requested,
+    Requested { req_id: String },
     Open { req_id: String },
     NotNeeded,
+}
+
+impl Live {
+    pub fn req_id(&self) -> Option<&str> {
+        match self {
+            Self::Requested { req_id } | Self::Open { req_id } => Some(req_id),
+            Self::Wanted | Self::NotNeeded => None,
+        }
+    }
 }
 
 struct Failure {
@@ -34,6 +43,8 @@ pub(super) struct Subscription {
     pub query: Query,
     pub key: String,
     pub live: Live,
+    /// The second of a stored event that came when `live` opened. It is for the next pager.
+    pub known_stored: Option<Seconds>,
     /// The first one runs. Together they cover all that may be missing before `newest_seen`.
     pagers: Vec<Pager>,
     /// A page of the first pager is on its way.
@@ -52,6 +63,7 @@ impl Subscription {
             key: query.key(),
             query,
             live: Live::NotNeeded,
+            known_stored: None,
             pagers: Vec::new(),
             awaits_page: false,
             catch_up_from: None,
@@ -92,6 +104,7 @@ impl Subscription {
             return;
         };
         let mut pager = Pager::new(from.saturating_sub(SWEEP), from.saturating_sub(CATCH_UP));
+        pager.known_stored = self.known_stored.take();
         for sweep in self.pagers.extract_if(.., |earlier| !earlier.is_urgent()) {
             pager.floor = pager.floor.min(sweep.floor);
         }
@@ -132,11 +145,15 @@ impl Subscription {
         Some(filter)
     }
 
-    pub fn take_page(&mut self, page: &Page) {
+    pub fn take_page(&mut self, now: Millis, page: &Page) {
         let Some(pager) = self.pagers.first_mut() else {
             return;
         };
-        pager.take(page, &self.query);
+        match pager.take(page, &self.query) {
+            Ok(()) => self.failure = None,
+            Err(Doubt::Unconfirmed) => return,
+            Err(Doubt::Contradicted) => return self.fail(Trouble::EmptyPage, now),
+        }
         self.gap = [self.gap, pager.gap].into_iter().flatten().min();
         if pager.is_done() {
             self.pagers.remove(0);

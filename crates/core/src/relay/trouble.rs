@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use super::cause::Cause;
+
 /// Why a connection is offline, or its history incomplete.
 #[derive(Clone, Debug)]
 pub(super) enum Trouble {
@@ -15,9 +17,21 @@ pub(super) enum Trouble {
     ReqTimedOut {
         last_notice: Option<String>,
     },
+    EmptyPage,
     CrowdedSecond,
     SigningInAgain,
     ClockSetBack,
+}
+
+impl Trouble {
+    /// What the relay said, if it said anything.
+    pub fn cause(&self) -> Option<Cause> {
+        match self {
+            Self::ReqRefused(words) => Some(Cause::of(words)),
+            Self::ReqTimedOut { last_notice } => last_notice.as_deref().map(Cause::of),
+            _ => None,
+        }
+    }
 }
 
 impl fmt::Display for Trouble {
@@ -32,6 +46,7 @@ impl fmt::Display for Trouble {
                 Some(notice) => write!(f, "The relay sent no events, and said: {notice}"),
                 None => f.write_str("The relay did not answer a request for events."),
             },
+            Self::EmptyPage => f.write_str("The relay sent no events where it is known to hold some."),
             Self::CrowdedSecond => f.write_str(
                 "One second holds more events than the relay sends at once, so some may be missing.",
             ),

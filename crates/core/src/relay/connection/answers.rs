@@ -1,21 +1,14 @@
 //! What the answer to a `REQ` means: its events, its end, a refusal, or silence.
 
+use super::Connection;
 use super::reqs::{ANSWER_TIMEOUT, Purpose, Req};
-use super::{Connection, Queued};
 use crate::relay::frame::Hint;
 use crate::relay::page::Page;
-use crate::relay::subscription::{Live, Subscription};
+use crate::relay::subscription::Subscription;
 use crate::relay::trouble::Trouble;
 use crate::{Event, Millis};
 
 impl Connection {
-    /// Whether events that come under this id are live ones, rather than history.
-    pub fn is_live_subscription(&self, req_id: &str) -> bool {
-        self.subscriptions
-            .iter()
-            .any(|each| each.is_live_under(req_id))
-    }
-
     pub(super) fn event_arrived(
         &mut self,
         now: Millis,
@@ -25,8 +18,10 @@ impl Connection {
     ) {
         if let Some(at) = self.reqs.iter().position(|req| req.id == req_id) {
             self.stored_event_arrived(now, at, event, is_news);
-        } else if let Some(subscription) = self.live_under(req_id) {
-            subscription.saw_event(event.created_at, now);
+        } else if self.is_live_subscription(req_id) {
+            for subscription in self.served_by(req_id) {
+                subscription.saw_event(event.created_at, now);
+            }
             self.liveness.heard_live_event(now, event.created_at);
         }
     }
@@ -45,7 +40,8 @@ impl Connection {
                 }
             }
             Purpose::Probe { found_news } => *found_news |= is_news,
-            Purpose::Live { .. } | Purpose::Fetch { .. } => {}
+            Purpose::Fetch(fetch) => fetch.saw(event),
+            Purpose::Live => {}
         }
     }
 
@@ -55,37 +51,30 @@ impl Connection {
             return;
         };
         req.page.hint = hint;
-        if !matches!(req.purpose, Purpose::Live { .. }) {
-            self.queue.push_back(Queued::Close {
-                req_id: req.id.clone(),
-            });
+        self.throttle.read_served(now);
+        if !matches!(req.purpose, Purpose::Live) {
+            self.closes.push_back(req.id);
         }
         match req.purpose {
-            Purpose::Live { key } => {
-                if let Some(subscription) = with_key(&mut self.subscriptions, &key) {
-                    subscription.live = Live::Open { req_id: req.id };
-                    subscription.clear_failure();
-                }
-            }
-            Purpose::Page { key, has_slack } => self.page_arrived(&key, &req.page, has_slack),
+            Purpose::Live => self.live_req_answered(req_id, &req.page),
+            Purpose::Page { key, has_slack } => self.page_arrived(now, &key, &req.page, has_slack),
             Purpose::Probe { found_news: true } => self.close(now, Trouble::StoppedSendingLive),
             Purpose::Probe { found_news: false } => self.probe_found_nothing(now),
-            Purpose::Fetch { ticket } => self.fetch_ended(ticket, true),
+            Purpose::Fetch(fetch) => self.fetch_answered(fetch),
         }
     }
 
-    fn page_arrived(&mut self, key: &str, page: &Page, has_slack: bool) {
+    fn page_arrived(&mut self, now: Millis, key: &str, page: &Page, has_slack: bool) {
         self.until_is_inclusive |= page.reached_until;
         self.failures = 0;
         let Some(subscription) = with_key(&mut self.subscriptions, key) else {
             return;
         };
         subscription.awaits_page = false;
-        subscription.clear_failure();
         // If the extra second took up room on this page, the page is asked for again without it.
         let slack_took_room = has_slack && page.reached_until;
         if !slack_took_room {
-            subscription.take_page(page);
+            subscription.take_page(now, page);
         }
     }
 
@@ -101,10 +90,9 @@ impl Connection {
     pub(super) fn req_refused(&mut self, now: Millis, req_id: &str, message: &str) {
         let cause = Trouble::ReqRefused(message.to_owned());
         if let Some(req) = self.take_req(req_id) {
-            self.req_failed(now, req.purpose, cause);
-        } else if let Some(subscription) = self.live_under(req_id) {
-            let key = subscription.key.clone();
-            self.req_failed(now, Purpose::Live { key }, cause);
+            self.req_failed(now, req, cause);
+        } else {
+            self.live_req_failed(now, req_id, &cause);
         }
     }
 
@@ -115,25 +103,16 @@ impl Connection {
                 return Err(Trouble::StoppedAnswering);
             }
             let req = self.reqs.remove(at);
-            self.queue.push_back(Queued::Close { req_id: req.id });
+            self.closes.push_back(req.id.clone());
             let last_notice = self.last_notice.clone();
-            self.req_failed(now, req.purpose, Trouble::ReqTimedOut { last_notice });
+            self.req_failed(now, req, Trouble::ReqTimedOut { last_notice });
         }
         Ok(())
     }
 
-    fn req_failed(&mut self, now: Millis, purpose: Purpose, cause: Trouble) {
-        match purpose {
-            Purpose::Live { key } => {
-                let Some(subscription) = with_key(&mut self.subscriptions, &key) else {
-                    return;
-                };
-                subscription.live = Live::Wanted;
-                subscription.fail(cause, now);
-                for subscription in &mut self.subscriptions {
-                    subscription.need_catch_up();
-                }
-            }
+    fn req_failed(&mut self, now: Millis, req: Req, cause: Trouble) {
+        match req.purpose {
+            Purpose::Live => self.live_req_failed(now, &req.id, &cause),
             Purpose::Page { key, .. } => {
                 if let Some(subscription) = with_key(&mut self.subscriptions, &key) {
                     subscription.awaits_page = false;
@@ -145,19 +124,13 @@ impl Connection {
                 self.liveness.postpone_probe(now)
             }
             Purpose::Probe { .. } => self.close(now, cause),
-            Purpose::Fetch { ticket } => self.fetch_ended(ticket, false),
+            Purpose::Fetch(fetch) => self.fetch_failed(now, fetch, &cause),
         }
     }
 
     fn take_req(&mut self, req_id: &str) -> Option<Req> {
         let at = self.reqs.iter().position(|req| req.id == req_id)?;
         Some(self.reqs.remove(at))
-    }
-
-    fn live_under(&mut self, req_id: &str) -> Option<&mut Subscription> {
-        self.subscriptions
-            .iter_mut()
-            .find(|each| each.is_live_under(req_id))
     }
 }
 

@@ -1,6 +1,8 @@
 //! The connection's state, and the loop that drives it. Each file beside this one adds one job.
 
 mod answers;
+mod fetch;
+mod live;
 mod publish;
 mod receive;
 mod reqs;
@@ -13,12 +15,15 @@ use std::collections::VecDeque;
 use super::auth::Auth;
 use super::filter::Query;
 use super::frame::Reply;
+use super::limits::Limits;
 use super::liveness::{Liveness, PROBE_AFTER};
 use super::pace::Pace;
-use super::subscription::{Live, Subscription};
+use super::subscription::Subscription;
+use super::throttle::Throttle;
 use crate::{Draft, EventId, Millis, Seconds};
-use publish::AwaitedOk;
-use reqs::{Fetch, Req};
+use fetch::Fetch;
+use publish::{AwaitedOk, Unsent};
+use reqs::Req;
 use socket::{Outage, Socket};
 
 /// The clock may step back this far without counting as set back.
@@ -35,14 +40,9 @@ pub enum Output {
     Published(EventId, Reply),
     Fetched {
         ticket: u32,
-        complete: bool,
+        /// With the words for why it failed.
+        outcome: Result<(), String>,
     },
-}
-
-/// A frame that goes before any `REQ`.
-enum Queued {
-    Event { id: EventId, frame: String },
-    Close { req_id: String },
 }
 
 pub struct Connection {
@@ -53,11 +53,17 @@ pub struct Connection {
     outage: Option<Outage>,
     auth: Auth,
     pace: Pace,
+    throttle: Throttle,
+    limits: Option<Limits>,
+    /// How many open `REQ`s this socket's refusals show that the relay allows.
+    found_max_reqs: Option<usize>,
     liveness: Liveness,
     subscriptions: Vec<Subscription>,
 
     // Not sent yet.
-    queue: VecDeque<Queued>,
+    unsent: VecDeque<Unsent>,
+    /// The ids of the `REQ`s to close.
+    closes: VecDeque<String>,
     fetches: VecDeque<Fetch>,
 
     // Sent, and not answered yet.
@@ -65,6 +71,8 @@ pub struct Connection {
     awaited_oks: Vec<AwaitedOk>,
 
     reqs_sent: u64,
+    /// An event's id for each of the latest times that the relay refused one by its own fault.
+    faults: VecDeque<EventId>,
     /// It may explain why an answer never comes.
     last_notice: Option<String>,
     until_is_inclusive: bool,
@@ -83,13 +91,18 @@ impl Connection {
             outage: None,
             auth: Auth::default(),
             pace: Pace::new(slow),
+            throttle: Throttle::default(),
+            limits: None,
+            found_max_reqs: None,
             liveness: Liveness::default(),
             subscriptions: Vec::new(),
-            queue: VecDeque::new(),
+            unsent: VecDeque::new(),
+            closes: VecDeque::new(),
             fetches: VecDeque::new(),
             reqs: Vec::new(),
             awaited_oks: Vec::new(),
             reqs_sent: 0,
+            faults: VecDeque::new(),
             last_notice: None,
             until_is_inclusive: false,
             last_frame: 0,
@@ -118,11 +131,13 @@ impl Connection {
     }
 
     fn unfollow(&mut self, subscription: Subscription) {
-        for req in self.reqs.extract_if(.., |req| req.serves(&subscription)) {
-            self.queue.push_back(Queued::Close { req_id: req.id });
+        for req in self.reqs.extract_if(.., |req| req.pages(&subscription)) {
+            self.closes.push_back(req.id);
         }
-        if let Live::Open { req_id } = subscription.live {
-            self.queue.push_back(Queued::Close { req_id });
+        if let Some(req_id) = subscription.live.req_id()
+            && !self.closes.iter().any(|closing| closing == req_id)
+        {
+            self.close_live_req(req_id.to_owned());
         }
     }
 
@@ -166,13 +181,16 @@ impl Connection {
         let retries = self.subscriptions.iter().filter_map(Subscription::deadline);
         let reqs = self.reqs.iter().map(|req| req.deadline);
         let oks = self.awaited_oks.iter().map(|ok| ok.deadline);
+        let fetches = self.fetches.iter().map(|fetch| fetch.due);
 
         let all = parts
             .into_iter()
             .flatten()
             .chain(retries)
             .chain(reqs)
-            .chain(oks);
+            .chain(oks)
+            .chain(fetches)
+            .chain(self.throttle.deadlines());
         let next = all.filter(|&at| at > now).min();
         next.unwrap_or(now + PROBE_AFTER)
     }
@@ -181,6 +199,7 @@ impl Connection {
         self.check_socket_deadline(now);
         self.auth.check_deadline(now);
         self.give_up_on_late_oks(now);
+        self.turn_back_held_events(now);
         if let Err(trouble) = self.give_up_on_late_reqs(now) {
             return self.close(now, trouble);
         }
@@ -192,13 +211,25 @@ impl Connection {
     }
 
     fn next_frame(&mut self, now: Millis) -> Option<String> {
-        match self.queue.pop_front() {
-            Some(Queued::Event { id, frame }) => {
-                self.await_ok(now, id);
-                Some(frame)
-            }
-            Some(Queued::Close { req_id }) => Some(format!(r#"["CLOSE","{req_id}"]"#)),
+        if let Some(frame) = self.next_event(now) {
+            return Some(frame);
+        }
+        if !self.may_read(now) {
+            return None;
+        }
+        self.make_room_for_live(now);
+        match self.closes.pop_front() {
+            Some(req_id) => Some(format!(r#"["CLOSE","{req_id}"]"#)),
             None => self.next_req(now),
+        }
+    }
+
+    /// Someone waits for a fetch. So while it waits for the relay's quota, nothing else uses that up.
+    fn may_read(&self, now: Millis) -> bool {
+        if self.fetches.is_empty() {
+            !self.throttle.holds_reads(now)
+        } else {
+            self.fetches.iter().any(|fetch| fetch.due <= now)
         }
     }
 

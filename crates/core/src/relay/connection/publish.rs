@@ -1,41 +1,105 @@
 //! Sending events. Each one ends in an [`Output::Published`], whatever the relay does.
+//!
+//! Nothing is sent twice from here, or kept waiting for long. After [`Reply::Later`] the owner
+//! publishes again, if it still wants to.
 
 use super::socket::Socket;
-use super::{Connection, Output, Queued};
+use super::{Connection, Output};
+use crate::relay::cause::Cause;
 use crate::relay::frame::Reply;
 use crate::relay::trouble::Trouble;
 use crate::{Event, EventId, Millis};
 
 const OK_TIMEOUT: Millis = 5000;
+/// The relay's fault is final once it has met one event this often.
+const MAX_FAULTS: usize = 5;
+const FAULTS_KEPT: usize = 4096;
+
+pub(super) struct Unsent {
+    id: EventId,
+    kind: u16,
+    frame: String,
+}
 
 /// An event that was sent, and awaits the relay's `OK`.
 pub(super) struct AwaitedOk {
     id: EventId,
+    pub kind: u16,
     pub deadline: Millis,
 }
 
 impl Connection {
     pub fn publish(&mut self, event: &Event) {
-        let id = event.id;
-        if self.socket == Socket::Open {
-            let frame = format!(r#"["EVENT",{}]"#, event.raw);
-            self.queue.push_back(Queued::Event { id, frame });
-        } else {
-            self.outputs.push_back(try_later(id, "not connected"));
+        if self.socket != Socket::Open {
+            return self.outputs.push_back(try_later(event.id, "not connected"));
         }
+        self.unsent.push_back(Unsent {
+            id: event.id,
+            kind: event.kind,
+            frame: format!(r#"["EVENT",{}]"#, event.raw),
+        });
     }
 
-    pub(super) fn await_ok(&mut self, now: Millis, id: EventId) {
+    /// While a rate limit lasts, an event gets the relay's last answer without being sent.
+    pub(super) fn turn_back_held_events(&mut self, now: Millis) {
+        self.unsent.retain(|event| {
+            let Some(words) = self.throttle.why_held(now, event.kind) else {
+                return true;
+            };
+            self.outputs.push_back(try_later(event.id, words));
+            false
+        });
+    }
+
+    pub(super) fn next_event(&mut self, now: Millis) -> Option<String> {
+        // A kind that has met the rate limit goes one at a time, so that it meets it only once more.
+        let kind = self.unsent.front()?.kind;
+        if self.throttle.has_limited(kind) && self.awaited_oks.iter().any(|ok| ok.kind == kind) {
+            return None;
+        }
+        let Unsent { id, frame, .. } = self.unsent.pop_front()?;
         // A notice from before the event cannot be about it.
         self.last_notice = None;
         let deadline = now + OK_TIMEOUT;
-        self.awaited_oks.push(AwaitedOk { id, deadline });
+        self.awaited_oks.push(AwaitedOk { id, kind, deadline });
+        Some(frame)
     }
 
-    pub(super) fn event_answered(&mut self, id: EventId, reply: Reply) {
+    pub(super) fn event_answered(&mut self, now: Millis, id: EventId, accepted: bool, words: &str) {
         self.failures = 0;
-        self.awaited_oks.retain(|awaited| awaited.id != id);
+        // Nothing if the answer is so late that we have given up on it.
+        let awaited = self.awaited_oks.extract_if(.., |ok| ok.id == id).last();
+        let cause = Cause::of(words);
+        if let Some(AwaitedOk { kind, .. }) = awaited {
+            match cause {
+                Cause::RateLimited { retry_in } if !accepted => {
+                    self.throttle.write_refused(now, kind, retry_in, words);
+                }
+                _ => self.throttle.write_served(now, kind),
+            }
+            if cause == Cause::Duplicate {
+                return self.fetch_proof(id, kind, words);
+            }
+        }
+        let words = words.to_owned();
+        let reply = match cause {
+            Cause::Duplicate => Reply::Later(words),
+            _ if accepted => Reply::Accepted,
+            Cause::RateLimited { .. } | Cause::AuthRequired => Reply::Later(words),
+            Cause::Fault if self.count_fault(id) < MAX_FAULTS => Reply::Later(words),
+            _ if words.is_empty() => Reply::Refused("no reason given".into()),
+            _ => Reply::Refused(words),
+        };
         self.outputs.push_back(Output::Published(id, reply));
+    }
+
+    /// Gives how many faults this event has met.
+    fn count_fault(&mut self, id: EventId) -> usize {
+        if self.faults.len() == FAULTS_KEPT {
+            self.faults.pop_front();
+        }
+        self.faults.push_back(id);
+        self.faults.iter().filter(|each| **each == id).count()
     }
 
     pub(super) fn give_up_on_late_oks(&mut self, now: Millis) {
@@ -48,10 +112,8 @@ impl Connection {
     /// The socket is gone, and with it all that was queued or awaited.
     pub(super) fn abandon_publishing(&mut self, cause: &Trouble) {
         let reason = cause.to_string();
-        for queued in self.queue.drain(..) {
-            if let Queued::Event { id, .. } = queued {
-                self.outputs.push_back(try_later(id, &reason));
-            }
+        for unsent in self.unsent.drain(..) {
+            self.outputs.push_back(try_later(unsent.id, &reason));
         }
         for awaited in self.awaited_oks.drain(..) {
             self.outputs.push_back(try_later(awaited.id, &reason));

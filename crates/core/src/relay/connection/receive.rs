@@ -2,7 +2,8 @@
 
 use super::Connection;
 use crate::Millis;
-use crate::relay::frame::{Frame, Reply, is_rate_limit, wants_auth};
+use crate::relay::cause::Cause;
+use crate::relay::frame::Frame;
 
 /// Some relays say only `NOTICE` when they drop a frame, so after one we wait no longer than this.
 const TIMEOUT_AFTER_NOTICE: Millis = 1500;
@@ -24,6 +25,7 @@ impl Connection {
                 message,
             } => {
                 self.adapt_to(now, message);
+                self.adapt_reads_to(now, message);
                 self.req_refused(now, subscription, message);
             }
             Frame::Ok {
@@ -36,11 +38,14 @@ impl Connection {
                     self.retry_subscriptions(now);
                 } else {
                     self.adapt_to(now, message);
-                    self.event_answered(*id, Reply::from_ok(*accepted, message.clone()));
+                    self.event_answered(now, *id, *accepted, message);
                 }
             }
             Frame::Notice(message) => {
                 self.adapt_to(now, message);
+                // It does not say which frame it is about.
+                self.adapt_reads_to(now, message);
+                self.adapt_writes_to(now, message);
                 self.last_notice = Some(message.clone());
                 self.expect_answers_by(now + TIMEOUT_AFTER_NOTICE);
             }
@@ -51,11 +56,26 @@ impl Connection {
 
     /// Slows down or signs in, if the relay's message asks for that.
     fn adapt_to(&mut self, now: Millis, message: &str) {
-        if is_rate_limit(message) {
-            self.pace.slow_down();
+        match Cause::of(message) {
+            Cause::RateLimited { .. } => self.pace.slow_down(),
+            Cause::AuthRequired => self.auth.want(now),
+            _ => {}
         }
-        if wants_auth(message) {
-            self.auth.want(now);
+    }
+
+    fn adapt_reads_to(&mut self, now: Millis, message: &str) {
+        match Cause::of(message) {
+            Cause::RateLimited { retry_in } => self.throttle.read_refused(now, retry_in),
+            Cause::TooManySubscriptions => self.lower_max_reqs(),
+            _ => {}
+        }
+    }
+
+    fn adapt_writes_to(&mut self, now: Millis, message: &str) {
+        if let Cause::RateLimited { retry_in } = Cause::of(message) {
+            for ok in &self.awaited_oks {
+                self.throttle.write_refused(now, ok.kind, retry_in, message);
+            }
         }
     }
 

@@ -1,11 +1,12 @@
 //! Which `REQ` to send next: a fetch, then live events, then history, and when all is quiet, a
 //! probe.
 
-use super::{Connection, Output};
+use super::Connection;
+use super::fetch::Fetch;
 use crate::Millis;
 use crate::relay::filter::Filter;
 use crate::relay::page::Page;
-use crate::relay::subscription::{Live, Subscription};
+use crate::relay::subscription::Subscription;
 
 pub(super) const ANSWER_TIMEOUT: Millis = 10_000;
 const MAX_PAGES_AT_ONCE: usize = 3;
@@ -21,11 +22,9 @@ pub(super) struct Req {
 }
 
 pub(super) enum Purpose {
-    /// Opens live events for the subscription with this key.
-    Live {
-        key: String,
-    },
-    /// A page of that subscription's history.
+    /// Opens live events for the subscriptions that name this `REQ`.
+    Live,
+    /// A page of history for the subscription with this key.
     Page {
         key: String,
         /// It asks for one second more than it needs, in case `until` is exclusive.
@@ -35,56 +34,23 @@ pub(super) enum Purpose {
     Probe {
         found_news: bool,
     },
-    Fetch {
-        ticket: u32,
-    },
-}
-
-/// A call of [`Connection::fetch`] that waits for its turn.
-pub(super) struct Fetch {
-    ticket: u32,
-    filters: Vec<Filter>,
+    Fetch(Fetch),
 }
 
 impl Req {
-    pub fn serves(&self, subscription: &Subscription) -> bool {
-        match &self.purpose {
-            Purpose::Live { key } | Purpose::Page { key, .. } => *key == subscription.key,
-            Purpose::Probe { .. } | Purpose::Fetch { .. } => false,
-        }
+    pub fn pages(&self, subscription: &Subscription) -> bool {
+        matches!(&self.purpose, Purpose::Page { key, .. } if *key == subscription.key)
     }
 }
 
 impl Connection {
-    /// Asks once for stored events. It ends in an [`Output::Fetched`] with the same ticket.
-    pub fn fetch(&mut self, ticket: u32, filters: Vec<Filter>) {
-        if self.socket.is_closed() {
-            self.fetch_ended(ticket, false);
-        } else {
-            self.fetches.push_back(Fetch { ticket, filters });
-        }
-    }
-
-    pub(super) fn fetch_ended(&mut self, ticket: u32, complete: bool) {
-        self.outputs.push_back(Output::Fetched { ticket, complete });
-    }
-
-    /// The socket is gone. Subscriptions start again by themselves, but fetches fail.
-    pub(super) fn abandon_reqs(&mut self) {
-        for req in std::mem::take(&mut self.reqs) {
-            if let Purpose::Fetch { ticket } = req.purpose {
-                self.fetch_ended(ticket, false);
-            }
-        }
-        for fetch in std::mem::take(&mut self.fetches) {
-            self.fetch_ended(fetch.ticket, false);
-        }
-    }
-
     /// The next `REQ` frame, if any is due.
     pub(super) fn next_req(&mut self, now: Millis) -> Option<String> {
-        if let Some(Fetch { ticket, filters }) = self.fetches.pop_front() {
-            return Some(self.begin_req(now, Purpose::Fetch { ticket }, filters));
+        if !self.has_room_for_req() {
+            return None;
+        }
+        if !self.fetches.is_empty() {
+            return self.next_fetch_req(now);
         }
         if self.auth.is_under_way() {
             return None;
@@ -94,17 +60,10 @@ impl Connection {
             .or_else(|| self.next_probe(now))
     }
 
-    fn next_live_req(&mut self, now: Millis) -> Option<String> {
-        let is_due =
-            |each: &&mut Subscription| each.live == Live::Wanted && !each.is_backing_off(now);
-        let subscription = self.subscriptions.iter_mut().find(is_due)?;
-        subscription.live = Live::Requested;
-        let key = subscription.key.clone();
-        let filter = subscription.newest_few();
-        Some(self.begin_req(now, Purpose::Live { key }, vec![filter]))
-    }
-
     fn next_page_req(&mut self, now: Millis) -> Option<String> {
+        if !self.unsent.is_empty() || self.throttle.holds_pages(now) {
+            return None;
+        }
         // A query with no live events of its own relies on all the others'.
         let all_listen = self.subscriptions.iter().all(Subscription::is_listening);
         let may_page = |each: &&mut Subscription| {
@@ -143,10 +102,14 @@ impl Connection {
         Some(self.begin_req(now, Purpose::Probe { found_news: false }, filters))
     }
 
+    pub(super) fn next_req_id(&self) -> String {
+        format!("c{}", self.reqs_sent + 1)
+    }
+
     /// Gives the frame, and from now on awaits its answer.
-    fn begin_req(&mut self, now: Millis, purpose: Purpose, filters: Vec<Filter>) -> String {
+    pub(super) fn begin_req(&mut self, now: Millis, purpose: Purpose, filters: Vec<Filter>) -> String {
+        let id = self.next_req_id();
         self.reqs_sent += 1;
-        let id = format!("c{}", self.reqs_sent);
         let mut frame = format!(r#"["REQ","{id}""#);
         for filter in &filters {
             frame.push(',');

@@ -3,6 +3,7 @@
 use super::{Connection, Output};
 use crate::relay::auth::Auth;
 use crate::relay::pace::backoff;
+use crate::relay::throttle::Throttle;
 use crate::relay::trouble::Trouble;
 use crate::{Millis, Seconds};
 
@@ -58,7 +59,14 @@ impl Connection {
         if let Socket::Closed { retry_at } = &mut self.socket {
             *retry_at = now;
         }
+        self.throttle.retry_reads();
         self.retry_subscriptions(now);
+    }
+
+    /// Nothing while the socket is open, or on its way.
+    pub(super) fn why_closed(&self) -> Option<Trouble> {
+        let outage = self.outage.as_ref().filter(|_| self.socket.is_closed())?;
+        Some(outage.cause.clone())
     }
 
     pub(super) fn close(&mut self, now: Millis, cause: Trouble) {
@@ -69,12 +77,13 @@ impl Connection {
         self.socket = Socket::Closed { retry_at };
         self.failures += 1;
         self.auth.socket_closed();
+        self.found_max_reqs = None;
         for subscription in &mut self.subscriptions {
             subscription.restart();
         }
         self.outputs.push_back(Output::Close);
         self.abandon_publishing(&cause);
-        self.abandon_reqs();
+        self.abandon_reqs(&cause);
 
         let since = self
             .outage
@@ -86,6 +95,7 @@ impl Connection {
     /// Every deadline now lies too far ahead, so everything starts over.
     pub(super) fn clock_was_set_back(&mut self, now: Millis) {
         self.pace.forget();
+        self.throttle = Throttle::default();
         self.close(now, Trouble::ClockSetBack);
         self.retry(now, false);
     }

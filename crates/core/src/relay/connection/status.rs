@@ -29,6 +29,8 @@ impl Connection {
             trouble: trouble.map(Trouble::to_string),
             offline_since: outage.map(|outage| outage.since),
             auth_failure: self.auth.failure().map(AuthFailure::to_string),
+            is_throttled: self.throttle.holds_any_write(self.last_poll),
+            limits: self.limits.unwrap_or_default(),
         }
     }
 
