@@ -2,10 +2,13 @@
 
 mod support;
 
+use std::ops::Range;
+
 use countersign_core::Event;
+use countersign_core::protocol::kind;
 use countersign_core::relay::Phase;
 use serde_json::json;
-use support::relay::{World, requests, settings};
+use support::relay::{Intercept, World, requests, settings};
 use support::*;
 
 const NO_CAP: usize = usize::MAX;
@@ -64,4 +67,45 @@ fn a_crowded_second_on_a_relay_with_no_cap_is_not_called_incomplete() {
 fn history_behind_a_crowded_second_is_loaded() {
     let stored = requests(100, |n| if n < 80 { T0 } else { T0 - n });
     assert_loads(relay_with(stored, 50), 100, Phase::Live);
+}
+
+/// Answers these pages of requests, counted from 0, with a bare `EOSE`.
+fn leaving_out(pages: Range<usize>) -> Intercept {
+    let mut numbers = 0..;
+    Box::new(move |_, frame| {
+        let filter = &frame[2];
+        let is_of_requests = filter["kinds"].as_array()?.contains(&json!(kind::REQUEST));
+        let is_page = is_of_requests && filter["limit"].as_u64()? > 100;
+        (is_page && pages.contains(&numbers.next()?)).then(|| json!(["EOSE", frame[1]]))
+    })
+}
+
+#[test]
+fn a_bare_eose_in_place_of_any_one_page_loses_nothing() {
+    // The second page is all one second, so that it is stepped past and split.
+    let stored = requests(60, |n| if (9..25).contains(&n) { T0 - 9 } else { T0 - n });
+    for page in 0..25 {
+        let mut world = relay_with(stored.clone(), 10);
+        world.intercept = leaving_out(page..page + 1);
+        assert_loads(world, 60, Phase::Live);
+    }
+}
+
+#[test]
+fn empty_pages_where_the_relay_has_shown_an_event_are_not_the_end() {
+    for first in [0, 2] {
+        let mut world = relay_with(requests(60, |n| T0 - n), 10);
+        world.intercept = leaving_out(first..first + 4);
+        world.run(2000);
+        assert_eq!(world.phase(), Phase::Incomplete);
+        assert_loads(world, 60, Phase::Live);
+    }
+}
+
+#[test]
+fn history_that_is_deleted_while_it_loads_ends_in_time() {
+    let mut world = relay_with(requests(60, |n| T0 - n), 10);
+    world.intercept = leaving_out(1..usize::MAX);
+    world.run(60_000);
+    assert_loads(world, 10, Phase::Live);
 }

@@ -116,6 +116,7 @@ fn sixty_channels_stay_under_fifty_frames_in_five_seconds() {
     )
     .sign(&DEPLOYER);
     let mut world = World::new(0, &settings(json!({ "channels": channels })), vec![report]);
+    world.state_limits(json!({}));
     world.run(15_000);
     assert_eq!(
         (world.phase(), world.fold.lifecycle_rows().len()),

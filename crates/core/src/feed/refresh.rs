@@ -69,7 +69,13 @@ impl Feed {
         });
     }
 
-    pub(super) fn fetched(&mut self, now: Millis, relay: String, ticket: u32, outcome: Result<(), String>) {
+    pub(super) fn fetched(
+        &mut self,
+        now: Millis,
+        relay: String,
+        ticket: u32,
+        outcome: Result<(), String>,
+    ) {
         let Some(refresh) = self.refreshes.iter_mut().find(|each| each.ticket == ticket) else {
             return;
         };

@@ -4,14 +4,16 @@ use std::collections::VecDeque;
 
 use countersign_core::feed::{self, Feed, Output, PageMessage, WorkerMessage};
 use countersign_core::fold::Fold;
-use countersign_core::outbox::{Outbox, Step};
-use countersign_core::relay::{Phase, RelayStatus};
+use countersign_core::json::Json;
+use countersign_core::outbox::{Entry, Outbox, Step};
+use countersign_core::protocol::Address;
+use countersign_core::relay::{Limits, Phase, RelayStatus};
 use countersign_core::settings::Settings;
 use countersign_core::{Event, EventId, Millis};
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use super::{BILLER, DEPLOYER, NOW, request};
+use super::{ADMIN, BILLER, DEPLOYER, NOW, decision, request};
 
 pub const URL: &str = "ws://relay.test";
 
@@ -25,6 +27,18 @@ pub struct Faults {
     pub shuffles: bool,
 }
 
+/// Sees each frame first, with the time. What it gives is sent in place of the relay's answer.
+pub type Intercept = Box<dyn FnMut(Millis, &Value) -> Option<Value>>;
+
+/// The frame that refuses an `EVENT` or a `REQ`.
+pub fn refusal(frame: &Value, words: &str) -> Value {
+    if frame[0] == "EVENT" {
+        json!(["OK", frame[1]["id"], false, words])
+    } else {
+        json!(["CLOSED", frame[1], words])
+    }
+}
+
 struct OpenReq {
     id: Value,
     filters: Vec<Value>,
@@ -34,7 +48,10 @@ pub struct World {
     pub now: Millis,
     pub rng: Rng,
     pub faults: Faults,
+    pub intercept: Intercept,
     pub cap: usize,
+    pub max_subscriptions: usize,
+    pub refused_as_too_many: usize,
     pub until_is_exclusive: bool,
     pub stored: Vec<Event>,
     pub feed: Feed,
@@ -43,6 +60,9 @@ pub struct World {
     pub statuses: Vec<RelayStatus>,
     /// When each frame reached the relay.
     pub heard_at: Vec<Millis>,
+    /// How each look-up has ended.
+    pub look_ups: Vec<Result<String, String>>,
+    heard_verbs: Vec<Value>,
     is_connected: bool,
     open_reqs: Vec<OpenReq>,
     to_feed: VecDeque<String>,
@@ -82,7 +102,10 @@ impl World {
             now: NOW * 1000,
             rng: Rng::with_seed(seed),
             faults: Faults::default(),
+            intercept: Box::new(|_, _| None),
             cap: usize::MAX,
+            max_subscriptions: usize::MAX,
+            refused_as_too_many: 0,
             until_is_exclusive: false,
             stored,
             feed: Feed::new(settings),
@@ -90,6 +113,8 @@ impl World {
             outbox: Outbox::default(),
             statuses: Vec::new(),
             heard_at: Vec::new(),
+            look_ups: Vec::new(),
+            heard_verbs: Vec::new(),
             is_connected: false,
             open_reqs: Vec::new(),
             to_feed: VecDeque::new(),
@@ -110,6 +135,44 @@ impl World {
                 self.to_feed.push_back(event_frame(&req.id, event));
             }
         }
+    }
+
+    /// The page has read a NIP-11 document with this `limitation`.
+    pub fn state_limits(&mut self, limitation: Value) {
+        let document = json!({ "limitation": limitation }).to_string();
+        let limits = Limits::read(&Json::parse(&document).unwrap());
+        let relay = URL.to_owned();
+        self.feed
+            .command(self.now, PageMessage::Limits { relay, limits });
+    }
+
+    /// Puts an approval into the outbox.
+    pub fn approve(&mut self, asked: &Event) -> Event {
+        let answer = decision(asked, "approve", NOW).sign(&ADMIN);
+        self.outbox.insert(Entry::new(&answer).unwrap());
+        answer
+    }
+
+    /// As the page does before it signs.
+    pub fn look_up(&mut self, asked: &Event) {
+        self.take_step(Step::Refresh {
+            entry: asked.id,
+            relays: vec![URL.to_owned()],
+            address: Address::new(asked.author, asked.tag("d").unwrap()),
+            target: asked.id,
+        });
+    }
+
+    pub fn count_heard(&self, verb: &str) -> usize {
+        self.heard_verbs
+            .iter()
+            .filter(|each| **each == verb)
+            .count()
+    }
+
+    pub fn is_listening_for(&self, event: &Event) -> bool {
+        let mut filters = self.open_reqs.iter().flat_map(|req| &req.filters);
+        filters.any(|filter| self.matches(filter, event))
     }
 
     pub fn hang_up(&mut self) {
@@ -213,6 +276,7 @@ impl World {
             }
             WorkerMessage::Done(ticket, outcome) => {
                 let entry = self.refreshing[ticket as usize];
+                self.look_ups.push(outcome.clone());
                 let lines = outcome.unwrap_or_default();
                 let answered = lines.lines().map(str::to_owned).collect();
                 self.outbox.refreshed(self.now, &entry, answered);
@@ -228,6 +292,10 @@ impl World {
     fn hear(&mut self, text: &str) {
         let frame: Value = serde_json::from_str(text).unwrap();
         self.heard_at.push(self.now);
+        self.heard_verbs.push(frame[0].clone());
+        if let Some(answer) = (self.intercept)(self.now, &frame) {
+            return self.to_feed.push_back(answer.to_string());
+        }
         if !self.is_connected || self.happens(self.faults.ignores) {
             return;
         }
@@ -257,6 +325,10 @@ impl World {
     }
 
     fn answer_req(&mut self, id: &Value, filters: &[Value], fails_half_way: bool) -> Value {
+        if self.open_reqs.len() >= self.max_subscriptions {
+            self.refused_as_too_many += 1;
+            return json!(["NOTICE", "Subscription rejected: Too many subscriptions"]);
+        }
         for filter in filters {
             self.serve(id, filter, fails_half_way);
         }
@@ -295,6 +367,7 @@ impl World {
         filter.as_object().unwrap().iter().all(|(key, wanted)| {
             let has = |value: Value| wanted.as_array().unwrap().contains(&value);
             match key.as_str() {
+                "ids" => has(event.id.to_hex().into()),
                 "kinds" => has(event.kind.into()),
                 "authors" => has(event.author.to_hex().into()),
                 "since" => event.created_at >= wanted.as_u64().unwrap(),

@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 
 use super::Connection;
-use super::reqs::Purpose;
+use super::reqs::{Purpose, Req};
 use crate::Millis;
 use crate::relay::limits::Limits;
 use crate::relay::page::Page;
@@ -38,14 +38,21 @@ impl Connection {
     }
 
     /// The relay has refused one `REQ` as too many, so it allows fewer than we thought.
-    pub(super) fn lower_max_reqs(&mut self) {
+    pub(super) fn lower_max_reqs(&mut self, now: Millis, words: &str) {
         let refused_at = self.open_req_count().min(self.max_reqs());
-        self.found_max_reqs = Some(refused_at.saturating_sub(1));
+        if refused_at > FEWEST {
+            self.found_max_reqs = Some(refused_at - 1);
+        } else if self.open_req_count() <= FEWEST {
+            // It must have dropped some `CLOSE`, and only a new socket frees those.
+            self.close(now, Trouble::ReqRefused(words.to_owned()));
+        }
     }
 
     /// If the `REQ`s that are open leave no room, closes them all, to be opened again in fewer.
     pub(super) fn make_room_for_live(&mut self, now: Millis) {
-        if !self.knows_max_reqs() {
+        // Those that are not answered yet may still show how many the relay allows.
+        let is_awaited = |req: &Req| matches!(req.purpose, Purpose::Live);
+        if !self.knows_max_reqs() || self.reqs.iter().any(is_awaited) {
             return;
         }
         let open = self.live_req_ids();

@@ -66,7 +66,7 @@ impl Connection {
     fn adapt_reads_to(&mut self, now: Millis, message: &str) {
         match Cause::of(message) {
             Cause::RateLimited { retry_in } => self.throttle.read_refused(now, retry_in),
-            Cause::TooManySubscriptions => self.lower_max_reqs(),
+            Cause::TooManySubscriptions => self.lower_max_reqs(now, message),
             _ => {}
         }
     }

@@ -107,7 +107,12 @@ impl Connection {
     }
 
     /// Gives the frame, and from now on awaits its answer.
-    pub(super) fn begin_req(&mut self, now: Millis, purpose: Purpose, filters: Vec<Filter>) -> String {
+    pub(super) fn begin_req(
+        &mut self,
+        now: Millis,
+        purpose: Purpose,
+        filters: Vec<Filter>,
+    ) -> String {
         let id = self.next_req_id();
         self.reqs_sent += 1;
         let mut frame = format!(r#"["REQ","{id}""#);
