@@ -28,6 +28,7 @@ use crate::state::preferences::Preferences;
 use crate::state::progress::Attempts;
 use crate::state::prompts::Prompts;
 use crate::state::redraw::Redraw;
+use crate::state::relay_documents;
 use crate::state::selection::Selection;
 use crate::state::send_queue::SendQueue;
 use crate::state::store::PanelRegistry;
@@ -159,6 +160,7 @@ impl Wiring {
         self.account.watch(move || self.clear_up_after_account());
         self.selection.drop_closed_requests();
         self.hosts.start();
+        relay_documents::load(self.decisions.deployment, self.worker);
 
         let ticker = set_interval_with_handle(move || self.tick(), Duration::from_secs(1));
         let reconnect = move |_| self.worker.send(&PageMessage::Retry { sign_in: false });

@@ -163,6 +163,15 @@ impl Api {
     }
 }
 
+/// Escapes only what a path's segment cannot hold, since DreamLab's API decodes nothing there.
+pub fn path_segment(text: &str) -> String {
+    let escaped = String::from(js_sys::encode_uri(text));
+    escaped
+        .replace('/', "%2F")
+        .replace('?', "%3F")
+        .replace('#', "%23")
+}
+
 pub fn use_api() -> &'static Api {
     expect_context()
 }

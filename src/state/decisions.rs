@@ -7,7 +7,7 @@ use countersign_core::outbox::Entry;
 use countersign_core::protocol::decision::{Answer, Press, Proposal};
 use countersign_core::protocol::request::Request;
 use countersign_core::protocol::{Address, MAX_CONTENT_BYTES};
-use countersign_core::relay::Phase;
+use countersign_core::relay::{Phase, TooLarge};
 use countersign_core::{Draft, EventId, PublicKey, Seconds};
 use futures::future::{AbortHandle, Abortable};
 use leptos::prelude::*;
@@ -58,6 +58,8 @@ enum NotSigned {
     /// The relays could not be asked whether it still stands, for this reason.
     NotChecked(String),
     TooLarge,
+    /// With the relay's address.
+    TooLargeFor(String, TooLarge),
     Prompt(PromptError),
     Unreadable,
 }
@@ -241,9 +243,7 @@ impl Decisions {
         }
 
         let draft = self.check(submission, admin, is_offline)?;
-        if draft.content.len() > MAX_CONTENT_BYTES {
-            return Err(NotSigned::TooLarge);
-        }
+        self.check_size(&draft)?;
         let event = self
             .prompts
             .sign(&turn, &draft, Some(admin))
@@ -284,6 +284,19 @@ impl Decisions {
         })
     }
 
+    /// Every relay must take it, since the agent may listen on any one.
+    fn check_size(&self, draft: &Draft) -> Result<(), NotSigned> {
+        if draft.content.len() > MAX_CONTENT_BYTES {
+            return Err(NotSigned::TooLarge);
+        }
+        for relay in &self.store.sync.read_untracked().relays {
+            if let Err(limit) = relay.limits.check_draft(draft) {
+                return Err(NotSigned::TooLargeFor(relay.url.clone(), limit));
+            }
+        }
+        Ok(())
+    }
+
     fn explain(&self, cause: NotSigned) -> String {
         match cause {
             NotSigned::Objection(objection) => self.store.explain(&objection),
@@ -291,6 +304,7 @@ impl Decisions {
                 format!("The page could not check that this still stands. {cause}")
             }
             NotSigned::TooLarge => "This is larger than the 64 KiB that an event may hold.".into(),
+            NotSigned::TooLargeFor(relay, limit) => format!("This is too large: {relay} {limit}."),
             NotSigned::Prompt(error) => error.to_string(),
             NotSigned::Unreadable => "The event is unreadable.".into(),
         }

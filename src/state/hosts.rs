@@ -1,4 +1,4 @@
-//! What a relay's host tells anyone, with no prompt: its agents and its key. Our own server also says who is revoked,
+//! What a relay's host tells anyone, with no prompt: its agents. Our own server also says who is revoked,
 //! which routes it has, and which events it lacks.
 
 use std::collections::BTreeSet;
@@ -67,11 +67,6 @@ impl Hosts {
 
     pub fn start(&'static self) {
         self.reload_listings_if_due();
-        if !self.settings.channels.is_empty() {
-            for relay in &self.settings.relays {
-                spawn_local(self.load_relay_key(relay));
-            }
-        }
         Effect::new(move || match self.store.phase.get() {
             Phase::Connecting | Phase::Offline => *self.outages.write_value() += 1,
             Phase::Live if !self.has_compared() => self.reload_listings_soon(),
@@ -167,21 +162,6 @@ impl Hosts {
 
     fn is_own_server(&self, host: &str) -> bool {
         self.own_servers.read_value().contains(host)
-    }
-
-    /// The key with which a relay signs its channels' names is in its NIP-11 document.
-    async fn load_relay_key(&self, relay: &str) {
-        let url = relay.replacen("ws", "http", 1);
-        let about = loop {
-            match http::send(&url, &[("Accept", "application/nostr+json")], None).await {
-                Ok(about) => break about,
-                Err(HttpError::NotFound) => return,
-                Err(_) => time::sleep(RELOAD_EVERY).await,
-            }
-        };
-        if let Some(key) = about.text("self") {
-            self.worker.send(&PageMessage::RelayKey(key.to_owned()));
-        }
     }
 
     async fn load_listings(&self) {

@@ -20,6 +20,7 @@ pub mod preferences;
 pub mod progress;
 pub mod prompts;
 pub mod redraw;
+pub mod relay_documents;
 pub mod route;
 pub mod selection;
 pub mod send_queue;

@@ -276,7 +276,7 @@ test("a case's record is compared with the events, and a higher role can add its
   const answer = decision(asked, "approve");
   const record = { id: "urn:a/1", state: "open", nostr_event_id: asked.id };
   const api = await startApi(t, {
-    "GET cases/urn%3Aa%2F1": () => [200, JSON.stringify({ case: record })],
+    "GET cases/urn:a%2F1": () => [200, JSON.stringify({ case: record })],
     "GET decisions?case_id=urn%3Aa%2F1": () => [
       200,
       JSON.stringify({

@@ -3,6 +3,7 @@
 mod card;
 mod lifecycle_row;
 mod registry;
+mod registry_form;
 
 use countersign_core::fold::Fold;
 use countersign_core::keys;

@@ -7,12 +7,13 @@ use countersign_core::{PublicKey, keys, text};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 
+use super::registry_form::{Form, agent_key};
 use crate::platform::http::rows;
 use crate::state::announcer::use_announcer;
 use crate::state::api::{ApiError, use_api};
 use crate::state::focus::use_focus;
 use crate::state::hosts::use_hosts;
-use crate::ui::{badge, button, live, note, pages, safe, slice, text_box, when};
+use crate::ui::{badge, button, live, note, pages, safe, slice, when};
 use crate::views::parts::name;
 
 const PAGE: usize = 20;
@@ -49,15 +50,6 @@ struct Admin {
     outcome: RwSignal<Option<Result<String, String>>>,
 }
 
-#[derive(Clone, Copy, Default)]
-struct Form {
-    key: RwSignal<String>,
-    name: RwSignal<String>,
-    description: RwSignal<String>,
-    rate: RwSignal<String>,
-    cohorts: RwSignal<String>,
-}
-
 #[component]
 pub fn RegistryAdmin() -> impl IntoView {
     let api = use_api();
@@ -89,33 +81,15 @@ pub fn RegistryAdmin() -> impl IntoView {
     view! {
         <h2>"Registry"</h2>
         <fieldset class="card registry" disabled=move || admin.busy.get()>
-            <div class="form">
-                {text_box("Agent's public key", "npub1…, hex or did:nostr:…", form.key)}
-                {text_box("Name", "", form.name)}
-                {text_box("Description", "optional", form.description)}
-                {text_box("Events a minute", "60", form.rate)}
-                {when(
-                    move || api.offers("agents/provision"),
-                    move || text_box(
-                        "Cohorts",
-                        "only to provision; separate with commas",
-                        form.cohorts,
-                    ),
-                )}
-            </div>
+            {form.view()}
             <div class="buttons">
                 {offered(
                     "agents/register",
                     "Register",
                     "primary",
-                    |admin, form| admin.register("agents/register", form),
+                    |admin, form| admin.register(form),
                 )}
-                {offered(
-                    "agents/provision",
-                    "Provision",
-                    "",
-                    |admin, form| admin.register("agents/provision", form),
-                )}
+                {offered("agents/provision", "Provision", "", |admin, form| admin.provision(form))}
                 {offered(
                     "agents/revoke",
                     "Revoke",
@@ -143,58 +117,10 @@ pub fn RegistryAdmin() -> impl IntoView {
     }
 }
 
-fn agent_key(typed: &str) -> Result<PublicKey, String> {
-    keys::parse(typed).map_err(|error| format!("Agent's public key: {error}."))
-}
-
 fn rate_of(row: &Json) -> Option<u64> {
     row.get("rate_limit_per_min")
         .and_then(Json::as_f64)
         .map(|rate| rate as u64)
-}
-
-impl Form {
-    fn body(self, with_cohorts: bool) -> Result<Json, String> {
-        let typed = |value: RwSignal<String>| value.read().trim().to_owned();
-        let name = Some(typed(self.name))
-            .filter(|name| !name.is_empty())
-            .ok_or("Give the agent a name.");
-        let mut body = Json::object([
-            ("pubkey", agent_key(&self.key.get())?.to_hex().into()),
-            ("name", name?.into()),
-            ("description", typed(self.description).into()),
-        ]);
-        if !typed(self.rate).is_empty() {
-            let rate = typed(self.rate)
-                .parse::<u64>()
-                .ok()
-                .filter(|rate| *rate > 0);
-            body.set(
-                "rate_limit_per_min",
-                rate.ok_or("Events a minute must be a whole number above 0.")?
-                    .into(),
-            );
-        }
-        if with_cohorts {
-            let cohorts: Vec<Json> = self
-                .cohorts
-                .read()
-                .split(',')
-                .map(str::trim)
-                .filter(|cohort| !cohort.is_empty())
-                .map(Json::from)
-                .collect();
-            body.set(
-                "cohorts",
-                Json::Array(
-                    Some(cohorts)
-                        .filter(|cohorts| !cohorts.is_empty())
-                        .ok_or("Provisioning needs at least one cohort.")?,
-                ),
-            );
-        }
-        Ok(body)
-    }
 }
 
 impl Admin {
@@ -241,13 +167,24 @@ impl Admin {
         }));
     }
 
-    fn register(self, route: &'static str, form: Form) {
-        self.change(
-            route,
-            form.body(route == "agents/provision"),
-            true,
-            "The agent is registered.",
-        );
+    fn register(self, form: Form) {
+        let may_provision = use_api().offers("agents/provision");
+        if may_provision && form.has_cohorts() {
+            return self.provision(form);
+        }
+        let done = if may_provision {
+            "The agent is registered. On some relays, such as DreamLab's, it cannot write until it is provisioned: \
+                give it a cohort, and press Provision."
+        } else {
+            "The agent is registered."
+        };
+        self.change("agents/register", form.registration(), true, done);
+    }
+
+    /// The one call does both.
+    fn provision(self, form: Form) {
+        let done = "The agent is registered and provisioned.";
+        self.change("agents/provision", form.provision(), true, done);
     }
 
     fn reactivate(self, row: &Json) {

@@ -8,6 +8,7 @@ import { tag } from "./people.js";
 export function matches(filter, event) {
   if (event.created_at < (filter.since ?? 0) || event.created_at > (filter.until ?? Infinity))
     return false;
+  if (filter.ids && !filter.ids.includes(event.id)) return false;
   if (filter.kinds && !filter.kinds.includes(event.kind)) return false;
   if (filter.authors && !filter.authors.includes(event.pubkey)) return false;
   const tagged = (key) =>
@@ -132,7 +133,7 @@ export class MockRelay {
 }
 
 /** Makes a relay refuse `guarded` frames until a client has signed in with NIP-42. */
-export function demandAuth(relay, guarded) {
+export function demandAuth(relay, guarded, words = "auth-required: sign in") {
   relay.onConnect = (client) => client.send("AUTH", (client.challenge = `c${Math.random()}`));
   relay.intercept = ([verb, subject], client) => {
     if (verb === "AUTH") {
@@ -144,7 +145,7 @@ export function demandAuth(relay, guarded) {
     }
     if (client.known || verb !== guarded) return false;
     return !(verb === "REQ"
-      ? client.send("CLOSED", subject, "auth-required: sign in")
-      : client.send("OK", subject.id, false, "auth-required: sign in"));
+      ? client.send("CLOSED", subject, words)
+      : client.send("OK", subject.id, false, words));
   };
 }

@@ -157,7 +157,8 @@ fn delegate(request: Arc<Request>, argument: RwSignal<Argument>) -> AnyView {
         })}
         {note(
             "warning",
-            "The request stays pending, assigned to that person. Some agents take any answer but approval as a refusal.",
+            "The request stays pending, assigned to that person. Some agents take any answer but approval as a refusal. \
+                Some relays, such as DreamLab's, treat a delegation as final, so a later decision may not count there.",
         )}
     }
     .into_any()

@@ -8,7 +8,7 @@ use leptos::task::spawn_local;
 
 use crate::platform::http::{HttpError, rows};
 use crate::state::account::use_account;
-use crate::state::api::{Api, ApiError, use_api};
+use crate::state::api::{Api, ApiError, path_segment, use_api};
 use crate::state::store::{Topic, use_store};
 use crate::ui::{json_view, live, note, safe, when};
 
@@ -22,7 +22,7 @@ pub fn CaseRecord(review: Memo<Review>) -> impl IntoView {
     let record = RwSignal::new(None::<Result<CaseAndDecisions, ApiError>>);
     let busy = RwSignal::new(false);
     let load = move |_| {
-        let case = String::from(js_sys::encode_uri_component(&review.read().request.case.d));
+        let case = review.read().request.case.d.clone();
         busy.set(true);
         spawn_local(async move {
             record.try_set(Some(fetch(api, &case).await));
@@ -54,19 +54,29 @@ pub fn CaseRecord(review: Memo<Review>) -> impl IntoView {
     )
 }
 
-async fn fetch(api: &Api, case: &str) -> Result<CaseAndDecisions, ApiError> {
-    let found = match api.call("cases", &format!("/{case}"), None).await {
-        // The list tells a missing case from a missing route, and hides the feature for the second.
-        Err(ApiError::Http(HttpError::NotFound)) => api
-            .call("cases", "", None)
-            .await
-            .and(Err(ApiError::NOT_FOUND)),
-        found => found,
-    }?;
+async fn fetch_case(api: &Api, id: &str) -> Result<Json, ApiError> {
+    let path = format!("/{}", path_segment(id));
+    match api.call("cases", &path, None).await {
+        Ok(reply) => Ok(reply.get("case").cloned().unwrap_or_default()),
+        // The list may have a case whose id needs escapes. If the route is missing, this hides the feature.
+        Err(ApiError::Http(HttpError::NotFound)) => {
+            let list = api.call("cases", "", None).await?;
+            let mut cases = rows(&list, "cases").iter();
+            let listed = cases.find(|case| case.text("id") == Some(id));
+            listed.cloned().ok_or(ApiError::NOT_FOUND)
+        }
+        Err(error) => Err(error),
+    }
+}
+
+async fn fetch(api: &Api, id: &str) -> Result<CaseAndDecisions, ApiError> {
+    let case = fetch_case(api, id).await?;
+    let query = format!(
+        "?case_id={}",
+        String::from(js_sys::encode_uri_component(id))
+    );
     let decisions = if untrack(|| api.offers("decisions")) {
-        api.call("decisions", &format!("?case_id={case}"), None)
-            .await
-            .map(Some)
+        api.call("decisions", &query, None).await.map(Some)
     } else {
         Ok(None)
     };
@@ -78,7 +88,7 @@ async fn fetch(api: &Api, case: &str) -> Result<CaseAndDecisions, ApiError> {
         }
     })?;
     Ok((
-        found.get("case").cloned().unwrap_or_default(),
+        case,
         decisions.map(|reply| Json::Array(rows(&reply, "decisions").to_vec())),
     ))
 }
