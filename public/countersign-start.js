@@ -20,6 +20,7 @@ const ready = Promise.all([import("./countersign-page.js"), compiled]).then(
   },
 );
 const roots = new Set();
+const elements = new Set();
 
 async function compile(url) {
   const { ok, status, headers, body } = await fetch(url);
@@ -62,6 +63,13 @@ function start(root, options) {
   };
 }
 
+/** Safari keeps a page for the Back button with its worker frozen. If that is in the middle of a write, no other page
+ * can use the storage. So the page is taken down when it is left, and started anew. */
+function onLeaveAndReturn(leave, comeBack) {
+  addEventListener("pagehide", ({ persisted }) => persisted && leave());
+  addEventListener("pageshow", ({ persisted }) => persisted && comeBack());
+}
+
 /** The worker's scope holds no page, so that a host's own service worker is left alone. */
 async function notifyFromWorker(title, options) {
   const script = beside("./notification-worker.js");
@@ -96,6 +104,13 @@ class CountersignPage extends HTMLElement {
   #stop;
   #isRestartDue = false;
 
+  static {
+    onLeaveAndReturn(
+      () => elements.forEach((element) => element.#stopNow()),
+      () => elements.forEach((element) => element.#restartSoon()),
+    );
+  }
+
   get settings() {
     return this.getAttribute("settings");
   }
@@ -107,6 +122,7 @@ class CountersignPage extends HTMLElement {
   }
 
   connectedCallback() {
+    elements.add(this);
     // A property that was set before the element was defined hides the setter.
     if (Object.hasOwn(this, "settings")) {
       const { settings } = this;
@@ -121,6 +137,11 @@ class CountersignPage extends HTMLElement {
   }
 
   disconnectedCallback() {
+    elements.delete(this);
+    this.#stopNow();
+  }
+
+  #stopNow() {
     this.#stop?.();
     this.#stop = undefined;
   }
@@ -131,7 +152,7 @@ class CountersignPage extends HTMLElement {
     this.#isRestartDue = true;
     queueMicrotask(() => {
       this.#isRestartDue = false;
-      this.disconnectedCallback();
+      this.#stopNow();
       if (this.isConnected) this.#start();
     });
   }
@@ -157,7 +178,11 @@ customElements.define("countersign-page", CountersignPage);
 const ownPage = document.querySelector("body > .countersign-root");
 if (ownPage) {
   ownPage.replaceChildren();
-  const isStyled = getComputedStyle(ownPage).containerName === "page";
-  if (isStyled) start(ownPage, { embedded: false });
-  else showFailure(ownPage, NOT_LOADED, "Its stylesheet could not be loaded.");
+  onLeaveAndReturn(start(ownPage, { embedded: false }), () => location.reload());
+  // WebKit may run this script while the stylesheet is still on its way.
+  addEventListener("load", () => {
+    const isStyled = getComputedStyle(ownPage).containerName === "page";
+    if (ownPage.isConnected && !isStyled)
+      showFailure(ownPage, NOT_LOADED, "Its stylesheet could not be loaded.");
+  });
 }
