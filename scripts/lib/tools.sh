@@ -104,6 +104,16 @@ need_chromium() {
   fi
 }
 
+# WebKit has no headless mode, so it needs a virtual screen.
+need_firefox_and_webkit() {
+  [ "$(uname)" != Darwin ] || fail "These tests need Debian's builds of Firefox and WebKit"
+  if ! has firefox-esr || ! has WebKitWebDriver || ! has Xvfb; then
+    system_install "Firefox and WebKit" "firefox-esr webkit2gtk-driver xvfb" ""
+  fi
+  FIREFOX=$(command -v firefox-esr)
+  export FIREFOX
+}
+
 need_node_modules() {
   has npm || system_install Node.js "nodejs npm" node
   [ node_modules/.package-lock.json -nt package-lock.json ] && return
@@ -119,4 +129,18 @@ need_nostr_relay() {
   say "Installing nostr-relay from PyPI"
   python3 -m venv "$tools/nostr-relay-1.14"
   "$tools/nostr-relay-1.14/bin/pip" install --quiet nostr-relay==1.14
+}
+
+# Another. It is not built with --locked, since today's Rust rejects the `time` crate in its lock file.
+need_nostr_rs_relay() {
+  local root=$tools/nostr-rs-relay-0.8.12
+  export NOSTR_RS_RELAY=$root/bin/nostr-rs-relay
+  [ -x "$NOSTR_RS_RELAY" ] && return
+  need_rust
+  if ! has protoc || ! pkg-config --exists openssl; then
+    system_install "protoc and OpenSSL" "protobuf-compiler pkg-config libssl-dev" "protobuf pkg-config openssl"
+  fi
+  say "Compiling nostr-rs-relay 0.8.12. This takes a few minutes, once"
+  env -u CARGO_TARGET_DIR CARGO_PROFILE_DEV_DEBUG=0 \
+    cargo install --quiet --debug nostr-rs-relay --version 0.8.12 --bin nostr-rs-relay --root "$root"
 }
