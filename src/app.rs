@@ -195,7 +195,7 @@ impl Wiring {
                 if sync.relays != self.store.sync.read_untracked().relays {
                     self.store.wake_readers();
                 }
-                self.store.sync.set(sync);
+                self.store.set_sync(sync);
                 self.news.tell();
                 self.send_queue.send_what_is_due();
             }

@@ -72,6 +72,17 @@ pub fn date(seconds: Seconds) -> String {
         .into()
 }
 
+/// `14:02`, in the viewer's language and zone. On another day than today, the whole date.
+pub fn clock_time(seconds: Seconds, now: Seconds) -> String {
+    const PARTS: &str = r#"{"hour":"2-digit","minute":"2-digit"}"#;
+    if date_of(seconds).to_date_string() != date_of(now).to_date_string() {
+        return date(seconds);
+    }
+    date_of(seconds)
+        .to_locale_string("default", &js_sys::JSON::parse(PARTS).unwrap_or_default())
+        .into()
+}
+
 /// ISO 8601, or nothing for a time that no calendar holds.
 pub fn iso(seconds: Seconds) -> String {
     date_of(seconds).to_json().as_string().unwrap_or_default()

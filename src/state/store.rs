@@ -118,6 +118,11 @@ impl PanelRegistry {
         self.wake_readers();
     }
 
+    pub fn set_sync(&self, sync: Sync) {
+        self.fold.write_value().set_listening(sync.listening);
+        self.sync.set(sync);
+    }
+
     pub fn advance_clock(&self) {
         self.fold.write_value().advance(time::now());
         self.now.set(time::now());

@@ -110,6 +110,11 @@ pub fn report(
         .tag(&["agent", &agent])
 }
 
+/// Shows that the agent is still running, as a report's `heartbeat_secs` promises. Relays pass it on, and do not keep it.
+pub fn sign_of_life(now: Seconds) -> Draft {
+    Draft::new(kind::SIGN_OF_LIFE, now, "")
+}
+
 /// Gives the signer a name.
 pub fn profile(name: &str, now: Seconds) -> Draft {
     Draft::new(kind::PROFILE, now, Json::object([("name", name.into())]))

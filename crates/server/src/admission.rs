@@ -5,7 +5,7 @@ use std::fmt;
 use countersign_core::fold::{Fold, Objection, Place, Signing};
 use countersign_core::json::Json;
 use countersign_core::protocol::decision::Decision;
-use countersign_core::protocol::kind::{Keep, SignedBy};
+use countersign_core::protocol::kind::SignedBy;
 use countersign_core::protocol::lifecycle::Report;
 use countersign_core::protocol::{self, Address, Unusable, kind};
 use countersign_core::relay::MAX_FRAME_BYTES;
@@ -111,13 +111,17 @@ pub fn check_right(
         |agent: Registration| Charge::new(event, agent.pubkey, agent.rate_limit_per_min);
     let charge_to_person = || Charge::new(event, event.author, DEFAULT_RATE);
     let active = |key: &PublicKey| tables.active_agent(key)?.ok_or(Refusal::NotAnAgent);
-    let kind = kind::find(event.kind).filter(|kind| kind.kept != Keep::Never);
-    match kind.ok_or(Refusal::OtherKind)?.signed_by {
+    match kind::signed_by(event.kind).ok_or(Refusal::OtherKind)? {
         SignedBy::Admin if !trust.admins.admits(&event.author) => Err(Refusal::NotAnAdmin),
         SignedBy::Admin => {
             if event.kind == kind::DECISION {
                 check_decision(tables, trust, event, now)?;
             }
+            Ok(charge_to_person())
+        }
+        // However low an agent's rate is, it must not be called silent for it.
+        SignedBy::Agent if event.kind == kind::SIGN_OF_LIFE => {
+            active(&event.author)?;
             Ok(charge_to_person())
         }
         SignedBy::Agent => Ok(charge_to(active(&event.author)?)),

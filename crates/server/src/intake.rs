@@ -3,6 +3,7 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
+use countersign_core::protocol::kind;
 use countersign_core::settings::{Trust, Trusted};
 use countersign_core::{Event, Seconds};
 use tokio::sync::broadcast;
@@ -10,7 +11,8 @@ use tokio::sync::broadcast;
 use crate::admission::{self, Refusal};
 use crate::filter::Envelope;
 use crate::meter::Meter;
-use crate::store::{Position, Store};
+use crate::signs_of_life::NewestSigns;
+use crate::store::{Position, Store, Tables};
 
 /// How many events a subscriber may fall behind before it is disconnected.
 pub const MAX_BACKLOG: usize = 2048;
@@ -19,14 +21,17 @@ pub const MAX_BACKLOG: usize = 2048;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Taken {
     Stored,
+    /// Sent to subscribers, and not stored.
+    PassedOn,
     Duplicate,
     /// Newer events have set all that it sets.
     Outdated,
 }
 
-/// A stored event, on its way to subscribers.
+/// An event on its way to subscribers.
 pub struct Arrival {
-    pub position: Position,
+    /// Nothing for one that is not stored.
+    pub position: Option<Position>,
     pub envelope: Envelope,
     pub raw: Arc<str>,
 }
@@ -36,6 +41,7 @@ pub struct Intake {
     trust: Trust,
     /// Its lock is held from judging to broadcasting, so subscribers hear events in the order of the record.
     meter: Mutex<Meter>,
+    newest_signs: Mutex<NewestSigns>,
     arrivals: broadcast::Sender<Arc<Arrival>>,
 }
 
@@ -59,6 +65,7 @@ impl Intake {
             store,
             trust,
             meter: Mutex::default(),
+            newest_signs: Mutex::default(),
             arrivals: broadcast::Sender::new(MAX_BACKLOG),
         })
     }
@@ -80,6 +87,9 @@ impl Intake {
         let event = event.without_padding();
         admission::check_form(&event, now)?;
         let mut meter = self.meter.lock().unwrap_or_else(PoisonError::into_inner);
+        if event.kind == kind::SIGN_OF_LIFE {
+            return self.take_sign_of_life(event, &mut meter, now);
+        }
         let mut writing = self.store.writer();
         let tables = writing.begin()?;
 
@@ -99,6 +109,37 @@ impl Intake {
         if let Some(charge) = charge {
             meter.spend(&charge, now);
         }
+        self.broadcast(event, Some(position));
+        Ok(Taken::Stored)
+    }
+
+    fn take_sign_of_life(
+        &self,
+        sign: Event,
+        meter: &mut Meter,
+        now: Seconds,
+    ) -> Result<Taken, Refusal> {
+        let check = |tables: &Tables| Ok(admission::check_right(tables, &self.trust, &sign, now));
+        let charge = self.store.read(check)??;
+        let mut newest = self
+            .newest_signs
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        if !newest.is_news(&sign, now)? {
+            return Ok(Taken::Outdated);
+        }
+        if let Some(charge) = charge {
+            if let Some(seconds) = meter.wait(&charge, now) {
+                return Err(Refusal::RateLimited(seconds));
+            }
+            meter.spend(&charge, now);
+        }
+        newest.note(&sign);
+        self.broadcast(sign, None);
+        Ok(Taken::PassedOn)
+    }
+
+    fn broadcast(&self, event: Event, position: Option<Position>) {
         let arrival = Arrival {
             position,
             envelope: Envelope::of(&event),
@@ -106,6 +147,5 @@ impl Intake {
         };
         // It fails only when nobody is connected.
         let _ = self.arrivals.send(Arc::new(arrival));
-        Ok(Taken::Stored)
     }
 }

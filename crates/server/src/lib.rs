@@ -11,6 +11,7 @@ mod log;
 mod meter;
 mod page;
 mod relay;
+mod signs_of_life;
 mod store;
 
 use std::path::Path;

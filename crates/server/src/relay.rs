@@ -139,7 +139,7 @@ impl Client {
 
     async fn pass_on(&mut self, arrival: &Arrival) -> Result<()> {
         let wanting = self.subscriptions.iter().filter(|(_, subscription)| {
-            arrival.position > subscription.began_at
+            arrival.position.is_none_or(|at| at > subscription.began_at)
                 && subscription
                     .filters
                     .iter()
@@ -197,7 +197,7 @@ impl Client {
         let kind = kind::name(event.kind);
         let author = event.author;
         match block_in_place(|| self.server.intake.take(event, now())) {
-            Ok(Taken::Stored) => json!(["OK", id, true, ""]),
+            Ok(Taken::Stored | Taken::PassedOn) => json!(["OK", id, true, ""]),
             Ok(Taken::Duplicate) => json!(["OK", id, true, "duplicate: already have this event"]),
             Ok(Taken::Outdated) => json!([
                 "OK",

@@ -214,7 +214,7 @@ fn sentence(report: &Arc<Report>, what: Option<String>) -> AnyView {
         </span>
         <small>
             "In " {safe(&text::shorten(&channel, 60))} " · reported by " {reporter} " · "
-            {age(report.created_at)}
+            {age(report.created_at)} {report.cause.as_deref().map(|cause| (" · ", safe(cause)))}
         </small>
     }
     .into_any()

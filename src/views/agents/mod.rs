@@ -1,9 +1,11 @@
 //! Whether each agent is alive, and who answers for it.
 
 mod card;
+mod day;
 mod lifecycle_row;
 mod registry;
 mod registry_form;
+mod status;
 
 use countersign_core::fold::Fold;
 use countersign_core::keys;
@@ -24,11 +26,11 @@ use registry::RegistryAdmin;
 
 const PAGE: usize = 20;
 
-/// Those that are down or looping first.
+/// Those that are down, looping or silent first.
 fn most_troubled_first(fold: &Fold) -> Vec<String> {
     let agents = fold.known_agents();
     let rank = |agent| {
-        if fold.is_looping(agent) {
+        if fold.is_looping(agent) || fold.is_silent(agent) {
             AgentStatus::Crashed
         } else {
             fold.status(agent).0
@@ -53,9 +55,18 @@ pub fn Agents() -> impl IntoView {
     let settings = use_settings();
     let account = use_account();
     let chosen = Memo::new(move |_| keys::parse(&navigation.param("agent")).ok());
+    // An agent falls silent with time, and without an event.
+    let silent = Memo::new(move |_| {
+        store.now.track();
+        let mut agents = store.peek(Fold::known_agents);
+        agents.retain(|agent| store.peek(|fold| fold.is_silent(agent)));
+        agents
+    });
     let agents = Memo::new(move |_| match chosen.get() {
         Some(agent) => vec![agent.to_hex()],
-        None => store.read(&[Topic::Agents, Topic::Definitions], most_troubled_first),
+        None => {
+            silent.with(|_| store.read(&[Topic::Agents, Topic::Definitions], most_troubled_first))
+        }
     });
     let (range, controls) = pages(PAGE, move || agents.read().len());
     let card = |agent: String| {

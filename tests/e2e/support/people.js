@@ -93,14 +93,14 @@ export const profile = (who, name, tags = [], at = now() - 100) => who.sign(0, t
 
 export function report(
   type,
-  { agent = deployer, by = agent, at = now(), channel = "general" } = {},
+  { agent = deployer, by = agent, at = now(), channel = "general", ...more } = {},
 ) {
   const tags = [
     ["h", channel],
     ["p", owner.key],
     ["agent", agent.key],
   ];
-  return by.sign(44201, tags, { type, agent: agent.key, actor: owner.key }, at);
+  return by.sign(44201, tags, { type, agent: agent.key, actor: owner.key, ...more }, at);
 }
 
 export function attestation(agent = deployer, by = owner) {

@@ -104,6 +104,9 @@ impl Authors {
                 let was_admin = self.trust.was_admin_at(author, event.created_at);
                 trusted_if(was_admin, Stranger)
             }
+            Some(SignedBy::Agent) if event.kind == kind::SIGN_OF_LIFE => {
+                trusted_if(is_known && self.trust.agents.admits(author), Irrelevant)
+            }
             Some(SignedBy::Agent) => trusted_if(self.trust.agents.admits(author), Stranger),
             Some(SignedBy::AgentOrOwner) if lifecycle::is_ours(event) => {
                 trusted_if(is_known, Stranger)

@@ -68,6 +68,9 @@ impl CacheIndex {
         now: Seconds,
     ) {
         let event = &verified.event;
+        if kind::cached(event.kind) == kind::Keep::Never {
+            return;
+        }
         let is_trusted = relevance == Relevance::Trusted;
         self.known.insert(event.id);
         if is_trusted && kind::cached(event.kind) == kind::Keep::ForGood {

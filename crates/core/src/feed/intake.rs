@@ -3,6 +3,7 @@
 use super::Feed;
 use super::authors::{Relevance, STRANGER_QUOTA};
 use super::cache_index::Source;
+use crate::protocol::kind;
 use crate::relay::{Frame, Refused};
 use crate::verified::VerifiedEvent;
 use crate::{Event, Millis};
@@ -13,6 +14,9 @@ impl Feed {
             Ok(frame) => frame,
             Err(why) => return self.refuse(why),
         };
+        if let Some(listening) = &mut self.sync.listening {
+            listening.confirm(now / 1000);
+        }
         let is_news = match &frame {
             Frame::Event {
                 subscription,
@@ -37,6 +41,10 @@ impl Feed {
     /// Says whether the event is trusted, genuine and new.
     pub(super) fn admit(&mut self, now: Millis, event: &Event, is_live: bool) -> bool {
         if self.cache_index.knows(&event.id) {
+            return false;
+        }
+        // A relay that stores signs of life serves old ones.
+        if event.kind == kind::SIGN_OF_LIFE && !is_live {
             return false;
         }
         let relevance = self.authors.relevance(event);

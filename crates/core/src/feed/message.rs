@@ -3,6 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::fold::Listening;
 use crate::relay::{Limits, RelayStatus, Reply};
 
 /// From the page. Keys and ids are hex, and events are their JSON.
@@ -87,6 +88,8 @@ pub struct Sync {
     pub refused: Refusals,
     /// How many signatures this visit has checked.
     pub verified: usize,
+    /// Nothing while signs of life could be missed.
+    pub listening: Option<Listening>,
 }
 
 /// What was counted, and not listed.

@@ -22,6 +22,7 @@ pub use cache_index::Unsaved;
 pub use commands::DiskJob;
 pub use message::{Job, PageMessage, Refusals, Sync, WorkerMessage};
 
+use crate::fold::Listening;
 use crate::relay::{self, Connection, Phase};
 use crate::settings::Settings;
 use crate::verified::{self, VerifiedEvent};
@@ -118,6 +119,7 @@ impl Feed {
                 self.poll_connection(now, relay);
             }
             self.finish_refreshes(now);
+            self.update_listening(now);
             self.update_status();
         }
         self.outputs.pop_front()
@@ -179,6 +181,22 @@ impl Feed {
                     self.fetched(now, url, ticket, outcome)
                 }
             }
+        }
+    }
+
+    /// An agent may give its signs of life to any one of the relays, so all that carry them must be heard.
+    fn update_listening(&mut self, now: Millis) {
+        let hears: Vec<_> = self
+            .connections
+            .iter()
+            .map(Connection::hears_optional)
+            .collect();
+        if hears.contains(&Some(true)) && !hears.contains(&None) {
+            self.sync
+                .listening
+                .get_or_insert(Listening::new(now / 1000));
+        } else {
+            self.sync.listening = None;
         }
     }
 

@@ -20,6 +20,11 @@ impl Authors {
             &self.unproven_agents,
         ));
         queries.extend(self.channel_queries(people));
+        queries.push(Query {
+            history: false,
+            optional: true,
+            ..Query::all_of(Filter::kinds(&[kind::SIGN_OF_LIFE]))
+        });
         queries
     }
 

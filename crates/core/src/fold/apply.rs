@@ -64,6 +64,10 @@ impl Fold {
             kind::SNAPSHOT | kind::DIFF => self.apply_snapshot_or_diff(verified),
             kind::RETIREMENT => self.apply_retirement(event),
             kind::LIFECYCLE => self.apply_report(verified),
+            kind::SIGN_OF_LIFE => {
+                self.signs_of_life.note(verified);
+                Ok(())
+            }
             kind::DELETION | kind::CHANNEL | kind::PROFILE => self.apply_name_or_deletion(verified),
             _ => Err(ApplyError::UnreadKind),
         };

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Fold;
+use super::{Fold, Presence};
 use crate::protocol::lifecycle::{AgentStatus, Report};
 use crate::{PublicKey, Seconds};
 
@@ -31,9 +31,26 @@ impl LifecycleRow {
     }
 
     pub fn restarts(&self) -> usize {
-        let count = |what| self.0.iter().filter(|report| report.what == what).count();
-        count("restarted") + count("started").saturating_sub(1)
+        let starts = unplanned_starts(self.0.iter().rev());
+        // The row does not show what came before its oldest report.
+        starts - usize::from(self.oldest().what == "started")
     }
+}
+
+/// How often an agent came up, in these reports, oldest first. A start after an orderly stop is a new run, and does
+/// not count.
+fn unplanned_starts<'a>(reports: impl Iterator<Item = &'a Arc<Report>>) -> usize {
+    let mut starts = 0;
+    let mut status = None;
+    for report in reports {
+        match report.what.as_str() {
+            "started" if status == Some(AgentStatus::Stopped) => {}
+            "started" | "restarted" => starts += 1,
+            _ => {}
+        }
+        status = report.status().or(status);
+    }
+    starts
 }
 
 /// A stretch of time with one reported status.
@@ -47,26 +64,33 @@ pub struct Span {
 impl Fold {
     /// The status, and when it was reported.
     pub fn status(&self, agent: &PublicKey) -> (AgentStatus, Option<Seconds>) {
-        for report in self.reports(agent).rev() {
-            if let Some(status) = report.status() {
-                return (status, Some(report.created_at));
-            }
-        }
-        (AgentStatus::Unknown, None)
+        let report = self.status_report(agent);
+        let status = report.and_then(|report| report.status());
+        let reported_at = report.map(|report| report.created_at);
+        (status.unwrap_or(AgentStatus::Unknown), reported_at)
+    }
+
+    /// The newest report that sets a status.
+    pub fn status_report(&self, agent: &PublicKey) -> Option<&Arc<Report>> {
+        self.reports(agent)
+            .rfind(|report| report.status().is_some())
     }
 
     pub fn is_looping(&self, agent: &PublicKey) -> bool {
-        let recent = self
+        let Some(newest) = self.status_report(agent) else {
+            return false;
+        };
+        if newest.status() == Some(AgentStatus::Stopped) {
+            return false;
+        }
+        let recent: Vec<_> = self
             .reports(agent)
             .rev()
-            .take_while(|report| report.created_at + LOOP_WINDOW >= self.now);
-        let mut starts: Vec<_> = recent
-            .filter(|report| matches!(report.what.as_str(), "started" | "restarted"))
+            .take_while(|report| report.created_at + LOOP_WINDOW >= self.now)
+            // One start is reported once in each of the agent's channels.
+            .filter(|report| report.channel == newest.channel)
             .collect();
-        // One start is reported once in each of the agent's channels.
-        let channel = starts.first().map(|report| &report.channel);
-        starts.retain(|report| Some(&report.channel) == channel);
-        starts.len() >= LOOP_STARTS
+        unplanned_starts(recent.into_iter().rev()) >= LOOP_STARTS
     }
 
     /// Newest first.
@@ -117,6 +141,12 @@ impl Fold {
                     ..current
                 };
             }
+        }
+        if let Some(Presence::Silent { since, .. }) = self.presence(agent) {
+            let at = since.clamp(current.from, self.now);
+            spans.push(Span { to: at, ..current });
+            current.status = AgentStatus::Unknown;
+            current.from = at;
         }
         spans.push(current);
         spans

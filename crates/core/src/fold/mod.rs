@@ -20,6 +20,7 @@ mod request_state;
 mod resolution;
 mod review;
 mod shards;
+mod signs_of_life;
 mod state;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -35,6 +36,7 @@ pub use problems::Problem;
 pub use request_state::RequestState;
 pub use resolution::{Fault, Judged, Mark, Resolution, Ruling, Verdict};
 pub use review::{GRACE, ROW_CHARS, ROW_FIELDS, ROW_PRIORITY_CHARS, Review};
+pub use signs_of_life::{Listening, Presence};
 
 use crate::protocol::Address;
 use crate::settings::Trust;
@@ -67,6 +69,7 @@ pub struct Fold {
     cases: cases::Cases,
     panels: BTreeMap<Address, Panel>,
     agents: agents::Agents,
+    signs_of_life: signs_of_life::SignsOfLife,
     names: names::Names,
     problems: problems::Problems,
     /// Events dated too far ahead. They count once the clock nears them.
@@ -86,6 +89,7 @@ impl Fold {
             now,
             panels: Default::default(),
             agents: Default::default(),
+            signs_of_life: Default::default(),
             names: Default::default(),
             problems: Default::default(),
             early: Vec::new(),

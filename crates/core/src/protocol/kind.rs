@@ -4,6 +4,7 @@
 
 pub const PROFILE: u16 = 0;
 pub const DELETION: u16 = 5;
+pub const SIGN_OF_LIFE: u16 = 24201;
 pub const DEFINITION: u16 = 31400;
 pub const SNAPSHOT: u16 = 31401;
 pub const REQUEST: u16 = 31402;
@@ -45,6 +46,7 @@ pub enum Allowance {
     Panels,
     Deletions,
     Profiles,
+    SignsOfLife,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,20 +63,21 @@ pub struct Kind {
 }
 
 #[rustfmt::skip]
-pub const TABLE: [Kind; 10] = {
+pub const TABLE: [Kind; 11] = {
     use {Allowance::*, Keep::*, SignedBy::*};
     [
-        //  number      name                signed by     kept         cached       metered as
-        row(PROFILE,    "profile",          AnyoneKnown,  WhileNewest, WhileNewest, Some(Profiles)),
-        row(DELETION,   "deletion",         AnyoneKnown,  ForGood,     ForGood,     Some(Deletions)),
-        row(DEFINITION, "definition",       Agent,        WhileNewest, WhileNewest, Some(Panels)),
-        row(SNAPSHOT,   "snapshot",         Agent,        WhileNewest, WhileNewest, Some(Panels)),
-        row(REQUEST,    "request",          Agent,        ForGood,     ForGood,     Some(Requests)),
-        row(DECISION,   "decision",         Admin,        ForGood,     ForGood,     None),
-        row(DIFF,       "diff",             Agent,        WhileNewest, WhileNewest, Some(Panels)),
-        row(RETIREMENT, "retirement",       Agent,        WhileNewest, WhileNewest, Some(Panels)),
-        row(CHANNEL,    "channel name",     Relay,        Never,       WhileNewest, None),
-        row(LIFECYCLE,  "lifecycle report", AgentOrOwner, ForGood,     ForGood,     Some(Reports)),
+        //  number        name                signed by     kept         cached       metered as
+        row(PROFILE,      "profile",          AnyoneKnown,  WhileNewest, WhileNewest, Some(Profiles)),
+        row(DELETION,     "deletion",         AnyoneKnown,  ForGood,     ForGood,     Some(Deletions)),
+        row(SIGN_OF_LIFE, "sign of life",     Agent,        Never,       Never,       Some(SignsOfLife)),
+        row(DEFINITION,   "definition",       Agent,        WhileNewest, WhileNewest, Some(Panels)),
+        row(SNAPSHOT,     "snapshot",         Agent,        WhileNewest, WhileNewest, Some(Panels)),
+        row(REQUEST,      "request",          Agent,        ForGood,     ForGood,     Some(Requests)),
+        row(DECISION,     "decision",         Admin,        ForGood,     ForGood,     None),
+        row(DIFF,         "diff",             Agent,        WhileNewest, WhileNewest, Some(Panels)),
+        row(RETIREMENT,   "retirement",       Agent,        WhileNewest, WhileNewest, Some(Panels)),
+        row(CHANNEL,      "channel name",     Relay,        Never,       WhileNewest, None),
+        row(LIFECYCLE,    "lifecycle report", AgentOrOwner, ForGood,     ForGood,     Some(Reports)),
     ]
 };
 
@@ -125,13 +128,14 @@ pub fn numbers(test: impl Fn(&Kind) -> bool) -> Vec<u16> {
         .collect()
 }
 
-/// The kinds that only our protocol uses, so a relay can be asked for all of them.
+/// The stored kinds that only our protocol uses, so a relay can be asked for all of them.
 pub fn governance() -> Vec<u16> {
     numbers(|kind| {
-        matches!(
+        let is_ours = matches!(
             kind.signed_by,
             SignedBy::Agent | SignedBy::Admin | SignedBy::AgentOrOwner
-        )
+        );
+        is_ours && kind.kept != Keep::Never
     })
 }
 

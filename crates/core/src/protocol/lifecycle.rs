@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::words;
 use crate::json::Json;
-use crate::{Event, EventId, PublicKey, Seconds, keys};
+use crate::{Event, EventId, PublicKey, Seconds, keys, text};
 
 words!(AgentStatus { Crashed = "crashed", Stopped = "stopped", Running = "running", Unknown = "unknown" });
 
@@ -45,6 +45,7 @@ pub const TYPES: [(&str, AgentStatus, &str); 10] = [
     ),
 ];
 const ORDERED_TYPES: usize = 5;
+const MAX_CAUSE_CHARS: usize = 300;
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Report {
@@ -57,6 +58,10 @@ pub struct Report {
     pub what: String,
     /// A claim, which is shown only where it names the proven owner.
     pub actor: Option<PublicKey>,
+    /// Why, in words, from its `exit_code`, `signal` and `reason`.
+    pub cause: Option<String>,
+    /// It promises a sign of life this often.
+    pub heartbeat_secs: Option<Seconds>,
     pub raw: Arc<str>,
 }
 
@@ -99,6 +104,29 @@ fn only_tag<'a>(event: &'a Event, name: &'static str) -> Result<&'a str, ReportE
     event.tag(name).ok_or(ReportError::TagWithoutValue { name })
 }
 
+fn cause(content: &Json) -> Option<String> {
+    let mut parts = Vec::new();
+    for (key, label) in [
+        ("exit_code", "exit code "),
+        ("signal", "signal "),
+        ("reason", ""),
+    ] {
+        let value = match content.get(key) {
+            Some(Json::String(value) | Json::Number(value)) => value.trim(),
+            _ => "",
+        };
+        if !value.is_empty() {
+            parts.push(format!("{label}{value}"));
+        }
+    }
+    (!parts.is_empty()).then(|| text::shorten(&parts.join(", "), MAX_CAUSE_CHARS))
+}
+
+fn heartbeat_secs(content: &Json) -> Option<Seconds> {
+    let seconds = content.get("heartbeat_secs")?.as_f64()?;
+    (seconds > 0.0).then_some(seconds.ceil() as Seconds)
+}
+
 impl Report {
     pub fn read(event: &Event, content: &Json) -> Result<Self, ReportError> {
         let channel = only_tag(event, "h")?;
@@ -117,6 +145,8 @@ impl Report {
             channel: channel.to_owned(),
             what: what.to_owned(),
             actor: content.text("actor").and_then(keys::from_hex),
+            cause: cause(content),
+            heartbeat_secs: heartbeat_secs(content),
             raw: event.raw.clone(),
         })
     }
@@ -144,6 +174,10 @@ impl Report {
         };
         let (_, _, predicate) = TYPES[place];
         predicate.to_owned()
+    }
+
+    pub fn starts_or_ends_a_process(&self) -> bool {
+        self.place().is_some_and(|at| at < ORDERED_TYPES)
     }
 
     /// Whether the type is one that a person's command brings about.

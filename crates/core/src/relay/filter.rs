@@ -74,6 +74,8 @@ pub struct Query {
     pub live: bool,
     /// Page through stored events.
     pub history: bool,
+    /// A relay may refuse its live events, and nothing is then missing.
+    pub optional: bool,
     /// Where the filter names no authors: all those whose events matter, if they are known.
     pub authors_that_matter: Vec<PublicKey>,
 }
@@ -84,6 +86,7 @@ impl Query {
             filter,
             live: true,
             history: true,
+            optional: false,
             authors_that_matter: Vec::new(),
         }
     }

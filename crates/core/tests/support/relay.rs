@@ -267,9 +267,12 @@ impl World {
         }
     }
 
-    fn tell_page(&mut self, message: WorkerMessage) {
+    pub fn tell_page(&mut self, message: WorkerMessage) {
         match message {
-            WorkerMessage::Sync(sync) => self.statuses = sync.relays,
+            WorkerMessage::Sync(sync) => {
+                self.fold.set_listening(sync.listening);
+                self.statuses = sync.relays;
+            }
             WorkerMessage::Published { id, relay, reply } => {
                 let id = id.parse().unwrap();
                 self.outbox.replied(self.now, &id, relay, reply);

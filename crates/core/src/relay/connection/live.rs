@@ -8,6 +8,7 @@ use std::collections::BTreeSet;
 use super::Connection;
 use super::reqs::{Purpose, Req};
 use crate::Millis;
+use crate::relay::cause::Cause;
 use crate::relay::limits::Limits;
 use crate::relay::page::Page;
 use crate::relay::subscription::{Live, Subscription};
@@ -96,8 +97,14 @@ impl Connection {
     }
 
     pub(super) fn live_req_failed(&mut self, now: Millis, req_id: &str, cause: &Trouble) {
+        let is_final = cause.cause() == Some(Cause::Final);
         for subscription in self.served_by(req_id) {
-            subscription.fail(cause.clone(), now);
+            if subscription.query.optional && is_final {
+                subscription.live = Live::NotNeeded;
+                subscription.clear_failure();
+            } else {
+                subscription.fail(cause.clone(), now);
+            }
         }
         self.stop_listening(req_id);
     }

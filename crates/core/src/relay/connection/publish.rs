@@ -5,6 +5,7 @@
 
 use super::socket::Socket;
 use super::{Connection, Output};
+use crate::protocol::kind::SIGN_OF_LIFE;
 use crate::relay::cause::Cause;
 use crate::relay::frame::Reply;
 use crate::relay::trouble::Trouble;
@@ -76,6 +77,12 @@ impl Connection {
                     self.throttle.write_refused(now, kind, retry_in, words);
                 }
                 _ => self.throttle.write_served(now, kind),
+            }
+            // Nobody stores a sign of life, so there is no proof to fetch.
+            if cause == Cause::Duplicate && kind == SIGN_OF_LIFE {
+                return self
+                    .outputs
+                    .push_back(Output::Published(id, Reply::Accepted));
             }
             if cause == Cause::Duplicate {
                 return self.fetch_proof(id, kind, words);

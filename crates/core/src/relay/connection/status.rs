@@ -4,7 +4,7 @@ use super::Connection;
 use super::socket::Socket;
 use crate::Seconds;
 use crate::relay::status::{Phase, RelayStatus};
-use crate::relay::subscription::Subscription;
+use crate::relay::subscription::{Live, Subscription};
 use crate::relay::trouble::{AuthFailure, Trouble};
 
 /// How far one query's history is in.
@@ -39,6 +39,16 @@ impl Connection {
             key: &subscription.key,
             complete_to: subscription.checkpoint(),
         })
+    }
+
+    /// Whether the optional queries' events arrive. Nothing while the relay has neither agreed nor refused.
+    pub fn hears_optional(&self) -> Option<bool> {
+        let optional = self.subscriptions.iter().find(|each| each.query.optional)?;
+        match optional.live {
+            Live::Open { .. } => Some(true),
+            Live::NotNeeded => Some(false),
+            Live::Wanted | Live::Requested { .. } => None,
+        }
     }
 
     fn phase(&self) -> Phase {
