@@ -128,6 +128,7 @@ test("run reports in order, and passes on the exit status and signals", async (t
   const types = () =>
     relay.published
       .splice(0)
+      .filter(({ kind }) => kind === 44201)
       .map((event, index, all) =>
         index && event.created_at <= all[index - 1].created_at
           ? "out of order"

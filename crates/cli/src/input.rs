@@ -7,8 +7,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::Args;
 use countersign_core::json::Json;
-use countersign_core::settings::{self, normal_address};
+use countersign_core::settings;
 use countersign_core::{Keys, PublicKey, keys};
+
+use crate::client::{Login, RelayAddress};
 
 const KEY_VARIABLE: &str = "COUNTERSIGN_KEY";
 const MAX_KEY_FILE_BYTES: usize = 4096;
@@ -48,7 +50,7 @@ fn secret_key(text: &str, source: &str) -> Result<Keys> {
 }
 
 #[derive(Args)]
-pub struct Relays {
+pub struct LoginOptions {
     /// The relay's address. Repeat it, or use commas, for several
     #[arg(
         long = "relay",
@@ -58,16 +60,40 @@ pub struct Relays {
         required = true
     )]
     urls: Vec<String>,
+    #[command(flatten)]
+    secret: Secret,
+    /// The owner's proof, as `countersign attest` prints it
+    #[arg(
+        long,
+        value_name = "TAG",
+        env = "COUNTERSIGN_AUTH",
+        hide_env_values = true
+    )]
+    auth: Option<String>,
 }
 
-impl Relays {
-    pub fn urls(&self) -> Result<Vec<String>> {
-        let mut urls = Vec::new();
+impl LoginOptions {
+    pub fn login(&self) -> Result<Login> {
+        let mut relays = Vec::new();
         for url in listed(&self.urls) {
-            urls.push(normal_address(url, ["wss://", "ws://"]).context("--relay")?);
+            relays.push(
+                RelayAddress::parse(url)
+                    .context("--relay")?
+                    .through_proxy()?,
+            );
         }
-        ensure!(!urls.is_empty(), "--relay is empty");
-        Ok(urls)
+        ensure!(!relays.is_empty(), "--relay is empty");
+        let keys = self.secret.keys()?;
+        let proof = self.auth.as_deref().filter(|tag| !tag.trim().is_empty());
+        let proof = proof
+            .map(serde_json::from_str)
+            .transpose()
+            .map_err(|_| anyhow!("--auth is not what `countersign attest` prints"))?;
+        Ok(Login {
+            relays,
+            keys,
+            proof,
+        })
     }
 }
 

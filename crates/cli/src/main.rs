@@ -1,12 +1,20 @@
 //! The `countersign` command: a server for the page and its relay, and the tools that an agent needs.
 
+// These macros panic at a closed pipe. `output` does not.
+#![deny(clippy::print_stdout, clippy::print_stderr)]
+
 mod client;
 mod clock;
 mod commands;
 mod demo;
 mod input;
+mod output;
 mod page;
+mod panel_history;
+mod process;
+mod reports;
 mod signals;
+mod state_folder;
 
 use std::process::ExitCode;
 
@@ -49,7 +57,7 @@ enum Command {
 #[tokio::main]
 async fn main() -> ExitCode {
     run().await.unwrap_or_else(|error| {
-        eprintln!("error: {error:#}");
+        output::say(format!("error: {error:#}"));
         ExitCode::from(ERROR)
     })
 }
@@ -64,6 +72,11 @@ fn is_gating() -> bool {
     verb == "ask" || verb == "verify"
 }
 
+fn quotes_a_password(error: &clap::Error) -> bool {
+    let words = error.to_string();
+    output::without_passwords(&words) != words
+}
+
 async fn run() -> anyhow::Result<ExitCode> {
     input::refuse_secret_arguments()?;
     let arguments = match Arguments::try_parse() {
@@ -73,11 +86,15 @@ async fn run() -> anyhow::Result<ExitCode> {
                 help.render()
             )
         }
+        Err(error) if quotes_a_password(&error) => {
+            output::say(error.to_string().trim_end());
+            return Ok(ExitCode::from(ERROR));
+        }
         parsed => parsed.unwrap_or_else(|error| error.exit()),
     };
     match arguments.command {
-        Command::Demo(options) => demo::run(options).await?,
-        Command::Serve(options) => serve::run(options).await?,
+        Command::Demo(options) => return demo::run(options).await,
+        Command::Serve(options) => return serve::run(options).await,
         Command::Ask(options) => return ask::run(options).await,
         Command::Panel(options) => panel::run(options).await?,
         Command::Run(options) => return lifecycle::run(options).await,

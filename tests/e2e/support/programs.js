@@ -1,5 +1,6 @@
 // Other processes: the `countersign` command, and PyPI's nostr-relay.
 import { spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { createServer } from "node:net";
@@ -29,19 +30,22 @@ export async function freePort() {
   return port;
 }
 
-/** `exit` resolves to the same object, with its `code`. */
+/** `exit` resolves to the same object, with its `code`. With `input: null`, standard input stays open. */
 export function start(t, program, args, { env, input = "", cwd } = {}) {
+  const state = join(tmpdir(), `countersign-${randomUUID()}`);
   const child = spawn(program, args, {
-    env: { PATH: process.env.PATH, ...env },
+    env: { PATH: process.env.PATH, XDG_STATE_HOME: state, ...env },
     cwd,
     detached: true,
   });
   const run = { child, stdout: "", stderr: "" };
   child.stdout.on("data", (chunk) => (run.stdout += chunk));
   child.stderr.on("data", (chunk) => (run.stderr += chunk));
-  child.stdin.on("error", () => {}).end(input);
+  child.stdin.on("error", () => {});
+  if (input !== null) child.stdin.end(input);
   run.exit = once(child, "close").then(([code]) => Object.assign(run, { code }));
   t.after(() => run.code === undefined && process.kill(-child.pid, "SIGKILL"));
+  t.after(() => rm(state, { recursive: true, force: true, maxRetries: 5 }));
   return run;
 }
 

@@ -1,143 +1,194 @@
 //! An agent's client for its relays. It publishes to all of them, and hears from all of them.
+//!
+//! Nothing in this folder reads an argument or prints.
 
+mod address;
+mod proxy;
+mod publication;
 mod relay_task;
+mod socket;
+mod stream;
 
+use std::fmt;
 use std::time::Duration;
 
-use anyhow::{Result, bail};
-use countersign_core::relay::{Filter, Phase, Query, RelayStatus, Reply};
+use countersign_core::protocol::kind;
+use countersign_core::relay::{Filter, Phase, Query};
 use countersign_core::{Event, Keys, Seconds, text};
-use tokio::sync::{mpsc, watch};
-use tokio::time::{Instant, sleep, timeout_at};
+use futures_util::future::select_all;
+use futures_util::stream::{FuturesUnordered, StreamExt};
+use tokio::sync::mpsc;
+use tokio::time::{Instant, timeout, timeout_at};
 
-use relay_task::{RelayHandle, RelayReply};
+pub use address::RelayAddress;
+pub use publication::Publication;
+use relay_task::{RelayHandle, RelayState};
 
 /// How long a command tries to reach a relay before it gives up.
 pub const PATIENCE: Duration = Duration::from_secs(15);
+/// How long a command with no timeout of its own waits at a rate limit. That is two of the usual windows.
+pub const RATE_LIMIT_PATIENCE: Duration = Duration::from_secs(135);
 /// Once one relay has answered, the others get this much longer.
 const STRAGGLERS: Duration = Duration::from_secs(2);
 
+/// Which relays to talk to, and as whom.
+pub struct Login {
+    pub relays: Vec<RelayAddress>,
+    pub keys: Keys,
+    /// The owner's `auth` tag (NIP-OA). Some relays let an agent sign in only with it.
+    pub proof: Option<[String; 4]>,
+}
+
+/// Why no relay did what was asked. Each holds the words for all the relays.
+#[derive(Debug)]
+pub enum ClientError {
+    Unreachable(String),
+    /// Trying again later may work.
+    NotNow(String),
+    Refused(String),
+}
+
+impl fmt::Display for ClientError {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Unreachable(causes) => write!(f, "no relay could be reached ({causes})"),
+            Self::NotNow(causes) | Self::Refused(causes) => f.write_str(causes),
+        }
+    }
+}
+
+impl std::error::Error for ClientError {}
+
+/// The connections end when its last clone is dropped.
+#[derive(Clone)]
 pub struct Client {
     relays: Vec<RelayHandle>,
-    /// Not verified.
-    pub events: mpsc::UnboundedReceiver<Event>,
+}
+
+/// The events that relays send, not verified. They wait here until they are taken, so drop this if none are wanted.
+pub struct Heard(mpsc::UnboundedReceiver<Event>);
+
+impl Heard {
+    pub async fn next(&mut self) -> Option<Event> {
+        self.0.recv().await
+    }
+
+    /// What has come since the last call, without waiting.
+    pub fn take_all(&mut self) -> Vec<Event> {
+        std::iter::from_fn(|| self.0.try_recv().ok()).collect()
+    }
 }
 
 impl Client {
-    /// Follows `filters` on each relay, through reconnects, until it is dropped.
-    pub fn connect(urls: &[String], keys: &Keys, filters: &[Filter]) -> Self {
-        Self::resume(urls, keys, filters, 0)
-    }
-
-    /// The same, with only the history since about `checkpoint`.
-    pub fn resume(urls: &[String], keys: &Keys, filters: &[Filter], checkpoint: Seconds) -> Self {
+    /// Follows `filters` on each relay, through reconnects, with the history since about `checkpoint`.
+    pub fn follow(login: &Login, filters: &[Filter], checkpoint: Seconds) -> (Self, Heard) {
         let queries: Vec<Query> = filters.iter().cloned().map(Query::all_of).collect();
-        let (heard, events) = mpsc::unbounded_channel();
-        let spawn =
-            |url: &String| relay_task::spawn(url, keys, &queries, checkpoint, heard.clone());
-        Self {
-            relays: urls.iter().map(spawn).collect(),
-            events,
+        let (sender, heard) = mpsc::unbounded_channel();
+        let spawn = |relay| relay_task::spawn(relay, login, &queries, checkpoint, sender.clone());
+        let relays = login.relays.iter().map(spawn).collect();
+        (Self { relays }, Heard(heard))
+    }
+
+    /// A client that holds on to nothing that it hears, however long it runs.
+    pub fn for_publishing(login: &Login) -> Self {
+        // An idle socket is probed with its filters, so it needs one. This one matches next to nothing.
+        let own_profile = Filter::kinds(&[kind::PROFILE]).by(&[login.keys.public_key()]);
+        let (client, _) = Self::follow(login, &[own_profile], 0);
+        client
+    }
+
+    /// Starts sending at once, and goes on until every relay has answered or the result is dropped.
+    pub fn send(&self, event: &Event) -> Publication {
+        Publication::start(self, event)
+    }
+
+    /// A success once any relay has taken the event. For a caller that is about to leave.
+    pub async fn publish(&self, event: &Event, at_most: Duration) -> Result<(), ClientError> {
+        let mut publication = self.send(event);
+        publication.taken(at_most).await?;
+        publication.wait_for_stragglers().await;
+        Ok(())
+    }
+
+    /// Waits until history is in.
+    pub async fn history(&self, patience: Duration) -> Result<(), ClientError> {
+        let is_live = |state: &RelayState| state.status.phase == Phase::Live;
+        let deadline = Instant::now() + patience;
+        if !self.any(patience, is_live).await {
+            return Err(self.unreachable());
         }
+        let left = deadline.saturating_duration_since(Instant::now());
+        self.all(left.min(STRAGGLERS), is_live).await;
+        Ok(())
     }
 
-    /// Starts sending at once. The outcome is a success once any relay has taken the event.
-    pub fn publish(
-        &self,
-        event: &Event,
-        patience: Duration,
-    ) -> impl Future<Output = Result<()>> + use<> {
-        self.send(event, patience, STRAGGLERS)
-    }
-
-    /// The same, for a caller that stays connected, and so need not wait for the other relays.
-    pub fn publish_and_stay(
-        &self,
-        event: &Event,
-        patience: Duration,
-    ) -> impl Future<Output = Result<()>> + use<> {
-        self.send(event, patience, Duration::ZERO)
-    }
-
-    fn send(
-        &self,
-        event: &Event,
-        patience: Duration,
-        stragglers: Duration,
-    ) -> impl Future<Output = Result<()>> + use<> {
-        let (sender, mut replies) = mpsc::unbounded_channel();
-        for relay in &self.relays {
-            relay.publish(event.clone(), sender.clone());
-        }
-        let statuses = self.statuses();
-        async move {
-            let mut deadline = Instant::now() + patience;
-            let mut taken = false;
-            let mut failure = None;
-            while let Ok(Some(RelayReply { url, reply })) =
-                timeout_at(deadline, replies.recv()).await
-            {
-                match reply {
-                    Reply::Accepted => {
-                        taken = true;
-                        deadline = deadline.min(Instant::now() + stragglers);
-                    }
-                    Reply::Refused(words) => {
-                        let words = text::spelled_out(&words);
-                        failure = Some(format!("{url} refused it: {words}"));
-                    }
-                    Reply::Later(words) => {
-                        let words = text::spelled_out(&words);
-                        failure = Some(format!("{url} has not taken it: {words}"));
-                    }
-                }
-            }
-            if !taken {
-                bail!(failure.unwrap_or_else(|| why_unreachable(&statuses)));
-            }
+    pub async fn connected(&self, patience: Duration) -> Result<(), ClientError> {
+        if self.any(patience, |state| state.is_connected).await {
             Ok(())
+        } else {
+            Err(self.unreachable())
         }
     }
 
-    /// Waits until history is in, and gives what has been heard since the last call.
-    pub async fn history(&mut self, patience: Duration) -> Result<Vec<Event>> {
-        let mut deadline = Instant::now() + patience;
-        while self.live_count() < self.relays.len() && Instant::now() < deadline {
-            if self.live_count() > 0 {
-                deadline = deadline.min(Instant::now() + STRAGGLERS);
-            }
-            sleep(Duration::from_millis(10)).await;
+    /// How many seconds this computer's clock is behind the relays', if none of them finds that tolerable.
+    /// Call it once connected.
+    pub async fn clock_error(&self, is_tolerable: impl Fn(i64) -> bool) -> Option<i64> {
+        let agrees =
+            |state: &RelayState| state.is_connected && state.clock_lead.is_none_or(&is_tolerable);
+        if self.any(STRAGGLERS, agrees).await {
+            return None;
         }
-        if self.live_count() == 0 {
-            bail!(why_unreachable(&self.statuses()));
-        }
-        Ok(self.heard())
-    }
-
-    /// What has been heard since the last call, without waiting.
-    pub fn heard(&mut self) -> Vec<Event> {
-        std::iter::from_fn(|| self.events.try_recv().ok()).collect()
-    }
-
-    fn statuses(&self) -> Vec<watch::Receiver<RelayStatus>> {
-        self.relays
+        let mut leads = self
+            .relays
             .iter()
-            .map(|relay| relay.status.clone())
-            .collect()
+            .filter_map(|relay| relay.state.borrow().clock_lead);
+        leads.find(|&lead| !is_tolerable(lead))
     }
 
-    fn live_count(&self) -> usize {
-        let is_live = |relay: &&RelayHandle| relay.status.borrow().phase == Phase::Live;
-        self.relays.iter().filter(is_live).count()
+    /// Asks again for stored events. When it returns, they are among those heard.
+    pub async fn fetch(&self, filter: &Filter) -> Result<(), ClientError> {
+        let mut answers: FuturesUnordered<_> = self
+            .relays
+            .iter()
+            .map(|relay| relay.fetch(filter))
+            .collect();
+        let mut deadline = Instant::now() + RATE_LIMIT_PATIENCE;
+        let mut causes = Vec::new();
+        let mut is_answered = false;
+        while let Ok(Some(answer)) = timeout_at(deadline, answers.next()).await {
+            match answer {
+                Ok(()) => {
+                    is_answered = true;
+                    deadline = deadline.min(Instant::now() + STRAGGLERS);
+                }
+                Err(cause) => causes.push(text::spelled_out(&cause)),
+            }
+        }
+        if is_answered {
+            Ok(())
+        } else {
+            Err(ClientError::Unreachable(causes.join("; ")))
+        }
     }
-}
 
-fn why_unreachable(statuses: &[watch::Receiver<RelayStatus>]) -> String {
-    let mut causes = Vec::new();
-    for status in statuses {
-        let status = status.borrow();
-        let trouble = status.trouble.as_deref().unwrap_or("no answer");
-        causes.push(format!("{}: {}", status.url, text::spelled_out(trouble)));
+    /// Says whether some relay came to this state in time.
+    async fn any(&self, patience: Duration, is_ready: impl Fn(&RelayState) -> bool) -> bool {
+        let waits = self
+            .relays
+            .iter()
+            .map(|relay| Box::pin(relay.until(&is_ready)));
+        timeout(patience, select_all(waits)).await.is_ok()
     }
-    format!("no relay could be reached ({})", causes.join("; "))
+
+    async fn all(&self, patience: Duration, is_ready: impl Fn(&RelayState) -> bool) {
+        let deadline = Instant::now() + patience;
+        for relay in &self.relays {
+            let _ = timeout_at(deadline, relay.until(&is_ready)).await;
+        }
+    }
+
+    fn unreachable(&self) -> ClientError {
+        let causes: Vec<String> = self.relays.iter().map(RelayHandle::trouble).collect();
+        ClientError::Unreachable(causes.join("; "))
+    }
 }

@@ -1,94 +1,140 @@
 //! The task that talks to one relay: the page's own connection logic, on a native socket.
 
+use std::collections::HashMap;
 use std::time::Duration;
 
-use countersign_core::relay::{Connection, Frame, Output, Query, RelayStatus, Reply};
-use countersign_core::{Event, EventId, Keys, Millis, Seconds};
+use countersign_core::relay::{
+    Connection, Filter, Frame, Limits, Output, Query, RelayStatus, Reply,
+};
+use countersign_core::{Draft, Event, EventId, Keys, Millis, Seconds, text};
 use futures_util::{SinkExt, StreamExt};
-use tokio::net::TcpStream;
-use tokio::sync::{mpsc, watch};
-use tokio::time::{sleep, timeout};
+use tokio::sync::{mpsc, oneshot, watch};
+use tokio::time::sleep;
 use tokio_tungstenite::tungstenite::{self, Message};
-use tokio_tungstenite::{MaybeTlsStream, WebSocketStream, connect_async_with_config};
 
+use super::publication::{Answer, Answers};
+use super::socket::{self, Socket};
+use super::{Login, RelayAddress};
 use crate::clock;
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const RESEND_AFTER: Millis = 1000;
 /// The page waits for a person before it signs in again. Here the key is at hand.
 const SIGN_IN_AGAIN_AFTER: Millis = 3000;
 
-type Socket = WebSocketStream<MaybeTlsStream<TcpStream>>;
-
-/// What a relay said to an event that was published.
-pub struct RelayReply {
-    pub url: String,
-    pub reply: Reply,
+#[derive(Default)]
+pub struct RelayState {
+    pub status: RelayStatus,
+    pub is_connected: bool,
+    /// How many seconds the relay's clock is ahead of ours, if it has told the time.
+    pub clock_lead: Option<i64>,
 }
 
 /// An event that the relay has neither taken nor refused yet.
 struct Outgoing {
     event: Event,
-    replies: mpsc::UnboundedSender<RelayReply>,
+    answers: Answers,
     /// Nothing while an `OK` is awaited.
     send_at: Option<Millis>,
 }
 
-/// The task ends when this is dropped.
+/// With the words for why a fetch failed.
+type FetchOutcome = oneshot::Sender<Result<(), String>>;
+
+enum Job {
+    Publish(Outgoing),
+    Fetch(Filter, FetchOutcome),
+}
+
+/// The task ends when the last of these is dropped.
+#[derive(Clone)]
 pub struct RelayHandle {
-    outgoing: mpsc::UnboundedSender<Outgoing>,
-    pub status: watch::Receiver<RelayStatus>,
+    /// Its address, and how it is reached.
+    pub name: String,
+    jobs: mpsc::UnboundedSender<Job>,
+    pub state: watch::Receiver<RelayState>,
 }
 
 impl RelayHandle {
-    pub fn publish(&self, event: Event, replies: mpsc::UnboundedSender<RelayReply>) {
-        let _ = self.outgoing.send(Outgoing {
+    pub(super) fn publish(&self, event: Event, answers: Answers) {
+        let _ = self.jobs.send(Job::Publish(Outgoing {
             event,
-            replies,
+            answers,
             send_at: Some(0),
-        });
+        }));
+    }
+
+    pub async fn fetch(&self, filter: &Filter) -> Result<(), String> {
+        let (sender, outcome) = oneshot::channel();
+        let _ = self.jobs.send(Job::Fetch(filter.clone(), sender));
+        let outcome = outcome.await.unwrap_or_else(|_| Err("no answer".into()));
+        outcome.map_err(|cause| format!("{}: {cause}", self.name))
+    }
+
+    pub async fn until(&self, is_ready: impl Fn(&RelayState) -> bool) {
+        // The task outlasts its handles, so this cannot fail.
+        let _ = self.state.clone().wait_for(is_ready).await;
+    }
+
+    /// The relay, and why it is of no use.
+    pub fn trouble(&self) -> String {
+        let status = &self.state.borrow().status;
+        let trouble = status.auth_failure.as_ref().or(status.trouble.as_ref());
+        let words = trouble.map_or("no answer", String::as_str);
+        format!("{}: {}", self.name, text::spelled_out(words))
     }
 }
 
 /// Starts following the queries on a relay. Each event that it sends goes to `heard`.
 pub fn spawn(
-    url: &str,
-    keys: &Keys,
+    address: &RelayAddress,
+    login: &Login,
     queries: &[Query],
     checkpoint: Seconds,
     heard: mpsc::UnboundedSender<Event>,
 ) -> RelayHandle {
-    let (outgoing, to_send) = mpsc::unbounded_channel();
-    let (status_sender, status) = watch::channel(RelayStatus::default());
-    let mut connection = Connection::new(url, false);
+    let (jobs, to_do) = mpsc::unbounded_channel();
+    let (state_sender, state) = watch::channel(RelayState::default());
+    let mut connection = Connection::new(&address.url, false);
     connection.follow(queries, &|_| checkpoint);
     let task = RelayTask {
-        url: url.to_owned(),
-        keys: keys.clone(),
+        address: address.clone(),
+        keys: login.keys.clone(),
+        proof: login.proof.clone(),
         connection,
         socket: None,
+        limits: None,
         unanswered: Vec::new(),
+        fetches: HashMap::new(),
+        last_ticket: 0,
         sign_in_at: None,
         heard,
-        status: status_sender,
+        state: state_sender,
     };
-    tokio::spawn(task.run(to_send));
-    RelayHandle { outgoing, status }
+    tokio::spawn(task.run(to_do));
+    RelayHandle {
+        name: address.to_string(),
+        jobs,
+        state,
+    }
 }
 
 struct RelayTask {
-    url: String,
+    address: RelayAddress,
     keys: Keys,
+    proof: Option<[String; 4]>,
     connection: Connection,
     socket: Option<Socket>,
+    limits: Option<Limits>,
     unanswered: Vec<Outgoing>,
+    fetches: HashMap<u32, FetchOutcome>,
+    last_ticket: u32,
     sign_in_at: Option<Millis>,
     heard: mpsc::UnboundedSender<Event>,
-    status: watch::Sender<RelayStatus>,
+    state: watch::Sender<RelayState>,
 }
 
 impl RelayTask {
-    async fn run(mut self, mut to_send: mpsc::UnboundedReceiver<Outgoing>) {
+    async fn run(mut self, mut jobs: mpsc::UnboundedReceiver<Job>) {
         loop {
             self.sign_in_again_if_due(clock::millis());
             self.carry_out_outputs().await;
@@ -101,13 +147,26 @@ impl RelayTask {
                     Some(Ok(_)) => {}
                     Some(Err(_)) | None => self.closed("the connection was closed"),
                 },
-                next = to_send.recv() => match next {
-                    Some(outgoing) => self.unanswered.push(outgoing),
+                job = jobs.recv() => match job {
+                    Some(Job::Publish(outgoing)) => self.unanswered.push(outgoing),
+                    Some(Job::Fetch(filter, outcome)) => self.fetch(filter, outcome),
                     None => return,
                 },
                 () = sleep(idle) => {}
             }
         }
+    }
+
+    fn fetch(&mut self, filter: Filter, outcome: FetchOutcome) {
+        self.last_ticket += 1;
+        self.fetches.insert(self.last_ticket, outcome);
+        self.connection.fetch(self.last_ticket, vec![filter]);
+    }
+
+    fn sign_in(&mut self, mut draft: Draft, now: Millis) {
+        draft.tags.extend(self.proof.clone().map(Vec::from));
+        self.connection
+            .authenticate(now, Ok(draft.sign(&self.keys)));
     }
 
     fn sign_in_again_if_due(&mut self, now: Millis) {
@@ -122,7 +181,10 @@ impl RelayTask {
         if status.auth_failure.is_some() && self.sign_in_at.is_none() {
             self.sign_in_at = Some(now + SIGN_IN_AGAIN_AFTER);
         }
-        self.status.send_replace(status);
+        self.state.send_modify(|state| {
+            state.status = status;
+            state.is_connected = self.socket.is_some();
+        });
     }
 
     /// When there is next something to do, if nothing arrives before.
@@ -153,6 +215,7 @@ impl RelayTask {
     async fn carry_out_outputs(&mut self) {
         loop {
             let now = clock::millis();
+            self.unanswered.retain(|entry| entry.answers.are_wanted());
             if self.socket.is_some() {
                 self.publish_due(now);
             }
@@ -167,35 +230,44 @@ impl RelayTask {
                         let _ = socket.send(frame.into()).await;
                     }
                 }
-                Output::Sign(draft) => {
-                    let signed = draft.sign(&self.keys);
-                    self.connection.authenticate(now, Ok(signed));
-                }
+                Output::Sign(draft) => self.sign_in(draft, now),
                 Output::Published(id, reply) => self.answered(id, reply, now),
-                Output::Fetched { .. } => {}
+                Output::Fetched { ticket, outcome } => {
+                    if let Some(waiting) = self.fetches.remove(&ticket) {
+                        let _ = waiting.send(outcome);
+                    }
+                }
             }
         }
     }
 
     fn publish_due(&mut self, now: Millis) {
-        for entry in &mut self.unanswered {
-            if entry.send_at.is_some_and(|at| at <= now) {
-                entry.send_at = None;
-                self.connection.publish(&entry.event);
+        let limits = self.limits.unwrap_or_default();
+        self.unanswered.retain_mut(|entry| {
+            if entry.send_at.take_if(|at| *at <= now).is_none() {
+                return true;
             }
-        }
+            let fits = limits.check_event(&entry.event);
+            match fits {
+                Ok(()) => self.connection.publish(&entry.event),
+                Err(limit) => entry.answers.send(Answer::TooLarge(limit)),
+            }
+            fits.is_ok()
+        });
     }
 
     async fn open(&mut self) {
-        let connecting = connect_async_with_config(&self.url, None, true);
-        match timeout(CONNECT_TIMEOUT, connecting).await {
-            Ok(Ok((socket, _))) => {
-                self.socket = Some(socket);
-                self.connection.opened(clock::millis());
-            }
-            Ok(Err(error)) => self.closed(&error.to_string()),
-            Err(_) => self.closed("no answer"),
-        }
+        let opened = match socket::open(&self.address, self.limits.is_none()).await {
+            Ok(opened) => opened,
+            // Only the innermost error says what happened.
+            Err(error) => return self.closed(&error.root_cause().to_string()),
+        };
+        self.socket = Some(opened.socket);
+        self.limits = self.limits.or(opened.limits);
+        self.connection.set_limits(self.limits.unwrap_or_default());
+        self.connection.opened(clock::millis());
+        self.state
+            .send_modify(|state| state.clock_lead = opened.clock_lead);
     }
 
     fn closed(&mut self, cause: &str) {
@@ -205,10 +277,7 @@ impl RelayTask {
     fn answered(&mut self, id: EventId, reply: Reply, now: Millis) {
         for entry in &mut self.unanswered {
             if entry.event.id == id {
-                let _ = entry.replies.send(RelayReply {
-                    url: self.url.clone(),
-                    reply: reply.clone(),
-                });
+                entry.answers.send(Answer::Replied(reply.clone()));
                 entry.send_at = Some(now + RESEND_AFTER);
             }
         }

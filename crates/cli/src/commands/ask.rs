@@ -1,21 +1,20 @@
 //! `countersign ask`. It believes nothing but a pinned admin's signature on this very request.
 
-use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::Args;
 use countersign_core::agent::{self, Gate, GateState, Outcome, Resolution};
 use countersign_core::json::Json;
 use countersign_core::protocol::request::Level;
 use countersign_core::{Draft, Event, Millis, keys, text};
-use tokio::signal::unix::{SignalKind, signal};
 
-use crate::client::{Client, PATIENCE};
-use crate::clock;
-use crate::input::{self, Admins, Relays, Secret};
+use crate::client::{Client, Heard, PATIENCE, Publication};
+use crate::input::{self, Admins, LoginOptions};
+use crate::signals::{self, Signals};
+use crate::{clock, output};
 
 const NOT_APPROVED: u8 = 1;
 const TIMED_OUT: u8 = 3;
@@ -25,15 +24,16 @@ const SHORT_WAIT: Duration = Duration::from_secs(3);
 const CLOCK_CHECK: Duration = Duration::from_secs(1);
 /// Waiting for a slow relay's history must not cost a decision its deadline.
 const DEADLINE_MARGIN: Duration = Duration::from_millis(250);
+/// In seconds. HTTP dates are whole seconds, and take time to arrive, so a smaller difference proves nothing.
+const MIN_CLOCK_ERROR: i64 = 5;
+const MAX_CLOCK_ERROR: i64 = 300;
 
 #[derive(Args)]
 pub struct Options {
     #[command(flatten)]
-    relays: Relays,
+    login: LoginOptions,
     #[command(flatten)]
     admins: Admins,
-    #[command(flatten)]
-    secret: Secret,
     /// What is to be decided
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     title: String,
@@ -124,120 +124,168 @@ impl Options {
 }
 
 pub async fn run(options: Options) -> Result<ExitCode> {
-    let relays = options.relays.urls()?;
+    let login = options.login.login()?;
     let admins = options.admins.keys()?;
-    let keys = options.secret.keys()?;
     ensure!(
-        admins.iter().any(|admin| *admin != keys.public_key()),
+        admins.iter().any(|admin| *admin != login.keys.public_key()),
         "the only admin is this agent, and nobody decides their own request"
     );
-    let request = super::sign_if_sound(&options.draft()?, &keys)?;
-    let mut interrupt = signal(SignalKind::interrupt())?;
-    let mut terminate = signal(SignalKind::terminate())?;
-    let mut gate = Gate::new(&request, &admins);
-    let mut client = Client::connect(&relays, &keys, &gate.all_filters());
-    tokio::select! {
-        biased;
-        waited = ask(&mut client, &mut gate, &request, options.timeout) => {
-            waited?;
-            return conclude(&mut client, &mut gate).await;
-        }
-        _ = interrupt.recv() => {}
-        _ = terminate.recv() => {}
+    let request = super::sign_if_sound(&options.draft()?, &login.keys)?;
+    let mut signals = Signals::catch(&signals::FATAL)?;
+    let gate = Gate::new(&request, &admins);
+    let (client, heard) = Client::follow(&login, &gate.all_filters(), 0);
+    let mut asking = Asking {
+        client,
+        heard,
+        gate,
+        publication: None,
+        ends_at: clock::millis() + options.timeout.as_millis() as Millis,
     };
-    let withdrawal = agent::withdrawal(request.id, clock::now()).sign(&keys);
-    client
-        .publish(&withdrawal, SHORT_WAIT)
-        .await
-        .context("interrupted, and the request could not be withdrawn")?;
-    bail!("interrupted. The request is withdrawn")
+    let error = tokio::select! {
+        biased;
+        waited = asking.ask(&request, options.timeout) => match waited {
+            Ok(()) => return asking.conclude().await,
+            Err(error) => error,
+        },
+        _ = signals.next() => anyhow!("interrupted"),
+    };
+
+    // Nobody is waiting any more, so nobody must be left to decide.
+    if !asking
+        .publication
+        .take()
+        .is_some_and(|sent| sent.may_have_arrived())
+    {
+        return Err(error);
+    }
+    let withdrawal = agent::withdrawal(request.id, clock::now()).sign(&login.keys);
+    match asking.client.publish(&withdrawal, SHORT_WAIT).await {
+        Ok(()) => bail!("{error:#}. The request is withdrawn"),
+        Err(cause) => bail!("{error:#}, and the request could not be withdrawn: {cause}"),
+    }
 }
 
-/// Publishes the request, and feeds the gate until it stops waiting or the time is up.
-async fn ask(
-    client: &mut Client,
-    gate: &mut Gate,
-    request: &Event,
-    timeout: Duration,
-) -> Result<()> {
-    let ends_at = clock::millis() + timeout.as_millis() as Millis;
-    let time_left = || Duration::from_millis(ends_at.saturating_sub(clock::millis()));
-    client
-        .publish_and_stay(request, PATIENCE.min(timeout))
-        .await
-        .context("the request was not published")?;
-    eprintln!(
-        "Waiting up to {} for a decision on ?request={}",
-        humantime::format_duration(timeout),
-        request.id
-    );
+struct Asking {
+    client: Client,
+    heard: Heard,
+    gate: Gate,
+    /// While this is held, the request goes on to the relays that are slow or away.
+    publication: Option<Publication>,
+    ends_at: Millis,
+}
 
-    while gate.state() == GateState::Waiting && !time_left().is_zero() {
-        let wait = time_left().min(CLOCK_CHECK);
-        if let Ok(event) = tokio::time::timeout(wait, client.events.recv()).await {
-            gate.hear(event.context("the connection ended")?, clock::now());
-        }
-        if gate.state() != GateState::Waiting {
-            // History that is still on its way may hold a refusal, or a correction.
-            let patience = SHORT_WAIT.min(time_left().saturating_sub(DEADLINE_MARGIN));
-            let history = client.history(patience).await;
-            for event in history.unwrap_or_else(|_| client.heard()) {
-                gate.hear(event, clock::now());
+impl Asking {
+    fn time_left(&self) -> Duration {
+        Duration::from_millis(self.ends_at.saturating_sub(clock::millis()))
+    }
+
+    /// Publishes the request, and feeds the gate until it stops waiting or the time is up.
+    async fn ask(&mut self, request: &Event, timeout: Duration) -> Result<()> {
+        self.publish(request, timeout)
+            .await
+            .context("the request was not published")?;
+        output::say(format!(
+            "Waiting up to {} for a decision on ?request={}",
+            humantime::format_duration(timeout),
+            request.id
+        ));
+        while self.gate.state() == GateState::Waiting && !self.time_left().is_zero() {
+            let wait = self.time_left().min(CLOCK_CHECK);
+            if let Ok(event) = tokio::time::timeout(wait, self.heard.next()).await {
+                self.gate
+                    .hear(event.context("the connection ended")?, clock::now());
+            }
+            if self.gate.state() != GateState::Waiting {
+                // History that is still on its way may hold a refusal, or a correction.
+                let patience = SHORT_WAIT.min(self.time_left().saturating_sub(DEADLINE_MARGIN));
+                let _ = self.client.history(patience).await;
+                self.hear_the_rest();
             }
         }
+        Ok(())
     }
-    Ok(())
+
+    async fn publish(&mut self, request: &Event, timeout: Duration) -> Result<()> {
+        self.client.connected(PATIENCE.min(timeout)).await?;
+        check_clock(&self.client, timeout).await?;
+        let time_left = self.time_left();
+        let publication = self.publication.insert(self.client.send(request));
+        Ok(publication.taken(time_left).await?)
+    }
+
+    fn hear_the_rest(&mut self) {
+        for event in self.heard.take_all() {
+            self.gate.hear(event, clock::now());
+        }
+    }
+
+    /// Prints the outcome, and gives its exit status.
+    async fn conclude(&mut self) -> Result<ExitCode> {
+        self.hear_the_rest();
+        self.gate.advance(clock::now());
+        match (self.gate.state(), self.gate.outcome()) {
+            (GateState::Withdrawn, _) => {
+                bail!("another process with this key withdrew the request")
+            }
+            (GateState::Replaced, _) => bail!("another process with this key replaced the request"),
+            (GateState::Released | GateState::Refused, Some(outcome)) => {
+                output::print(&outcome.receipt).context("cannot write the receipt")?;
+                describe(&outcome);
+                return Ok(if outcome.approved {
+                    ExitCode::SUCCESS
+                } else {
+                    ExitCode::from(NOT_APPROVED)
+                });
+            }
+            (_, Some(outcome)) => {
+                describe(&outcome);
+                let late = if outcome.late {
+                    "The decision is dated"
+                } else {
+                    "The decision reached this process"
+                };
+                output::say(format!(
+                    "{late} after the deadline, so it releases nothing."
+                ));
+            }
+            (_, None) => match self.client.history(Duration::ZERO).await {
+                Ok(()) => output::say("Nobody decided in time."),
+                Err(trouble) => output::say(format!("No decision came in time, and {trouble}.")),
+            },
+        }
+        Ok(ExitCode::from(TIMED_OUT))
+    }
 }
 
-/// Prints the outcome, and gives its exit status.
-async fn conclude(client: &mut Client, gate: &mut Gate) -> Result<ExitCode> {
-    for event in client.heard() {
-        gate.hear(event, clock::now());
-    }
-    gate.advance(clock::now());
-    match (gate.state(), gate.outcome()) {
-        (GateState::Withdrawn, _) => bail!("another process with this key withdrew the request"),
-        (GateState::Replaced, _) => bail!("another process with this key replaced the request"),
-        (GateState::Released | GateState::Refused, Some(outcome)) => {
-            std::io::stdout()
-                .write_all(outcome.receipt.as_bytes())
-                .context("cannot write the receipt")?;
-            describe(&outcome);
-            return Ok(if outcome.approved {
-                ExitCode::SUCCESS
-            } else {
-                ExitCode::from(NOT_APPROVED)
-            });
-        }
-        (_, Some(outcome)) => {
-            describe(&outcome);
-            let late = if outcome.late {
-                "The decision is dated"
-            } else {
-                "The decision reached this process"
-            };
-            eprintln!("{late} after the deadline, so it releases nothing.");
-        }
-        (_, None) => match client.history(Duration::ZERO).await {
-            Ok(_) => eprintln!("Nobody decided in time."),
-            Err(trouble) => eprintln!("No decision came in time, and {trouble}."),
-        },
-    }
-    Ok(ExitCode::from(TIMED_OUT))
+/// The deadline is by our clock. If that is slow, the request arrives with less time left, or none. If it is fast, the
+/// request stays open after we have gone.
+async fn check_clock(client: &Client, timeout: Duration) -> Result<()> {
+    let half_the_time = timeout.as_secs().cast_signed() / 2;
+    let tolerable = -MAX_CLOCK_ERROR..=half_the_time.clamp(MIN_CLOCK_ERROR, MAX_CLOCK_ERROR);
+    let Some(lead) = client.clock_error(|lead| tolerable.contains(&lead)).await else {
+        return Ok(());
+    };
+    let size = humantime::format_duration(Duration::from_secs(lead.unsigned_abs()));
+    let side = if lead > 0 { "behind" } else { "ahead of" };
+    bail!(
+        "this computer's clock is {size} {side} the relay's, so the deadline would be wrong. Set the clock"
+    )
 }
 
 fn describe(outcome: &Outcome) {
-    eprintln!(
+    output::say(format!(
         "{} by {}: {}",
         outcome.action,
         keys::npub(&outcome.admin),
         text::spelled_out(&outcome.reason)
-    );
+    ));
     let argument = outcome.argument.as_deref().unwrap_or_default();
     for line in argument.lines() {
-        eprintln!("  {}", text::spelled_out(line));
+        output::say(format!("  {}", text::spelled_out(line)));
     }
     if outcome.resolution == Resolution::Conflict {
-        eprintln!("Another decision conflicts with this one, and a conflict is never an approval.");
+        output::say(
+            "Another decision conflicts with this one, and a conflict is never an approval.",
+        );
     }
 }

@@ -12,6 +12,7 @@ use countersign_core::{Keys, json, keys};
 use nostr::nips::nip19::ToBech32;
 
 use crate::input::{self, Secret};
+use crate::output;
 
 #[derive(Args)]
 pub struct KeyOptions {
@@ -25,8 +26,8 @@ pub fn key(options: KeyOptions) -> Result<()> {
     let nsec = keys.secret_key().to_bech32()?;
     let npub = keys::npub(&keys.public_key());
     let Some(path) = options.out else {
-        eprintln!("Public key: {npub}");
-        return Ok(writeln!(std::io::stdout(), "{nsec}")?);
+        output::say(format!("Public key: {npub}"));
+        return output::print(&format!("{nsec}\n")).context("cannot write the key");
     };
     let file = OpenOptions::new()
         .write(true)
@@ -35,7 +36,7 @@ pub fn key(options: KeyOptions) -> Result<()> {
         .open(&path);
     file.and_then(|mut file| writeln!(file, "{nsec}"))
         .with_context(|| format!("cannot create {}", path.display()))?;
-    Ok(writeln!(std::io::stdout(), "{npub}")?)
+    output::print(&format!("{npub}\n")).context("cannot write the public key")
 }
 
 #[derive(Args)]
@@ -52,5 +53,5 @@ pub struct AttestOptions {
 pub fn attest(options: AttestOptions) -> Result<()> {
     let agent = input::public_key("the agent", &options.agent)?;
     let tag = attestation::issue(&options.secret.keys()?, &agent, options.conditions.trim())?;
-    Ok(writeln!(std::io::stdout(), "{}", json::serialize(&tag))?)
+    output::print(&(json::serialize(&tag) + "\n")).context("cannot write the proof")
 }

@@ -10,7 +10,7 @@ pub mod verify;
 use countersign_core::{Draft, Event, Keys, agent};
 
 /// Signs a draft, unless the page would list the event as a problem.
-fn sign_if_sound(draft: &Draft, keys: &Keys) -> anyhow::Result<Event> {
+pub fn sign_if_sound(draft: &Draft, keys: &Keys) -> anyhow::Result<Event> {
     let event = draft.sign(keys);
     match agent::problem(&event, crate::clock::now()) {
         Some(problem) => anyhow::bail!("nothing was published. {problem}"),

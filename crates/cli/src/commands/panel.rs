@@ -1,20 +1,19 @@
 //! `countersign panel`.
-//!
-//! Most relays keep only the last event of each kind. So each one is dated after all before it, and each update
-//! repeats the keys changed since the snapshot.
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use clap::{Args, ValueEnum};
 use countersign_core::json::Json;
-use countersign_core::protocol::{definition_patch, kind};
-use countersign_core::relay::Filter;
-use countersign_core::{Event, agent};
+use countersign_core::{Event, Keys, Seconds, agent};
 
-use crate::client::{Client, PATIENCE};
-use crate::clock;
-use crate::input::{self, Relays, Secret};
+use crate::client::{Client, Heard, PATIENCE, RATE_LIMIT_PATIENCE};
+use crate::input::{self, LoginOptions};
+use crate::panel_history::PanelHistory;
+use crate::{clock, output};
+
+/// How often an event is published in all, while others keep publishing to the same panel.
+const MAX_ROUNDS: usize = 10;
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Verb {
@@ -37,78 +36,90 @@ pub struct Options {
     #[arg(default_value = "-")]
     file: PathBuf,
     #[command(flatten)]
-    relays: Relays,
-    #[command(flatten)]
-    secret: Secret,
+    login: LoginOptions,
+}
+
+impl Options {
+    fn content(&self) -> Result<String> {
+        if self.verb == Verb::Retire {
+            return Ok(String::new());
+        }
+        let text = input::read(&self.file, input::MAX_JSON_BYTES)?;
+        Ok(Json::parse_file(&text).map_or(text, |json| json.to_string()))
+    }
+
+    fn sign(&self, content: &str, at: Seconds, keys: &Keys) -> Result<Event> {
+        let draft = match self.verb {
+            Verb::Define => agent::definition(&self.id, content, at),
+            Verb::State => agent::snapshot(&self.id, content, at),
+            Verb::Update => agent::diff(&self.id, content, at),
+            Verb::Retire => agent::retirement(&self.id, at),
+        };
+        super::sign_if_sound(&draft, keys)
+    }
 }
 
 pub async fn run(options: Options) -> Result<()> {
-    let relays = options.relays.urls()?;
-    let keys = options.secret.keys()?;
-    let id = options.id.as_str();
-    let text = if options.verb == Verb::Retire {
-        String::new()
-    } else {
-        input::read(&options.file, input::MAX_JSON_BYTES)?
-    };
-    let signed = |content: &str, at| {
-        let draft = match options.verb {
-            Verb::Define => agent::definition(id, content, at),
-            Verb::State => agent::snapshot(id, content, at),
-            Verb::Update => agent::diff(id, content, at),
-            Verb::Retire => agent::retirement(id, at),
-        };
-        super::sign_if_sound(&draft, &keys)
-    };
-    let mut content = Json::parse_file(&text).map_or(text, |json| json.to_string());
+    let login = options.login.login()?;
+    let content = options.content()?;
     // A faulty file is refused before any relay is called.
-    signed(&content, clock::now())?;
+    options.sign(&content, clock::now(), &login.keys)?;
 
-    let own = Filter::kinds(&[
-        kind::DEFINITION,
-        kind::SNAPSHOT,
-        kind::DIFF,
-        kind::RETIREMENT,
-    ])
-    .by(&[keys.public_key()]);
-    let mut client = Client::connect(&relays, &keys, &[own.tagged('d', &[id.to_owned()])]);
-    let mut earlier = client
+    let mut history = PanelHistory::new(login.keys.public_key(), &options.id);
+    let (client, mut heard) = Client::follow(&login, &[history.filter()], 0);
+    client
         .history(PATIENCE)
         .await
         .context("nothing was published")?;
-    earlier.retain(|event| {
-        event.author == keys.public_key() && event.tag("d") == Some(id) && event.is_genuine()
-    });
-    earlier.sort_by_key(|event| (event.created_at, event.kind, std::cmp::Reverse(event.id)));
-    if options.verb == Verb::Update {
-        content = cumulative(&earlier, &Json::parse(&content)?).to_string();
+    let _turn = history.take_turn().await;
+    client
+        .fetch(&history.filter())
+        .await
+        .context("nothing was published")?;
+    history.add(heard.take_all());
+    if options.verb != Verb::Define && !history.is_defined() {
+        let id = &options.id;
+        output::say(format!(
+            "warning: no panel {id:?} is defined by this key, so this shows nowhere"
+        ));
     }
-    let after_all = earlier.last().map_or(0, |last| last.created_at + 1);
-    let event = signed(&content, clock::now().max(after_all))?;
-    client.publish(&event, PATIENCE).await
+    publish(&options, &login.keys, content, history, &client, &mut heard).await
 }
 
-/// The update, on top of the diffs since the last snapshot or retirement. `earlier` is oldest first.
-fn cumulative(earlier: &[Event], update: &Json) -> Json {
-    let since_reset = earlier
-        .rsplit(|event| matches!(event.kind, kind::SNAPSHOT | kind::RETIREMENT))
-        .next()
-        .unwrap_or_default();
-    let diffs = since_reset
-        .iter()
-        .filter(|event| event.kind == kind::DIFF)
-        .filter_map(|event| Json::parse(&event.content).ok());
-    let mut merged = Json::object([]);
-    let mut merge = |diff: &Json| {
-        for (key, value) in diff.entries() {
-            merged.set(key, value.clone());
+/// Publishes again for as long as a rival's event has displaced ours, or ours has undone a rival's update.
+async fn publish(
+    options: &Options,
+    keys: &Keys,
+    mut content: String,
+    mut history: PanelHistory,
+    client: &Client,
+    heard: &mut Heard,
+) -> Result<()> {
+    let is_update = options.verb == Verb::Update;
+    if is_update {
+        content = history.cumulative(&Json::parse(&content)?).to_string();
+    }
+    let base = history.clone();
+    for _ in 0..MAX_ROUNDS {
+        let event = options.sign(&content, history.next_date(clock::now()), keys)?;
+        let published = client.publish(&event, RATE_LIMIT_PATIENCE).await;
+        if published.is_ok() && !is_update {
+            return Ok(());
         }
-    };
-    for diff in diffs {
-        if definition_patch(&diff).is_none() {
-            merge(&diff);
+        history.add([event]);
+        // What live events have told us already is enough to go on, if this fails.
+        let _ = client.fetch(&history.filter()).await;
+        let has_rivals = history.add(heard.take_all());
+        if !has_rivals {
+            return Ok(published?);
+        }
+        if is_update {
+            match history.repair_since(&base) {
+                Some(merged) => content = merged.to_string(),
+                None if published.is_ok() => return Ok(()),
+                None => {}
+            }
         }
     }
-    merge(update);
-    merged
+    bail!("others keep publishing to this panel at the same time, so a change may have been lost")
 }

@@ -2,6 +2,7 @@
 
 use std::net::SocketAddr;
 use std::path::PathBuf;
+use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
@@ -10,11 +11,11 @@ use clap::Args;
 use countersign_core::json::Json;
 use countersign_core::settings::{Settings, Trust, Trusted, normal_address};
 use countersign_server::{PAGE_PATH, Registration, Server, Site};
-use nix::sys::signal::Signal::SIGXFSZ;
+use nix::sys::signal::Signal::{SIGINT, SIGTERM, SIGXFSZ};
 use tokio::net::TcpListener;
-use tokio::signal::unix::{SignalKind, signal};
 
-use crate::{clock, input, page};
+use crate::signals::{self, Signals};
+use crate::{clock, input, output, page};
 
 #[derive(Args)]
 pub struct Options {
@@ -85,13 +86,13 @@ impl Options {
     }
 }
 
-pub async fn run(options: Options) -> Result<()> {
+pub async fn run(options: Options) -> Result<ExitCode> {
     let site = options.site()?;
     let trust = options.trust(&site)?;
     let mut agents = input::public_keys("--agent", &options.agents)?;
     agents.extend(trust.agents.listed());
     // This signal would end the server at a limit on file size. With a handler, the write fails like any other.
-    let _file_too_large = signal(SignalKind::from_raw(SIGXFSZ as i32))?;
+    let _file_too_large = Signals::catch(&[SIGXFSZ])?;
 
     let (listener, address) = listen(&options.listen).await?;
     let server = Server::open(&options.data, trust, site).await?;
@@ -103,13 +104,16 @@ pub async fn run(options: Options) -> Result<()> {
         }
         Ok(())
     })?;
-    println!("Page:  http://{address}{PAGE_PATH}\nRelay: ws://{address}");
+    let signals = Signals::catch(&signals::FATAL)?;
+    output::announce(format!(
+        "Page:  http://{address}{PAGE_PATH}\nRelay: ws://{address}"
+    ));
     if !address.ip().is_loopback() {
-        eprintln!(
-            "This address is not loopback. Anyone who can reach it can read every request and decision."
+        output::say(
+            "This address is not loopback. Anyone who can reach it can read every request and decision.",
         );
     }
-    serve_until_stopped(server, listener, Router::new()).await
+    serve_until_stopped(server, listener, Router::new(), signals).await
 }
 
 pub async fn listen(address: &str) -> Result<(TcpListener, SocketAddr)> {
@@ -120,16 +124,18 @@ pub async fn listen(address: &str) -> Result<(TcpListener, SocketAddr)> {
     Ok((listener, address))
 }
 
-/// Serves until Ctrl-C or SIGTERM.
+/// Serves until a signal comes. Ctrl-C and SIGTERM are the orderly ways to stop, and give status 0.
 pub async fn serve_until_stopped(
     server: Arc<Server>,
     listener: TcpListener,
     more_routes: Router,
-) -> Result<()> {
-    let mut terminate = signal(SignalKind::terminate())?;
+    mut signals: Signals,
+) -> Result<ExitCode> {
     tokio::select! {
-        served = server.serve(listener, more_routes) => Ok(served?),
-        _ = tokio::signal::ctrl_c() => Ok(()),
-        _ = terminate.recv() => Ok(()),
+        served = server.serve(listener, more_routes) => served?,
+        signal = signals.next() => if !matches!(signal, SIGINT | SIGTERM) {
+            return Ok(ExitCode::from(signals::exit_code(signal as i32)));
+        },
     }
+    Ok(ExitCode::SUCCESS)
 }

@@ -1,6 +1,6 @@
 //! `countersign verify`.
 
-use std::io::Write;
+use std::fmt::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -12,7 +12,7 @@ use countersign_core::receipt::{self, Proof};
 use countersign_core::settings::Trust;
 use countersign_core::{keys, text};
 
-use crate::input;
+use crate::{input, output};
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Expectation {
@@ -65,14 +65,14 @@ pub fn run(options: Options) -> Result<ExitCode> {
     let proof = match receipt::check(&file, &trust) {
         Ok(proof) => proof,
         Err(cause) => {
-            eprintln!(
+            output::say(format!(
                 "This receipt proves nothing. {}",
                 text::spelled_out(&cause.to_string())
-            );
+            ));
             return Ok(ExitCode::FAILURE);
         }
     };
-    let mut out = std::io::stdout();
+    let mut out = String::new();
     writeln!(
         out,
         "The signatures are valid: an admin signed this decision on exactly this request."
@@ -84,11 +84,12 @@ pub fn run(options: Options) -> Result<ExitCode> {
         writeln!(out, "{caveat}")?;
     }
     writeln!(out, "{}", receipt::DOES_NOT_PROVE)?;
+    output::print(&out).context("cannot write the result")?;
     if options.expect == Some(Expectation::Approved) && !proof.ruling.is_approval_in_time() {
-        eprintln!(
+        output::say(format!(
             "This is no approval made in time. Its resolution is: {}.",
             proof.ruling.summary()
-        );
+        ));
         return Ok(ExitCode::FAILURE);
     }
     Ok(ExitCode::SUCCESS)

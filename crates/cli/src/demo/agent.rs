@@ -12,8 +12,8 @@ use countersign_core::{Draft, Event, EventId, Keys, Seconds, agent, keys, text};
 
 use super::panel::DemoPanel;
 use super::script::{RequestScript, Script};
-use crate::client::{Client, PATIENCE};
-use crate::clock;
+use crate::client::{Client, Heard, Login, PATIENCE};
+use crate::{clock, output};
 
 const TICK: Duration = Duration::from_secs(3);
 const TICKS_DOWN: u32 = 5;
@@ -33,6 +33,7 @@ pub struct DemoAgent {
     keys: Keys,
     owner: Keys,
     client: Client,
+    heard: Heard,
     open: Vec<OpenRequest>,
     seen: HashSet<EventId>,
     asked: usize,
@@ -40,18 +41,19 @@ pub struct DemoAgent {
 }
 
 impl DemoAgent {
-    pub fn new(script: Script, keys: Keys, owner: Keys, relay: &[String]) -> Self {
-        let own_key = [keys.public_key().to_hex()];
+    pub fn new(script: Script, login: Login, owner: Keys) -> Self {
+        let own_key = [login.keys.public_key().to_hex()];
         let decisions = Filter::kinds(&[kind::DECISION]).tagged('p', &own_key);
-        let client = Client::connect(relay, &keys, &[decisions]);
+        let (client, heard) = Client::follow(&login, &[decisions], 0);
         Self {
             name: script.name,
             crashes_every: script.crashes_every,
             requests: script.requests,
             panels: script.panels.into_iter().map(DemoPanel::new).collect(),
-            keys,
+            keys: login.keys,
             owner,
             client,
+            heard,
             open: Vec::new(),
             seen: HashSet::new(),
             asked: 0,
@@ -61,7 +63,7 @@ impl DemoAgent {
 
     pub async fn run(mut self) {
         if let Err(error) = self.run_until_error().await {
-            eprintln!("{} has stopped: {error:#}", self.name);
+            output::say(format!("{} has stopped: {error:#}", self.name));
         }
     }
 
@@ -75,7 +77,7 @@ impl DemoAgent {
                     ticks += 1;
                     self.tick(ticks).await?;
                 }
-                Some(event) = self.client.events.recv(), if !self.is_down => self.react(&event).await?,
+                Some(event) = self.heard.next(), if !self.is_down => self.react(&event).await?,
             }
         }
     }
@@ -171,12 +173,12 @@ impl DemoAgent {
         // The first crash comes after half the usual time.
         let since_crash = (ticks + every / 2) % every;
         if since_crash == 0 {
-            println!("{} crashed.", self.name);
+            output::announce(format!("{} crashed.", self.name));
             self.is_down = true;
             let by_owner = self.report("crashed", now).sign(&self.owner);
             self.client.publish(&by_owner, PATIENCE).await?;
         } else if self.is_down && since_crash == TICKS_DOWN {
-            println!("{} restarted.", self.name);
+            output::announce(format!("{} restarted.", self.name));
             self.is_down = false;
             self.publish(self.report("restarted", now)).await?;
         }
@@ -205,12 +207,12 @@ impl DemoAgent {
             (None, Some(request)) => format!("Standing down ({}): {}", said.action, request.title),
             (None, None) => format!("Noted: {}", said.action),
         };
-        println!(
+        output::announce(format!(
             "{} heard from {}. {}",
             self.name,
             keys::short_npub(&event.author),
             text::spelled_out(&reaction)
-        );
+        ));
 
         // A reaction to anything but a press shows on the first panel.
         let panel = pressed.unwrap_or(0);

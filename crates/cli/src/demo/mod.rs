@@ -5,18 +5,19 @@ mod panel;
 mod script;
 mod stand_in;
 
+use std::process::ExitCode;
+
 use anyhow::Result;
 use clap::Args;
 use countersign_core::Keys;
 use countersign_core::json::Json;
-use countersign_core::protocol::kind;
-use countersign_core::relay::Filter;
 use countersign_core::settings::{Trust, Trusted};
 use countersign_server::{PAGE_PATH, Registration, Server, Site};
 
-use crate::client::{Client, PATIENCE};
+use crate::client::{Client, Login, PATIENCE, RelayAddress};
 use crate::commands::serve;
-use crate::{clock, page};
+use crate::signals::{self, Signals};
+use crate::{clock, output, page};
 use agent::DemoAgent;
 
 #[derive(Args)]
@@ -26,7 +27,9 @@ pub struct Options {
     port: u16,
 }
 
-pub async fn run(options: Options) -> Result<()> {
+pub async fn run(options: Options) -> Result<ExitCode> {
+    // Caught from the start, so that the data is removed however the demo is stopped.
+    let signals = Signals::catch(&signals::FATAL)?;
     let (listener, address) = serve::listen(&format!("127.0.0.1:{}", options.port)).await?;
     let data = tempfile::tempdir()?;
     // The page caches by the relay's address, and an earlier demo's requests must not come back.
@@ -44,7 +47,12 @@ pub async fn run(options: Options) -> Result<()> {
         site,
     )
     .await?;
-    let relay = [format!("ws://{address}")];
+    let relay = RelayAddress::parse(&format!("ws://{address}"))?;
+    let login = |keys: &Keys| Login {
+        relays: vec![relay.clone()],
+        keys: keys.clone(),
+        proof: None,
+    };
     let owner = Keys::generate();
     let visitor = stand_in::keys()?;
     for script in script::all()? {
@@ -55,23 +63,19 @@ pub async fn run(options: Options) -> Result<()> {
             ..Registration::new(keys.public_key(), &script.name, clock::now())
         };
         server.write(|tables| tables.register(&registration))?;
-        tokio::spawn(DemoAgent::new(script, keys, owner.clone(), &relay).run());
+        tokio::spawn(DemoAgent::new(script, login(&keys), owner.clone()).run());
     }
-    tokio::spawn(publish_profiles(
-        relay,
-        [(owner, "Platform team"), (visitor.clone(), "Demo admin")],
-    ));
-    println!(
+    tokio::spawn(publish_profile(login(&owner), "Platform team"));
+    tokio::spawn(publish_profile(login(&visitor), "Demo admin"));
+    output::announce(format!(
         "The demo is at http://{address}{PAGE_PATH}\nSign in there, and answer a request. Ctrl-C stops it."
-    );
-    serve::serve_until_stopped(server, listener, stand_in::routes(visitor)).await
+    ));
+    serve::serve_until_stopped(server, listener, stand_in::routes(visitor), signals).await
 }
 
-async fn publish_profiles(relay: [String; 1], people: [(Keys, &str); 2]) -> Result<()> {
-    for (keys, name) in people {
-        let client = Client::connect(&relay, &keys, &[Filter::kinds(&[kind::PROFILE])]);
-        let profile = countersign_core::agent::profile(name, clock::now()).sign(&keys);
-        client.publish(&profile, PATIENCE).await?;
-    }
-    Ok(())
+async fn publish_profile(login: Login, name: &str) -> Result<()> {
+    let profile = countersign_core::agent::profile(name, clock::now()).sign(&login.keys);
+    Ok(Client::for_publishing(&login)
+        .publish(&profile, PATIENCE)
+        .await?)
 }

@@ -1,6 +1,6 @@
 use nostr::nips::nip19::ToBech32;
 
-use crate::support::{agent, countersign};
+use crate::support::{agent, countersign, start_as};
 
 #[test]
 fn a_stray_h_among_other_arguments_never_exits_0() {
@@ -34,4 +34,43 @@ fn an_nsec_as_an_argument_is_refused_and_not_echoed() {
         assert!(!exit.stderr.to_lowercase().contains(secret_part));
         assert_eq!(exit.stdout, "");
     }
+}
+
+#[test]
+fn a_password_is_not_echoed_wherever_its_address_is_given() {
+    let address = "ws://agent:Hunter2@127.0.0.1:1";
+    let admin = agent().public_key().to_hex();
+    let commands: [&[&str]; 6] = [
+        &["ask", address],
+        &["ask", "--title", "T", "--timeout", address],
+        &["verify", address, "--admin", &admin],
+        &[
+            "report",
+            "started",
+            "--relay",
+            "ws://agent:Hunter2/x@127.0.0.1:1",
+        ],
+        &[
+            "report",
+            "started",
+            "--relay",
+            "http://agent:Hunter2@127.0.0.1:1",
+        ],
+        &[
+            "report",
+            "started",
+            "--relay",
+            address,
+            "--key-file",
+            address,
+        ],
+    ];
+    for arguments in commands {
+        let exit = countersign(arguments);
+        assert_eq!(exit.code, 2, "{exit:?}");
+        assert!(exit.stderr.contains("error"), "{exit:?}");
+        assert!(!exit.stderr.to_lowercase().contains("hunter2"), "{exit:?}");
+    }
+    let help = start_as(&agent(), address, &["ask", "--help"]).wait();
+    assert!(help.stdout.contains("COUNTERSIGN_RELAY") && !help.stdout.contains("Hunter2"));
 }

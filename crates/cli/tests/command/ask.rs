@@ -18,9 +18,12 @@ fn published_request(relay: &Relay, asking: &mut Process) -> Event {
 }
 
 fn decide(relay: &Relay, asking: &mut Process, action: Action) {
-    let event = published_request(relay, asking);
-    let content = protocol::content(&event, event.created_at);
-    let request = Request::read(&event, event.d().unwrap(), &content, &[]);
+    answer(relay, &published_request(relay, asking), action);
+}
+
+pub fn answer(relay: &Relay, event: &Event, action: Action) {
+    let content = protocol::content(event, event.created_at);
+    let request = Request::read(event, event.d().unwrap(), &content, &[]);
     let draft = Answer::new(action, "Checked the plan").draft(&request, event.created_at);
     relay.publish(&draft.sign(&admin()));
 }
@@ -68,14 +71,18 @@ fn a_relay_that_never_answers_exits_2_and_not_3() {
 }
 
 #[test]
-fn ctrl_c_withdraws_the_request_and_exits_2() {
-    let relay = Relay::start();
-    let mut asking = relay.agent_runs(&["ask", "--title", "T"]);
-    let request = published_request(&relay, &mut asking);
-    asking.signal(Signal::SIGINT);
-    assert_eq!(asking.wait().code, 2);
-    let withdrawal = relay.only_event(kind::DELETION);
-    assert_eq!(withdrawal.tag("e"), Some(request.id.to_hex().as_str()));
+fn each_signal_that_would_end_it_withdraws_the_request_and_exits_2() {
+    use Signal::{SIGALRM, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1};
+
+    for signal in [SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGALRM] {
+        let relay = Relay::start();
+        let mut asking = relay.agent_runs(&["ask", "--title", "T"]);
+        let request = published_request(&relay, &mut asking);
+        asking.signal(signal);
+        assert_eq!(asking.wait().code, 2, "{signal}");
+        let withdrawal = relay.only_event(kind::DELETION);
+        assert_eq!(withdrawal.tag("e"), Some(request.id.to_hex().as_str()));
+    }
 }
 
 #[test]

@@ -4,6 +4,8 @@ mod arguments;
 mod ask;
 mod key;
 mod panel;
+mod pipes;
+mod reports;
 mod run;
 mod support;
 mod verify;

@@ -1,13 +1,14 @@
 //! Running the binary, with a time limit, and without leaving it behind.
 
 use std::fs;
+use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use nix::sys::signal::{Signal, kill};
+use nix::sys::signal::{Signal, kill, killpg};
 use nix::unistd::Pid;
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, TempDir};
 
 /// Only a test that hangs comes near this.
 pub const TIME_LIMIT: Duration = Duration::from_secs(60);
@@ -36,22 +37,31 @@ pub struct Process {
     child: Child,
     stdout: NamedTempFile,
     stderr: NamedTempFile,
+    _home: TempDir,
 }
 
 impl Process {
-    pub fn start(mut command: Command) -> Self {
+    pub fn start(command: Command) -> Self {
+        Self::start_with(command, |_| {})
+    }
+
+    /// `adjust` has the last word on the streams.
+    pub fn start_with(mut command: Command, adjust: impl FnOnce(&mut Command)) -> Self {
         let stdout = NamedTempFile::new().unwrap();
         let stderr = NamedTempFile::new().unwrap();
-        let child = command
+        let home = tempfile::tempdir().unwrap();
+        command
+            .env("HOME", home.path())
+            .process_group(0)
             .stdin(Stdio::null())
             .stdout(stdout.reopen().unwrap())
-            .stderr(stderr.reopen().unwrap())
-            .spawn()
-            .unwrap();
+            .stderr(stderr.reopen().unwrap());
+        adjust(&mut command);
         Self {
-            child,
+            child: command.spawn().unwrap(),
             stdout,
             stderr,
+            _home: home,
         }
     }
 
@@ -78,6 +88,10 @@ impl Process {
         kill(Pid::from_raw(self.child.id().cast_signed()), signal).unwrap();
     }
 
+    pub fn signal_group(&self, signal: Signal) {
+        killpg(Pid::from_raw(self.child.id().cast_signed()), signal).unwrap();
+    }
+
     fn until<T>(&mut self, awaited: &str, look: impl Fn(&mut Self) -> Option<T>) -> T {
         let began = Instant::now();
         while began.elapsed() < TIME_LIMIT {
@@ -95,6 +109,18 @@ impl Drop for Process {
         let _ = self.child.kill();
         let _ = self.child.wait();
     }
+}
+
+/// Waits for something that no process prints.
+pub fn eventually<T>(awaited: &str, mut look: impl FnMut() -> Option<T>) -> T {
+    let began = Instant::now();
+    while began.elapsed() < TIME_LIMIT {
+        if let Some(found) = look() {
+            return found;
+        }
+        sleep(Duration::from_millis(20));
+    }
+    panic!("Waited in vain for {awaited}.");
 }
 
 fn read(file: &NamedTempFile) -> String {

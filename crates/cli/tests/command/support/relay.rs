@@ -51,6 +51,13 @@ impl Relay {
 
     /// The one stored event of this kind.
     pub fn only_event(&self, kind: u16) -> Event {
+        let mut events = self.events(kind);
+        assert_eq!(events.len(), 1, "{events:?}");
+        events.remove(0)
+    }
+
+    /// The stored events of this kind, newest first.
+    pub fn events(&self, kind: u16) -> Vec<Event> {
         let mut socket = self.send(json!(["REQ", "test", { "kinds": [kind] }]).to_string());
         let mut events = Vec::new();
         loop {
@@ -61,8 +68,7 @@ impl Relay {
                 _ => {}
             }
         }
-        assert_eq!(events.len(), 1, "{events:?}");
-        events.remove(0)
+        events
     }
 
     fn send(&self, frame: String) -> WebSocket<TcpStream> {

@@ -1,0 +1,157 @@
+//! One event on its way to every relay, and what each has said to it.
+
+use std::time::Duration;
+
+use countersign_core::relay::{Cause, Reply, TooLarge};
+use countersign_core::{Event, text};
+use tokio::sync::mpsc;
+use tokio::time::{Instant, timeout, timeout_at};
+
+use super::{Client, ClientError, PATIENCE, STRAGGLERS};
+
+/// What has become of the event on one relay.
+#[derive(Clone)]
+pub(super) enum Answer {
+    Replied(Reply),
+    /// It was not sent.
+    TooLarge(TooLarge),
+}
+
+/// Where one relay's answers go.
+pub(super) struct Answers {
+    relay: usize,
+    sender: mpsc::UnboundedSender<(usize, Answer)>,
+}
+
+impl Answers {
+    pub fn send(&self, answer: Answer) {
+        let _ = self.sender.send((self.relay, answer));
+    }
+
+    pub fn are_wanted(&self) -> bool {
+        !self.sender.is_closed()
+    }
+}
+
+/// Dropping it stops the sending.
+pub struct Publication {
+    client: Client,
+    /// It ends when every relay has given its last word.
+    incoming: mpsc::UnboundedReceiver<(usize, Answer)>,
+    /// The latest from each relay.
+    answers: Vec<Option<Answer>>,
+}
+
+impl Publication {
+    pub(super) fn start(client: &Client, event: &Event) -> Self {
+        let (sender, incoming) = mpsc::unbounded_channel();
+        for (relay, handle) in client.relays.iter().enumerate() {
+            let sender = sender.clone();
+            handle.publish(event.clone(), Answers { relay, sender });
+        }
+        Self {
+            client: client.clone(),
+            incoming,
+            answers: vec![None; client.relays.len()],
+        }
+    }
+
+    /// Waits until some relay has taken the event. Only a rate limit makes it wait longer than [`PATIENCE`].
+    pub async fn taken(&mut self, at_most: Duration) -> Result<(), ClientError> {
+        let latest = Instant::now() + at_most;
+        let mut deadline = Instant::now() + PATIENCE;
+        while let Ok(Some(answer)) = timeout_at(deadline.min(latest), self.next_answer()).await {
+            match answer {
+                Answer::Replied(Reply::Accepted) => return Ok(()),
+                // The connection repeats the relay's words for as long as it holds the event back.
+                Answer::Replied(Reply::Later(words))
+                    if matches!(Cause::of(&words), Cause::RateLimited { .. }) =>
+                {
+                    deadline = Instant::now() + PATIENCE;
+                }
+                _ => {}
+            }
+        }
+        Err(self.error())
+    }
+
+    pub async fn wait_for_stragglers(&mut self) {
+        let _ = timeout(STRAGGLERS, self.wait_for_all()).await;
+    }
+
+    /// A relay that is away may make this take any time.
+    pub async fn wait_for_all(&mut self) {
+        while self.next_answer().await.is_some() {}
+    }
+
+    /// Every relay has given its last word.
+    pub fn is_over(&self) -> bool {
+        self.incoming.is_closed() && self.incoming.is_empty()
+    }
+
+    pub fn was_refused_anywhere(&self) -> bool {
+        self.answers.iter().flatten().any(Answer::is_final_refusal)
+    }
+
+    /// False if each relay has said that it does not have the event.
+    pub fn may_have_arrived(&self) -> bool {
+        let is_in_doubt = |answer: &Option<Answer>| match answer {
+            None | Some(Answer::Replied(Reply::Accepted)) => true,
+            // The connection's own words, such as "no answer", have no prefix.
+            Some(Answer::Replied(Reply::Later(words))) => {
+                matches!(Cause::of(words), Cause::Final | Cause::Duplicate)
+            }
+            Some(Answer::Replied(Reply::Refused(_)) | Answer::TooLarge(_)) => false,
+        };
+        self.answers.iter().any(is_in_doubt)
+    }
+
+    async fn next_answer(&mut self) -> Option<Answer> {
+        let (relay, answer) = self.incoming.recv().await?;
+        self.answers[relay] = Some(answer.clone());
+        Some(answer)
+    }
+
+    fn error(&self) -> ClientError {
+        if self.answers.iter().all(Option::is_none) {
+            return self.client.unreachable();
+        }
+        let mut causes = Vec::new();
+        for (relay, answer) in self.client.relays.iter().zip(&self.answers) {
+            causes.push(match answer {
+                Some(answer) => {
+                    format!("{} {}", relay.name, text::spelled_out(&answer.predicate()))
+                }
+                None => relay.trouble(),
+            });
+        }
+        let is_refused =
+            |answer: &Option<Answer>| answer.as_ref().is_some_and(Answer::is_final_refusal);
+        if self.answers.iter().all(is_refused) {
+            ClientError::Refused(causes.join("; "))
+        } else {
+            ClientError::NotNow(causes.join("; "))
+        }
+    }
+}
+
+impl Answer {
+    /// The connection also gives up on a relay's own fault, but that may pass.
+    fn is_final_refusal(&self) -> bool {
+        match self {
+            Self::Replied(Reply::Refused(words)) => Cause::of(words) != Cause::Fault,
+            Self::Replied(_) => false,
+            Self::TooLarge(_) => true,
+        }
+    }
+
+    /// Completes a sentence that starts with the relay's address.
+    fn predicate(&self) -> String {
+        match self {
+            Self::Replied(Reply::Accepted) => "took it".into(),
+            Self::Replied(Reply::Refused(words)) => format!("refused it: {words}"),
+            Self::Replied(Reply::Later(words)) => format!("has not taken it: {words}"),
+            Self::TooLarge(limit) => format!("{limit}, so it is too large and was not sent"),
+        }
+    }
+}
