@@ -43,7 +43,7 @@ pub fn described(day: &[Span], is_current: bool) -> String {
         parts.push(format!("{} {length}", status.word()));
     }
     if parts.is_empty() {
-        return "Last 24 hours: no status reported".into();
+        return "Last 24 hours: not known".into();
     }
     let doubt = if is_current {
         ""

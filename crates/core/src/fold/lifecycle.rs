@@ -142,9 +142,12 @@ impl Fold {
                 };
             }
         }
-        if let Some(Presence::Silent { since, .. }) = self.presence(agent) {
-            let at = since.clamp(current.from, self.now);
-            spans.push(Span { to: at, ..current });
+        if let Some(Presence::Silent { since, or_earlier }) = self.presence(agent) {
+            let known_until = if or_earlier { current.from } else { since };
+            let at = known_until.clamp(current.from, self.now);
+            if at > current.from {
+                spans.push(Span { to: at, ..current });
+            }
             current.status = AgentStatus::Unknown;
             current.from = at;
         }
