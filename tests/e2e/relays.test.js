@@ -163,7 +163,8 @@ test("a signer too slow for the relay's AUTH gets one prompt, an explanation and
       setTimeout(() => client.known || client.socket.close(), 5000).unref();
     };
   };
-  const before = (_, signer) => void setTimeout(signer.hold(), 8000);
+  let answer;
+  const before = (_, signer) => void (answer = signer.hold());
   const { page, signer } = await stage(t, {
     events: [request("a")],
     prepare,
@@ -172,6 +173,7 @@ test("a signer too slow for the relay's AUTH gets one prompt, an explanation and
     signIn: false,
   });
   await sees(page, "before your signer answered");
+  answer();
   await sleep(6500);
   assert.equal(signer.prompts.length, 1);
   await press(page, "Retry");
