@@ -2,6 +2,7 @@
 
 pub mod browser;
 pub mod http;
+pub mod locale;
 pub mod notifier;
 pub mod storage;
 pub mod time;

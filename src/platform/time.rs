@@ -3,7 +3,9 @@
 use std::time::Duration;
 
 use countersign_core::{Millis, Seconds, text};
-use js_sys::Date;
+use js_sys::Intl::DateTimeFormat;
+use js_sys::{Array, Date, Function};
+use wasm_bindgen::JsValue;
 
 /// How far two clocks differ without anyone noticing.
 const USUAL_SKEW: Seconds = 300;
@@ -67,9 +69,16 @@ fn date_of(seconds: Seconds) -> Date {
 /// In the viewer's language and zone, with the zone named.
 pub fn date(seconds: Seconds) -> String {
     const PARTS: &str = r#"{"year":"numeric","month":"short","day":"numeric","hour":"2-digit","minute":"2-digit","second":"2-digit","timeZoneName":"short"}"#;
-    date_of(seconds)
-        .to_locale_string("default", &js_sys::JSON::parse(PARTS).unwrap_or_default())
-        .into()
+    thread_local! {
+        // Making a format is slow, and a search reads every row's dates.
+        static FORMAT: Function = {
+            let parts = js_sys::JSON::parse(PARTS).unwrap_or_default();
+            DateTimeFormat::new(&Array::new(), &parts.into()).format()
+        };
+    }
+    let formatted = FORMAT.with(|format| format.call1(&JsValue::NULL, &date_of(seconds)));
+    let formatted = formatted.ok().and_then(|date| date.as_string());
+    formatted.unwrap_or_else(|| "a time that no calendar holds".into())
 }
 
 /// `14:02`, in the viewer's language and zone. On another day than today, the whole date.

@@ -30,7 +30,6 @@ pub struct Drafts {
     started: RwSignal<Option<(EventId, Action)>>,
     reasons: StoredValue<Vec<Reason>>,
     unstored: StoredValue<Vec<Unstored>>,
-    panel_texts: StoredValue<Vec<(String, String)>>,
 }
 
 /// The name of a text that belongs to the answer to one request.
@@ -45,7 +44,6 @@ impl Drafts {
             started: RwSignal::default(),
             reasons: StoredValue::default(),
             unstored: StoredValue::default(),
-            panel_texts: StoredValue::default(),
         }
     }
 
@@ -141,20 +139,6 @@ impl Drafts {
             text: text.to_owned(),
             is_stored,
         });
-    }
-
-    pub fn panel_text(&self, name: &str) -> Option<String> {
-        let texts = self.panel_texts.read_value();
-        let (_, text) = texts.iter().find(|(held, _)| held == name)?;
-        Some(text.clone())
-    }
-
-    pub fn set_panel_text(&self, name: &str, text: Option<String>) {
-        let mut texts = self.panel_texts.write_value();
-        texts.retain(|(held, _)| held != name);
-        if let Some(text) = text {
-            texts.push((name.to_owned(), text));
-        }
     }
 
     /// Fills a box with what this account last typed under `name`, and keeps whatever is typed into it from now on.

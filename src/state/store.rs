@@ -10,7 +10,9 @@ use countersign_core::protocol::Address;
 use countersign_core::relay::Phase;
 use countersign_core::settings::Trust;
 use countersign_core::verified::VerifiedEvent;
+use countersign_reactive::unsubscribe_on_cleanup;
 use leptos::prelude::*;
+use leptos::reactive::graph::Source;
 
 use super::trends::Trends;
 use crate::platform::time;
@@ -76,6 +78,7 @@ impl PanelRegistry {
 
     /// Reads the fold, and runs the caller again when one of `topics` changes.
     pub fn read<T>(&self, topics: &[Topic], read: impl FnOnce(&Fold) -> T) -> T {
+        unsubscribe_on_cleanup();
         for topic in topics {
             self.topics[*topic as usize].track();
         }
@@ -89,11 +92,14 @@ impl PanelRegistry {
 
     /// Reads a live panel, and runs the caller again when that panel changes.
     pub fn panel<T>(&self, address: &Address, read: impl FnOnce(&Panel) -> Option<T>) -> Option<T> {
-        self.track_panel(address);
-        self.read(&[Topic::Definitions], |fold| read(fold.panel(address)?))
+        self.read(&[Topic::Definitions], |fold| {
+            let panel = fold.panel(address)?;
+            self.track_panel(address);
+            read(panel)
+        })
     }
 
-    pub fn track_panel(&self, address: &Address) {
+    fn track_panel(&self, address: &Address) {
         let mut panels = self.panels.write_value();
         let at = panels
             .iter()
@@ -126,6 +132,8 @@ impl PanelRegistry {
     pub fn advance_clock(&self) {
         self.fold.write_value().advance(time::now());
         self.now.set(time::now());
+        // Each reader has just been woken, and will subscribe again. Those that have gone will not.
+        self.now.clear_subscribers();
     }
 
     pub fn empty(&self) {
@@ -153,10 +161,12 @@ impl PanelRegistry {
                 self.topics[topic as usize].notify();
             }
         }
-        for (address, trigger) in self.panels.read_value().iter() {
-            if changes.states.contains(address) {
-                trigger.notify();
-            }
+        // A reader that is woken asks for its panel again, so only a panel that is still read keeps a trigger.
+        let has_changed = |(address, _): &mut (Address, _)| {
+            changes.definitions || changes.states.contains(address)
+        };
+        for (_, trigger) in self.panels.write_value().extract_if(.., has_changed) {
+            trigger.notify();
         }
     }
 }

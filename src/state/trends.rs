@@ -38,6 +38,14 @@ impl Trends {
 
     pub fn note(&self, fold: &Fold, changed: &[Address]) {
         let mut figures = self.figures.write_value();
+        for released in changed.iter().filter(|address| fold.is_released(address)) {
+            let prefix = format!("{released} ");
+            let before = figures.len();
+            figures.retain(|(name, _)| !name.starts_with(&prefix));
+            if figures.len() < before {
+                self.unsaved_since.write_value().get_or_insert(time::now());
+            }
+        }
         let panels = changed.iter().filter_map(|address| fold.panel(address));
         for panel in panels.filter(|panel| {
             panel

@@ -1,6 +1,7 @@
 //! Buttons and inputs.
 
 use countersign_core::text;
+use countersign_reactive::{memo, tidy};
 use leptos::ev::{KeyboardEvent, MouseEvent};
 use leptos::prelude::*;
 
@@ -43,7 +44,7 @@ pub fn checkbox(label: AnyView, is_on: impl Make<bool>, set: impl Fn(bool) + 'st
             <label class="check">
                 <input
                     type="checkbox"
-                    prop:checked=is_on
+                    prop:checked=tidy(is_on)
                     on:change=move |event| set(event_target_checked(&event))
                 />
                 {label}
@@ -101,8 +102,8 @@ pub fn menu(
     }
     erased(
         text::spelled_out(name),
-        Memo::new(move |_| options()),
-        Memo::new(move |_| chosen()),
+        memo(move |_| options()),
+        memo(move |_| chosen()),
         Box::new(choose),
     )
 }

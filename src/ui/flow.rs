@@ -5,7 +5,9 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
+use countersign_reactive::{RowOwners, memo, tidy};
 use leptos::prelude::*;
+use leptos::tachys::reactive_graph::OwnedView;
 
 pub trait Make<T>: Fn() -> T + Send + Sync + 'static {}
 impl<T, F: Fn() -> T + Send + Sync + 'static> Make<T> for F {}
@@ -13,7 +15,7 @@ impl<T, F: Fn() -> T + Send + Sync + 'static> Make<T> for F {}
 /// Draws the view again whenever a signal that it reads changes.
 pub fn live<V: IntoAny>(view: impl Make<V>) -> AnyView {
     fn erased(view: Box<dyn Make<AnyView>>) -> AnyView {
-        view.into_any()
+        tidy(view).into_any()
     }
     erased(Box::new(move || view().into_any()))
 }
@@ -24,7 +26,7 @@ pub fn when<V: IntoAny>(condition: impl Make<bool>, view: impl Make<V>) -> AnyVi
         live(move || condition.get().then(|| untrack(&view)))
     }
     erased(
-        Memo::new(move |_| condition()),
+        memo(move |_| condition()),
         Box::new(move || view().into_any()),
     )
 }
@@ -45,23 +47,19 @@ pub fn keyed<K: Clone + Eq + Hash + Send + Sync + 'static>(
         keys: Box<dyn Make<Vec<K>>>,
         view: Arc<dyn Fn(K) -> AnyView + Send + Sync>,
     ) -> AnyView {
-        let parent = Owner::current().unwrap_or_default();
-        let keys = Memo::new(move |_| keys());
-        let row = move |key| {
-            let owner = parent.with(Owner::new);
-            (
-                |_: usize| (),
-                leptos::tachys::reactive_graph::OwnedView::new_with_owner(
-                    owner.with(|| untrack(|| view(key))),
-                    owner,
-                ),
-            )
-        };
+        let owners = ArcStoredValue::new(RowOwners::under(Owner::current().unwrap_or_default()));
+        let keys = memo(move |_| keys());
         (move || {
-            leptos::tachys::view::keyed::keyed(keys.get(), K::clone, {
-                let row = row.clone();
-                move |_, key| row(key)
-            })
+            let keys = keys.get();
+            let owners = owners.clone();
+            let view = view.clone();
+            untrack(|| owners.write_value().keep_only(&keys));
+            let row = move |_, key: K| {
+                let owner = owners.write_value().for_new_row(key.clone());
+                let row = owner.with(|| untrack(|| view(key)));
+                (|_: usize| (), OwnedView::new_with_owner(row, owner))
+            };
+            leptos::tachys::view::keyed::keyed(keys, K::clone, row)
         })
         .into_any()
     }
@@ -72,7 +70,7 @@ pub fn keyed<K: Clone + Eq + Hash + Send + Sync + 'static>(
 pub fn pages(size: usize, length: impl Make<usize>) -> (Memo<Range<usize>>, AnyView) {
     fn erased(size: usize, length: Memo<usize>) -> (Memo<Range<usize>>, AnyView) {
         let wanted = RwSignal::new(0);
-        let range = Memo::new(move |_| {
+        let range = memo(move |_| {
             let start = wanted
                 .get()
                 .min(length.get().saturating_sub(1) / size * size);
@@ -107,7 +105,7 @@ pub fn pages(size: usize, length: impl Make<usize>) -> (Memo<Range<usize>>, AnyV
         };
         (range, when(move || length.get() > size, controls))
     }
-    erased(size, Memo::new(move |_| length()))
+    erased(size, memo(move |_| length()))
 }
 
 /// The items in `range`. A list and its range may change in either order.

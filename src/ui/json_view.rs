@@ -9,6 +9,7 @@ use leptos::prelude::*;
 
 use super::display::{badge, expander, fact};
 use super::flow::{pages, slice};
+use super::sideways::sideways;
 use super::text::{long, safe};
 use crate::platform::time;
 
@@ -294,17 +295,15 @@ fn table(items: &[Json], columns: &[String], budget: usize) -> AnyView {
                 .iter()
                 .map(|key| view! { <th>{label(&Field::undeclared(key))}</th> })
                 .collect_view();
-            view! {
-                <div class="scrolls" tabindex="0">
-                    <table>
-                        <thead>
-                            <tr>{heads}</tr>
-                        </thead>
-                        <tbody>{rows}</tbody>
-                    </table>
-                </div>
-            }
-            .into_any()
+            let table = view! {
+                <table>
+                    <thead>
+                        <tr>{heads}</tr>
+                    </thead>
+                    <tbody>{rows}</tbody>
+                </table>
+            };
+            sideways("columns", table.into_any())
         }),
     )
 }

@@ -4,11 +4,13 @@ mod controls;
 mod display;
 mod flow;
 pub mod json_view;
+mod sideways;
 mod text;
 mod typed_input;
 
 pub use controls::*;
 pub use display::*;
 pub use flow::*;
+pub use sideways::sideways;
 pub use text::*;
 pub use typed_input::TypedInput;

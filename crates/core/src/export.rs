@@ -30,7 +30,7 @@ pub const HISTORY_COLUMNS: [&str; 19] = [
 /// A spreadsheet keeps 15 digits of a number.
 const EXACT_DIGITS: usize = 15;
 
-/// One line of CSV, in which a spreadsheet finds no formula and changes no digit.
+/// One line of CSV, in which a spreadsheet finds no formula. A number stays one, unless it would lose whole digits.
 pub fn csv_line<S: AsRef<str>>(cells: &[S]) -> String {
     let cells: Vec<String> = cells
         .iter()
@@ -49,9 +49,9 @@ fn quoted(cell: &str) -> String {
 fn inert(cell: &str) -> String {
     let is_number = matches!(Json::parse(cell), Ok(Json::Number(_)));
     let would_change = if is_number {
-        cell.bytes().filter(u8::is_ascii_digit).count() > EXACT_DIGITS
-            || cell.contains(['e', 'E'])
-            || (cell.contains('.') && cell.ends_with('0'))
+        // A whole number this long is an id or an exact amount, and rounding would make it another.
+        let digits = cell.trim().trim_start_matches('-').trim_end_matches('0');
+        digits.len() > EXACT_DIGITS && !digits.contains(['.', 'e', 'E'])
     } else {
         cell.starts_with(['\t', '\r', '\n'])
             || keys::trim_pasted(cell).starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠'])

@@ -17,6 +17,8 @@ mod gate;
 #[doc(hidden)]
 pub mod changes;
 #[doc(hidden)]
+pub mod chat;
+#[doc(hidden)]
 pub mod export;
 #[doc(hidden)]
 pub mod feed;

@@ -131,6 +131,8 @@ impl Search {
 /// One word of a search, ready to be looked for in many requests.
 struct Word<'a> {
     finder: Finder<'a>,
+    /// For a figure that is typed as the page shows it, with commas that the request does not have.
+    bare_figure: Option<String>,
     /// The agents and deciders whose name or npub has the word. It is in all that they have signed.
     signers: Vec<PublicKey>,
 }
@@ -139,6 +141,7 @@ impl<'a> Word<'a> {
     fn all_in(text: &'a str, fold: &Fold) -> Vec<Self> {
         let new = |word| Self {
             finder: Finder::new(word),
+            bare_figure: without_commas(word),
             signers: Vec::new(),
         };
         let mut words: Vec<Self> = text.split_whitespace().map(new).collect();
@@ -160,7 +163,9 @@ impl<'a> Word<'a> {
     }
 
     fn occurs_in(&self, text: &str) -> bool {
+        let has_figure = |figure: &String| text.contains(figure.as_str());
         self.finder.find(text.as_bytes()).is_some()
+            || self.bare_figure.as_ref().is_some_and(has_figure)
     }
 
     fn is_in(&self, fold: &Fold, request: &Request) -> bool {
@@ -171,6 +176,11 @@ impl<'a> Word<'a> {
             || self.occurs_in(&request.searchable)
             || fold.decisions_on(request).iter().any(is_in_decision)
     }
+}
+
+fn without_commas(word: &str) -> Option<String> {
+    let bare = word.replace(',', "");
+    (bare != word && crate::text::grouped(&bare) == word).then_some(bare)
 }
 
 fn sorted_ids(order: Order, requests: &[&Arc<Request>]) -> Vec<EventId> {

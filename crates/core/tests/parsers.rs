@@ -170,7 +170,7 @@ fn no_event_panics_the_fold_or_its_readers() {
         }
         for panel in fold.panels() {
             let rows = table::rows(&Json::Array(vec![panel.state()]), &[]);
-            table::csv(&rows, &[]);
+            table::csv(&rows, &table::columns(&rows, &[]), &|_| String::new());
         }
         for agent in &fold.known_agents() {
             fold.day(agent);
@@ -231,7 +231,7 @@ fn scripts_and_emoji_are_not_hidden_text_and_their_joiners_elsewhere_are() {
 }
 
 #[test]
-fn a_spreadsheet_finds_no_formula_and_changes_no_digit() {
+fn a_spreadsheet_finds_no_formula_and_rounds_no_id() {
     let line = export::csv_line(&[
         "=1+1",
         " @x",
@@ -243,7 +243,7 @@ fn a_spreadsheet_finds_no_formula_and_changes_no_digit() {
     ]);
     assert_eq!(
         line,
-        "\"'=1+1\",\"' @x\",\"-5\",\"'-x\",\"'3544790567247868102\",\"'1.10\",\"a\"\"b\"\r\n"
+        "\"'=1+1\",\"' @x\",\"-5\",\"'-x\",\"'3544790567247868102\",\"1.10\",\"a\"\"b\"\r\n"
     );
 }
 

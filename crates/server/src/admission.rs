@@ -203,7 +203,8 @@ fn check_decision(
             .unwrap_or(PublicKey::from_byte_array([0; 32]));
         let address = Address::new(agent, d);
         tables.load_agent(&mut fold, agent)?;
-        if content.get("outcome").is_none() && fold.panel_even_if_undefined(&address).is_some() {
+        if content.get("outcome").is_none() && fold.has_heard_of_panel(&address) {
+            tables.load_replaced_definition(&mut fold, decision.target)?;
             fold.may_press(&address, decision.target, &signing)
         } else {
             // A page sends a decision to all its relays, though the agent may have published to only one.

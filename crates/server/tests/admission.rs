@@ -140,8 +140,24 @@ fn one_decision_is_taken_on_a_request_that_only_another_relay_has() {
 }
 
 #[test]
+fn a_press_is_taken_though_its_definition_has_been_published_again() {
+    let [first, second, third] =
+        [T0, T0 + 1, T0 + 2].map(|at| definition("ops", at).sign(&DEPLOYER));
+    let server = TestServer::new();
+    server.store([&first, &second, &third, &press(&first, NOW).sign(&ADMIN)]);
+
+    server.store([&agent::retirement("ops", T0 + 3).sign(&DEPLOYER)]);
+    assert_refused(
+        &server,
+        &press(&first, NOW + 1).sign(&ADMIN),
+        "changed or removed",
+    );
+}
+
+#[test]
 fn only_the_live_definition_of_an_active_agent_takes_a_press() {
-    let [old, new] = [T0, T0 + 1].map(|at| definition("ops", at).sign(&DEPLOYER));
+    let old = agent::definition("ops", r#"{"title":"Earlier"}"#, T0).sign(&DEPLOYER);
+    let new = definition("ops", T0 + 1).sign(&DEPLOYER);
     let asked = request("a", T0).sign(&DEPLOYER);
     let server = TestServer::new();
     server.store([&old, &new, &asked]);

@@ -7,16 +7,18 @@ use countersign_core::outbox::Delivery;
 use countersign_core::protocol::decision::Press;
 use countersign_core::protocol::definition::{Button, Schema, Style};
 use countersign_core::text;
+use countersign_reactive::memo;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 
 use super::live_panel::LivePanel;
 use super::press_draft::PressDraft;
 use crate::platform::time;
+use crate::state::account::use_account;
 use crate::state::decisions::use_decisions;
 use crate::state::drafts::use_drafts;
 use crate::state::progress::Progress;
-use crate::state::store::{Topic, use_store};
+use crate::state::store::use_store;
 use crate::ui::{button, expander, is_first_click, json_view, live, note, safe, when};
 use crate::views::parts::{age, link, name, progress_note, settled};
 
@@ -43,18 +45,18 @@ pub fn buttons(panel: LivePanel, draft: PressDraft) -> AnyView {
         move || {
             let store = use_store();
             let decisions = use_decisions();
-            let definition_id = Memo::new(move |_| {
+            let definition_id = memo(move |_| {
                 store.panel(&panel.address.read_value(), |panel| panel.definition_id())
             });
             let pressed = RwSignal::new(None);
-            let progress = Memo::new(move |_| {
+            let progress = memo(move |_| {
                 pressed
                     .get()
                     .or(definition_id.get())
                     .map(|target| decisions.progress(&target))
                     .unwrap_or_default()
             });
-            let hindrance = Memo::new(move |_| {
+            let hindrance = memo(move |_| {
                 decisions.objection_to_press(&panel.address.read_value(), definition_id.get()?)
             });
             Buttons {
@@ -89,7 +91,7 @@ impl Buttons {
         let elsewhere = move || {
             !panel.in_full && (panel.is(Schema::ConfigForm) || panel.is(Schema::ChatBridge))
         };
-        let version = Memo::new(move |last: Option<&usize>| {
+        let version = memo(move |last: Option<&usize>| {
             panel.definition.with(|_| last.map_or(0, |last| last + 1))
         });
         // A lone surprise pauses the buttons. A run of them would do so for good, so there a press asks first.
@@ -97,7 +99,7 @@ impl Buttons {
         let ready = settled(move || version.get() + surprises.get().runs);
         let steady = settled(move || surprises.get().count);
         // A press that waits for Confirm is frozen, so it is dropped once the admin asks for something else.
-        let typed = Memo::new(move |_| {
+        let typed = memo(move |_| {
             self.draft
                 .inputs
                 .read()
@@ -105,7 +107,7 @@ impl Buttons {
                 .map(|input| input.typed.try_get())
                 .collect::<Vec<_>>()
         });
-        let row_count = Memo::new(move |_| self.draft.rows.read().len());
+        let row_count = memo(move |_| self.draft.rows.read().len());
         Effect::new(move || {
             _ = (
                 version.get(),
@@ -266,7 +268,8 @@ impl Buttons {
         self.asking.set(None);
         self.pressed.set(Some(definition));
         let reply = press.reason.clone();
-        let reply_name = self.panel.box_name("reply");
+        let account = use_account().get_untracked();
+        let texts = self.draft.texts_in(self.panel, &press);
         let edits: Vec<_> = self
             .draft
             .inputs
@@ -292,28 +295,25 @@ impl Buttons {
             while progress().is_busy() {
                 time::sleep(100).await;
             }
-            // A reply is cleared only once a relay has it, and only if nothing has been typed since.
-            if progress() == Progress::Signed(Delivery::Taken) {
-                if drafts.panel_text(&reply_name).as_ref() == Some(&reply) {
-                    drafts.set_panel_text(&reply_name, None);
+            // A draft goes only once a relay has it, and only if nothing has been typed since.
+            if let Some(account) = account
+                && progress() == Progress::Signed(Delivery::Taken)
+            {
+                for (name, sent) in texts {
+                    if drafts.text(account, &name) == Some(sent) {
+                        drafts.set_text(account, &name, None);
+                    }
                 }
-                if self.draft.reply.try_get_untracked() == Some(reply) {
-                    self.draft.reply.set(String::new());
-                }
+                self.draft
+                    .reply
+                    .try_update(|typed| typed.take_if(|typed| *typed == reply));
             }
         });
     }
 
     fn last_press(self) -> AnyView {
-        let store = use_store();
         let panel = self.panel;
-        let last = Memo::new(move |_| {
-            store.track_panel(&panel.address.read_value());
-            store.read(&[Topic::Requests], |fold| {
-                fold.last_press(fold.panel(&panel.address.read_value())?)
-                    .cloned()
-            })
-        });
+        let last = memo(move |_| panel.presses().pop());
         let line = move || {
             let press = last.get()?;
             let action = press.statement().action;

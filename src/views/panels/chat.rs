@@ -1,34 +1,46 @@
-//! A `chat-bridge` panel: the state's `messages`, and a box for a reply.
+//! A `chat-bridge` panel: the state's `messages`, the replies that were sent, and a box for the next.
 
-use countersign_core::json::Json;
+use countersign_core::chat::{self, Line, Message, Reply};
 use countersign_core::{keys, text};
+use countersign_reactive::memo;
 use leptos::prelude::*;
 
 use super::live_panel::LivePanel;
 use super::press_draft::PressDraft;
 use crate::state::drafts::use_drafts;
+use crate::state::store::use_store;
 use crate::ui::json_view::any;
 use crate::ui::{keyed, live, long, pages, safe};
 use crate::views::parts::{age, name};
 
+pub const MESSAGES: &str = "messages";
 const PAGE: usize = 50;
-/// The names that agents give to a message's author, text and time.
-const PARTS: [&[&str]; 3] = [
-    &["from", "role", "author", "sender"],
-    &["text", "content", "message", "body"],
-    &["at", "created_at", "timestamp", "time"],
-];
 
-pub fn transcript(panel: LivePanel) -> AnyView {
-    let messages = Memo::new(move |_| panel.value("messages").unwrap_or_default());
-    // Pages count back from the newest message.
-    let (range, controls) = pages(PAGE, move || messages.read().items().len());
-    let line = move |at: usize| {
-        let own = Memo::new(move |_| messages.read().items().get(at).cloned());
-        view! { <li>{live(move || own.read().as_ref().map(message))}</li> }.into_any()
+/// `has_messages` says that the state's `messages` are a list. Replies show without one too.
+pub fn transcript(panel: LivePanel, has_messages: Memo<bool>) -> AnyView {
+    let store = use_store();
+    let presses = memo(move |_| panel.presses());
+    let replies = memo(move |_| -> Vec<Reply> {
+        let presses = presses.read();
+        presses
+            .iter()
+            .filter_map(|press| Reply::in_press(press))
+            .collect()
+    });
+    let lines = memo(move |_| {
+        let messages = panel.value(MESSAGES).unwrap_or_default();
+        let set_at = store.panel(&panel.address.read_value(), |panel| panel.set_at(MESSAGES));
+        chat::transcript(messages.items(), set_at.unwrap_or(0), &replies.read())
+    });
+    // Pages count back from the newest line.
+    let (range, controls) = pages(PAGE, move || lines.read().len());
+    let item = move |at: String| {
+        let at = at.parse().unwrap_or(0_usize);
+        let own = memo(move |_| lines.read().get(at).cloned());
+        live(move || own.read().as_ref().map(line))
     };
     let places = move || {
-        let count = messages.read().items().len();
+        let count = lines.read().len();
         range
             .get()
             .rev()
@@ -37,56 +49,62 @@ pub fn transcript(panel: LivePanel) -> AnyView {
             .collect()
     };
     view! {
-        <div class="transcript" tabindex="0" data-key="messages">
-            <ol>{keyed(places, move |at: String| line(at.parse().unwrap_or(0)))}</ol>
+        <div
+            class="transcript"
+            tabindex="0"
+            data-key=move || has_messages.get().then_some(MESSAGES)
+        >
+            <ol>{keyed(places, item)}</ol>
         </div>
         {controls}
     }
     .into_any()
 }
 
-fn message(message: &Json) -> AnyView {
-    let mut rest = message.entries().to_vec();
-    let mut take = |names: &[&str], fits: fn(&Json) -> bool| {
-        rest.iter()
-            .position(|(key, value)| names.contains(&key.as_str()) && fits(value))
-            .map(|at| rest.remove(at).1)
+fn line(line: &Line) -> AnyView {
+    let (said, reply) = match line {
+        Line::Message(said) => (message(said), None),
+        Line::Echo(said, reply) => (message(said), Some(reply)),
+        Line::Reply(reply) => (paragraph(&reply.text), Some(reply)),
     };
-    let from = take(PARTS[0], |value| value.as_str().is_some());
-    let said = take(PARTS[1], |value| value.as_str().is_some());
-    let at = take(PARTS[2], |value| value.as_f64().is_some()).and_then(|at| at.as_f64());
-    let Some(said) = said else {
-        return any(message, 12);
-    };
-    let from = from.map(|from| {
-        keys::from_hex(&from.plain()).map_or_else(|| safe(&text::shorten(&from.plain(), 60)), name)
+    let signature = reply.map(|reply| {
+        view! { <small>"Sent by " {name(reply.signer)} ", " {age(reply.at)}</small> }
     });
+    view! { <li class:sent=reply.is_some()>{said} {signature}</li> }.into_any()
+}
+
+fn message(message: &Message) -> AnyView {
+    let author =
+        |from: &str| keys::from_hex(from).map_or_else(|| safe(&text::shorten(from, 60)), name);
+    let budget = if message.text.is_some() { 1 } else { 12 };
     view! {
         <p class="heading">
-            <strong>{from}</strong>
-            {at.map(|at| age(at as u64))}
+            <strong>{message.from.as_deref().map(author)}</strong>
+            {message.at.map(age)}
         </p>
-        <p class="whole">{long(&said.plain())}</p>
-        {(!rest.is_empty()).then(|| any(&Json::Object(rest), 1))}
+        {message.text.as_deref().map(paragraph)}
+        {message.rest.as_ref().map(|rest| any(rest, budget))}
     }
     .into_any()
 }
 
+fn paragraph(text: &str) -> AnyView {
+    view! { <p class="whole">{long(text)}</p> }.into_any()
+}
+
 pub fn reply_box(panel: LivePanel, draft: PressDraft) -> AnyView {
-    let drafts = use_drafts();
-    let name = panel.box_name("reply");
-    draft
-        .reply
-        .set(drafts.panel_text(&name).unwrap_or_default());
-    Effect::new(move || drafts.set_panel_text(&name, Some(draft.reply.get())));
-    let typed = move |event| draft.reply.set(text::signable(&event_target_value(&event)));
+    use_drafts().keep(panel.reply_name(), draft.reply);
+    let typed = move |event| {
+        let text = text::signable(&event_target_value(&event));
+        draft.reply.set((!text.is_empty()).then_some(text));
+    };
     view! {
         <textarea
             data-reason=""
             aria-label="Reply"
             placeholder="Reply"
             rows="2"
-            prop:value=move || draft.reply.get()
+            prop:value=move || draft.reply.get().unwrap_or_default()
             on:input=typed
         />
     }

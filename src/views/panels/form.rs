@@ -2,6 +2,7 @@
 
 use countersign_core::json::Json;
 use countersign_core::protocol::definition::{Field, FieldType};
+use countersign_reactive::memo;
 use leptos::prelude::*;
 
 use super::live_panel::LivePanel;
@@ -31,13 +32,7 @@ pub fn fields(panel: LivePanel) -> Vec<Field> {
 
 pub fn form(panel: LivePanel, draft: PressDraft) -> AnyView {
     // A field keeps its control, and what is typed in it, for as long as its name and type stay.
-    let key = |field: &Field| {
-        format!(
-            "{} {}",
-            field.field_type.map_or("", FieldType::word),
-            field.name
-        )
-    };
+    let key = move |field: &Field| panel.edit_name(field);
     let control = move |wanted: String| {
         fields(panel)
             .into_iter()
@@ -67,31 +62,23 @@ pub fn form(panel: LivePanel, draft: PressDraft) -> AnyView {
 fn control(panel: LivePanel, field: Field, draft: PressDraft) -> AnyView {
     let name = StoredValue::new(field.name.clone());
     let field_type = field.field_type;
-    let current = Memo::new(move |_| {
+    let current = memo(move |_| {
         panel
             .value(&name.read_value())
             .map(|value| Json::clone(&value))
     });
-    let options = Memo::new(move |_| {
+    let options = memo(move |_| {
         if field_type == Some(FieldType::Enum) {
             panel.options(&name.read_value())
         } else {
             Vec::new()
         }
     });
+    let draft_name = panel.edit_name(&field);
     let input = TypedInput::new(field, current, options);
     let edit = input.typed;
     let sent = input.sent;
-    let drafts = use_drafts();
-    let box_name = panel.box_name(&format!("field {}", *name.read_value()));
-    edit.set(drafts.panel_text(&box_name));
-    Effect::new(move || {
-        drafts.set_panel_text(
-            &box_name,
-            edit.get()
-                .filter(|typed| sent.read().as_ref() != Some(typed)),
-        )
-    });
+    use_drafts().keep(draft_name, edit);
     draft.inputs.write().push(input.clone());
     on_cleanup(move || {
         _ = draft
@@ -104,7 +91,7 @@ fn control(panel: LivePanel, field: Field, draft: PressDraft) -> AnyView {
         current.track();
         let is_applied =
             || applied.value() == Ok(current.get()) && use_focus().find(".typed :focus").is_none();
-        if untrack(|| edit.get() == sent.get() || is_applied()) {
+        if edit.read_untracked().is_some() && untrack(|| edit.get() == sent.get() || is_applied()) {
             edit.set(None);
             sent.set(None);
         }

@@ -6,14 +6,17 @@ use countersign_core::json::Json;
 use countersign_core::protocol::definition::{Capability, Field, FieldType, Layout};
 use countersign_core::table::{self, Row};
 use countersign_core::text;
+use countersign_reactive::{memo, tidy};
 use leptos::prelude::*;
 
 use super::table::Table;
 use crate::ui::json_view::{self, typed};
-use crate::ui::{checkbox, expander, fact, keyed, safe, unseen, when};
+use crate::ui::{checkbox, expander, fact, keyed, live, safe, sideways, unseen, when};
 
 /// The columns past these are in a fold on each row.
 const MAX_COLUMNS: usize = 8;
+/// Rows with any further value go in the lane for others.
+const MAX_LANES: usize = 60;
 
 type RowValue = Memo<Option<Arc<Json>>>;
 
@@ -47,19 +50,8 @@ impl Table {
             .collect()
     }
 
-    fn column(self, name: String) -> Memo<Field> {
-        Memo::new(move |_| {
-            self.panel
-                .definition
-                .read()
-                .field(&name)
-                .cloned()
-                .unwrap_or_else(|| Field::undeclared(&name))
-        })
-    }
-
     fn cell(self, row: RowValue, column: Memo<Field>) -> AnyView {
-        let value = Memo::new(move |_| {
+        let value = memo(move |_| {
             row.read()
                 .as_ref()
                 .and_then(|row| row.get(&column.read().name).cloned())
@@ -121,11 +113,11 @@ impl Table {
 
     fn all_fields(self, row: RowValue) -> AnyView {
         expander("All fields", move || {
-            move || {
+            live(move || {
                 row.read()
                     .as_deref()
                     .map(|row| json_view::fields(row, &self.panel.definition.read().fields))
-            }
+            })
         })
     }
 
@@ -159,6 +151,15 @@ fn grid(table: Table) -> AnyView {
                 .filter(|(name, _)| *name == column.read().name)
                 .map(|(_, descending)| *descending)
         };
+        let direction = move || {
+            descending().map(|descending| {
+                if descending {
+                    "descending"
+                } else {
+                    "ascending"
+                }
+            })
+        };
         let sort = move |_| {
             let order = (column.read().name.clone(), descending() == Some(false));
             table.sift.write().order = Some(order);
@@ -176,12 +177,7 @@ fn grid(table: Table) -> AnyView {
                 label
             }
         };
-        view! {
-            <th aria-sort=move || {
-                descending().map(|descending| if descending { "descending" } else { "ascending" })
-            }>{label}</th>
-        }
-        .into_any()
+        view! { <th aria-sort=tidy(direction)>{live(label)}</th> }.into_any()
     };
     let line = move |key: String| {
         let row = table.row(key.clone());
@@ -205,26 +201,24 @@ fn grid(table: Table) -> AnyView {
         .into_any()
     };
     let extra_head = |label: &'static str| view! { <th>{unseen(label.into())}</th> };
-    view! {
-        <div class="scrolls" tabindex="0">
-            <table>
-                <thead>
-                    <tr>
-                        {when(move || table.selects(), move || extra_head("Selected"))}
-                        {keyed(move || table.column_names(), head)}
-                        {when(move || table.overflows(), move || extra_head("More"))}
-                    </tr>
-                </thead>
-                <tbody>{keyed(move || table.keys(), line)}</tbody>
-            </table>
-        </div>
-    }
-    .into_any()
+    let grid = view! {
+        <table>
+            <thead>
+                <tr>
+                    {when(move || table.selects(), move || extra_head("Selected"))}
+                    {keyed(move || table.column_names(), head)}
+                    {when(move || table.overflows(), move || extra_head("More"))}
+                </tr>
+            </thead>
+            <tbody>{keyed(move || table.keys(), line)}</tbody>
+        </table>
+    };
+    sideways("columns", grid.into_any())
 }
 
 /// One lane for each value of the first enum field, and one for rows that have none of them.
 fn kanban(table: Table) -> AnyView {
-    let field = Memo::new(move |_| {
+    let field = memo(move |_| {
         let definition = table.panel.definition.read();
         let enums = || {
             definition
@@ -238,7 +232,16 @@ fn kanban(table: Table) -> AnyView {
             .map(|field| field.name.clone())
             .unwrap_or_default()
     });
-    let named = Memo::new(move |_| table.values_of(&field.read()));
+    let named = memo(move |_| -> Vec<String> {
+        let rows = table.all.read();
+        let options = table.panel.options(&field.read());
+        let values = table::values(&rows, &field.read(), &options);
+        values
+            .into_iter()
+            .take(MAX_LANES)
+            .map(Json::plain)
+            .collect()
+    });
     let in_lane = move |rows: Memo<Vec<Row>>, lane: &str| -> Vec<String> {
         let lane_of = |row: &Json| {
             Some(table::cell(row, &field.read()))
@@ -264,14 +267,16 @@ fn kanban(table: Table) -> AnyView {
             60,
         ));
         let name = StoredValue::new(name);
-        let keys = Memo::new(move |_| in_lane(table.shown, &name.read_value()));
-        let count = move || match (
-            keys.read().len(),
-            in_lane(table.sifted, &name.read_value()).len(),
-        ) {
-            (here, all) if here < all => format!("{all}, {here} on this page"),
-            (here, _) => here.to_string(),
-        };
+        let keys = memo(move |_| in_lane(table.shown, &name.read_value()));
+        let count = tidy(move || {
+            match (
+                keys.read().len(),
+                in_lane(table.sifted, &name.read_value()).len(),
+            ) {
+                (here, all) if here < all => format!("{all}, {here} on this page"),
+                (here, _) => here.to_string(),
+            }
+        });
         view! {
             <div class="lane">
                 <h3>{title} " " <small>{count}</small></h3>
@@ -280,17 +285,13 @@ fn kanban(table: Table) -> AnyView {
         }
         .into_any()
     };
-    view! {
-        <div class="kanban scrolls" tabindex="0">
-            {keyed(lanes, lane)}
-        </div>
-    }
-    .into_any()
+    let board = view! { <div class="kanban">{keyed(lanes, lane)}</div> };
+    sideways("lanes", board.into_any())
 }
 
 fn split_detail(table: Table) -> AnyView {
     let chosen = RwSignal::new(String::new());
-    let open = Memo::new(move |_| {
+    let open = memo(move |_| {
         Some(chosen.get())
             .filter(|key| table.keys().contains(key))
             .or_else(|| table.keys().into_iter().next())
@@ -304,10 +305,10 @@ fn split_detail(table: Table) -> AnyView {
                 {table.selector(key.get_value(), row)}
                 <button
                     class="quiet"
-                    aria-current=is_open
+                    aria-current=tidy(is_open)
                     on:click=move |_| chosen.set(key.get_value())
                 >
-                    {move || safe(&table.title(row))}
+                    {live(move || safe(&table.title(row)))}
                 </button>
             </li>
         }
@@ -316,7 +317,7 @@ fn split_detail(table: Table) -> AnyView {
     view! {
         <div class="split">
             <ul>{keyed(move || table.keys(), item)}</ul>
-            <div>
+            <div tabindex="0">
                 {keyed(
                     move || open.get().into_iter().collect(),
                     move |key| table.facts(table.row(key)),

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use countersign_core::json::Json;
+use countersign_core::json::{self, Json};
 use countersign_core::protocol::Address;
-use countersign_core::protocol::definition::{Capability, Definition, Schema};
+use countersign_core::protocol::decision::Decision;
+use countersign_core::protocol::definition::{Capability, Definition, Field, FieldType, Schema};
+use countersign_reactive::memo;
 use leptos::prelude::*;
 
-use crate::state::account::use_account;
-use crate::state::store::use_store;
+use crate::state::store::{Topic, use_store};
 
 /// One panel's parts. Each memo wakes only the views of what has changed.
 #[derive(Clone, Copy)]
@@ -25,12 +26,12 @@ impl LivePanel {
         let store = use_store();
         let first = store.peek(|fold| fold.panel(&address)?.definition().cloned())?;
         let address = StoredValue::new(address);
-        let definition = Memo::new(move |_| {
+        let definition = memo(move |_| {
             store
                 .panel(&address.read_value(), |panel| panel.definition().cloned())
                 .unwrap_or_else(|| first.clone())
         });
-        let keys = Memo::new(move |_| {
+        let keys = memo(move |_| {
             store
                 .panel(&address.read_value(), |panel| {
                     Some(panel.keys().into_iter().map(str::to_owned).collect())
@@ -59,13 +60,31 @@ impl LivePanel {
         self.definition.read().can(capability)
     }
 
-    /// Names one of the panel's text boxes, for keeping what this account types in it.
-    pub fn box_name(self, part: &str) -> String {
-        let account = use_account()
-            .get_untracked()
-            .map(|key| key.to_hex())
-            .unwrap_or_default();
-        format!("{part} of {} by {account}", *self.address.read_value())
+    /// The latest presses of its buttons, earliest first.
+    pub fn presses(self) -> Vec<Arc<Decision>> {
+        let store = use_store();
+        let presses = store.panel(&self.address.read_value(), |panel| {
+            store.read(&[Topic::Requests], |fold| {
+                Some(fold.presses(panel).cloned().collect())
+            })
+        });
+        presses.unwrap_or_default()
+    }
+
+    /// The name under which a typed reply is kept.
+    pub fn reply_name(self) -> String {
+        self.draft_name("reply")
+    }
+
+    /// The same for an edit. What was typed for a field of another type does not carry over.
+    pub fn edit_name(self, field: &Field) -> String {
+        let field_type = field.field_type.map_or("", FieldType::word);
+        self.draft_name(&format!("field.{field_type}.{}", field.name))
+    }
+
+    fn draft_name(self, part: &str) -> String {
+        let address = self.address.read_value().to_string();
+        format!("{}.{part}", json::quote(&address))
     }
 
     /// An enum's values, where the state lists them.
@@ -76,7 +95,6 @@ impl LivePanel {
                     .items()
                     .iter()
                     .filter(|option| option.is_scalar())
-                    .take(100)
                     .cloned()
                     .collect()
             })

@@ -18,6 +18,7 @@ use countersign_core::protocol::Address;
 use countersign_core::protocol::definition::Schema;
 use countersign_core::protocol::lifecycle::AgentStatus;
 use countersign_core::{Seconds, text};
+use countersign_reactive::memo;
 use leptos::prelude::*;
 
 use crate::platform::time;
@@ -40,14 +41,14 @@ const ELEMENTS_PER_VALUE: usize = 6;
 #[component]
 pub fn PanelCards(#[prop(optional)] limit: Option<usize>) -> impl IntoView {
     let store = use_store();
-    let addresses = Memo::new(move |_| {
+    let addresses = memo(move |_| {
         store.read(&[Topic::Definitions], |fold| {
             fold.panels()
                 .map(|panel| panel.address.to_string())
                 .collect::<Vec<_>>()
         })
     });
-    let page_size = Memo::new(move |_| {
+    let page_size = memo(move |_| {
         store.now.track();
         limit.unwrap_or_else(|| store.read(&[Topic::Definitions], cards_that_fit))
     });
@@ -91,7 +92,7 @@ fn cards_that_fit(fold: &Fold) -> usize {
 pub fn PanelPage() -> impl IntoView {
     let navigation = use_navigation();
     let store = use_store();
-    let found = Memo::new(move |_| {
+    let found = memo(move |_| {
         navigation
             .get()
             .panel()
@@ -122,14 +123,14 @@ fn agent_panel(panel: LivePanel) -> AnyView {
     let store = use_store();
     let address = panel.address.read_value().to_string();
     let agent = panel.address.read_value().author;
-    let changed_at = Memo::new(move |_| {
+    let changed_at = memo(move |_| {
         store
             .panel(&panel.address.read_value(), |panel| {
                 Some(panel.changed_at())
             })
             .unwrap_or(0)
     });
-    let stale = Memo::new(move |_| {
+    let stale = memo(move |_| {
         let patience = panel
             .definition
             .read()
@@ -158,7 +159,7 @@ fn agent_panel(panel: LivePanel) -> AnyView {
             time::ago(changed_at.get(), store.now.get())
         )
     };
-    let down = Memo::new(move |_| store.read(&[Topic::Agents], |fold| fold.status(&agent)));
+    let down = memo(move |_| store.read(&[Topic::Agents], |fold| fold.status(&agent)));
     let warning = move || match down.get() {
         (status @ (AgentStatus::Crashed | AgentStatus::Stopped), Some(at)) => {
             Some(note("warning", agent_down(status, at)))
@@ -179,7 +180,7 @@ fn agent_panel(panel: LivePanel) -> AnyView {
             class:stale=move || stale.get()
             data-panel=address
         >
-            {move || heading(panel)}
+            {live(move || heading(panel))}
             <small>{name(agent)} {byline}</small>
             {live(warning)}
             {when(
@@ -223,25 +224,19 @@ fn heading(panel: LivePanel) -> AnyView {
 
 fn body(panel: LivePanel, draft: PressDraft) -> AnyView {
     if !panel.in_full {
-        return values::values(panel, Memo::new(|_| Vec::new()));
+        return values::values(panel, memo(|_| Vec::new()));
     }
-    let has_chat = Memo::new(move |_| {
+    let has_chat = memo(move |_| {
         panel.is(Schema::ChatBridge)
             && panel
-                .value("messages")
+                .value(chat::MESSAGES)
                 .is_some_and(|messages| matches!(*messages, Json::Array(_)))
     });
-    let rows_key = Memo::new(move |last: Option<&Option<String>>| {
+    let rows_key = memo(move |last: Option<&Option<String>>| {
         rows::key_of_rows(panel, has_chat.get(), last.and_then(Option::as_ref))
     });
-    let state = move || {
-        use_store()
-            .panel(&panel.address.read_value(), |panel| Some(panel.state()))
-            .unwrap_or_default()
-    };
-    let has_form =
-        Memo::new(move |_| panel.is(Schema::ConfigForm) && use_account().admin().is_some());
-    let shown_elsewhere = Memo::new(move |_| {
+    let has_form = memo(move |_| panel.is(Schema::ConfigForm) && use_account().admin().is_some());
+    let shown_elsewhere = memo(move |_| {
         let in_form = if has_form.get() {
             form::fields(panel)
                 .into_iter()
@@ -253,7 +248,7 @@ fn body(panel: LivePanel, draft: PressDraft) -> AnyView {
         rows_key
             .get()
             .into_iter()
-            .chain(has_chat.get().then(|| "messages".to_owned()))
+            .chain(has_chat.get().then(|| chat::MESSAGES.to_owned()))
             .chain(in_form)
             .collect()
     });
@@ -262,14 +257,14 @@ fn body(panel: LivePanel, draft: PressDraft) -> AnyView {
         {values::values(panel, shown_elsewhere)}
         {when(
             move || rows_key.read().is_none(),
-            move || view! { <div class="filters">{export::exports(panel, state)}</div> },
+            move || view! { <div class="filters">{export::of_state(panel)}</div> },
         )}
         {keyed(
             move || rows_key.get().into_iter().collect(),
             move |key| rows::rows(panel, key, draft),
         )}
         {when(move || panel.is(Schema::ActionInbox), move || requests::pending_requests(panel))}
-        {when(move || has_chat.get(), move || chat::transcript(panel))}
+        {when(move || panel.is(Schema::ChatBridge), move || chat::transcript(panel, has_chat))}
         {when(
             move || panel.is(Schema::ChatBridge) && use_account().admin().is_some(),
             move || chat::reply_box(panel, draft),

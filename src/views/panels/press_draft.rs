@@ -4,6 +4,7 @@ use countersign_core::json::Json;
 use countersign_core::protocol::decision::Press;
 use countersign_core::protocol::definition::{Button, Schema};
 use countersign_core::{Millis, keys};
+use countersign_reactive::memo;
 use leptos::prelude::*;
 
 use super::live_panel::LivePanel;
@@ -33,7 +34,7 @@ pub struct PressDraft {
     pub has_hidden_rows: RwSignal<bool>,
     /// The agent has changed or removed a ticked row, which lost its tick.
     pub has_lost_ticks: RwSignal<bool>,
-    pub reply: RwSignal<String>,
+    pub reply: RwSignal<Option<String>>,
 }
 
 impl PressDraft {
@@ -56,7 +57,7 @@ impl PressDraft {
         }
         // Text that was typed before the panel became something else is out of sight, and so is not signed.
         let reply = if panel.is(Schema::ChatBridge) {
-            self.reply.get()
+            self.reply.get().unwrap_or_default()
         } else {
             String::new()
         };
@@ -68,6 +69,17 @@ impl PressDraft {
             reason: reply,
             attached,
         })
+    }
+
+    /// What has been typed towards this press: each text, and the name under which it is kept.
+    pub fn texts_in(self, panel: LivePanel, press: &Press) -> Vec<(String, String)> {
+        let mut texts = vec![(panel.reply_name(), press.reason.clone())];
+        for input in self.inputs.read().iter() {
+            if let Some(typed) = input.typed.get() {
+                texts.push((panel.edit_name(&input.field), typed));
+            }
+        }
+        texts
     }
 
     /// Why the rows that would be sent may not be the ones that the admin thinks.
@@ -82,7 +94,7 @@ impl PressDraft {
     }
 
     pub fn surprises(self) -> Memo<Surprises> {
-        let agents_part = Memo::new(move |_| {
+        let agents_part = memo(move |_| {
             let inputs = self.inputs.read();
             let mut values = self.rows.get();
             let untouched = inputs
@@ -92,12 +104,12 @@ impl PressDraft {
             values
         });
         // The admin's own ticking is no surprise, and nor is the form's appearing.
-        let ticks = Memo::new(move |last: Option<&usize>| {
+        let ticks = memo(move |last: Option<&usize>| {
             self.selected.track();
             self.inputs.track();
             last.map_or(0, |last| last + 1)
         });
-        Memo::new(move |last: Option<&Surprises>| {
+        memo(move |last: Option<&Surprises>| {
             let now = agents_part.with(|_| time::millis());
             let ticks = ticks.get_untracked();
             match last {

@@ -4,16 +4,19 @@ use countersign_core::json::Json;
 use countersign_core::protocol::definition::{Capability, Field, FieldType};
 use countersign_core::table::{self, Row, Sift};
 use countersign_core::text;
+use countersign_reactive::memo;
 use leptos::prelude::*;
 
-use super::export::exports;
-use super::layouts;
 use super::live_panel::LivePanel;
 use super::press_draft::PressDraft;
 use super::table::Table;
+use super::{chat, export, layouts};
+use crate::platform::locale::BrowserLocale;
 use crate::ui::{Options, keyed, menu, pages, search_box, slice, when};
 
 const PAGE: usize = 25;
+/// A filter's values past these are drawn once someone reaches for its menu, so that the page stays small.
+const CHOICES_AT_REST: usize = 200;
 
 /// `rows`, or else the state's only array of objects. The `last` one keeps its table while it is empty.
 pub fn key_of_rows(panel: LivePanel, has_chat: bool, last: Option<&String>) -> Option<String> {
@@ -25,7 +28,7 @@ pub fn key_of_rows(panel: LivePanel, has_chat: bool, last: Option<&String>) -> O
     let keys = panel.keys.read();
     let candidates: Vec<&String> = keys
         .iter()
-        .filter(|key| !(has_chat && *key == "messages"))
+        .filter(|key| !(has_chat && *key == chat::MESSAGES))
         .filter(holds_rows)
         .collect();
     candidates
@@ -37,8 +40,8 @@ pub fn key_of_rows(panel: LivePanel, has_chat: bool, last: Option<&String>) -> O
 pub fn rows(panel: LivePanel, key: String, draft: PressDraft) -> AnyView {
     let all = {
         let key = key.clone();
-        let value = Memo::new(move |_| panel.value(&key));
-        Memo::new(move |_| {
+        let value = memo(move |_| panel.value(&key));
+        memo(move |_| {
             value
                 .read()
                 .as_deref()
@@ -46,17 +49,22 @@ pub fn rows(panel: LivePanel, key: String, draft: PressDraft) -> AnyView {
                 .unwrap_or_default()
         })
     };
-    let columns = Memo::new(move |_| table::columns(&all.read(), &panel.definition.read().fields));
+    let columns = memo(move |_| table::columns(&all.read(), &panel.definition.read().fields));
     let sift = RwSignal::new(Sift::default());
     let selected = draft.selected;
-    let sifted = Memo::new(move |_| sift.read().apply(&all.read(), &|name| panel.options(name)));
+    let sifted = memo(move |_| {
+        let declared = &panel.definition.read().fields;
+        let options = |name: &str| panel.options(name);
+        sift.read()
+            .apply(&all.read(), declared, &options, &BrowserLocale)
+    });
     let (range, controls) = pages(PAGE, move || sifted.read().len());
     let table = Table {
         panel,
         columns,
         all,
         sifted,
-        shown: Memo::new(move |_| slice(&sifted.read(), range.get()).to_vec()),
+        shown: memo(move |_| slice(&sifted.read(), range.get()).to_vec()),
         sift,
         selected,
     };
@@ -177,15 +185,6 @@ impl Table {
                 .split_at_checked(1)
                 .map(|(sign, name)| (name.to_owned(), sign == "-"))
         };
-        let listed = move || {
-            Json::Array(
-                self.sifted
-                    .read()
-                    .iter()
-                    .map(|row| Json::clone(&row.value))
-                    .collect(),
-            )
-        };
         view! {
             {when(move || self.panel.can(Capability::Search), search)}
             {keyed(filterable, move |column| self.filter(column))}
@@ -193,18 +192,13 @@ impl Table {
                 move || self.panel.can(Capability::Sort),
                 move || menu("Sort", orders, order, set_order),
             )}
-            {exports(self.panel, listed)}
+            {export::of_rows(self)}
         }
         .into_any()
     }
 
     fn filter(self, column: String) -> AnyView {
-        let label = self
-            .panel
-            .definition
-            .read()
-            .field(&column)
-            .map_or_else(|| column.clone(), |field| field.label.clone());
+        let field = self.column(column.clone());
         let column = StoredValue::new(column);
         let chosen = move || {
             self.sift
@@ -215,16 +209,25 @@ impl Table {
                 .map(|(_, value)| value.clone())
                 .unwrap_or_default()
         };
+        let is_reached = RwSignal::new(false);
         let options = move || {
-            let mut values = self.values_of(&column.read_value());
-            values.extend(
-                Some(chosen()).filter(|chosen| !chosen.is_empty() && !values.contains(chosen)),
-            );
-            values
-                .into_iter()
-                .map(|value| (value.clone(), text::shorten(&value, 40)))
-                .collect()
+            let field = field.read();
+            let listed = self.panel.options(&field.name);
+            let mut choices =
+                table::filter_choices(&self.all.read(), &field, &listed, &BrowserLocale);
+            if !is_reached.get() {
+                choices.truncate(CHOICES_AT_REST);
+            }
+            let chosen = chosen();
+            if !chosen.is_empty() && choices.iter().all(|(value, _)| *value != chosen) {
+                choices.push((chosen.clone(), chosen));
+            }
+            for (_, label) in &mut choices {
+                *label = text::shorten(label, 40);
+            }
+            choices
         };
+        let reach = move || is_reached.set(true);
         let choose = move |value: String| {
             let mut sift = self.sift.write();
             sift.filters
@@ -233,6 +236,11 @@ impl Table {
                 sift.filters.push((column.get_value(), value));
             }
         };
-        menu(&label, options, chosen, choose)
+        view! {
+            <span on:pointerenter=move |_| reach() on:focusin=move |_| reach()>
+                {menu(&field.read().label, options, chosen, choose)}
+            </span>
+        }
+        .into_any()
     }
 }

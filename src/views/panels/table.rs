@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use countersign_core::json::Json;
 use countersign_core::protocol::definition::{Capability, Field};
-use countersign_core::table::{self, Row, Sift};
+use countersign_core::table::{Row, Sift};
+use countersign_reactive::memo;
 use leptos::prelude::*;
 
 use super::live_panel::LivePanel;
@@ -31,7 +32,7 @@ impl Table {
     }
 
     pub fn row(self, key: String) -> Memo<Option<Arc<Json>>> {
-        Memo::new(move |_| {
+        memo(move |_| {
             self.shown
                 .read()
                 .iter()
@@ -48,8 +49,11 @@ impl Table {
             .map(|row| row.identity.clone())
     }
 
-    /// A column's values: those that the state lists, in its order, and then any others that the rows have.
-    pub fn values_of(self, column: &str) -> Vec<String> {
-        table::values(&self.all.read(), column, &self.panel.options(column))
+    pub fn column(self, name: String) -> Memo<Field> {
+        memo(move |_| {
+            let definition = self.panel.definition.read();
+            let declared = definition.field(&name).cloned();
+            declared.unwrap_or_else(|| Field::undeclared(&name))
+        })
     }
 }

@@ -3,6 +3,7 @@
 use countersign_core::json::Json;
 use countersign_core::protocol::definition::{Field, FieldType, Layout, Schema};
 use countersign_core::text;
+use countersign_reactive::memo;
 use leptos::prelude::*;
 
 use super::live_panel::LivePanel;
@@ -12,9 +13,11 @@ use crate::ui::{keyed, live, pages, safe, slice, when};
 
 pub const ON_A_CARD: usize = 16;
 const IN_FULL: usize = 60;
+/// The characters of a word or a figure that the narrowest tile holds on one line.
+const FITS_A_TILE: usize = 14;
 
 pub fn values(panel: LivePanel, shown_elsewhere: Memo<Vec<String>>) -> AnyView {
-    let keys = Memo::new(move |_| {
+    let keys = memo(move |_| {
         panel
             .keys
             .read()
@@ -54,7 +57,7 @@ pub fn values(panel: LivePanel, shown_elsewhere: Memo<Vec<String>>) -> AnyView {
 fn value(panel: LivePanel, key: String) -> AnyView {
     let field = {
         let key = key.clone();
-        Memo::new(move |_| {
+        memo(move |_| {
             panel
                 .definition
                 .read()
@@ -63,7 +66,7 @@ fn value(panel: LivePanel, key: String) -> AnyView {
                 .unwrap_or_else(|| Field::undeclared(&key))
         })
     };
-    let value = Memo::new(move |_| panel.value(&field.read().name));
+    let value = memo(move |_| panel.value(&field.read().name));
     let shown = move || {
         let value = value.get()?;
         if lists_options(panel, &field.read().name, &value) {
@@ -99,10 +102,12 @@ fn value(panel: LivePanel, key: String) -> AnyView {
             }
         })
     };
+    // The stylesheet shrinks a long figure until it fits its tile.
+    let characters = memo(move |_| value.read().as_deref().map_or(1, figure_length).max(1));
     let is_figure = move || {
         panel.is(Schema::Dashboard) && field.read().field_type != Some(FieldType::Timestamp)
     };
-    let trend = Memo::new(move |_| {
+    let trend = memo(move |_| {
         value.with(|_| {
             if is_figure() {
                 sparkline(
@@ -130,7 +135,7 @@ fn value(panel: LivePanel, key: String) -> AnyView {
         }
     };
     view! {
-        <div class=class>
+        <div class=class style=("--characters", move || characters.get().to_string())>
             <dt>{move || safe(&text::shorten(&field.read().label, 200))}</dt>
             <dd data-key=key>{live(shown)}</dd>
             {when(move || trend.read().is_some(), line)}
@@ -148,7 +153,20 @@ fn lists_options(panel: LivePanel, key: &str, value: &Json) -> bool {
 }
 
 fn takes_room(value: &Json) -> bool {
-    !value.is_scalar() || value.as_str().is_some_and(|text| text.len() > 40)
+    let is_long_text = |text: &str| {
+        let mut words = text.split_whitespace();
+        text.len() > 40 || words.any(|word| word.chars().count() > FITS_A_TILE)
+    };
+    !value.is_scalar()
+        || value.as_str().is_some_and(is_long_text)
+        || figure_length(value) > FITS_A_TILE
+}
+
+fn figure_length(value: &Json) -> usize {
+    match value {
+        Json::Number(digits) => text::grouped(digits).len(),
+        _ => 0,
+    }
 }
 
 /// The points of a line through the values, in a box of 400 by 100.

@@ -1,5 +1,6 @@
 //! Links within the page, and menus whose choice lives in the address.
 
+use countersign_reactive::memo;
 use leptos::ev::MouseEvent;
 use leptos::prelude::*;
 
@@ -20,7 +21,7 @@ pub fn link(
         content: AnyView,
     ) -> AnyView {
         let navigation = use_navigation();
-        let route = Memo::new(move |_| to(navigation.get()));
+        let route = memo(move |_| to(navigation.get()));
         view! {
             <a
                 class=class

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use countersign_core::search::{Found, Search};
 use countersign_core::{EventId, text};
+use countersign_reactive::memo;
 use leptos::html;
 use leptos::prelude::*;
 use wasm_bindgen::prelude::*;
@@ -59,7 +60,7 @@ pub fn RequestList(
     });
     keep_open_row_in_sight(scroller, size);
     let row = move |id: EventId| {
-        let top_px = Memo::new(move |last: Option<&usize>| {
+        let top_px = memo(move |last: Option<&usize>| {
             let within = slice(&shown.read(), window.get())
                 .iter()
                 .position(|other| *other == id);

@@ -7,6 +7,7 @@ use countersign_core::json::Json;
 use countersign_core::protocol::decision::{Action, Answer, Proposal};
 use countersign_core::protocol::request::DEFAULT_CATEGORY;
 use countersign_core::{EventId, text};
+use countersign_reactive::{tidy, unsubscribe_on_cleanup};
 use leptos::html;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
@@ -109,7 +110,7 @@ pub fn RequestRow(
             data-outcome=move || status.read().outcome()
             data-resolution=move || status.read().resolution()
             data-late=move || status.read().late()
-            aria-current=move || (navigation.request.get() == Some(id)).then_some("true")
+            aria-current=tidy(move || (navigation.request.get() == Some(id)).then_some("true"))
             on:click=move |_| selection.mark_place(id)
         >
             <div class="lines" node_ref=lines>
@@ -195,6 +196,7 @@ fn is_cut(
 ) -> RwSignal<bool> {
     let is_cut = RwSignal::new(true);
     Effect::new(move || {
+        unsubscribe_on_cleanup();
         list_size.track();
         review.with(|_| ());
         let is_whole = move || {

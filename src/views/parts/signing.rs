@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use countersign_core::EventId;
+use countersign_reactive::memo;
 use leptos::prelude::*;
 
 use crate::state::account::use_account;
@@ -28,7 +29,7 @@ pub fn settled(subject: impl Make<usize>) -> ReadSignal<bool> {
         });
         settled
     }
-    erased(Memo::new(move |_| subject()))
+    erased(memo(move |_| subject()))
 }
 
 /// Builds the view anew for each account, so that what one person typed or ticked is not there for the next.

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Fold, Panel, Problem};
+use super::{Fold, Problem};
 use crate::protocol::decision::{Decision, DecisionError};
 use crate::protocol::kind::SignedBy;
 use crate::protocol::lifecycle::{self, Report, ReportError};
@@ -208,8 +208,7 @@ impl Fold {
 
         let may_be_press = content.get("outcome").is_none();
         if may_be_press && let Some(agent) = event.tag("p").and_then(keys::from_hex) {
-            self.panel_to_change(Address::new(agent, d))
-                .note_press(decision);
+            self.change_panel(Address::new(agent, d), |panel| panel.note_press(decision));
         }
         Ok(())
     }
@@ -236,8 +235,9 @@ impl Fold {
             self.agents.panel_authors.push(event.author);
             self.changes.agents = true;
         }
-        let panel = self.panel_to_change(Address::new(event.author, d));
-        self.changes.definitions |= panel.define(event, content);
+        let address = Address::new(event.author, d);
+        self.changes.definitions |=
+            self.change_panel(address, |panel| panel.define(event, content));
         Ok(())
     }
 
@@ -254,22 +254,14 @@ impl Fold {
         let event = &verified.event;
         let d = event.d().ok_or(ApplyError::MissingD)?;
         let content = protocol::content(event, self.now)?;
-        let panel = self.panel_to_change(Address::new(event.author, d));
-        self.changes.definitions |= panel.update(verified, content);
+        let address = Address::new(event.author, d);
+        self.changes.definitions |=
+            self.change_panel(address, |panel| panel.update(verified, content));
         Ok(())
     }
 
     fn retire(&mut self, address: Address, at: Seconds) {
-        self.panel_to_change(address).retire(at);
+        self.change_panel(address, |panel| panel.retire(at));
         self.changes.definitions = true;
-    }
-
-    fn panel_to_change(&mut self, address: Address) -> &mut Panel {
-        if !self.changes.states.contains(&address) {
-            self.changes.states.push(address.clone());
-        }
-        self.panels
-            .entry(address)
-            .or_insert_with_key(|address| Panel::new(address.clone()))
     }
 }

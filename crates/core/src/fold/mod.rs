@@ -8,6 +8,7 @@
 mod agents;
 mod apply;
 mod cases;
+mod editions;
 mod flags;
 mod lifecycle;
 mod lost;
@@ -68,6 +69,8 @@ pub struct Fold {
     now: Seconds,
     cases: cases::Cases,
     panels: BTreeMap<Address, Panel>,
+    /// When each was retired. That is all that is left of it, and keeps its older events from bringing it back.
+    released_panels: BTreeMap<Address, Seconds>,
     agents: agents::Agents,
     signs_of_life: signs_of_life::SignsOfLife,
     names: names::Names,
@@ -88,6 +91,7 @@ impl Fold {
             trust,
             now,
             panels: Default::default(),
+            released_panels: BTreeMap::new(),
             agents: Default::default(),
             signs_of_life: Default::default(),
             names: Default::default(),

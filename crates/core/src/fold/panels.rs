@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 
+use super::editions::Editions;
 use super::state::{Stamp, StampedMap};
 use super::{Fold, Problem};
 use crate::json::Json;
@@ -13,7 +14,8 @@ use crate::protocol::{Address, definition_patch, kind};
 use crate::verified::VerifiedEvent;
 use crate::{Event, EventId, Seconds};
 
-const PRESSES_KEPT: usize = 8;
+/// A chat shows the replies among these.
+const PRESSES_KEPT: usize = 200;
 
 /// The definition as its event gave it, before any patch.
 struct Declared {
@@ -27,6 +29,7 @@ struct Declared {
 pub struct Panel {
     pub address: Address,
     declared: Option<Declared>,
+    editions: Editions,
     /// The diffs that change the definition, and not the state.
     patches: StampedMap,
     definition: Option<Arc<Definition>>,
@@ -37,35 +40,41 @@ pub struct Panel {
 }
 
 impl Panel {
-    pub(super) fn new(address: Address) -> Self {
+    fn new(address: Address, retired_at: Option<Seconds>) -> Self {
         Self {
             address,
             declared: None,
+            editions: Editions::default(),
             patches: StampedMap::default(),
             definition: None,
             state: StampedMap::default(),
-            retired_at: None,
+            retired_at,
             presses: Vec::new(),
         }
     }
 
-    /// Whether its agent has ever defined or retired it.
-    pub(super) fn has_existed(&self) -> bool {
-        self.declared.is_some() || self.retired_at.is_some()
+    fn outlives_retirement(&self, created_at: Seconds) -> bool {
+        self.retired_at < Some(created_at)
     }
 
-    pub(super) fn outlives_retirement(&self, created_at: Seconds) -> bool {
-        self.retired_at < Some(created_at)
+    fn holds_nothing(&self) -> bool {
+        self.declared.is_none()
+            && self.state.changed_at().is_none()
+            && self.patches.changed_at().is_none()
+            && self.presses.is_empty()
     }
 
     /// Says whether the definition changed, as does `update`.
     pub(super) fn define(&mut self, event: &Event, content: Json) -> bool {
+        if !self.outlives_retirement(event.created_at) {
+            return false;
+        }
+        self.editions.insert(event.created_at, event.id, &content);
         let newest = self
             .declared
             .as_ref()
             .map(|held| (held.created_at, Reverse(held.id)));
-        let wins = newest < Some((event.created_at, Reverse(event.id)))
-            && self.outlives_retirement(event.created_at);
+        let wins = newest < Some((event.created_at, Reverse(event.id)));
         if wins {
             self.declared = Some(Declared {
                 id: event.id,
@@ -98,6 +107,8 @@ impl Panel {
     pub(super) fn retire(&mut self, at: Seconds) {
         self.retired_at = self.retired_at.max(Some(at));
         self.declared.take_if(|declared| declared.created_at <= at);
+        self.editions.forget_through(at);
+        self.presses.retain(|press| press.created_at > at);
         self.state.forget_through(at);
         self.patches.forget_through(at);
         self.redefine();
@@ -143,6 +154,9 @@ impl Panel {
     }
 
     pub(super) fn note_press(&mut self, press: Arc<Decision>) {
+        if !self.outlives_retirement(press.created_at) {
+            return;
+        }
         let place = self
             .presses
             .binary_search_by_key(&press.order(), |held| held.order());
@@ -162,6 +176,12 @@ impl Panel {
         self.declared.as_ref().map(|declared| declared.id)
     }
 
+    /// Whether this definition is the one that stands, or says the same.
+    pub(super) fn is_defined_as(&self, definition: EventId) -> bool {
+        self.definition_id()
+            .is_some_and(|standing| self.editions.say_the_same(standing, definition))
+    }
+
     pub fn defined_at(&self) -> Seconds {
         self.declared
             .as_ref()
@@ -176,6 +196,10 @@ impl Panel {
 
     pub fn value(&self, key: &str) -> Option<&Arc<Json>> {
         self.state.get(key)
+    }
+
+    pub fn set_at(&self, key: &str) -> Option<Seconds> {
+        self.state.set_at(key)
     }
 
     /// The state's keys, declared fields first.
@@ -213,9 +237,53 @@ impl Fold {
         self.panels.get(address).filter(|panel| self.is_live(panel))
     }
 
-    /// State may come before its definition, so a publisher looks here.
-    pub fn panel_even_if_undefined(&self, address: &Address) -> Option<&Panel> {
-        self.panels.get(address)
+    /// Whether it is held in any form: live, retired, or as state that came before its definition.
+    pub fn has_heard_of_panel(&self, address: &Address) -> bool {
+        self.panels.contains_key(address) || self.is_released(address)
+    }
+
+    /// Whether its agent has ever defined or retired it.
+    pub(super) fn has_panel_existed(&self, address: &Address) -> bool {
+        let is_declared = |panel: &Panel| panel.declared.is_some();
+        self.panels.get(address).is_some_and(is_declared) || self.retired_at(address).is_some()
+    }
+
+    pub(super) fn retired_at(&self, address: &Address) -> Option<Seconds> {
+        match self.panels.get(address) {
+            Some(panel) => panel.retired_at,
+            None => self.released_panels.get(address).copied(),
+        }
+    }
+
+    /// Whether it was retired, and nothing has come for it since.
+    pub fn is_released(&self, address: &Address) -> bool {
+        self.released_panels.contains_key(address)
+    }
+
+    /// Every change to a panel goes through here, so that one that is left with nothing is released.
+    pub(super) fn change_panel<T>(
+        &mut self,
+        address: Address,
+        change: impl FnOnce(&mut Panel) -> T,
+    ) -> T {
+        let panel = self.panel_to_change(&address);
+        let outcome = change(panel);
+        if let Some(retired_at) = panel.retired_at
+            && panel.holds_nothing()
+        {
+            self.panels.remove(&address);
+            self.released_panels.insert(address, retired_at);
+        }
+        outcome
+    }
+
+    fn panel_to_change(&mut self, address: &Address) -> &mut Panel {
+        if !self.changes.states.contains(address) {
+            self.changes.states.push(address.clone());
+        }
+        self.panels
+            .entry(address.clone())
+            .or_insert_with(|| Panel::new(address.clone(), self.released_panels.remove(address)))
     }
 
     fn is_live(&self, panel: &Panel) -> bool {
@@ -224,10 +292,12 @@ impl Fold {
             .is_some_and(|id| !self.is_deleted(panel.address.author, id))
     }
 
-    pub fn last_press<'a>(&self, panel: &'a Panel) -> Option<&'a Arc<Decision>> {
-        let mut presses = panel.presses.iter().rev();
-        presses.find(|press| {
-            self.request(&press.target).is_none() && panel.outlives_retirement(press.created_at)
-        })
+    /// The latest presses of a panel's buttons, earliest first.
+    pub fn presses<'a>(
+        &self,
+        panel: &'a Panel,
+    ) -> impl DoubleEndedIterator<Item = &'a Arc<Decision>> {
+        let presses = panel.presses.iter();
+        presses.filter(|press| self.request(&press.target).is_none())
     }
 }

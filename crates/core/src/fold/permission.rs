@@ -99,13 +99,12 @@ impl Fold {
         definition: EventId,
         signing: &Signing,
     ) -> Result<(), Objection> {
-        if self
+        let standing = self
             .panel(panel)
-            .is_none_or(|live| live.definition_id() != Some(definition))
-        {
-            return Err(Objection::PanelChanged);
-        }
-        if self.is_lost(&definition) {
+            .filter(|live| live.is_defined_as(definition))
+            .and_then(|live| live.definition_id())
+            .ok_or(Objection::PanelChanged)?;
+        if self.is_lost(&standing) {
             return Err(Objection::Lost);
         }
         if self.is_revoked(&panel.author) {

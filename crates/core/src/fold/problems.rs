@@ -172,17 +172,14 @@ impl Fold {
     }
 
     fn is_retired(&self, address: &Address, problem: &Problem) -> bool {
-        let Some(panel) = self.panels.get(address) else {
-            return false;
-        };
-        let definition = panel.definition_id();
+        let definition = self.panels.get(address).and_then(Panel::definition_id);
         let deleted_at = definition.and_then(|id| self.cases.deleted_at(address.author, id));
-        !panel.outlives_retirement(problem.created_at) || deleted_at >= Some(problem.created_at)
+        self.retired_at(address).max(deleted_at) >= Some(problem.created_at)
     }
 
     /// Once a request is closed, its panel no longer matters.
     fn add_missing_panels(&self, problems: &mut Ranked) {
-        let is_missing = |panel: &Address| !self.panels.get(panel).is_some_and(Panel::has_existed);
+        let is_missing = |panel: &Address| !self.has_panel_existed(panel);
         let plain = self.pending().filter(|request| !request.is_second_dialect);
         let naming_one = plain.filter_map(|request| {
             let panel = request.panel.as_deref().filter(|panel| is_missing(panel))?;

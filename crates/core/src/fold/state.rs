@@ -92,6 +92,10 @@ impl StampedMap {
         self.entries.get(key).map(|entry| &entry.value)
     }
 
+    pub fn set_at(&self, key: &str) -> Option<Seconds> {
+        self.entries.get(key).map(|entry| entry.set_by.created_at)
+    }
+
     pub fn set_since(&self, second: Seconds) -> impl Iterator<Item = (&str, &Json)> {
         self.entries
             .iter()

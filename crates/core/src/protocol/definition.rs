@@ -147,6 +147,14 @@ impl Field {
         }
     }
 
+    /// Only a declared timestamp is a date.
+    pub fn date_in(&self, value: &Json) -> Option<Seconds> {
+        let seconds = value.as_f64()?;
+        let is_date =
+            self.field_type == Some(FieldType::Timestamp) && FieldType::Timestamp.fits(value);
+        is_date.then_some(seconds as Seconds)
+    }
+
     fn read(reader: &mut Reader, plain: bool) -> Option<Self> {
         let name = reader.text("name", true);
         let field_type = if plain {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::words;
+use super::{typed_number, words};
 use crate::json::Json;
 
 words!(FieldType {
@@ -12,17 +12,23 @@ words!(FieldType {
 /// The last second of the year 9999.
 const LAST_DATE: f64 = 253_402_300_799.0;
 
-/// Why typed text is no value for its field. Each variant holds the type that was wanted.
+/// Why typed text is no value for its field. A type is the one that was wanted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TypedError {
     Unreadable(FieldType),
     WrongType(FieldType),
+    /// It may stand for a decimal point.
+    Comma,
 }
 
 impl fmt::Display for TypedError {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let (Self::Unreadable(wanted) | Self::WrongType(wanted)) = self;
-        write!(f, "Enter {}.", wanted.described())
+        match self {
+            Self::Unreadable(wanted) | Self::WrongType(wanted) => {
+                write!(f, "Enter {}.", wanted.described())
+            }
+            Self::Comma => f.write_str("Enter it without a comma, and with a point for decimals."),
+        }
     }
 }
 
@@ -71,11 +77,16 @@ impl FieldType {
 
     /// Reads what a person typed into a field of this type.
     pub fn read_typed(self, typed: &str) -> Result<Json, TypedError> {
-        if matches!(self, Self::String | Self::Enum) {
-            return Ok(typed.into());
-        }
-        let bare = typed.trim().trim_start_matches('+');
-        let value = Json::parse(bare).map_err(|_| TypedError::Unreadable(self))?;
+        let source = match self {
+            Self::String | Self::Enum => return Ok(typed.into()),
+            Self::Bool => typed.trim().to_owned(),
+            Self::Json if typed.contains(',') => typed.trim().to_owned(),
+            Self::Float if typed_number::may_have_decimal_comma(typed) => {
+                return Err(TypedError::Comma);
+            }
+            _ => typed_number::read(typed).unwrap_or_else(|| typed.trim().to_owned()),
+        };
+        let value = Json::parse(&source).map_err(|_| TypedError::Unreadable(self))?;
         let is_stray_null = value == Json::Null && self != Self::Json;
         if is_stray_null || !self.fits(&value) {
             return Err(TypedError::WrongType(self));

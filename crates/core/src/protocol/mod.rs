@@ -11,6 +11,7 @@ pub mod lifecycle;
 mod limits;
 pub mod nip98;
 pub mod request;
+mod typed_number;
 
 pub use address::Address;
 pub use limits::{

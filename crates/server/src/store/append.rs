@@ -124,6 +124,9 @@ impl Tables<'_> {
         let Some(event) = self.event_at(position)? else {
             return Ok(());
         };
+        if event.kind == kind::DEFINITION {
+            self.note_replaced_definition(&event)?;
+        }
         for tag in Envelope::of(&event).tags {
             self.execute(
                 "DELETE FROM tags WHERE tag = ? AND created_at = ? AND event = ?",

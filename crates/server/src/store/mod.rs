@@ -7,6 +7,7 @@ mod append;
 mod load;
 mod migration;
 mod query;
+mod replaced;
 
 use std::fs::{self, File, TryLockError};
 use std::path::Path;
@@ -53,6 +54,7 @@ impl Store {
 
         let path = folder.join(FILE);
         let mut writer = connect(&path).context("SQLite cannot use it. The disk may be full")?;
+        replaced::create_table(&writer)?;
         match writer.pragma_query_value(None, "user_version", |row| row.get(0))? {
             FORMAT => {}
             0 => create(&mut writer, folder).await?,

@@ -1,15 +1,17 @@
-//! A panel's rows: their identity, their columns, and searching, filtering and sorting them.
+//! A panel's rows: their identity and their columns.
 
-use std::cmp::Ordering;
+mod csv;
+mod sift;
+
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
-use crate::export::csv_line;
 use crate::json::Json;
 use crate::protocol::definition::{Field, FieldType};
+pub use csv::csv;
+pub use sift::{Locale, Sift, filter_choices};
 
-const MAX_VALUES: usize = 60;
 const STATUS_KEYS: [&str; 2] = ["status", "state"];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -118,83 +120,11 @@ pub fn cell(row: &Json, column: &str) -> String {
     row.get(column).map(Json::plain).unwrap_or_default()
 }
 
-/// `options` in their order, and then the column's other values.
-pub fn values(rows: &[Row], column: &str, options: &[Json]) -> Vec<String> {
-    let mut values = Vec::new();
-    let listed = options.iter().map(Json::plain);
-    let in_rows = rows.iter().map(|row| cell(&row.value, column));
-    for value in listed.chain(in_rows) {
-        if values.len() < MAX_VALUES && !value.is_empty() && !values.contains(&value) {
-            values.push(value);
-        }
-    }
+/// `options` in their order, and then the column's other values as they first appear.
+pub fn values<'a>(rows: &'a [Row], column: &str, options: &'a [Json]) -> Vec<&'a Json> {
+    let in_rows = rows.iter().filter_map(|row| row.value.get(column));
+    let mut values: Vec<&Json> = options.iter().chain(in_rows).collect();
+    let mut seen = HashSet::default();
+    values.retain(|value| value.as_str() != Some("") && seen.insert(value.plain()));
     values
-}
-
-/// Starts with a byte order mark, which tells a spreadsheet that the file is UTF-8.
-pub fn csv(rows: &[Row], declared: &[Field]) -> String {
-    let names: Vec<String> = columns(rows, declared)
-        .into_iter()
-        .map(|column| column.name)
-        .collect();
-    let mut csv = format!("\u{feff}{}", csv_line(&names));
-    for row in rows {
-        let cells: Vec<String> = names.iter().map(|name| cell(&row.value, name)).collect();
-        csv.push_str(&csv_line(&cells));
-    }
-    csv
-}
-
-/// A table's search text, filters and order.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Sift {
-    pub text: String,
-    /// `(column, value)`.
-    pub filters: Vec<(String, String)>,
-    /// `(column, descending)`.
-    pub order: Option<(String, bool)>,
-}
-
-impl Sift {
-    /// `options` gives an enum column's values, whose order is the order to sort by.
-    pub fn apply(&self, rows: &[Row], options: &dyn Fn(&str) -> Vec<Json>) -> Vec<Row> {
-        let text = self.text.to_lowercase();
-        let has_word = |row: &Row, word: &str| {
-            row.value
-                .entries()
-                .iter()
-                .any(|(_, value)| value.plain().to_lowercase().contains(word))
-        };
-        let passes = |row: &&Row| {
-            self.filters
-                .iter()
-                .all(|(column, value)| cell(&row.value, column) == *value)
-                && text.split_whitespace().all(|word| has_word(row, word))
-        };
-        let mut rows: Vec<Row> = rows.iter().filter(passes).cloned().collect();
-        if let Some((column, descending)) = &self.order {
-            let options = options(column);
-            rows.sort_by(|a, b| {
-                let (a, b) = if *descending { (b, a) } else { (a, b) };
-                compare(a.value.get(column), b.value.get(column), &options)
-            });
-        }
-        rows
-    }
-}
-
-/// Listed options first, then numbers by size, then text.
-fn compare(a: Option<&Json>, b: Option<&Json>, options: &[Json]) -> Ordering {
-    let listed = |value| {
-        options
-            .iter()
-            .position(|option| Some(option) == value)
-            .unwrap_or(usize::MAX)
-    };
-    let number = |value: Option<&Json>| value.and_then(Json::as_f64).unwrap_or(f64::INFINITY);
-    let text = |value: Option<&Json>| value.map(|value| value.plain().to_lowercase());
-    listed(a)
-        .cmp(&listed(b))
-        .then_with(|| number(a).total_cmp(&number(b)))
-        .then_with(|| text(a).cmp(&text(b)))
 }
