@@ -32,7 +32,8 @@ pub fn flaws(event: &Event, content: &Json) -> Vec<Flaw> {
         if let Some(written) = event.tag(name)
             && stated_deadline(event, name).is_none()
         {
-            let allowed = "a unix time in seconds, within ten years of the request";
+            let allowed =
+                "a unix time in seconds, from ten years before the request to a century after";
             reader.wrong(name, &written.into(), allowed);
         }
     }

@@ -24,6 +24,7 @@ use searchable::searchable;
 pub const DEFAULT_CATEGORY: &str = "manual_submission";
 const DEADLINE_TAGS: [&str; 2] = ["deadline", "expiration"];
 const TEN_YEARS: Seconds = 3653 * 86_400;
+const CENTURY: Seconds = 10 * TEN_YEARS;
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Request {
@@ -177,7 +178,10 @@ fn risk(event: &Event, content: &Json) -> Option<Level> {
 /// Nothing for a date in words, a time in milliseconds, or a duration.
 fn stated_deadline(event: &Event, tag: &str) -> Option<Seconds> {
     let second: Seconds = event.tag(tag)?.trim().parse().ok()?;
-    (second.abs_diff(event.created_at) <= TEN_YEARS).then_some(second)
+    // An earlier number is a duration, and a later one is in milliseconds.
+    let earliest = event.created_at.saturating_sub(TEN_YEARS);
+    let latest = event.created_at.saturating_add(CENTURY);
+    (earliest..=latest).contains(&second).then_some(second)
 }
 
 /// The earliest of the deadlines that the tags state and that the settings give the category.
