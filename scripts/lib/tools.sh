@@ -114,6 +114,13 @@ need_firefox_and_webkit() {
   export FIREFOX
 }
 
+# The command's tests make a certificate, watch for a stopped process, and open a terminal.
+need_command_test_tools() {
+  has openssl || system_install OpenSSL openssl openssl
+  has ps || system_install ps procps ""
+  has python3 || system_install Python python3 python
+}
+
 need_node_modules() {
   has npm || system_install Node.js "nodejs npm" node
   [ node_modules/.package-lock.json -nt package-lock.json ] && return
