@@ -49,11 +49,21 @@ impl fmt::Display for AddressError {
 
 impl std::error::Error for AddressError {}
 
+impl From<settings::AddressError> for AddressError {
+    fn from(error: settings::AddressError) -> Self {
+        match error {
+            // A password that is cut short reads as a port.
+            settings::AddressError::Malformed(_) => Self::HostOrPort,
+            other => Self::Form(other),
+        }
+    }
+}
+
 impl RelayAddress {
     /// It is reached directly, unless [`Self::through_proxy`] follows.
     pub fn parse(text: &str) -> Result<Self, AddressError> {
         let (url, credentials) = split_credentials(text);
-        let url = normal_address(&url, ["wss://", "ws://"]).map_err(AddressError::Form)?;
+        let url = normal_address(&url, ["wss://", "ws://"])?;
         Ok(Self {
             http: http_uri(&url).ok_or(AddressError::HostOrPort)?,
             url,

@@ -37,6 +37,16 @@ fn an_nsec_as_an_argument_is_refused_and_not_echoed() {
 }
 
 #[test]
+fn a_password_that_breaks_its_address_gets_advice() {
+    for password in ["Hun/ter", "Hun?ter", "Hun,ter", "Hun ter"] {
+        let address = format!("ws://agent:{password}@127.0.0.1:1");
+        let exit = start_as(&agent(), &address, &["report", "started"]).wait();
+        assert!(exit.stderr.contains("In a password, write"), "{exit:?}");
+        assert!(!exit.stderr.to_lowercase().contains("hun"), "{exit:?}");
+    }
+}
+
+#[test]
 fn a_password_is_not_echoed_wherever_its_address_is_given() {
     let address = "ws://agent:Hunter2@127.0.0.1:1";
     let admin = agent().public_key().to_hex();
