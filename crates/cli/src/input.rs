@@ -8,9 +8,10 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::Args;
 use countersign_core::json::Json;
 use countersign_core::settings;
-use countersign_core::{Keys, PublicKey, keys};
+use countersign_core::{Keys, PublicKey, keys, text};
 
 use crate::client::{Login, RelayAddress};
+use crate::output;
 
 const KEY_VARIABLE: &str = "COUNTERSIGN_KEY";
 const MAX_KEY_FILE_BYTES: usize = 4096;
@@ -116,6 +117,10 @@ impl Admins {
 pub fn settings(path: &Path) -> Result<Json> {
     let text = read(path, MAX_JSON_BYTES).context("--settings")?;
     let json = settings::read_object(&text).context("--settings")?;
+    for warning in settings::unknown_keys(&json) {
+        let words = text::spelled_out(&warning.to_string());
+        output::say(format!("warning: --settings: {words}"));
+    }
     let mut known = Json::object([]);
     for key in settings::KEYS {
         if let Some(value) = settings::given(&json, key) {

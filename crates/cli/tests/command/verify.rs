@@ -109,6 +109,15 @@ fn an_approval_is_late_after_the_timeout_in_the_settings() {
 }
 
 #[test]
+fn an_unknown_setting_gets_a_warning_and_a_comment_does_not() {
+    let (signer, _) = ADMINS.split_once(',').unwrap();
+    let settings = format!(r#"{{"admins": ["{signer}"], "deadlines": {{}}, "_note": ""}}"#);
+    let exit = expect_approved_under(&settings, &fixture("approved"));
+    let warning = "warning: --settings: deadlines: there is no such setting, so it has no effect\n";
+    assert_eq!((exit.code, exit.stderr.as_str()), (0, warning));
+}
+
+#[test]
 fn settings_that_leave_the_admins_to_a_relay_exit_2() {
     for settings in [r#"{"admins": "relay"}"#, "{}"] {
         let exit = expect_approved_under(settings, &fixture("approved"));

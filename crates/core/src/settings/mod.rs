@@ -150,6 +150,14 @@ fn warnings(json: &Json, trust: &Trust) -> Vec<SettingsError> {
     if trust.agents == Trusted::default() {
         warnings.push(mistake("agents", "the list is empty, so no request counts"));
     }
+    warnings.extend(unknown_keys(json));
+    warnings
+}
+
+/// A warning for each key that is neither a setting nor a comment.
+#[doc(hidden)]
+pub fn unknown_keys(json: &Json) -> Vec<SettingsError> {
+    let mut warnings = Vec::new();
     let is_comment = |key: &str| {
         !key.starts_with(char::is_alphanumeric) || key.to_lowercase().starts_with("comment")
     };
