@@ -160,6 +160,28 @@ test("a request whose OK never came is withdrawn when ask gives up", async (t) =
   assert.equal(ofKind(relay.events, 5).length, 1);
 });
 
+test("a withdrawal waits out a rate limit, until a second signal", async (t) => {
+  const { relay, run, refuse } = await withRelay(t);
+  const interruptedAtTheLimit = async () => {
+    refuse(({ kind }) => kind === 5 && "rate-limited: retry in 1s");
+    const asking = run(ASK);
+    await until(() => asking.stderr.includes("?request="));
+    asking.child.kill();
+    await until(() => asking.stderr.includes("Waiting out a rate limit"));
+    return asking;
+  };
+
+  const impatient = await interruptedAtTheLimit();
+  impatient.child.kill();
+  assert.match((await impatient.exit).stderr, /could not be withdrawn: .*rate-limited/);
+
+  const patient = await interruptedAtTheLimit();
+  refuse(() => false);
+  const { code, stderr } = await patient.exit;
+  assert.deepEqual([code, /The request is withdrawn/.test(stderr)], [2, true]);
+  assert.equal(ofKind(relay.events, 5).length, 1);
+});
+
 test("a passing fault is retried a few times, and a duplicate counts only if the relay holds it", async (t) => {
   const { relay, run, refuse } = await withRelay(t);
   refuse(() => relay.published.length < 3 && "error: database is locked");
@@ -252,6 +274,17 @@ test("run reports once the relay is back, and keeps giving signs of life", async
     said(relay.events).map((report) => report.heartbeat_secs),
     [30],
   );
+});
+
+test("run subscribes to nothing that a busy relay has, not even its own reports", async (t) => {
+  const { relay, run } = await withRelay(t);
+  const running = run(["run", "--", "sleep", "99"]);
+  const filters = () => relay.frames.flatMap(([verb, , ...all]) => (verb === "REQ" ? all : []));
+  await until(() => said(relay.events)[0] && filters()[0]);
+  running.child.kill();
+  await running.exit;
+  for (const { kinds, authors } of filters())
+    assert.deepEqual({ kinds, authors }, { kinds: [0], authors: [deployer.key] });
 });
 
 test("a crash at the rate limit is reported by the next run", async (t) => {

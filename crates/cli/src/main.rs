@@ -20,6 +20,8 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 use commands::{ask, identity, lifecycle, panel, serve, verify};
+use nix::sys::signal::Signal::SIGXFSZ;
+use signals::Signals;
 
 /// The exit status of every error. `ask` keeps 1 and 3 for its outcomes.
 const ERROR: u8 = 2;
@@ -78,6 +80,8 @@ fn quotes_a_password(error: &clap::Error) -> bool {
 }
 
 async fn run() -> anyhow::Result<ExitCode> {
+    // This signal would end us at a limit on file size. With a handler, the write fails like any other.
+    let _file_too_large = Signals::catch(&[SIGXFSZ])?;
     input::refuse_secret_arguments()?;
     let arguments = match Arguments::try_parse() {
         Err(help) if !help.use_stderr() && is_gating() => {

@@ -4,17 +4,21 @@ use std::future::poll_fn;
 use std::io;
 use std::task::Poll;
 
+use futures_util::FutureExt;
 use nix::sys::signal::Signal::{
-    self, SIGALRM, SIGCHLD, SIGCONT, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2,
+    self, SIGALRM, SIGCHLD, SIGCONT, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGVTALRM,
+    SIGXCPU,
 };
 use tokio::signal::unix::{self, SignalKind};
 
-/// The signals that one program sends to another, and that end it unless they are caught.
-pub const FATAL: [Signal; 7] = [SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM];
+/// The signals that come from another program or a limit on time, and that end a process unless they are caught.
+pub const FATAL: [Signal; 9] = [
+    SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, SIGVTALRM, SIGXCPU,
+];
 
-/// A shell starts each `command &` of a script with SIGINT ignored, and `kill -INT $!` must still work, as it does for
-/// `timeout`. The last two only tell us what has happened.
-const ALWAYS_CAUGHT: [Signal; 4] = [SIGINT, SIGTERM, SIGCHLD, SIGCONT];
+/// A shell starts each `command &` of a script with SIGINT and SIGQUIT ignored, and `kill -INT $!` must still work, as
+/// it does for `timeout`. The last two only tell us what has happened.
+const ALWAYS_CAUGHT: [Signal; 5] = [SIGINT, SIGQUIT, SIGTERM, SIGCHLD, SIGCONT];
 
 pub struct Signals(Vec<(Signal, unix::Signal)>);
 
@@ -28,6 +32,11 @@ impl Signals {
             }
         }
         Ok(Self(caught))
+    }
+
+    /// Forgets those that have come and are not taken yet.
+    pub fn discard_waiting(&mut self) {
+        while self.next().now_or_never().is_some() {}
     }
 
     /// Of several that are waiting, the one that came first in `wanted`.

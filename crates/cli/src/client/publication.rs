@@ -61,15 +61,12 @@ impl Publication {
         let latest = Instant::now() + at_most;
         let mut deadline = Instant::now() + PATIENCE;
         while let Ok(Some(answer)) = timeout_at(deadline.min(latest), self.next_answer()).await {
-            match answer {
-                Answer::Replied(Reply::Accepted) => return Ok(()),
-                // The connection repeats the relay's words for as long as it holds the event back.
-                Answer::Replied(Reply::Later(words))
-                    if matches!(Cause::of(&words), Cause::RateLimited { .. }) =>
-                {
-                    deadline = Instant::now() + PATIENCE;
-                }
-                _ => {}
+            if let Answer::Replied(Reply::Accepted) = answer {
+                return Ok(());
+            }
+            // The connection repeats the relay's words for as long as it holds the event back.
+            if answer.is_rate_limit() {
+                deadline = Instant::now() + PATIENCE;
             }
         }
         Err(self.error())
@@ -91,6 +88,10 @@ impl Publication {
 
     pub fn was_refused_anywhere(&self) -> bool {
         self.answers.iter().flatten().any(Answer::is_final_refusal)
+    }
+
+    pub fn is_at_a_rate_limit(&self) -> bool {
+        self.answers.iter().flatten().any(Answer::is_rate_limit)
     }
 
     /// False if each relay has said that it does not have the event.
@@ -136,6 +137,15 @@ impl Publication {
 }
 
 impl Answer {
+    fn is_rate_limit(&self) -> bool {
+        match self {
+            Self::Replied(Reply::Later(words)) => {
+                matches!(Cause::of(words), Cause::RateLimited { .. })
+            }
+            _ => false,
+        }
+    }
+
     /// The connection also gives up on a relay's own fault, but that may pass.
     fn is_final_refusal(&self) -> bool {
         match self {

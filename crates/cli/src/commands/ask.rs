@@ -11,7 +11,7 @@ use countersign_core::json::Json;
 use countersign_core::protocol::request::Level;
 use countersign_core::{Draft, Event, Millis, keys, text};
 
-use crate::client::{Client, Heard, PATIENCE, Publication};
+use crate::client::{Client, Heard, PATIENCE, Publication, RATE_LIMIT_PATIENCE};
 use crate::input::{self, Admins, LoginOptions};
 use crate::signals::{self, Signals};
 use crate::{clock, output};
@@ -159,7 +159,7 @@ pub async fn run(options: Options) -> Result<ExitCode> {
         return Err(error);
     }
     let withdrawal = agent::withdrawal(request.id, clock::now()).sign(&login.keys);
-    match asking.client.publish(&withdrawal, SHORT_WAIT).await {
+    match asking.withdraw(&withdrawal, &mut signals).await {
         Ok(()) => bail!("{error:#}. The request is withdrawn"),
         Err(cause) => bail!("{error:#}, and the request could not be withdrawn: {cause}"),
     }
@@ -211,6 +211,28 @@ impl Asking {
         let time_left = self.time_left();
         let publication = self.publication.insert(self.client.send(request));
         Ok(publication.taken(time_left).await?)
+    }
+
+    /// Only a rate limit is worth more than a short wait, and only while the request is open.
+    async fn withdraw(&self, withdrawal: &Event, signals: &mut Signals) -> Result<()> {
+        let mut publication = self.client.send(withdrawal);
+        if let Err(cause) = publication.taken(SHORT_WAIT).await {
+            let patience = self.time_left().min(RATE_LIMIT_PATIENCE);
+            if !publication.is_at_a_rate_limit() || patience.is_zero() {
+                return Err(cause.into());
+            }
+            // A terminal that closes sends its signal twice.
+            signals.discard_waiting();
+            output::say(
+                "Waiting out a rate limit to withdraw the request. Interrupt again to leave it open.",
+            );
+            tokio::select! {
+                taken = publication.taken(patience) => taken?,
+                _ = signals.next() => return Err(cause.into()),
+            }
+        }
+        publication.wait_for_stragglers().await;
+        Ok(())
     }
 
     fn hear_the_rest(&mut self) {

@@ -11,7 +11,7 @@ use clap::Args;
 use countersign_core::json::Json;
 use countersign_core::settings::{Settings, Trust, Trusted, normal_address};
 use countersign_server::{PAGE_PATH, Registration, Server, Site};
-use nix::sys::signal::Signal::{SIGINT, SIGTERM, SIGXFSZ};
+use nix::sys::signal::Signal::{SIGINT, SIGTERM};
 use tokio::net::TcpListener;
 
 use crate::signals::{self, Signals};
@@ -91,8 +91,6 @@ pub async fn run(options: Options) -> Result<ExitCode> {
     let trust = options.trust(&site)?;
     let mut agents = input::public_keys("--agent", &options.agents)?;
     agents.extend(trust.agents.listed());
-    // This signal would end the server at a limit on file size. With a handler, the write fails like any other.
-    let _file_too_large = Signals::catch(&[SIGXFSZ])?;
 
     let (listener, address) = listen(&options.listen).await?;
     let server = Server::open(&options.data, trust, site).await?;

@@ -5,7 +5,9 @@ use countersign_core::settings::{Trust, Trusted};
 use countersign_core::{Event, receipt};
 use nix::sys::signal::Signal;
 
-use crate::support::{Process, Relay, SilentRelay, admin, agent, start_as, stranger};
+use crate::support::{
+    Process, Relay, SilentRelay, admin, after_shell, agent, command_as, start_as, stranger,
+};
 
 /// What `ask` prints before the request's id, once a relay has taken it.
 const WAITING: &str = "?request=";
@@ -72,9 +74,9 @@ fn a_relay_that_never_answers_exits_2_and_not_3() {
 
 #[test]
 fn each_signal_that_would_end_it_withdraws_the_request_and_exits_2() {
-    use Signal::{SIGALRM, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1};
+    use Signal::{SIGALRM, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGXCPU};
 
-    for signal in [SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGALRM] {
+    for signal in [SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGALRM, SIGXCPU] {
         let relay = Relay::start();
         let mut asking = relay.agent_runs(&["ask", "--title", "T"]);
         let request = published_request(&relay, &mut asking);
@@ -82,6 +84,18 @@ fn each_signal_that_would_end_it_withdraws_the_request_and_exits_2() {
         assert_eq!(asking.wait().code, 2, "{signal}");
         let withdrawal = relay.only_event(kind::DELETION);
         assert_eq!(withdrawal.tag("e"), Some(request.id.to_hex().as_str()));
+    }
+}
+
+#[test]
+fn as_a_scripts_background_job_it_still_heeds_sigint_and_sigquit() {
+    for signal in [Signal::SIGINT, Signal::SIGQUIT] {
+        let relay = Relay::start();
+        let ask = command_as(&agent(), &relay.url, &["ask", "--title", "T"]);
+        let mut asking = Process::start(after_shell("trap '' INT QUIT", &ask));
+        published_request(&relay, &mut asking);
+        asking.signal(signal);
+        assert_eq!(asking.wait().code, 2, "{signal}");
     }
 }
 

@@ -8,7 +8,9 @@ use countersign_core::{Event, agent as events};
 use nix::sys::signal::Signal;
 use serde_json::{Value, json};
 
-use crate::support::{Exit, Process, Relay, SilentRelay, agent, command_as, eventually};
+use crate::support::{
+    Exit, Process, Relay, SilentRelay, after_shell, agent, command_as, eventually,
+};
 
 /// Oldest first, without the keys that every report has.
 fn reports(relay: &Relay) -> Vec<Value> {
@@ -137,6 +139,19 @@ fn a_file_of_format_1_is_sent_and_any_other_is_left_alone() {
         [json!({ "type": "known" }), json!({ "type": "now" })]
     );
     assert_eq!(unsent(state.path()).len(), 2);
+}
+
+#[test]
+fn a_limit_on_file_size_ends_neither_the_command_nor_its_reports() {
+    let relay = Relay::start();
+    let run = command_as(
+        &agent(),
+        &relay.url,
+        &["run", "--", "/bin/sh", "-c", "exit 3"],
+    );
+    let exit = Process::start(after_shell("ulimit -f 0", &run)).wait();
+    assert_eq!(exit.code, 3);
+    assert_eq!(reports(&relay).len(), 2);
 }
 
 #[test]

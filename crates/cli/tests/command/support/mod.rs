@@ -1,7 +1,7 @@
 mod process;
 mod relay;
 
-pub use process::{Exit, Process, command, countersign, eventually};
+pub use process::{Exit, Process, after_shell, command, countersign, eventually};
 pub use relay::{Relay, SilentRelay};
 
 use std::process::Command;

@@ -32,6 +32,21 @@ pub fn command(arguments: &[&str]) -> Command {
     command
 }
 
+/// The same command, with the limits and the ignored signals that `preparation` leaves in a shell.
+pub fn after_shell(preparation: &str, command: &Command) -> Command {
+    let variables = command
+        .get_envs()
+        .filter_map(|(name, value)| Some((name, value?)));
+    let mut shell = Command::new("/bin/sh");
+    shell
+        .args(["-c", &format!(r#"{preparation}; exec "$@""#), "sh"])
+        .arg(command.get_program())
+        .args(command.get_args())
+        .env_clear()
+        .envs(variables);
+    shell
+}
+
 /// It is killed when dropped.
 pub struct Process {
     child: Child,
