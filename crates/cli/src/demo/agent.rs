@@ -3,21 +3,23 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use countersign_core::json::Json;
-use countersign_core::protocol::decision::Decision;
-use countersign_core::protocol::{attestation, kind};
+use countersign_core::protocol::decision::{Action, Answer, Decision};
+use countersign_core::protocol::request::Request;
+use countersign_core::protocol::{self, attestation, kind};
 use countersign_core::relay::Filter;
 use countersign_core::{Draft, Event, EventId, Keys, Seconds, agent, keys, text};
 
 use super::panel::DemoPanel;
-use super::script::{RequestScript, Script};
+use super::script::{RequestScript, Script, When};
 use crate::client::{Client, Heard, Login, PATIENCE};
 use crate::{clock, output};
 
 const TICK: Duration = Duration::from_secs(3);
-const TICKS_DOWN: u32 = 5;
-const MAX_OPEN_REQUESTS: usize = 5;
+const TICKS_DOWN: u32 = 20;
+/// About how many ticks pass before a later request comes by itself.
+const TICKS_TO_ASK: u32 = 40;
 
 struct OpenRequest {
     id: EventId,
@@ -28,10 +30,13 @@ struct OpenRequest {
 pub struct DemoAgent {
     name: String,
     crashes_every: Option<u32>,
+    /// Those that it has not asked yet.
     requests: Vec<RequestScript>,
     panels: Vec<DemoPanel>,
     keys: Keys,
     owner: Keys,
+    /// Signs the decisions of the made-up past.
+    admin: Keys,
     client: Client,
     heard: Heard,
     open: Vec<OpenRequest>,
@@ -41,7 +46,7 @@ pub struct DemoAgent {
 }
 
 impl DemoAgent {
-    pub fn new(script: Script, login: Login, owner: Keys) -> Self {
+    pub fn new(script: Script, login: Login, owner: Keys, admin: Keys) -> Self {
         let own_key = [login.keys.public_key().to_hex()];
         let decisions = Filter::kinds(&[kind::DECISION]).tagged('p', &own_key);
         let (client, heard) = Client::follow(&login, &[decisions], 0);
@@ -52,6 +57,7 @@ impl DemoAgent {
             panels: script.panels.into_iter().map(DemoPanel::new).collect(),
             keys: login.keys,
             owner,
+            admin,
             client,
             heard,
             open: Vec::new(),
@@ -90,7 +96,16 @@ impl DemoAgent {
 
     fn report(&self, what: &str, at: Seconds) -> Draft {
         let owner = self.owner.public_key();
-        agent::report(what, &self.keys.public_key(), &owner, "operations", at)
+        let mut draft = agent::report(what, &self.keys.public_key(), &owner, "operations", at);
+        let mut content = Json::parse(&draft.content).unwrap_or_default();
+        if what == "crashed" {
+            content.set("exit_code", 137.into());
+            content.set("reason", "out of memory".into());
+        } else {
+            content.set("heartbeat_secs", (2 * TICK.as_secs()).into());
+        }
+        draft.content = content.to_string();
+        draft
     }
 
     /// Publishes a profile, panels and a made-up past, so that the page has something to show at once.
@@ -103,15 +118,27 @@ impl DemoAgent {
 
         let started = self.report("started", now - fastrand::u64(7200..72_000));
         self.publish(started).await?;
-        let rotated = self.report("session_rotated", now - fastrand::u64(600..1800));
-        self.publish(rotated).await?;
 
         for panel in 0..self.panels.len() {
             self.publish(self.panels[panel].definition(now)).await?;
             self.publish_snapshot(panel).await?;
         }
-        for _ in 0..self.requests.len().min(2) {
-            self.ask(now - fastrand::u64(30..240)).await?;
+        for script in std::mem::take(&mut self.requests) {
+            match &script.when {
+                When::Past {
+                    action,
+                    reason,
+                    minutes_ago,
+                } => {
+                    let decided_at = now - minutes_ago * 60;
+                    let asked = self
+                        .ask(&script, decided_at - fastrand::u64(90..600))
+                        .await?;
+                    self.decide(&asked, action, reason, decided_at).await?;
+                }
+                When::Start => _ = self.ask(&script, now - fastrand::u64(60..1500)).await?,
+                When::Later => self.requests.push(script),
+            }
         }
         Ok(())
     }
@@ -122,28 +149,49 @@ impl DemoAgent {
         Ok(())
     }
 
-    async fn ask(&mut self, at: Seconds) -> Result<()> {
-        let script = &self.requests[self.asked % self.requests.len()];
+    async fn ask(&mut self, script: &RequestScript, at: Seconds) -> Result<Event> {
         self.asked += 1;
-        let serial = (1040 + self.asked).to_string();
-        let case = format!("{}-{serial}", self.name.to_lowercase().replace(' ', "-"));
-        let title = script.title.replace('#', &serial);
-        let fields = script.fields.get().replace('#', &serial);
+        let case = format!(
+            "{}-{}",
+            self.name.to_lowercase().replace(' ', "-"),
+            1040 + self.asked
+        );
+        let title = script.title.clone();
         let deadline = script.minutes_to_decide.map(|minutes| at + minutes * 60);
 
-        let mut draft = agent::request(&case, &title, &fields, &script.reasoning, at)?;
+        let mut draft = agent::request(&case, &title, &script.fields(), &script.reasoning, at)?;
         for [name, value] in &script.tags {
             draft = draft.tag(&[name, value]);
         }
         if let Some(deadline) = deadline {
             draft = draft.tag(&["deadline", &deadline.to_string()]);
         }
-        let id = self.publish(draft).await?;
+        let event = draft.sign(&self.keys);
+        self.client.publish(&event, PATIENCE).await?;
         self.open.push(OpenRequest {
-            id,
+            id: event.id,
             title,
             deadline,
         });
+        Ok(event)
+    }
+
+    async fn decide(
+        &mut self,
+        asked: &Event,
+        action: &str,
+        reason: &str,
+        at: Seconds,
+    ) -> Result<()> {
+        let action = Action::from_word(action).context("the script names no action")?;
+        let content = protocol::content(asked, at);
+        let request = Request::read(asked, asked.d().unwrap_or_default(), &content, &[]);
+        let decision = Answer::new(action, reason)
+            .draft(&request, at)
+            .sign(&self.admin);
+        self.seen.insert(decision.id);
+        self.open.retain(|open| open.id != asked.id);
+        self.client.publish(&decision, PATIENCE).await?;
         Ok(())
     }
 
@@ -155,13 +203,14 @@ impl DemoAgent {
         if self.is_down {
             return Ok(());
         }
+        self.publish(agent::sign_of_life(now)).await?;
         for panel in 0..self.panels.len() {
             self.panels[panel].drift();
             self.publish_snapshot(panel).await?;
         }
-        let may_ask = !self.requests.is_empty() && self.open.len() < MAX_OPEN_REQUESTS;
-        if may_ask && (self.open.is_empty() || fastrand::u8(..10) == 0) {
-            self.ask(now).await?;
+        let is_due = self.open.is_empty() || fastrand::u32(..TICKS_TO_ASK) == 0;
+        if is_due && let Some(script) = self.requests.pop() {
+            self.ask(&script, now).await?;
         }
         Ok(())
     }
@@ -170,8 +219,8 @@ impl DemoAgent {
         let Some(every) = self.crashes_every else {
             return Ok(());
         };
-        // The first crash comes after half the usual time.
-        let since_crash = (ticks + every / 2) % every;
+        // The first crash comes at once, so that a visitor sees one.
+        let since_crash = (ticks - 1) % every;
         if since_crash == 0 {
             output::announce(format!("{} crashed.", self.name));
             self.is_down = true;
@@ -215,7 +264,9 @@ impl DemoAgent {
         ));
 
         // A reaction to anything but a press shows on the first panel.
-        let panel = pressed.unwrap_or(0);
+        let Some(panel) = pressed.or((!self.panels.is_empty()).then_some(0)) else {
+            return Ok(());
+        };
         self.panels[panel].set_last_action(reaction);
         self.publish_snapshot(panel).await
     }

@@ -63,7 +63,7 @@ pub async fn run(options: Options) -> Result<ExitCode> {
             ..Registration::new(keys.public_key(), &script.name, clock::now())
         };
         server.write(|tables| tables.register(&registration))?;
-        tokio::spawn(DemoAgent::new(script, login(&keys), owner.clone()).run());
+        tokio::spawn(DemoAgent::new(script, login(&keys), owner.clone(), visitor.clone()).run());
     }
     tokio::spawn(publish_profile(login(&owner), "Platform team"));
     tokio::spawn(publish_profile(login(&visitor), "Demo admin"));

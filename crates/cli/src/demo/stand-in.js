@@ -14,7 +14,7 @@ const standIn = {
 
 const label = document.createElement("header");
 label.style.cssText =
-  "padding: 4px 12px; background: #111827; color: #fbbf24; font: 12px/16px system-ui, sans-serif";
+  "padding: 4px 12px; background: #111827; color: #ededf0; font: 12px/16px system-ui, sans-serif";
 document.body.style.cssText = "display: grid; grid-template: auto minmax(0, 1fr) / minmax(0, 1fr)";
 document.body.prepend(label);
 
