@@ -175,9 +175,19 @@ class CountersignPage extends HTMLElement {
 
 customElements.define("countersign-page", CountersignPage);
 
+/** On iOS the keyboard covers the page, and with it the buttons that decide. Other browsers shrink the page. */
+function fitAboveKeyboard(root) {
+  visualViewport.addEventListener("resize", () => {
+    const isCovered = visualViewport.scale === 1 && visualViewport.height < innerHeight - 1;
+    root.style.height = isCovered ? `${visualViewport.height}px` : "";
+    if (isCovered) scrollTo(0, 0);
+  });
+}
+
 const ownPage = document.querySelector("body > .countersign-root");
 if (ownPage) {
   ownPage.replaceChildren();
+  fitAboveKeyboard(ownPage);
   onLeaveAndReturn(start(ownPage, { embedded: false }), () => location.reload());
   // WebKit may run this script while the stylesheet is still on its way.
   addEventListener("load", () => {

@@ -53,12 +53,30 @@ pub fn ago(then: Seconds, now: Seconds) -> String {
     }
 }
 
-/// `4:07 left` in the last hour, `3 hours left` before it.
+/// `4 min`, where there is little room.
+pub fn short_span(seconds: Seconds) -> String {
+    match seconds {
+        ..60 => format!("{seconds} s"),
+        60..3600 => format!("{} min", seconds / 60),
+        3600..86_400 => format!("{} h", seconds / 3600),
+        _ => span(seconds),
+    }
+}
+
+pub fn short_ago(then: Seconds, now: Seconds) -> String {
+    match now.checked_sub(then) {
+        Some(age @ 60..) => format!("{} ago", short_span(age)),
+        None if then - now > USUAL_SKEW => format!("{} ahead", short_span(then - now)),
+        _ => "just now".into(),
+    }
+}
+
+/// `4:07 left` in the last hour, `3 h left` before it.
 pub fn countdown(deadline: Seconds, now: Seconds) -> String {
     match deadline.saturating_sub(now) {
         0 => format!("expired {}", ago(deadline, now)),
         left @ ..3600 => format!("{}:{:02} left", left / 60, left % 60),
-        left => format!("{} left", span(left)),
+        left => format!("{} left", short_span(left)),
     }
 }
 

@@ -36,7 +36,7 @@ impl fmt::Display for SignerError {
             Self::Declined(words) => write!(f, "Your signer declined: {words}"),
             Self::NoAnswer => f.write_str("Your signer did not answer within two minutes."),
             Self::NoPublicKey => f.write_str("Your signer gave no public key. Unlock it, and try again."),
-            Self::NoEvent => f.write_str("Your signer returned something that is not a signed event."),
+            Self::NoEvent => f.write_str("Your signer returned something that is not a signed message."),
         }
     }
 }

@@ -3,10 +3,10 @@
 use countersign_core::text;
 use leptos::prelude::*;
 
-#[derive(Clone, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Default)]
 pub struct Announcement {
     /// Tells a repeat from the one before, so that it is spoken too.
-    number: usize,
+    pub number: usize,
     pub words: String,
 }
 

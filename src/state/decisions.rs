@@ -303,10 +303,10 @@ impl Decisions {
             NotSigned::NotChecked(cause) => {
                 format!("The page could not check that this still stands. {cause}")
             }
-            NotSigned::TooLarge => "This is larger than the 64 KiB that an event may hold.".into(),
+            NotSigned::TooLarge => "This is larger than the 64 KiB that a message may hold.".into(),
             NotSigned::TooLargeFor(relay, limit) => format!("This is too large: {relay} {limit}."),
             NotSigned::Prompt(error) => error.to_string(),
-            NotSigned::Unreadable => "The event is unreadable.".into(),
+            NotSigned::Unreadable => "What was signed is unreadable.".into(),
         }
     }
 }

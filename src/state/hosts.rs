@@ -1,8 +1,6 @@
 //! What a relay's host tells anyone, with no prompt: its agents. Our own server also says who is revoked,
 //! which routes it has, and which events it lacks.
 
-use std::collections::BTreeSet;
-
 use countersign_core::feed::PageMessage;
 use countersign_core::fold::{Fold, Listing};
 use countersign_core::json::Json;
@@ -34,7 +32,7 @@ pub struct Hosts {
     last_reload: StoredValue<Millis>,
     is_loading: StoredValue<bool>,
     /// The hosts that have turned out to be our own server.
-    own_servers: StoredValue<BTreeSet<String>>,
+    own_servers: StoredValue<Vec<String>>,
     outages: StoredValue<u32>,
     /// How many outages there had been when the page last compared what it holds with those servers.
     compared_after: StoredValue<Option<u32>>,
@@ -161,7 +159,7 @@ impl Hosts {
     }
 
     fn is_own_server(&self, host: &str) -> bool {
-        self.own_servers.read_value().contains(host)
+        self.own_servers.read_value().iter().any(|own| own == host)
     }
 
     async fn load_listings(&self) {
@@ -200,7 +198,9 @@ impl Hosts {
             Err(error) if self.is_own_server(host) => return Err(error),
             _ => return Ok(active.collect()),
         };
-        self.own_servers.write_value().insert(host.to_owned());
+        if !self.is_own_server(host) {
+            self.own_servers.write_value().push(host.to_owned());
+        }
         if self.settings.api.as_deref() == Some(host) {
             self.api
                 .note_routes(rows(&about, "routes").iter().map(Json::plain).collect());

@@ -44,12 +44,12 @@ impl Progress {
             Self::Failed(cause) => format!("Nothing was sent. {cause}"),
             Self::Signed(Delivery::Sending) => "Sending…".into(),
             Self::Signed(Delivery::Unconfirmed(words)) if words.is_empty() => {
-                "Signed, but no relay has confirmed it. It will be sent again.".into()
+                "Signed, but no server has confirmed it. It will be sent again.".into()
             }
             Self::Signed(Delivery::Unconfirmed(words)) => {
-                format!("Signed, but no relay has confirmed it ({words}). It will be sent again.")
+                format!("Signed, but no server has confirmed it ({words}). It will be sent again.")
             }
-            Self::Signed(Delivery::Refused(words)) => format!("The relay refused it: {words}"),
+            Self::Signed(Delivery::Refused(words)) => format!("The server refused it: {words}"),
             Self::Signed(Delivery::Parked(cause)) => {
                 format!("Your signed decision is parked, and will not be sent again. {cause}")
             }

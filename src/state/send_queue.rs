@@ -122,7 +122,7 @@ impl SendQueue {
         self.drafts.discard(decision.signer, decision.target);
         let action = decision.statement().action;
         self.announcer.say(&format!(
-            "The relay took your answer to {}: {action}.",
+            "The server took your answer to {}: {action}.",
             entry.address.d
         ));
     }

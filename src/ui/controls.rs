@@ -6,6 +6,7 @@ use leptos::ev::{KeyboardEvent, MouseEvent};
 use leptos::prelude::*;
 
 use super::flow::{Make, live};
+use super::icon::{Icon, icon};
 use super::text::capitalized;
 
 /// The second click of a double click may land on whatever has taken the first one's place.
@@ -36,6 +37,19 @@ pub fn button(class: &'static str, label: &str, act: impl Fn() + 'static) -> Any
         .into_any()
     }
     erased(class, label.to_owned(), Box::new(act))
+}
+
+/// A button that shows only an icon.
+pub fn icon_button(sign: Icon, name: &'static str, act: impl Fn(MouseEvent) + 'static) -> AnyView {
+    fn erased(sign: Icon, name: &'static str, act: Box<dyn Fn(MouseEvent)>) -> AnyView {
+        view! {
+            <button type="button" class="quiet square" aria-label=name title=name on:click=act>
+                {icon(sign)}
+            </button>
+        }
+        .into_any()
+    }
+    erased(sign, name, Box::new(act))
 }
 
 pub fn checkbox(label: AnyView, is_on: impl Make<bool>, set: impl Fn(bool) + 'static) -> AnyView {
@@ -126,13 +140,16 @@ pub fn search_box(
         set: Box<dyn Fn(String)>,
     ) -> AnyView {
         view! {
-            <input
-                type="search"
-                aria-label=name
-                placeholder=name
-                prop:value=words
-                on:input=move |event| set(event_target_value(&event))
-            />
+            <label class="search">
+                {icon(Icon::Search)}
+                <input
+                    type="search"
+                    aria-label=name
+                    placeholder=name
+                    prop:value=words
+                    on:input=move |event| set(event_target_value(&event))
+                />
+            </label>
         }
         .into_any()
     }

@@ -4,6 +4,7 @@ use countersign_core::text;
 use leptos::prelude::*;
 
 use super::flow::{Make, when};
+use super::icon::{Icon, icon};
 use crate::platform::browser;
 
 /// A label that only screen readers get.
@@ -14,6 +15,12 @@ pub fn unseen(label: String) -> AnyView {
 /// A word on a colour. `tone` is a class in `style/`.
 pub fn badge(tone: &str, label: &str) -> AnyView {
     view! { <span class=format!("badge {tone}")>{text::spelled_out(label)}</span> }.into_any()
+}
+
+/// A word in a colour, with its icon.
+pub fn state(tone: &str, sign: Icon, label: &str) -> AnyView {
+    view! { <span class=format!("state {tone}")>{icon(sign)} {text::spelled_out(label)}</span> }
+        .into_any()
 }
 
 pub fn note(tone: &'static str, content: impl IntoAny) -> AnyView {

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use countersign_core::json::{Json, needs_quotes};
 use countersign_core::protocol::definition::{Field, FieldType};
-use countersign_core::text;
+use countersign_core::{code, text};
 use leptos::prelude::*;
 
+use super::code_view::{code_view, folded_code_view};
 use super::display::{badge, expander, fact};
 use super::flow::{pages, slice};
 use super::sideways::sideways;
@@ -15,6 +16,7 @@ use crate::platform::time;
 
 /// About how many values show unfolded. The rest wait behind folds, so that the page stays small.
 pub const BUDGET: usize = 240;
+const VIEWER_BUDGET: usize = 13;
 const PAGE: usize = 60;
 const MAX_COLUMNS: usize = 10;
 /// An array with at most this many values, and no text among them, is written on one line.
@@ -24,6 +26,7 @@ const INLINE_VALUES: usize = 24;
 pub fn fields(value: &Json, declared: &[Field]) -> AnyView {
     match value {
         Json::Object(entries) if !entries.is_empty() => object(value, declared, BUDGET),
+        Json::String(text) if code::is_code("", text) => code_view("Fields", text),
         other => view! { <div class="lone">{any(other, BUDGET)}</div> }.into_any(),
     }
 }
@@ -135,7 +138,7 @@ pub fn any(value: &Json, budget: usize) -> AnyView {
         Json::Array(_) if weight(value) <= INLINE_VALUES && has_no_text(value) => {
             token("literal", long(&value.to_string().replace(',', ", ")))
         }
-        _ if weight(value) > budget && budget < BUDGET => {
+        _ if cost(value) > budget && budget < BUDGET => {
             let hidden = text::count(weight(value) - 1, "value");
             let value = Arc::new(value.clone());
             let outline = if value.is_object() {
@@ -159,6 +162,24 @@ pub fn any(value: &Json, budget: usize) -> AnyView {
         ),
         _ => object(value, &[], budget),
     }
+}
+
+/// The viewer, for text that belongs in it.
+fn as_code(key: &str, value: &Json, budget: usize) -> Option<AnyView> {
+    let written = value.as_str().filter(|text| code::is_code(key, text))?;
+    let name = if key.is_empty() { "Text" } else { key };
+    if budget >= VIEWER_BUDGET {
+        Some(code_view(name, written))
+    } else {
+        code::is_block(written).then(|| folded_code_view(name, written))
+    }
+}
+
+/// How much of a budget a value takes.
+fn cost(value: &Json) -> usize {
+    let mut blocks = 0;
+    value.each_text(&mut |text| blocks += usize::from(code::is_block(text)));
+    weight(value) + blocks * VIEWER_BUDGET
 }
 
 fn has_no_text(value: &Json) -> bool {
@@ -212,14 +233,15 @@ fn object(value: &Json, declared: &[Field], budget: usize) -> AnyView {
             )
         })
         .collect();
-    let each = share(weight(value), rows.len().min(PAGE), budget);
+    let each = share(cost(value), rows.len().min(PAGE), budget);
     let row = move |(is_repeated, field, value): &(bool, Field, Json)| {
         fact(
             view! {
                 {label(field)}
                 {is_repeated.then(|| badge("danger", "duplicate key"))}
             },
-            typed(value, field.field_type, each),
+            as_code(&field.name, value, each)
+                .unwrap_or_else(|| typed(value, field.field_type, each)),
         )
     };
     paged(
@@ -233,13 +255,9 @@ fn object(value: &Json, declared: &[Field], budget: usize) -> AnyView {
 }
 
 fn list(items: &[Json], budget: usize) -> AnyView {
-    let each = share(
-        items.iter().map(weight).sum(),
-        items.len().min(PAGE),
-        budget,
-    );
+    let each = share(items.iter().map(cost).sum(), items.len().min(PAGE), budget);
     let items = items.to_vec();
-    let item = move |item: &Json| view! { <li>{any(item, each)}</li> };
+    let item = move |item: &Json| view! { <li>{as_code("", item, each).unwrap_or_else(|| any(item, each))}</li> };
     paged(
         PAGE,
         items.len(),
@@ -258,10 +276,14 @@ fn columns(items: &[Json]) -> Option<Vec<String>> {
         .iter()
         .map(|(key, _)| key.clone())
         .collect();
+    let fits_a_cell =
+        |key: &str, cell: &Json| !cell.as_str().is_some_and(|text| code::is_code(key, text));
     let alike = |item: &Json| {
         item.entries().len() == keys.len()
             && item.repeated_keys().is_empty()
-            && keys.iter().all(|key| item.get(key).is_some())
+            && keys
+                .iter()
+                .all(|key| item.get(key).is_some_and(|cell| fits_a_cell(key, cell)))
     };
     (items.len() > 1 && (1..=MAX_COLUMNS).contains(&keys.len()) && items.iter().all(alike))
         .then_some(keys)
@@ -270,7 +292,7 @@ fn columns(items: &[Json]) -> Option<Vec<String>> {
 fn table(items: &[Json], columns: &[String], budget: usize) -> AnyView {
     let size = (BUDGET / columns.len()).min(PAGE);
     let each = share(
-        items.iter().map(weight).sum(),
+        items.iter().map(cost).sum(),
         items.len().min(size) * columns.len(),
         budget,
     );

@@ -2,32 +2,17 @@
 
 use leptos::html;
 use leptos::prelude::*;
-use wasm_bindgen::prelude::*;
-use web_sys::ResizeObserver;
 
 use super::flow::when;
+use super::resize::on_resize;
 
 /// Scrolls sideways, and says so while some of its `parts` are cut off. `content` is one element.
 pub fn sideways(parts: &'static str, content: AnyView) -> AnyView {
     let frame = NodeRef::<html::Div>::new();
     let is_cut = RwSignal::new(false);
-    let measure = Closure::<dyn Fn()>::new(move || {
+    on_resize(frame, move || {
         if let Some(frame) = frame.try_get_untracked().flatten() {
             is_cut.set(frame.scroll_width() > frame.client_width());
-        }
-    });
-    let observer = ResizeObserver::new(measure.as_ref().unchecked_ref()).ok();
-    let watch = StoredValue::new_local(observer.map(|observer| Watch {
-        observer,
-        _measure: measure,
-    }));
-    Effect::new(move || {
-        if let Some(frame) = frame.get()
-            && let Some(content) = frame.first_element_child()
-            && let Some(watch) = &*watch.read_value()
-        {
-            watch.observer.observe(&frame);
-            watch.observer.observe(&content);
         }
     });
     let hint = move || view! { <small>{format!("Scroll sideways for more {parts} →")}</small> };
@@ -39,16 +24,4 @@ pub fn sideways(parts: &'static str, content: AnyView) -> AnyView {
         </div>
     }
     .into_any()
-}
-
-/// An observer must not outlive its callback.
-struct Watch {
-    observer: ResizeObserver,
-    _measure: Closure<dyn Fn()>,
-}
-
-impl Drop for Watch {
-    fn drop(&mut self) {
-        self.observer.disconnect();
-    }
 }

@@ -10,7 +10,14 @@ const TAIL_CHARS: usize = 200;
 
 /// `bdi` keeps a right-to-left string from reordering its neighbours.
 pub fn safe(written: &str) -> AnyView {
-    let pieces = text::reveal(written);
+    with_chips(written, text::reveal(written))
+}
+
+pub fn safe_code(written: &str) -> AnyView {
+    with_chips(written, text::reveal_in_code(written))
+}
+
+fn with_chips(written: &str, pieces: Vec<Piece>) -> AnyView {
     if let [] | [Piece::Plain(_)] = pieces[..] {
         return view! { <bdi>{written.to_owned()}</bdi> }.into_any();
     }

@@ -10,7 +10,7 @@ use leptos::prelude::*;
 
 use crate::state::store::{Topic, use_store};
 use crate::ui::{badge, capitalized, expander, fact, keyed, live, note, pages, safe, slice, when};
-use crate::views::parts::{age, empty, name, signed_text};
+use crate::views::parts::{Nothing, age, agent_mark, empty, name, screen_bar, signed_text};
 
 const PAGE: usize = 25;
 const FLAWS_UNFOLDED: usize = 3;
@@ -29,10 +29,10 @@ pub fn Problems() -> impl IntoView {
             .collect()
     };
     view! {
-        <div class="sheet">
-            <h2>"Problems"</h2>
+        {screen_bar("Problems", ())}
+        <div class="sheet narrow">
             <p class="muted">
-                "Events that could not be used as they came, and why. Each goes once its author has replaced it."
+                "What could not be used as it came, and why. Each goes once its author has replaced it."
             </p>
             {live(move || refusals().map(|counted| note("", counted)))}
             {keyed(
@@ -41,7 +41,7 @@ pub fn Problems() -> impl IntoView {
                     keys::from_hex(&author).map(|author| group(author, on_page)).into_any()
                 },
             )}
-            {when(move || problems.read().is_empty(), || empty("No problems."))}
+            {when(move || problems.read().is_empty(), || empty(Nothing::PROBLEMS))}
             {controls}
         </div>
     }
@@ -58,10 +58,10 @@ fn by_author(mut problems: Vec<Arc<Problem>>) -> Vec<Arc<Problem>> {
 fn refusals() -> Option<String> {
     let refused = use_store().sync.read().refused;
     let counts = [
-        (refused.forged, "event", "with a bad id or signature"),
-        (refused.too_large, "frame", "larger than 512 KiB"),
-        (refused.malformed, "frame", "that could not be read"),
-        (refused.strangers, "more event", "from untrusted keys"),
+        (refused.forged, "message", "with a bad id or signature"),
+        (refused.too_large, "message", "larger than 512 KiB"),
+        (refused.malformed, "message", "that could not be read"),
+        (refused.strangers, "more message", "from untrusted keys"),
     ];
     let said: Vec<_> = counts
         .iter()
@@ -95,9 +95,9 @@ fn group(author: PublicKey, on_page: Memo<Vec<Arc<Problem>>>) -> AnyView {
     };
     view! {
         <section class="card">
-            <h3>{name(author)}</h3>
-            <code class="muted">{keys::npub(&author)}</code>
+            <header>{agent_mark(author)} <h3>{name(author)}</h3></header>
             <ul class="lines">{keyed(ids, one)}</ul>
+            {expander("Key", move || view! { <code>{keys::npub(&author)}</code> })}
         </section>
     }
     .into_any()
@@ -125,7 +125,7 @@ fn row(problem: &Problem) -> AnyView {
             {flaws(first)}
             {(!rest.is_empty())
                 .then(|| expander(text::count(rest.len(), "more flaw"), move || flaws(&rest)))}
-            {signed_text("Raw event", problem.raw.clone())}
+            {signed_text("Signed text", problem.raw.clone())}
         </li>
     }
     .into_any()

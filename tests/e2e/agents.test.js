@@ -20,6 +20,7 @@ import {
   stranger,
 } from "./support/people.js";
 import {
+  filterBy,
   detail,
   downloaded,
   press,
@@ -56,6 +57,8 @@ test("an agent that loops comes first, and no old or offline status poses as cur
     await page.locator("[data-agent]").evaluateAll((all) => all.map((each) => each.dataset.status)),
     ["crashed", "running"],
   );
+  await card(page, biller).getByText("Key", { exact: true }).click();
+  await sees(card(page, biller), "DID");
   assert.match(
     await card(page, biller).innerText(),
     new RegExp(`Restart loop[^]*1 request[^]*ops[^]*${biller.npub}[^]*did:nostr:${biller.key}`),
@@ -103,16 +106,16 @@ test("each type has its own sentence, and rows filter by agent, channel and type
     query: `?view=agents&agent=${deployer.key}`,
     as: null,
   });
-  const sentences = await page.locator("[data-lifecycle] .dot").allInnerTexts();
+  const sentences = await page.locator("[data-lifecycle] .happening").allInnerTexts();
   assert.equal(new Set(sentences).size, 11);
   assert.match(sentences.join("\n"), /reported “hibernated”[^]*was reported crashed/);
   for (const [menu, value] of [
     ["Channel", "other"],
     ["Type", "shutdown"],
-    ["Agent", biller.key],
+    ["Agent", new RegExp(biller.npub.slice(-6))],
   ]) {
     await page.goto(`${site.url}?view=agents`);
-    await page.getByLabel(menu, { exact: true }).selectOption(value);
+    await filterBy(page, menu, value);
     await sees(page, "11 rows hidden by filters");
   }
 });
@@ -127,7 +130,7 @@ test("an owner's crash report is a problem until the proof arrives, and then a r
   await page.locator(`[data-problem="${crash.id}"]`).waitFor();
   relay.add(profile(deployer, "Deployer", [attestation()]));
   await sees(page, "No problems.");
-  await page.getByRole("link", { name: "Agents", exact: true }).click();
+  await page.getByRole("link", { name: /^Agents/ }).click();
   await sees(card(page, deployer), "Platform team");
   await sees(
     page.locator("[data-lifecycle][data-type=crashed]"),
@@ -230,7 +233,7 @@ test("an admin lists, registers, provisions and revokes, and each failure is exp
     await press(registry.locator(".buttons"), button);
     await sees(registry, outcome);
   };
-  await call("List the registry", "60 events a minute");
+  await call("List the registry", "60 messages a minute");
   await call("List the registry", "The registry has 1 agent");
   await page.getByLabel("public key").fill(` nostr:${biller.npub} `);
   await page.getByLabel("Name").fill("Büro");
@@ -298,13 +301,13 @@ test("a case's record is compared with the events, and a higher role can add its
     config: { api: api.url },
     query: `?request=${asked.id}`,
   });
-  await press(page, "Compare with the events");
+  await press(page, "Compare with what was signed");
   await sees(page, "it says “open”, and they say “approve”");
   record.state = "decided";
-  await press(page, "Compare with the events");
+  await press(page, "Compare with what was signed");
   await sees(page, "The record agrees");
   assert.equal(await page.getByText("Supersede…").count(), 0);
-  await page.getByRole("link", { name: "Agents", exact: true }).click();
+  await page.getByRole("link", { name: /^Agents/ }).click();
   await press(page, "Load roles");
   await sees(page, "Loaded 2 roles");
   await page.goBack();
@@ -329,9 +332,9 @@ test("a record that is decided disagrees with a request that only expired, and i
     query: `?request=${asked.id}`,
   });
   signer.hold();
-  await press(page, "Compare with the events");
+  await press(page, "Compare with what was signed");
   await until(() => signer.prompts.length);
   await press(page, "Cancel");
-  await press(page, "Compare with the events");
+  await press(page, "Compare with what was signed");
   await sees(page, "it says “decided”, and they say “expired”");
 });

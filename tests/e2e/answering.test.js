@@ -1,11 +1,12 @@
 // Drafts, the viewer's place in the list, and keys that say why they did nothing.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { admin, admin2, decision, now, queue, request, tag } from "./support/people.js";
+import { admin, admin2, decision, now, profile, queue, request, tag } from "./support/people.js";
 import {
   content,
   detail,
   figure,
+  filterBy,
   inState,
   press,
   row,
@@ -133,6 +134,7 @@ test("Decided is narrowed by outcome, person, and the days of the viewer's zone"
   const noon = Date.UTC(2026, 0, 10, 12) / 1000;
   const [early, late] = ["a", "b"].map((d) => request(d, { at: noon - 60 }));
   const events = [
+    profile(admin, "Team lead"),
     early,
     late,
     decision(early, "approve", { by: admin, at: noon }),
@@ -140,11 +142,16 @@ test("Decided is narrowed by outcome, person, and the days of the viewer's zone"
   ];
   const context = { timezoneId: "Asia/Tokyo" };
   const { page } = await stage(t, { events, query: "?view=decided", context });
+  const chooseDay = async (label, day) => {
+    await press(page, "Filter");
+    await page.getByLabel(label, { exact: true }).fill(day);
+    await page.keyboard.press("Escape");
+  };
   for (const [narrow, expected] of [
-    [() => page.getByLabel("Outcome").selectOption("rejected"), late],
-    [() => page.getByLabel("Decided by").selectOption(admin.key), early],
-    [() => page.getByLabel("From", { exact: true }).fill("2026-01-11"), late],
-    [() => page.getByLabel("To", { exact: true }).fill("2026-01-10"), early],
+    [() => filterBy(page, "Outcome", "Rejected"), late],
+    [() => filterBy(page, "Decided by", "Team lead"), early],
+    [() => chooseDay("From", "2026-01-11"), late],
+    [() => chooseDay("To", "2026-01-10"), early],
   ]) {
     await narrow();
     await until(async () => String(await listed(page)) === expected.id);

@@ -38,7 +38,7 @@ test("bulk leaves out critical and flagged requests, and can be stopped half-way
   await until(() => release);
   await press(page, "Stop");
   release();
-  await sees(page, "A relay has taken 2 of 5");
+  await sees(page, "The server has taken 2 of 5");
   await sleep(300);
   assert.match(
     await page.locator(".frozen").innerText(),
@@ -47,7 +47,7 @@ test("bulk leaves out critical and flagged requests, and can be stopped half-way
   await press(page, "Close");
   await press(page, "Review 5 selected…");
   await press(page, "Reject 3");
-  await sees(page, "A relay has taken 3 of 3");
+  await sees(page, "The server has taken 3 of 3");
   assert.deepEqual(
     relay.published.map((event) => tag(event, "e")),
     plain.map(({ id }) => id),
@@ -94,7 +94,7 @@ test("bulk shows each subject, and skips a request that expires during the revie
   await page.clock.setSystemTime(Date.now() + 601_000);
   await figure(page, "pending", 1);
   await press(page, "Approve 2");
-  await sees(page, "A relay has taken 1 of 2");
+  await sees(page, "The server has taken 1 of 2");
   assert.deepEqual(
     relay.published.map((event) => tag(event, "e")),
     [sound.id],

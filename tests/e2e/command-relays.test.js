@@ -192,7 +192,7 @@ test("a passing fault is retried a few times, and a duplicate counts only if the
   assert.equal(relay.published.length, 5);
   refuse(() => "duplicate: have a newer one");
   const outdated = await run(["panel", "state", "ops"], {}, "{}").exit;
-  assert.deepEqual([outdated.code, /does not hold this event/.test(outdated.stderr)], [2, true]);
+  assert.deepEqual([outdated.code, /does not hold it/.test(outdated.stderr)], [2, true]);
 });
 
 test("an event past the relay's size limit is not sent", async (t) => {

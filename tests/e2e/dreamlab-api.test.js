@@ -20,12 +20,12 @@ test("a case is found on an API that decodes nothing in its path", async (t) => 
     config: { api: api.url },
     query: `?request=${plain.id}`,
   });
-  await press(page, "Compare with the events");
+  await press(page, "Compare with what was signed");
   await sees(page, "The record agrees");
 
   api.routes["GET cases"] = () => [200, JSON.stringify({ cases: [record(escaped, "urn:case 2")] })];
   await page.goto(`${site.url}?request=${escaped.id}`);
-  await press(page, "Compare with the events");
+  await press(page, "Compare with what was signed");
   await sees(page, "The record agrees");
 });
 

@@ -121,7 +121,7 @@ test("the element takes a prefix in the address, or keeps out of it", async (t) 
     assert.equal(await page.inputValue("[type=search]"), "");
     assert.equal(page.url(), `${site.origin}/host.html${own}${added}`);
     await page.reload();
-    await (added ? detail(page, asked) : page.getByText("Pending actions")).waitFor();
+    await (added ? detail(page, asked) : page.getByText("Needs you now")).waitFor();
   }
 });
 

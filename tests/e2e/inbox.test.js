@@ -25,6 +25,7 @@ import {
   detail,
   downloaded,
   figure,
+  filterBy,
   inState,
   press,
   row,
@@ -67,7 +68,7 @@ test("a request shows its labels, types, facts and countdown", async (t) => {
     /Window opens at\s+Sep 21, 2026.*UTC[^]*other/,
     /release/,
     /build b-7/,
-    /Risk tier\s+Low/,
+    /Low risk/,
     /0\.8/,
     /evil\.example ↗/,
     /Twin \(npub1/,
@@ -222,19 +223,19 @@ test("search, filters and sorting live in the address", async (t) => {
     await listed(found);
   }
   for (const [menu, value, found] of [
-    ["Priority", "high", a],
-    ["Agent", biller.key, b],
+    ["Priority", "High", a],
+    ["Agent", "Accounts", b],
     ["Category", "release", a],
-    ["Risk", "high", b],
-    ["For anyone", "1", c],
+    ["Risk", "High", b],
+    ["Delegated to", "Me", c],
   ]) {
     await sees(page, "2 requests hidden by filters");
     await page.getByRole("link", { name: "Show all" }).click();
-    await page.getByLabel(menu, { exact: true }).selectOption(value);
+    await filterBy(page, menu, value);
     await listed(found);
   }
-  await page.getByRole("link", { name: "Show all" }).click();
-  await page.getByLabel("Sort").selectOption("newest");
+  await press(page, /Delegated to\s*Me/);
+  await filterBy(page, "Sort", "Newest");
   await page.reload();
   await listed(c, b, a);
 });

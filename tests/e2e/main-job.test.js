@@ -142,12 +142,12 @@ test("the overview shows requests, panels and lifecycle rows to a member with no
   for (const name of ["panels", "pending", "agents"]) await figure(page, name, 1);
   assert.match(
     await row(page, asked).innerText(),
-    /High\s+Ship a\?\s+Checks pass\s+service: api\s+Deployer/,
+    /Ship a\?\s+Checks pass\s+service: api\s+\d min ago\s+High\s+Deployer/,
   );
   assert.equal(await page.locator("[data-action=approve]").count(), 0);
   assert.match(
     await page.locator(`[data-panel="${deployer.key}:ops"]`).innerText(),
-    /Deploys\s+status-board\s+What is going out[^]*1 field, 1 action/,
+    /Deploys\s+What is going out\s+Deployer[^]*stage\s+build/,
   );
   assert.equal(await page.locator("[data-key=stage]").innerText(), "build");
   await page
@@ -202,7 +202,7 @@ test("with no settings, a set-up screen asks and remembers", async (t) => {
 });
 
 async function pictureForReadme(page) {
-  await page.getByRole("link", { name: "Drop the table" }).click();
+  await page.getByRole("link", { name: "Encrypt the orders" }).click();
   await page.mouse.move(0, 0);
   await sleep(1000);
   await page.locator(".countersign-root").screenshot({ path: join(root, "docs/images/inbox.png") });

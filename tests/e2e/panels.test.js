@@ -121,7 +121,7 @@ test("the examples in the docs publish as they are printed", async (t) => {
   });
   for (const { name, defined, state } of examples) {
     await go(page, name);
-    await sees(page.locator("[data-panel] header"), JSON.parse(defined).schema);
+    await sees(page.locator("[data-panel] header"), JSON.parse(defined).title);
     for (const key of Object.keys(JSON.parse(state))) await value(page, key).waitFor();
     assert.deepEqual(await accessibilityFaults(page), [], name);
     if (process.env.PICTURES)
@@ -281,6 +281,6 @@ test("Problems names the path, what was found, what is allowed and what was mean
     await problem.innerText(),
     /layout\s+Found "mosaic"\. Allowed: one of inbox-table[^]*fields\[0\]\.fieldType[^]*Did you mean `field_type`\?/,
   );
-  await problem.getByText("Raw event").click();
+  await problem.getByText("Signed text").click();
   await sees(problem, flawed.sig);
 });

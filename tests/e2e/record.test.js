@@ -120,7 +120,7 @@ test("on an open relay, a conflict shows in the row, the bar, the CSV and the re
   await resolved(row(page, asked), "conflict");
   for (const place of [
     row(page, asked),
-    page.locator(".bar"),
+    page.locator(".decision-bar"),
     page.locator(".reading > .heading"),
   ]) {
     await sees(place, "Conflict");
@@ -154,7 +154,7 @@ test("a gate that slept past its deadline stays shut, and the decision shows as 
     as: null,
   });
   await page.locator(`[data-request="${late.asked.id}"][data-late]`).getByText("Late").waitFor();
-  await sees(page.locator("[data-detail][data-late] .bar"), "after the deadline");
+  await sees(page.locator("[data-detail][data-late] .decision-bar"), "after the deadline");
   await page.locator(`[data-request="${early.asked.id}"]:not([data-late])`).waitFor();
 });
 
@@ -225,7 +225,10 @@ test("a new browser has the same history as one that saw everything live", async
   for (const { page } of [live, fresh]) {
     await until(async () => (await page.locator("[data-request]").count()) === 7);
     await synced(page);
-    exports.push([await downloaded(page, "Export CSV"), await downloaded(page, "Export events")]);
+    exports.push([
+      await downloaded(page, "Export CSV"),
+      await downloaded(page, "Export signed text"),
+    ]);
   }
   assert.deepEqual(exports[1], exports[0]);
   assert.deepEqual(
@@ -256,7 +259,7 @@ test("a removed admin's decisions stay decided", async (t) => {
   await kill(server);
   await serve(t, ["--admin", admin.key], server);
   const { page } = await visit(t, `${server.page}?request=${asked.id}`, { as: admin2 });
-  await sees(page.locator(".bar"), "Approved by Second admin, a former admin");
+  await sees(page.locator(".decision-bar"), "Approved by Second admin, a former admin");
   await figure(page, "pending", 0);
   assert.equal(await page.getByText("Supersede").count(), 0);
 });
@@ -350,7 +353,7 @@ test("a page that was open when an admin was added says that it needs a reload",
   const asked = request("a");
   await publish(asked);
   const { page } = await visit(t, `${server.page}?request=${asked.id}`);
-  await sees(page, "Compare with the events");
+  await sees(page, "Compare with what was signed");
   await kill(server);
   await serve(t, [...ARGUMENTS, "--admin", member.key], server);
   await (await Socket.open(t, server.url)).publish(decision(asked, "approve", { by: member }));

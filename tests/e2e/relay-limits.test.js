@@ -21,7 +21,7 @@ test("a decision too large for strfry is stopped before the prompt, and its reas
   const reason = "x".repeat(32_600);
   await page.fill("[data-reason]", reason);
   await detail(page, asked).locator("[data-action=reject]").click();
-  await sees(detail(page, asked), `${relay.url} has a limit of 65536 bytes for a whole event`);
+  await sees(detail(page, asked), `${relay.url} has a limit of 65536 bytes for a whole message`);
   assert.equal(signer.prompts.length, 0);
   assert.equal(await page.inputValue("[data-reason]"), reason);
 });

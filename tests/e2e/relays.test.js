@@ -128,7 +128,7 @@ test("a fast clock and a backdated event hide nothing", async (t) => {
     inWorker: fast,
     as: null,
   });
-  await sees(page, "10 minutes ago");
+  await sees(page, "10 min ago");
   relay.add(request("live", { at: now() }), request("live-old", { at: now() - 3 * 86_400 }));
   await figure(page, "pending", 3);
   relay.goDown();
@@ -240,7 +240,7 @@ test("huge frames, forgeries and a flood of strangers are counted, and push noth
   relay.clients.forEach(({ socket }) => socket.send("[[[["));
   await sees(
     page,
-    /1 event with a bad id.*1 frame larger than 512 KiB; 1 frame that could not be read; \d+ more events from untrusted/,
+    /1 message with a bad id.*1 message larger than 512 KiB; 1 message that could not be read; \d+ more messages from untrusted/,
   );
   await figure(page, "pending", 2);
   await page.locator(`[data-problem="${faulty.id}"]`).waitFor();

@@ -25,11 +25,11 @@ test("when the signer misbehaves, nothing is published and the page says why", a
     [
       (template) =>
         signer.sign({ ...template, content: template.content.replaceAll("approve", "reject") }),
-      /changed the event's content/,
+      /changed the message's content/,
     ],
-    [(template) => signer.sign({ ...template, tags: [] }), /changed the event's tags/],
+    [(template) => signer.sign({ ...template, tags: [] }), /changed the message's tags/],
     [(template) => ({ ...signer.sign(template), sig: "0".repeat(128) }), /invalid signature/],
-    [() => ({ id: 7 }), /not a signed event/],
+    [() => ({ id: 7 }), /not a signed message/],
   ];
   for (const [answer, why] of faults) {
     signer.answer = answer;

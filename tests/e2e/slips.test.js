@@ -199,7 +199,7 @@ test("a delegation to someone who cannot decide is refused", async (t) => {
   await page.getByLabel("Other action").selectOption("delegate");
   await page.getByLabel("Delegate to").fill(member.npub);
   await button(page, "delegate").click();
-  await sees(page.locator(".bar"), "cannot decide this request");
+  await sees(page.locator(".decision-bar"), "cannot decide this request");
   assert.equal(signer.prompts.length, 0);
 });
 
@@ -209,7 +209,7 @@ test("Ctrl+Enter on a link is the browser's, and signs nothing", async (t) => {
   await button(detail(page, asked), "approve").click({ trial: true });
   await page.keyboard.press("a");
   await sees(page, "Ctrl+Enter signs: approve");
-  await detail(page, asked).locator(".heading a").focus();
+  await detail(page, asked).locator(".screen-bar a:not(.back)").focus();
   await Promise.all([context.waitForEvent("page"), page.keyboard.press("Control+Enter")]);
   assert.equal(signer.prompts.length, 0);
 });

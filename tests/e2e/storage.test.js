@@ -55,7 +55,7 @@ test("a return visit draws from the cache, keeps what the relay dropped, and ver
   await synced(page);
   await sees(detail(page, current), "for version 1");
   await press(page, "Preferences");
-  await sees(page, "has verified 0 events");
+  await sees(page, "has verified 0 signatures");
   await Promise.all([page.waitForEvent("load"), press(page, "Clear the cache")]);
   await synced(page);
   assert.doesNotMatch(await detail(page, current).innerText(), /for version 1/);
@@ -127,7 +127,7 @@ test("a signed decision survives a crash of its tab, and a second tab sends the 
   ]);
   const second = await context.newPage();
   await second.goto(url);
-  await sees(second, "no relay has confirmed it");
+  await sees(second, "no server has confirmed it");
   relay.down = false;
   await inState(detail(second, asked), "decided");
   assert.deepEqual(relay.published.at(-1), relay.published[0]);

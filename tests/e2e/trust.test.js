@@ -240,10 +240,10 @@ test("numbers keep their digits in the view, the clipboard, an amendment and an 
   await page.getByRole("link", { name: "Decided" }).click();
   await row(page, asked).waitFor();
   assert.ok((await downloaded(page, "Export CSV")).includes(fields.replaceAll('"', '""')));
-  assert.deepEqual((await downloaded(page, "Export events")).trim().split("\n").map(JSON.parse), [
-    asked,
-    relay.published[0],
-  ]);
+  assert.deepEqual(
+    (await downloaded(page, "Export signed text")).trim().split("\n").map(JSON.parse),
+    [asked, relay.published[0]],
+  );
 });
 
 test("hidden characters show, in a value, a key, a title and a name", async (t) => {
@@ -257,7 +257,7 @@ test("hidden characters show, in a value, a key, a title and a name", async (t) 
     reasoning: "مرحبا שלום 👩‍💻 ❤️ <img src=x>",
   });
   const { page } = await opened(t, asked, { events: [asked, profile(deployer, hidden)] });
-  for (const place of ["h2", ".heading a", "dt", "dd"]) {
+  for (const place of ["h2", ".screen-bar a:not(.back)", "dt", "dd"]) {
     assert.deepEqual(
       await detail(page, asked)
         .locator(`${place}:has(mark)`)

@@ -86,10 +86,10 @@ impl fmt::Display for Mismatch {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Author => f.write_str("signed with another account"),
-            Self::Kind => f.write_str("changed the event's kind"),
-            Self::Tags => f.write_str("changed the event's tags"),
-            Self::Content => f.write_str("changed the event's content"),
-            Self::Date => f.write_str("changed the event's date"),
+            Self::Kind => f.write_str("changed the message's kind"),
+            Self::Tags => f.write_str("changed the message's tags"),
+            Self::Content => f.write_str("changed the message's content"),
+            Self::Date => f.write_str("changed the message's date"),
         }
     }
 }

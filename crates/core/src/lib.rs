@@ -19,6 +19,8 @@ pub mod changes;
 #[doc(hidden)]
 pub mod chat;
 #[doc(hidden)]
+pub mod code;
+#[doc(hidden)]
 pub mod export;
 #[doc(hidden)]
 pub mod feed;

@@ -4,6 +4,8 @@
 //! end of a command out of sight. The page shows each as a chip, and leaves real scripts and emoji alone.
 
 const SPACE_RUN: usize = 24;
+/// Code aligns its columns with spaces.
+const SPACE_RUN_IN_CODE: usize = 64;
 const LINE_BREAK_RUN: usize = 5;
 
 /// The only flags that are spelled with tag characters: England, Scotland and Wales.
@@ -21,12 +23,21 @@ pub enum Piece<'a> {
 }
 
 pub fn reveal(text: &str) -> Vec<Piece<'_>> {
+    reveal_gaps_from(SPACE_RUN, text)
+}
+
+pub fn reveal_in_code(text: &str) -> Vec<Piece<'_>> {
+    reveal_gaps_from(SPACE_RUN_IN_CODE, text)
+}
+
+/// `gap` is how many spaces in a row count as hiding what follows.
+fn reveal_gaps_from(gap: usize, text: &str) -> Vec<Piece<'_>> {
     let mut pieces = Vec::new();
     let mut plain_from = 0;
     let mut at = 0;
     let mut before = None;
     while let Some(current) = text[at..].chars().next() {
-        let Run { length, label } = next_run(before, current, &text[at..]);
+        let Run { length, label } = next_run(gap, before, current, &text[at..]);
         if let Some(label) = label {
             if plain_from < at {
                 pieces.push(Piece::Plain(&text[plain_from..at]));
@@ -121,9 +132,9 @@ impl Run {
 }
 
 /// The run that starts `rest`, whose first character is `current`.
-fn next_run(before: Option<char>, current: char, rest: &str) -> Run {
+fn next_run(gap: usize, before: Option<char>, current: char, rest: &str) -> Run {
     if is_blank(current) {
-        return blank_run(rest);
+        return blank_run(gap, rest);
     }
     if current.is_ascii_graphic() {
         return Run::plain(1);
@@ -144,7 +155,7 @@ fn next_run(before: Option<char>, current: char, rest: &str) -> Run {
     Run::hidden(repeats * current.len_utf8(), label)
 }
 
-fn blank_run(rest: &str) -> Run {
+fn blank_run(gap: usize, rest: &str) -> Run {
     // A carriage return is ordinary only before a line feed.
     let ends_it = |(at, c): &(usize, char)| {
         !is_blank(*c) || (*c == '\r' && !rest[at + 1..].starts_with('\n'))
@@ -158,10 +169,13 @@ fn blank_run(rest: &str) -> Run {
     }
     let breaks = run.matches('\n').count();
     let spaces = run.chars().filter(|c| !matches!(c, '\n' | '\r')).count();
-    let label = match (breaks, spaces) {
-        (LINE_BREAK_RUN.., _) => Some(format!("{breaks} line breaks")),
+    // A tab is as wide as four spaces, and an ideographic space as two.
+    let width = spaces + 3 * run.matches('\t').count() + run.matches('\u{3000}').count();
+    let is_gap = breaks == 0 && (spaces >= gap || width >= SPACE_RUN_IN_CODE);
+    let label = match breaks {
+        LINE_BREAK_RUN.. => Some(format!("{breaks} line breaks")),
         // Indentation after a line break may run deeper than a gap inside a line.
-        (0, SPACE_RUN..) | (_, 80..) => Some(format!("{spaces} spaces")),
+        _ if is_gap || width >= 80 => Some(format!("{spaces} spaces")),
         _ => None,
     };
     Run {

@@ -171,7 +171,7 @@ fn a_decision_is_parked_when_its_request_lapses_before_a_relay_takes_it() {
     let expiring = request("a", T0).tag(&["deadline", &(NOW + 10).to_string()]);
     let mut page = Page::approving(expiring.sign(&DEPLOYER));
     page.fold.advance(NOW + 11);
-    page.assert_parks("expired before a relay took");
+    page.assert_parks("expired before the server took");
 }
 
 #[test]

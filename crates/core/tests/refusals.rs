@@ -68,7 +68,7 @@ fn a_relay_that_names_no_limit_on_content_takes_a_whole_event_of_64_kib() {
         let too_large = limits.check_draft(&draft).unwrap_err();
         assert_eq!(
             too_large.to_string(),
-            "has a limit of 65536 bytes for a whole event, and this has 65537"
+            "has a limit of 65536 bytes for a whole message, and this has 65537"
         );
         assert_eq!(limits.check_event(&draft.sign(&ADMIN)), Err(too_large));
     }

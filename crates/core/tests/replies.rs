@@ -70,7 +70,7 @@ fn a_duplicate_that_the_relay_does_not_hold_is_refused() {
         let Delivery::Refused(words) = delivery_in_the_end(&mut world, &answer) else {
             panic!("it was not refused");
         };
-        assert!(words.contains("does not hold this event"));
+        assert!(words.contains("does not hold it"));
         assert_eq!(world.fold.figures().pending, 1);
     }
 }

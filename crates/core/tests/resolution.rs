@@ -362,3 +362,28 @@ fn the_delegate_is_named_by_the_newest_delegation_that_counts() {
         Some(ADMIN.public_key())
     );
 }
+
+#[test]
+fn the_days_summary_counts_only_approvals_in_time_as_approved() {
+    let decided = |d, action, asked_at: u64, wait| {
+        let deadline = (asked_at + 100).to_string();
+        let asked = request(d, asked_at)
+            .tag(&["deadline", &deadline])
+            .sign(&DEPLOYER);
+        [
+            decision(&asked, action, asked_at + wait).sign(&ADMIN),
+            asked,
+        ]
+    };
+    let events = [
+        decided("in time", "approve", T0, 10),
+        decided("refused", "reject", T0, 20),
+        decided("late", "approve", T0, 900),
+        decided("last week", "approve", T0 - 7 * 86_400, 1),
+    ];
+    let summary = fold_of(events.iter().flatten()).day_summary();
+    assert_eq!(
+        (summary.approved, summary.not_approved, summary.median_wait),
+        (1, 2, Some(20))
+    );
+}

@@ -9,8 +9,8 @@ use super::day;
 use super::status::Status;
 use crate::platform::time;
 use crate::state::store::{Topic, use_store};
-use crate::ui::{badge, fact, live, safe};
-use crate::views::parts::{copy_button, link, name};
+use crate::ui::{badge, expander, fact, live, safe, state};
+use crate::views::parts::{agent_mark, copy_button, link, name};
 
 const PANELS_NAMED: usize = 6;
 const OWNERS_NAMED: usize = 6;
@@ -128,8 +128,15 @@ pub fn AgentCard(agent: PublicKey) -> impl IntoView {
             data-status=move || status.get().reported.word()
             data-silent=move || status.get().is_silent().then_some("")
         >
-            <h3>{name(agent)}</h3>
-            <p class="heading">{move || badge(status.get().tone(), &words.read())} {live(marks)}</p>
+            <header>
+                {agent_mark(agent)} <div>
+                    <h3>{name(agent)}</h3>
+                    <p class="heading">
+                        {move || state(status.get().tone(), status.get().sign(), &words.read())}
+                        {live(marks)}
+                    </p>
+                </div>
+            </header>
             <div
                 class="day"
                 class:dated=move || !status.get().is_current
@@ -148,14 +155,21 @@ pub fn AgentCard(agent: PublicKey) -> impl IntoView {
                         pending,
                     ),
                 )} {fact("Panels", live(panels))}
-                {fact(
-                    "npub",
-                    view! {
-                        <code>{keys::npub(&agent)}</code>
-                        {copy_button("Copy", keys::npub(&agent))}
-                    },
-                )} {fact("DID", view! { <code>{keys::did(&agent)}</code> })}
             </dl>
+            {expander("Key", move || keys_of(&agent))}
         </section>
     }
+}
+
+fn keys_of(agent: &PublicKey) -> AnyView {
+    let npub = view! {
+        <code>{keys::npub(agent)}</code>
+        {copy_button("Copy", keys::npub(agent))}
+    };
+    view! {
+        <dl class="facts">
+            {fact("npub", npub)} {fact("DID", view! { <code>{keys::did(agent)}</code> })}
+        </dl>
+    }
+    .into_any()
 }

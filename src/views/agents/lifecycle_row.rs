@@ -7,11 +7,14 @@ use countersign_core::protocol::lifecycle::{AgentStatus, Report, TYPES};
 use countersign_core::{EventId, keys, text};
 use leptos::prelude::*;
 
+use super::status::sign_of;
 use crate::platform::time;
 use crate::state::navigation::use_navigation;
 use crate::state::store::{Topic, use_store};
-use crate::ui::{Options, expander, keyed, live, pages, safe, slice, when};
-use crate::views::parts::{address_menu, age, agent_options, empty, name};
+use crate::ui::{Options, expander, icon, keyed, live, pages, safe, slice, when};
+use crate::views::parts::{
+    Choice, Nothing, age, agent_options, empty, filter_chips, filter_menu, name,
+};
 
 const PAGE: usize = 30;
 const MAX_OPTIONS: usize = 100;
@@ -80,11 +83,8 @@ pub fn LifecycleRows(#[prop(optional)] limit: Option<usize>) -> impl IntoView {
                 }
             },
         )}
-        <ul class="lines">{keyed(ids, one)}</ul>
-        {when(
-            move || all.read().is_empty(),
-            || empty("No agent has reported starting or stopping."),
-        )}
+        <ul class="timeline">{keyed(ids, one)}</ul>
+        {when(move || all.read().is_empty(), || empty(Nothing::ACTIVITY))}
         {controls}
     }
 }
@@ -114,13 +114,19 @@ fn filters(all: Memo<Vec<LifecycleRow>>) -> AnyView {
             &report.what
         })
         .into_iter()
-        .map(|word| (word.clone(), text::shorten(&word, 40)))
+        .map(|word| (word.clone(), word.replace('_', " ")))
         .collect()
     };
+    let choices = vec![
+        Choice::among("Agent", "agent", agent_options),
+        Choice::among("Channel", "channel", channels),
+        Choice::among("Type", "type", types),
+    ];
     view! {
-        <div class="filters">
-            {address_menu("Agent", "agent", agent_options)}
-            {address_menu("Channel", "channel", channels)} {address_menu("Type", "type", types)}
+        <div class="filters activity-bar">
+            <h3>"Activity"</h3>
+            {filter_menu(choices.clone())}
+            {filter_chips(choices)}
         </div>
     }
     .into_any()
@@ -140,7 +146,7 @@ fn row(row: Memo<LifecycleRow>) -> AnyView {
             _ => Some(format!(
                 "{} ({} in {over})",
                 row.newest().predicate(),
-                text::count(count(), "event")
+                text::count(count(), "report")
             )),
         };
         sentence(row.newest(), what)
@@ -185,23 +191,15 @@ fn sentence(report: &Arc<Report>, what: Option<String>) -> AnyView {
             && report.follows_a_command()
             && owners.iter().any(|owner| owner.key == *actor)
     });
-    let reporter = if report.signer == report.agent {
-        "the agent".into_any()
-    } else {
-        view! {
-            "its owner, "
-            {name(report.signer)}
-        }
-        .into_any()
-    };
-    let dot = format!(
-        "dot {}",
-        report.status().unwrap_or(AgentStatus::Unknown).word()
-    );
+    let reporter = (report.signer != report.agent)
+        .then(|| (" · reported by its owner, ", name(report.signer)));
+    let status = report.status().unwrap_or(AgentStatus::Unknown);
     view! {
-        <span class=dot>
-            <strong>{name(report.agent)}</strong>
-            " "
+        <span class=format!(
+            "happening {}",
+            status.word(),
+        )>
+            {icon(sign_of(status))} <strong>{name(report.agent)}</strong> " "
             {safe(&text::shorten(&what.unwrap_or_else(|| report.predicate()), 160))}
             {actor
                 .map(|owner| {
@@ -213,8 +211,8 @@ fn sentence(report: &Arc<Report>, what: Option<String>) -> AnyView {
                 })}
         </span>
         <small>
-            "In " {safe(&text::shorten(&channel, 60))} " · reported by " {reporter} " · "
-            {age(report.created_at)} {report.cause.as_deref().map(|cause| (" · ", safe(cause)))}
+            {age(report.created_at)} " · in " {safe(&text::shorten(&channel, 60))} {reporter}
+            {report.cause.as_deref().map(|cause| (" · ", safe(cause)))}
         </small>
     }
     .into_any()

@@ -6,6 +6,7 @@ mod lifecycle_row;
 mod registry;
 mod registry_form;
 mod status;
+mod troubled;
 
 use countersign_core::fold::Fold;
 use countersign_core::keys;
@@ -17,9 +18,10 @@ use crate::state::deployment::use_settings;
 use crate::state::navigation::use_navigation;
 use crate::state::store::{Topic, use_store};
 use crate::ui::{keyed, pages, slice, when};
-use crate::views::parts::{empty, link};
+use crate::views::parts::{Nothing, empty, link, screen_bar};
 
 pub use lifecycle_row::LifecycleRows;
+pub use troubled::{TroubledAgents, troubled_agents};
 
 use card::AgentCard;
 use registry::RegistryAdmin;
@@ -30,7 +32,7 @@ const PAGE: usize = 20;
 fn most_troubled_first(fold: &Fold) -> Vec<String> {
     let agents = fold.known_agents();
     let rank = |agent| {
-        if fold.is_looping(agent) || fold.is_silent(agent) {
+        if troubled::is_troubled(fold, agent) {
             AgentStatus::Crashed
         } else {
             fold.status(agent).0
@@ -55,17 +57,11 @@ pub fn Agents() -> impl IntoView {
     let settings = use_settings();
     let account = use_account();
     let chosen = Memo::new(move |_| keys::parse(&navigation.param("agent")).ok());
-    // An agent falls silent with time, and without an event.
-    let silent = Memo::new(move |_| {
-        store.now.track();
-        let mut agents = store.peek(Fold::known_agents);
-        agents.retain(|agent| store.peek(|fold| fold.is_silent(agent)));
-        agents
-    });
+    let troubled = troubled_agents();
     let agents = Memo::new(move |_| match chosen.get() {
         Some(agent) => vec![agent.to_hex()],
         None => {
-            silent.with(|_| store.read(&[Topic::Agents, Topic::Definitions], most_troubled_first))
+            troubled.with(|_| store.read(&[Topic::Agents, Topic::Definitions], most_troubled_first))
         }
     });
     let (range, controls) = pages(PAGE, move || agents.read().len());
@@ -75,20 +71,15 @@ pub fn Agents() -> impl IntoView {
             .into_any()
     };
     view! {
-        <div class="sheet wide">
-            <header>
-                <h2>"Agents"</h2>
-                {when(
-                    move || chosen.get().is_some(),
-                    || link("", |route| route.with("agent", ""), "Show all agents"),
-                )}
-            </header>
+        {screen_bar("Agents", ())}
+        <div class="sheet">
+            {when(
+                move || chosen.get().is_some(),
+                || link("", |route| route.with("agent", ""), "Show all agents"),
+            )}
             <div class="cards">
                 {keyed(move || slice(&agents.read(), range.get()).to_vec(), card)}
-            </div>
-            {when(move || agents.read().is_empty(), || empty("No agent has published anything."))}
-            {controls}
-            <h2>"Activity"</h2>
+            </div> {when(move || agents.read().is_empty(), || empty(Nothing::AGENTS))} {controls}
             <LifecycleRows />
             {when(
                 move || settings.api.is_some() && account.admin().is_some(),

@@ -13,7 +13,7 @@ use crate::state::announcer::use_announcer;
 use crate::state::api::{ApiError, use_api};
 use crate::state::focus::use_focus;
 use crate::state::hosts::use_hosts;
-use crate::ui::{badge, button, live, note, pages, safe, slice, when};
+use crate::ui::{badge, button, expander, live, note, pages, safe, slice, when};
 use crate::views::parts::name;
 
 const PAGE: usize = 20;
@@ -79,7 +79,7 @@ pub fn RegistryAdmin() -> impl IntoView {
         })
     };
     view! {
-        <h2>"Registry"</h2>
+        <h3>"Registry"</h3>
         <fieldset class="card registry" disabled=move || admin.busy.get()>
             {form.view()}
             <div class="buttons">
@@ -256,7 +256,7 @@ impl Admin {
             *active == Json::Bool(true) || active.as_f64().is_some_and(|number| number != 0.0)
         });
         let rate =
-            rate_of(row).map(|rate| format!("{} a minute", text::count(rate as usize, "event")));
+            rate_of(row).map(|rate| format!("{} a minute", text::count(rate as usize, "message")));
         let listed = row.clone();
         let npub = keys::parse(&key)
             .map(|key| keys::npub(&key))
@@ -274,7 +274,7 @@ impl Admin {
                     }}
                 </p>
                 <p>{safe(row.text("description").unwrap_or_default())}</p>
-                <code class="muted">{npub}</code>
+                {expander("Key", move || view! { <code>{npub.clone()}</code> })}
             </li>
         }
         .into_any()

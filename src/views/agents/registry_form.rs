@@ -34,7 +34,7 @@ impl Form {
                 {text_box("Agent's public key", "npub1…, hex or did:nostr:…", self.key)}
                 {text_box("Name", "", self.name)}
                 {text_box("Description", "optional", self.description)}
-                {text_box("Events a minute", "60", self.rate)}
+                {text_box("Messages a minute", "60", self.rate)}
                 {when(
                     may_provision,
                     move || text_box("Cohorts", "separate with commas", self.cohorts),
@@ -65,7 +65,7 @@ impl Form {
         match rate.parse::<u64>() {
             Ok(rate) if rate > 0 => body.set("rate_limit_per_min", rate.into()),
             _ if rate.is_empty() => {}
-            _ => return Err("Events a minute must be a whole number above 0.".into()),
+            _ => return Err("Messages a minute must be a whole number above 0.".into()),
         }
         Ok(body)
     }

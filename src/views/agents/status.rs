@@ -5,7 +5,7 @@ use countersign_core::protocol::lifecycle::AgentStatus;
 use countersign_core::{PublicKey, Seconds};
 
 use crate::platform::time;
-use crate::ui::capitalized;
+use crate::ui::{Icon, capitalized};
 
 /// An agent that gives no signs of life, and reported longer ago than this, may have died without a word.
 const CURRENT_FOR: Seconds = 3600;
@@ -43,9 +43,17 @@ impl Status {
         match self.reported {
             _ if self.is_silent() => "warning",
             AgentStatus::Crashed => "danger",
-            AgentStatus::Stopped => "warning",
+            AgentStatus::Stopped => "firm",
             AgentStatus::Running if self.is_current => "good",
             AgentStatus::Running | AgentStatus::Unknown => "",
+        }
+    }
+
+    pub fn sign(self) -> Icon {
+        if self.is_silent() {
+            Icon::Alert
+        } else {
+            sign_of(self.reported)
         }
     }
 
@@ -64,5 +72,14 @@ impl Status {
         } else {
             format!("Last reported {word}, {ago}")
         }
+    }
+}
+
+pub fn sign_of(status: AgentStatus) -> Icon {
+    match status {
+        AgentStatus::Running => Icon::Running,
+        AgentStatus::Stopped => Icon::Stopped,
+        AgentStatus::Crashed => Icon::Failed,
+        AgentStatus::Unknown => Icon::Unknown,
     }
 }

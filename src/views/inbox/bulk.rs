@@ -97,7 +97,7 @@ impl Batch {
             |id: &&EventId| self.decisions.progress(id) == Progress::Signed(Delivery::Taken);
         let taken = self.tried.read().iter().filter(is_taken).count();
         format!(
-            "A relay has taken {taken} of {}.",
+            "The server has taken {taken} of {}.",
             self.requests.read_value().len()
         )
     }

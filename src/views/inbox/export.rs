@@ -47,7 +47,7 @@ pub fn Exports(found: Memo<Found>) -> impl IntoView {
         )}
         {button(
             "quiet",
-            "Export events",
+            "Export signed text",
             move || save("decisions.jsonl", String::new(), export::signed_lines),
         )}
     }

@@ -10,8 +10,8 @@ use crate::state::account::use_account;
 use crate::state::navigation::use_navigation;
 use crate::state::route::Route;
 use crate::state::store::{Topic, use_store};
-use crate::ui::{Options, live, same_words, search_box};
-use crate::views::parts::{address_menu, agent_options};
+use crate::ui::{Options, same_words, search_box};
+use crate::views::parts::{Choice, agent_options, filter_chips, filter_menu};
 
 const NARROWING: [&str; 10] = [
     "q",
@@ -53,46 +53,47 @@ pub fn cleared(route: Route) -> Route {
 
 #[component]
 pub fn Filters(decided: bool) -> impl IntoView {
-    let store = use_store();
     let navigation = use_navigation();
-    let account = use_account();
-    let categories = move || {
-        store.read(&[Topic::Requests], |fold| {
-            fold.categories()
-                .iter()
-                .take(MAX_CATEGORIES)
-                .map(|name| (name.clone(), name.clone()))
-                .collect()
-        })
-    };
     let typed = move |words: String| navigation.replace(|route| route.with("q", &words));
-    let mine = move || {
-        address_menu("For anyone", "mine", || {
-            vec![("1".into(), "Delegated to me".into())]
-        })
-    };
     view! {
         <div class="filters">
             {search_box("Search requests", move || navigation.param("q"), typed)}
-            {address_menu("Priority", "priority", || same_words(Level::WORDS))}
-            {address_menu("Agent", "agent", agent_options)}
-            {address_menu("Category", "category", categories)}
-            {address_menu("Risk", "risk", || same_words(Level::WORDS))}
-            {live(move || account.get().filter(|_| !decided).map(|_| mine()))}
-            {address_menu("Sort", "sort", || same_words(Order::WORDS))}
-            {decided.then(closed_filters)}
+            {filter_menu(choices(decided))} {filter_chips(choices(decided))}
         </div>
     }
 }
 
-fn closed_filters() -> AnyView {
-    view! {
-        {address_menu("Outcome", "decided-as", || same_words(Ending::WORDS))}
-        {address_menu("Decided by", "decided-by", decider_options)}
-        {day_box("From", "decided-from")}
-        {day_box("To", "decided-to")}
-    }
-    .into_any()
+fn choices(decided: bool) -> Vec<Choice> {
+    let mut choices = if decided {
+        vec![
+            Choice::among("Outcome", "decided-as", || same_words(Ending::WORDS)),
+            Choice::among("Decided by", "decided-by", decider_options),
+            Choice::day("From", "decided-from"),
+            Choice::day("To", "decided-to"),
+        ]
+    } else {
+        vec![Choice::among("Delegated to", "mine", delegate_options)]
+    };
+    choices.extend([
+        Choice::among("Priority", "priority", || same_words(Level::WORDS)),
+        Choice::among("Agent", "agent", agent_options),
+        Choice::among("Category", "category", category_options),
+        Choice::among("Risk", "risk", || same_words(Level::WORDS)),
+        Choice::among("Sort", "sort", || same_words(Order::WORDS)),
+    ]);
+    choices
+}
+
+fn delegate_options() -> Options {
+    let me = use_account().get().map(|_| ("1".into(), "Me".into()));
+    me.into_iter().collect()
+}
+
+fn category_options() -> Options {
+    use_store().read(&[Topic::Requests], |fold| {
+        let names = fold.categories().iter().take(MAX_CATEGORIES);
+        names.map(|name| (name.clone(), name.clone())).collect()
+    })
 }
 
 fn decider_options() -> Options {
@@ -100,24 +101,4 @@ fn decider_options() -> Options {
         let named = |key: &PublicKey| (key.to_hex(), fold.name(key).text);
         fold.deciders().map(named).collect()
     })
-}
-
-fn day_box(label: &'static str, key: &'static str) -> AnyView {
-    let navigation = use_navigation();
-    let day = Memo::new(move |_| navigation.param(key));
-    let choose =
-        move |event| navigation.replace(|route| route.with(key, &event_target_value(&event)));
-    // Writing the same day back would undo a year that is half typed.
-    let input = NodeRef::<leptos::html::Input>::new();
-    Effect::new(move || {
-        if let Some(input) = input.get()
-            && input.value() != *day.read()
-        {
-            input.set_value(&day.read());
-        }
-    });
-    view! {
-        <label class="day-box">{label} <input type="date" node_ref=input on:change=choose /></label>
-    }
-    .into_any()
 }

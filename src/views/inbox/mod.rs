@@ -14,7 +14,7 @@ use crate::state::navigation::use_navigation;
 use crate::state::selection::{MAX_SELECTED, use_selection};
 use crate::state::store::{Topic, use_store};
 use crate::ui::{button, keyed, soon, when};
-use crate::views::parts::{ReceiptPicker, RequestList, empty, link};
+use crate::views::parts::{Nothing, ReceiptPicker, RequestList, empty, link, screen_bar};
 use detail::RequestDetail;
 
 pub use bulk::Bulk;
@@ -52,9 +52,9 @@ pub fn Inbox(decided: bool) -> impl IntoView {
         }
     };
     let nothing = if decided {
-        "Nothing has been decided yet."
+        Nothing::DECIDED
     } else {
-        "Nothing is waiting for a decision."
+        Nothing::WAITING
     };
     let list = move || {
         view! {
@@ -66,14 +66,37 @@ pub fn Inbox(decided: bool) -> impl IntoView {
             )}
         }
     };
+    let count = move || {
+        let total = found.read().ids.len() + found.read().hidden;
+        match total {
+            0 => String::new(),
+            _ if decided => text::count(total, "request"),
+            _ => format!(
+                "{} waiting",
+                text::grouped(
+                    &store
+                        .read(&[Topic::Requests], |fold| fold.figures().pending)
+                        .to_string()
+                )
+            ),
+        }
+    };
+    let bar = view! { <span class="muted">{count}</span> };
     let tools = if decided {
         view! {
-            <Exports found />
-            <ReceiptPicker />
+            <div class="list-tools">
+                <Exports found />
+                <ReceiptPicker />
+            </div>
         }
         .into_any()
     } else {
-        view! { <SelectionTools /> }.into_any()
+        view! {
+            <div class="list-tools selection">
+                <SelectionTools />
+            </div>
+        }
+        .into_any()
     };
     let open = move || navigation.request.get().into_iter().collect();
     let hint = move || {
@@ -89,17 +112,27 @@ pub fn Inbox(decided: bool) -> impl IntoView {
                 class="listing"
                 aria-label=if decided { "Decided requests" } else { "Pending requests" }
             >
+                {screen_bar(if decided { "Decided" } else { "Inbox" }, bar)}
                 <Filters decided />
                 {soon(list)}
-                <div class="list-tools">{tools}</div>
+                {tools}
             </section>
             {keyed(open, |id| view! { <RequestDetail id /> }.into_any())}
             {when(
                 move || navigation.request.get().is_none(),
                 move || {
                     view! {
-                        <p class="empty unopened">
-                            {hint} <br /> <small>"Press ? for the keys."</small>
+                        <p
+                            class="empty unopened"
+                            class:mistaken=move || !navigation.param("request").is_empty()
+                        >
+                            {hint}
+                            <small>
+                                <kbd>"j"</kbd>
+                                " opens the next one, and "
+                                <kbd>"?"</kbd>
+                                " lists the keys."
+                            </small>
                         </p>
                     }
                 },
@@ -130,7 +163,7 @@ fn SelectionTools() -> impl IntoView {
                 count => view! {
                     {button("quiet", "Select none", move || selected.set(Vec::new()))}
                     {button(
-                        "primary",
+                        "",
                         &format!("Review {count} selected…"),
                         move || dialogs.open.set(Some(Dialog::Bulk)),
                     )}

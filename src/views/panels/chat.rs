@@ -34,8 +34,7 @@ pub fn transcript(panel: LivePanel, has_messages: Memo<bool>) -> AnyView {
     });
     // Pages count back from the newest line.
     let (range, controls) = pages(PAGE, move || lines.read().len());
-    let item = move |at: String| {
-        let at = at.parse().unwrap_or(0_usize);
+    let item = move |at: usize| {
         let own = memo(move |_| lines.read().get(at).cloned());
         live(move || own.read().as_ref().map(line))
     };
@@ -45,7 +44,6 @@ pub fn transcript(panel: LivePanel, has_messages: Memo<bool>) -> AnyView {
             .get()
             .rev()
             .filter_map(|back| count.checked_sub(back + 1))
-            .map(|at| at.to_string())
             .collect()
     };
     view! {

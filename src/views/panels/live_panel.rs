@@ -10,6 +10,7 @@ use countersign_reactive::memo;
 use leptos::prelude::*;
 
 use crate::state::store::{Topic, use_store};
+use crate::ui::capitalized;
 
 /// One panel's parts. Each memo wakes only the views of what has changed.
 #[derive(Clone, Copy)]
@@ -85,6 +86,27 @@ impl LivePanel {
     fn draft_name(self, part: &str) -> String {
         let address = self.address.read_value().to_string();
         format!("{}.{part}", json::quote(&address))
+    }
+
+    /// The declared field whose values the state lists under `key`.
+    pub fn field_with_options(self, key: &str) -> Option<Field> {
+        let name = key.strip_suffix("_options")?;
+        self.definition.read().field(name).cloned()
+    }
+
+    /// The field under `key`. One that is not declared gets a label from its key.
+    pub fn field(self, key: &str) -> Field {
+        if let Some(declared) = self.definition.read().field(key) {
+            return declared.clone();
+        }
+        let label = match self.field_with_options(key) {
+            Some(field) => format!("{} choices", field.label),
+            None => capitalized(&key.replace('_', " ")),
+        };
+        Field {
+            label,
+            ..Field::undeclared(key)
+        }
     }
 
     /// An enum's values, where the state lists them.

@@ -7,6 +7,7 @@ mod form;
 mod layouts;
 mod live_panel;
 mod press_draft;
+mod preview;
 mod requests;
 mod rows;
 mod table;
@@ -25,8 +26,8 @@ use crate::platform::time;
 use crate::state::account::use_account;
 use crate::state::navigation::use_navigation;
 use crate::state::store::{Topic, use_store};
-use crate::ui::{badge, keyed, live, long, note, pages, safe, slice, when};
-use crate::views::parts::{agent_down, empty, link, name, per_account};
+use crate::ui::{Icon, badge, icon, keyed, live, long, note, pages, safe, slice, when};
+use crate::views::parts::{Nothing, agent_down, agent_mark, empty, link, name, per_account};
 use live_panel::LivePanel;
 use press_draft::PressDraft;
 
@@ -36,6 +37,7 @@ const STALE_AFTER: Seconds = 4;
 const ELEMENTS: usize = 1700;
 const ELEMENTS_PER_CARD: usize = 16;
 const ELEMENTS_PER_VALUE: usize = 6;
+const ELEMENTS_PER_PREVIEW: usize = 40;
 
 /// With a `limit`, the first few. Without, all of them, in pages.
 #[component]
@@ -68,7 +70,7 @@ pub fn PanelCards(#[prop(optional)] limit: Option<usize>) -> impl IntoView {
                 {controls}
             }
         })}
-        {when(move || addresses.read().is_empty(), || empty("No agent has published a panel."))}
+        {when(move || addresses.read().is_empty(), || empty(Nothing::PANELS))}
     }
 }
 
@@ -77,7 +79,12 @@ fn cards_that_fit(fold: &Fold) -> usize {
     let weights: Vec<usize> = fold
         .panels()
         .map(|panel| {
-            ELEMENTS_PER_CARD + ELEMENTS_PER_VALUE * panel.keys().len().min(values::ON_A_CARD)
+            let weight = |key: &str| match panel.value(key) {
+                Some(value) if !value.is_scalar() => ELEMENTS_PER_PREVIEW,
+                _ => ELEMENTS_PER_VALUE,
+            };
+            let keys = panel.keys().into_iter().take(values::ON_A_CARD);
+            ELEMENTS_PER_CARD + keys.map(weight).sum::<usize>()
         })
         .collect();
     let fits = |size: &usize| {
@@ -108,13 +115,16 @@ pub fn PanelPage() -> impl IntoView {
             .into_any()
     };
     view! {
-        <div class="sheet wide">
-            {link("", |route| route.only("view", "panels"), "← All panels")}
-            {keyed(move || found.get().into_iter().collect(), full)}
-            {when(
-                move || found.read().is_none(),
-                || empty("There is no such panel. Its agent may have retired it."),
+        <header class="screen-bar">
+            {link(
+                "button quiet",
+                |route| route.only("view", "panels"),
+                (icon(Icon::Back), "All panels"),
             )}
+        </header>
+        <div class="sheet">
+            {keyed(move || found.get().into_iter().collect(), full)}
+            {when(move || found.read().is_none(), || empty(Nothing::SUCH_PANEL))}
         </div>
     }
 }
@@ -140,11 +150,6 @@ fn agent_panel(panel: LivePanel) -> AnyView {
     });
     let byline = move || {
         let definition = panel.definition.read();
-        let counts = format!(
-            "{}, {}",
-            text::count(definition.fields.len(), "field"),
-            text::count(definition.actions.len(), "action")
-        );
         let version = if panel.in_full {
             format!(
                 " · version {}",
@@ -154,7 +159,7 @@ fn agent_panel(panel: LivePanel) -> AnyView {
             String::new()
         };
         format!(
-            " · {counts}{version} · {}changed {}",
+            "{version} · {}changed {}",
             if stale.get() { "stale: " } else { "" },
             time::ago(changed_at.get(), store.now.get())
         )
@@ -213,9 +218,7 @@ fn heading(panel: LivePanel) -> AnyView {
         )
     });
     view! {
-        <header>
-            {title} {flawed} {badge("", definition.schema.map_or("plain", Schema::word))}
-        </header>
+        <header>{agent_mark(panel.address.read_value().author)} {title} {flawed}</header>
         {(!definition.description.is_empty())
             .then(|| view! { <p>{long(&definition.description)}</p> })}
     }
@@ -224,7 +227,12 @@ fn heading(panel: LivePanel) -> AnyView {
 
 fn body(panel: LivePanel, draft: PressDraft) -> AnyView {
     if !panel.in_full {
-        return values::values(panel, memo(|_| Vec::new()));
+        let choice_lists = memo(move |_| {
+            let keys = panel.keys.get().into_iter();
+            keys.filter(|key| panel.field_with_options(key).is_some())
+                .collect()
+        });
+        return values::values(panel, choice_lists);
     }
     let has_chat = memo(move |_| {
         panel.is(Schema::ChatBridge)

@@ -10,7 +10,7 @@ use leptos::prelude::*;
 use super::live_panel::LivePanel;
 use crate::state::store::{Topic, use_store};
 use crate::ui::{menu, same_words, search_box, when};
-use crate::views::parts::{RequestList, empty};
+use crate::views::parts::{Nothing, RequestList, empty};
 
 pub fn pending_requests(panel: LivePanel) -> AnyView {
     let store = use_store();
@@ -83,10 +83,7 @@ pub fn pending_requests(panel: LivePanel) -> AnyView {
             {choices(Capability::Sort, "Order", Order::WORDS, order)}
         </div>
         <RequestList found search />
-        {when(
-            move || *found.read() == Default::default(),
-            || empty("Nothing is waiting for a decision."),
-        )}
+        {when(move || *found.read() == Default::default(), || empty(Nothing::WAITING))}
     }
     .into_any()
 }

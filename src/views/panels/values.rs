@@ -1,17 +1,20 @@
 //! A panel's top-level values. The schema and layout choose how the stylesheet arranges them.
 
 use countersign_core::json::Json;
-use countersign_core::protocol::definition::{Field, FieldType, Layout, Schema};
+use countersign_core::protocol::definition::{FieldType, Layout, Schema};
 use countersign_core::text;
 use countersign_reactive::memo;
 use leptos::prelude::*;
 
 use super::live_panel::LivePanel;
+use super::preview::preview;
 use crate::state::store::use_store;
 use crate::ui::json_view::{tone, typed};
 use crate::ui::{keyed, live, pages, safe, slice, when};
 
 pub const ON_A_CARD: usize = 16;
+/// How many values of a nested one show unfolded.
+const BUDGET: usize = 12;
 const IN_FULL: usize = 60;
 /// The characters of a word or a figure that the narrowest tile holds on one line.
 const FITS_A_TILE: usize = 14;
@@ -47,7 +50,7 @@ pub fn values(panel: LivePanel, shown_elsewhere: Memo<Vec<String>>) -> AnyView {
         </dl>
         {when(
             has_nothing,
-            || view! { <p class="muted">"The agent has not sent any state yet."</p> },
+            || view! { <p class="muted">"The agent has not sent any values yet."</p> },
         )}
         {controls}
     }
@@ -57,14 +60,7 @@ pub fn values(panel: LivePanel, shown_elsewhere: Memo<Vec<String>>) -> AnyView {
 fn value(panel: LivePanel, key: String) -> AnyView {
     let field = {
         let key = key.clone();
-        memo(move |_| {
-            panel
-                .definition
-                .read()
-                .field(&key)
-                .cloned()
-                .unwrap_or_else(|| Field::undeclared(&key))
-        })
+        memo(move |_| panel.field(&key))
     };
     let value = memo(move |_| panel.value(&field.read().name));
     let shown = move || {
@@ -79,10 +75,14 @@ fn value(panel: LivePanel, key: String) -> AnyView {
                     .join(" · "),
             ));
         }
+        if !panel.in_full
+            && let Some(preview) = preview(panel, &field.read().name, &value)
+        {
+            return Some(preview);
+        }
         let is_status = panel.is(Schema::StatusBoard)
             && value.as_str().is_some()
             && matches!(field.read().field_type, None | Some(FieldType::String));
-        let budget = if panel.in_full { 12 } else { 4 };
         Some(typed(
             &value,
             if is_status {
@@ -90,7 +90,7 @@ fn value(panel: LivePanel, key: String) -> AnyView {
             } else {
                 field.read().field_type
             },
-            budget,
+            BUDGET,
         ))
     };
     let class = move || {
@@ -146,8 +146,7 @@ fn value(panel: LivePanel, key: String) -> AnyView {
 
 /// A declared enum's few values, which fit on a line.
 fn lists_options(panel: LivePanel, key: &str, value: &Json) -> bool {
-    key.strip_suffix("_options")
-        .is_some_and(|name| panel.definition.read().field(name).is_some())
+    panel.field_with_options(key).is_some()
         && !value.items().is_empty()
         && value.to_string().len() <= 200
 }

@@ -1,18 +1,86 @@
-//! What a list says when it has nothing.
+//! What a list says when it has nothing: what will appear there, and how to make it so.
 
 use countersign_core::relay::Phase;
 use leptos::prelude::*;
 
 use crate::state::store::use_store;
+use crate::ui::{Icon, icon, live};
 
-/// What to say of an empty list. "Nothing" is claimed only once all history is in.
-pub fn empty(when_live: &'static str) -> AnyView {
-    let phase = use_store().phase;
-    let words = move || match phase.get() {
-        Phase::Live => when_live,
-        Phase::Connecting | Phase::Loading => "Loading…",
-        Phase::Incomplete => "History is incomplete, so this list may be missing entries.",
-        Phase::Offline => "The page is offline, so this list may be missing entries.",
+#[derive(Clone, Copy)]
+pub struct Nothing {
+    sign: Icon,
+    title: &'static str,
+    advice: &'static str,
+    command: Option<&'static str>,
+}
+
+impl Nothing {
+    pub const WAITING: Self = Self {
+        sign: Icon::Inbox,
+        title: "Nothing is waiting for a decision.",
+        advice: "A request appears here as soon as an agent asks. A script asks like this:",
+        command: Some("countersign ask --title \"Ship 2.1?\""),
     };
-    view! { <p class="empty">{words}</p> }.into_any()
+    pub const DECIDED: Self = Self {
+        sign: Icon::Done,
+        title: "Nothing has been decided yet.",
+        advice: "Approve or reject a request in the inbox, and it is kept here with who decided and why.",
+        command: None,
+    };
+    pub const PANELS: Self = Self {
+        sign: Icon::Panels,
+        title: "No agent has published a panel.",
+        advice: "A panel is an agent's own screen: figures, a table, a form or a chat. An agent adds one like this:",
+        command: Some("countersign panel define billing panel.json"),
+    };
+    pub const AGENTS: Self = Self {
+        sign: Icon::Agents,
+        title: "No agent has published anything.",
+        advice: "An agent appears here with its first request, panel or report. Make a key for one like this:",
+        command: Some("countersign key --out agent.key"),
+    };
+    pub const ACTIVITY: Self = Self {
+        sign: Icon::Running,
+        title: "No agent has reported starting or stopping.",
+        advice: "Starts, stops and crashes appear here for an agent that is run like this:",
+        command: Some("countersign run -- ./agent"),
+    };
+    pub const PROBLEMS: Self = Self {
+        sign: Icon::Check,
+        title: "No problems.",
+        advice: "If an agent sends something malformed, it appears here with what to mend.",
+        command: None,
+    };
+    pub const SUCH_REQUEST: Self = Self {
+        sign: Icon::Unknown,
+        title: "There is no such request.",
+        advice: "The agent may have replaced it, or it may be listed under Problems.",
+        command: None,
+    };
+    pub const SUCH_PANEL: Self = Self {
+        sign: Icon::Unknown,
+        title: "There is no such panel.",
+        advice: "Its agent may have retired it.",
+        command: None,
+    };
+}
+
+/// "Nothing" is claimed only once all history is in.
+pub fn empty(nothing: Nothing) -> AnyView {
+    let phase = use_store().phase;
+    let content = move || match phase.get() {
+        Phase::Live => view! {
+            {icon(nothing.sign)}
+            <strong>{nothing.title}</strong>
+            <p>{nothing.advice}</p>
+            {nothing.command.map(|command| view! { <pre>{command}</pre> })}
+        }
+        .into_any(),
+        Phase::Connecting | Phase::Loading => "Loading…".into_any(),
+        Phase::Incomplete => {
+            "History is incomplete, so this list may be missing entries.".into_any()
+        }
+        Phase::Offline => "The page is offline, so this list may be missing entries.".into_any(),
+    };
+    view! { <div class="empty">{live(content)}</div> }.into_any()
 }

@@ -1,4 +1,4 @@
-//! Links within the page, and menus whose choice lives in the address.
+//! Links within the page.
 
 use countersign_reactive::memo;
 use leptos::ev::MouseEvent;
@@ -8,7 +8,7 @@ use crate::state::focus::use_focus;
 use crate::state::navigation::use_navigation;
 use crate::state::route::Route;
 use crate::state::store::{Topic, use_store};
-use crate::ui::{Make, Options, is_first_click, menu};
+use crate::ui::{Options, is_first_click};
 
 pub fn link(
     class: &'static str,
@@ -46,17 +46,6 @@ pub fn follow(event: &MouseEvent, route: Route) {
             use_focus().soon(&[":focus", "main"]);
         }
     }
-}
-
-/// A menu whose choice lives under `key` in the address.
-pub fn address_menu(name: &str, key: &'static str, options: impl Make<Options>) -> AnyView {
-    let navigation = use_navigation();
-    menu(
-        name,
-        options,
-        move || navigation.param(key),
-        move |value| navigation.go(|route| route.with(key, &value)),
-    )
 }
 
 pub fn agent_options() -> Options {

@@ -151,7 +151,7 @@ fn proven(proof: &Proof) -> AnyView {
             view! {
                 <span>
                     <strong>"The signatures are valid, but the signer cannot be checked. "</strong>
-                    "This page leaves it to the relay to say who is an admin, and anyone can sign a file like this."
+                    "This page leaves it to the server to say who is an admin, and anyone can sign a file like this."
                 </span>
             },
         ),

@@ -17,8 +17,8 @@ use crate::state::selection::use_selection;
 use crate::state::store::use_store;
 use crate::ui::{keyed, slice, when};
 
-/// As `.row` has it in the stylesheet.
-const ROW_HEIGHT: usize = 120;
+/// Until the list is drawn, and the stylesheet's `--row-height` can be read.
+const USUAL_ROW_HEIGHT: usize = 92;
 /// Rows are drawn for this height even before the list has been measured.
 const MIN_HEIGHT: usize = 600;
 const SPARE_ROWS: usize = 3;
@@ -37,10 +37,17 @@ pub fn RequestList(
     let (arrivals, release) = held_list(found, search, frame);
     let scrolled = RwSignal::new(0);
     let (size, top) = size_and_top(scroller);
+    let row_height = memo(move |_| {
+        size.track();
+        scroller
+            .get()
+            .and_then(|list| styled_row_height(&list))
+            .unwrap_or(USUAL_ROW_HEIGHT)
+    });
     let window = Memo::new(move |_| {
-        let first = scrolled.get() / ROW_HEIGHT;
+        let first = scrolled.get() / row_height.get();
         first.saturating_sub(SPARE_ROWS)
-            ..first + size.get().1.max(MIN_HEIGHT) / ROW_HEIGHT + 1 + SPARE_ROWS
+            ..first + size.get().1.max(MIN_HEIGHT) / row_height.get() + 1 + SPARE_ROWS
     });
     // A new search starts at the top.
     Effect::new(move || {
@@ -58,14 +65,14 @@ pub fn RequestList(
             selection.mark_place(open);
         }
     });
-    keep_open_row_in_sight(scroller, size);
+    keep_open_row_in_sight(scroller, size, row_height);
     let row = move |id: EventId| {
         let top_px = memo(move |last: Option<&usize>| {
             let within = slice(&shown.read(), window.get())
                 .iter()
                 .position(|other| *other == id);
             within
-                .map(|at| top.get() + (at + window.get().start) * ROW_HEIGHT)
+                .map(|at| top.get() + (at + window.get().start) * row_height.get())
                 .or(last.copied())
                 .unwrap_or(0)
         });
@@ -79,7 +86,7 @@ pub fn RequestList(
             Duration::ZERO,
         );
     };
-    let pixels = |rows: usize| format!("{}px", rows.min(MAX_ROWS) * ROW_HEIGHT);
+    let pixels = move |rows: usize| format!("{}px", rows.min(MAX_ROWS) * row_height.get());
     let cut = || {
         format!(
             "The list ends after {}. Search reaches the rest.",
@@ -96,7 +103,7 @@ pub fn RequestList(
                 move || arrivals.get() > 0,
                 move || {
                     view! {
-                        <button class="arrivals primary" on:click=move |_| release(true)>
+                        <button class="arrivals" on:click=move |_| release(true)>
                             {move || format!("{} new", arrivals.get())}
                         </button>
                     }
@@ -112,6 +119,12 @@ pub fn RequestList(
             </div>
         </div>
     }
+}
+
+fn styled_row_height(list: &web_sys::Element) -> Option<usize> {
+    let style = window().get_computed_style(list).ok()??;
+    let height = style.get_property_value("--row-height").ok()?;
+    height.trim().strip_suffix("px")?.parse().ok()
 }
 
 /// Fills the selection's `listed`. Gives how many arrivals wait behind those rows, and a function that lets them in.
@@ -169,14 +182,18 @@ fn held_list(
 }
 
 /// Scrolls to a row when it opens, and follows it as others arrive, unless the viewer has scrolled away from it.
-fn keep_open_row_in_sight(scroller: NodeRef<html::Div>, size: RwSignal<(usize, usize)>) {
+fn keep_open_row_in_sight(
+    scroller: NodeRef<html::Div>,
+    size: RwSignal<(usize, usize)>,
+    row_height: Memo<usize>,
+) {
     let navigation = use_navigation();
     let selection = use_selection();
     let open_row = Memo::new(move |_| {
         let open = navigation.request.get()?;
         Some((
             open,
-            selection.listed.read().iter().position(|id| *id == open)? * ROW_HEIGHT,
+            selection.listed.read().iter().position(|id| *id == open)? * row_height.get(),
         ))
     });
     Effect::new(move |last: Option<Option<(EventId, usize)>>| {
@@ -184,14 +201,14 @@ fn keep_open_row_in_sight(scroller: NodeRef<html::Div>, size: RwSignal<(usize, u
         let (open, top) = open_row.get()?;
         let scroller = scroller.get()?;
         let scrolled = scroller.scroll_top().max(0) as usize;
-        let is_in_sight = |top| top + ROW_HEIGHT > scrolled && top < scrolled + height;
+        let is_in_sight = |top| top + row_height.get() > scrolled && top < scrolled + height;
         if last
             .flatten()
             .is_none_or(|(was_open, old_top)| was_open != open || is_in_sight(old_top))
         {
             // After the list has its new height.
             let wanted = scrolled
-                .max((top + ROW_HEIGHT).saturating_sub(height))
+                .max((top + row_height.get()).saturating_sub(height))
                 .min(top);
             queue_microtask(move || scroller.set_scroll_top(wanted as i32));
         }

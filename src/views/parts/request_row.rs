@@ -1,27 +1,27 @@
 //! One request, as a row.
 
 use countersign_core::fold::{
-    Flag, Objection, Place, ROW_CHARS, ROW_FIELDS, Remedy, RequestState, Review,
+    Flag, Objection, Place, ROW_CHARS, ROW_FIELDS, Remedy, RequestState, Resolution, Review,
 };
 use countersign_core::json::Json;
 use countersign_core::protocol::decision::{Action, Answer, Proposal};
 use countersign_core::protocol::request::DEFAULT_CATEGORY;
-use countersign_core::{EventId, text};
+use countersign_core::{EventId, code, text};
 use countersign_reactive::{tidy, unsubscribe_on_cleanup};
 use leptos::html;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 
 use super::links::link;
-use super::people::name;
+use super::people::{agent_mark, name};
 use super::request_status::{priority_badge, state_badges, watch};
 use super::signing::{cancel_button, settled};
-use super::times::{age, countdown};
+use super::times::{countdown, short_age};
 use crate::state::cursor::use_cursor;
 use crate::state::decisions::use_decisions;
 use crate::state::drafts::use_drafts;
 use crate::state::navigation::use_navigation;
-use crate::state::progress::Progress;
+use crate::state::progress::{Progress, RequestStatus};
 use crate::state::route::Screen;
 use crate::state::selection::use_selection;
 use crate::state::store::use_store;
@@ -64,42 +64,19 @@ pub fn RequestRow(
             move |_| selection.toggle(id),
         )
     };
-    let delegate = Memo::new(move |_| review.read().delegate);
-    let footer = move || {
+    let time = move || {
         let status = status.read();
-        let closed_at = status
+        let decided_at = status
             .ruling
             .as_ref()
-            .map(|ruling| ruling.decision.created_at)
-            .or(status.state.closed_at());
-        match (
-            status
-                .progress
-                .message()
-                .filter(|_| status.outcome().is_none()),
-            deadline.filter(|_| status.state == RequestState::Pending),
-        ) {
-            (Some(message), _) => view! {
-                <span class="message" title=message.clone()>
-                    {safe(&message)}
-                </span>
-            }
-            .into_any(),
-            (None, deadline) => view! {
-                <span>
-                    {name(agent)}
-                    {delegate
-                        .get()
-                        .map(|person| {
-                            view! {
-                                " → "
-                                {name(person)}
-                            }
-                        })}
-                </span>
-                {deadline.map_or_else(|| age(closed_at.unwrap_or(created_at)), countdown)}
-            }
-            .into_any(),
+            .map(|ruling| ruling.decision.created_at);
+        match deadline {
+            Some(deadline) if status.state == RequestState::Pending => countdown(deadline),
+            _ => short_age(
+                decided_at
+                    .or(status.state.closed_at())
+                    .unwrap_or(created_at),
+            ),
         }
     };
     Some(view! {
@@ -113,13 +90,15 @@ pub fn RequestRow(
             aria-current=tidy(move || (navigation.request.get() == Some(id)).then_some("true"))
             on:click=move |_| selection.mark_place(id)
         >
+            {agent_mark(agent)}
             <div class="lines" node_ref=lines>
                 {move || summary(&review.read())}
             </div>
+            {time}
             {when(move || can_decide.get() && navigation.screen.get() == Screen::Inbox, select)}
             <footer>
-                <p>{footer}</p>
                 {move || state_badges(&status.read())}
+                <p>{move || byline(&review.read(), &status.read())}</p>
                 {when(
                     move || status.read().progress == Progress::Signing,
                     move || cancel_button(id),
@@ -131,6 +110,34 @@ pub fn RequestRow(
             </footer>
         </li>
     })
+}
+
+/// How the answer is getting on, or else who asked and who has answered.
+fn byline(review: &Review, status: &RequestStatus) -> AnyView {
+    if let Some(message) = status
+        .progress
+        .message()
+        .filter(|_| status.outcome().is_none())
+    {
+        return view! {
+            <span class="message" title=message.clone()>
+                {safe(&message)}
+            </span>
+        }
+        .into_any();
+    }
+    let agent = name(review.request.case.author);
+    match status.settled() {
+        Some(ruling) if ruling.resolution != Resolution::Conflict => {
+            view! { <span>"by " {name(ruling.decision.signer)} " · asked by " {agent}</span> }
+                .into_any()
+        }
+        _ => view! {
+            {(status.state == RequestState::Pending).then(|| priority_badge(review))}
+            <span>{agent}</span>
+        }
+        .into_any(),
+    }
 }
 
 /// Tells a row's controls from those of the next, for a screen reader.
@@ -161,13 +168,16 @@ fn summary(review: &Review) -> AnyView {
     let risk = review
         .risk
         .map(|risk| badge(risk.word(), &format!("{} risk", risk.word())));
+    let delegate = review
+        .delegate
+        .map(|person| view! { <span class="badge good">"Delegated to " {name(person)}</span> });
     let fields = match (&body.fields, &body.raw_text) {
         (Some(object @ Json::Object(entries)), _) => {
             let pairs = labelled(object, &review.declared)
                 .into_iter()
                 .take(ROW_FIELDS);
             let pairs =
-                pairs.map(|(field, value)| view! { <span>{line(&field.name)} ": " {line(&value.inline())}</span> });
+                pairs.map(|(field, value)| view! { <span>{line(&field.name)} ": " {line(&on_one_line(value))}</span> });
             view! {
                 {pairs.collect_view()}
                 {(entries.len() > ROW_FIELDS).then_some("…")}
@@ -178,14 +188,19 @@ fn summary(review: &Review) -> AnyView {
         (None, raw) => line(raw.as_deref().unwrap_or_default()),
     };
     view! {
-        <p class="title">
-            {priority_badge(review)}
-            {link("", move |route| route.with_request(&id), line(&body.title))}
-        </p>
-        <p class="reasoning">{flags} {risk} {category} {line(&body.reasoning)}</p>
+        <p class="title">{link("", move |route| route.with_request(&id), line(&body.title))}</p>
+        <p class="reasoning">{flags} {delegate} {risk} {category} {line(&body.reasoning)}</p>
         <p class="pairs">{fields}</p>
     }
     .into_any()
+}
+
+/// Text with line breaks is only counted. The row then lacks part of the request, and does not approve it.
+fn on_one_line(value: &Json) -> String {
+    match value.as_str() {
+        Some(block) if code::is_block(block) => text::count(block.lines().count(), "line"),
+        _ => value.inline(),
+    }
 }
 
 /// Whether a line of the row is cut short, at the list's present width.
@@ -218,7 +233,17 @@ fn nothing_is_cut(lines: &web_sys::Element) -> bool {
     js_sys::Array::from(&parts)
         .iter()
         .map(web_sys::Element::from)
-        .all(|part| part.scroll_width() <= part.client_width())
+        .all(|part| part.scroll_width() <= part.client_width() && !overflows_slightly(&part))
+}
+
+/// Those two widths are rounded, and a fraction of a pixel is enough for an ellipsis that hides several characters.
+fn overflows_slightly(part: &web_sys::Element) -> bool {
+    let Ok(content) = document().create_range() else {
+        return true;
+    };
+    let width = part.get_bounding_client_rect().width();
+    content.select_node_contents(part).is_err()
+        || content.get_bounding_client_rect().width() > width + 0.02
 }
 
 /// The keyboard presses a button by sending it a `sign` event: see `shell/keyboard.rs`.
@@ -291,7 +316,6 @@ fn button(
     view! {
         <button
             aria-label=move || format!("{} {}", label(), spoken_title(&review.read()))
-            class=if action == Action::Approve { "primary" } else { "" }
             data-action=action.word()
             aria-disabled=move || blocked().then_some("true")
             on:click=move |event| {

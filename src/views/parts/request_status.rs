@@ -3,14 +3,15 @@
 use std::sync::Arc;
 
 use countersign_core::fold::{ROW_PRIORITY_CHARS, RequestState, Resolution, Review, Ruling};
-use countersign_core::protocol::request::Request;
+use countersign_core::protocol::decision::Action;
+use countersign_core::protocol::request::{Level, Request};
 use countersign_core::text;
 use leptos::prelude::*;
 
 use crate::state::decisions::use_decisions;
 use crate::state::progress::RequestStatus;
 use crate::state::store::{Topic, use_store};
-use crate::ui::{badge, capitalized};
+use crate::ui::{Icon, badge, capitalized, state};
 
 /// What there is to read in a request, and where it stands.
 pub fn watch(request: Arc<Request>) -> (Memo<Review>, Memo<RequestStatus>) {
@@ -28,14 +29,18 @@ pub fn watch(request: Arc<Request>) -> (Memo<Review>, Memo<RequestStatus>) {
 }
 
 pub fn priority_badge(review: &Review) -> AnyView {
-    let level = review.request.priority.word();
-    badge(
-        level,
-        &review.body.odd_priority.as_ref().map_or_else(
-            || capitalized(level),
-            |written| text::shorten(written, ROW_PRIORITY_CHARS),
-        ),
-    )
+    let level = review.request.priority;
+    let (tone, sign) = match level {
+        Level::Critical => ("danger", Icon::Critical),
+        Level::High => ("warning", Icon::High),
+        Level::Medium => ("good", Icon::Medium),
+        Level::Low => ("", Icon::Low),
+    };
+    let label = match &review.body.odd_priority {
+        Some(written) => text::shorten(written, ROW_PRIORITY_CHARS),
+        None => capitalized(level.word()),
+    };
+    state(tone, sign, &label)
 }
 
 /// `Approved`, `Rejected` and so on, or `Conflict`.
@@ -50,23 +55,24 @@ pub fn ruling_label(ruling: &Ruling) -> &'static str {
 pub fn state_badges(status: &RequestStatus) -> Vec<AnyView> {
     let mut badges = Vec::new();
     if let Some(ruling) = status.settled() {
-        let tone = match ruling.resolution {
-            Resolution::Conflict => "danger",
-            _ if ruling.is_approval_in_time() && status.state != RequestState::Replaced => {
-                "confirmed"
-            }
-            _ => "firm",
+        let is_confirmed = ruling.is_approval_in_time() && status.state != RequestState::Replaced;
+        let (tone, sign) = match (ruling.resolution, ruling.decision.action) {
+            (Resolution::Conflict, _) => ("danger", Icon::Conflict),
+            (Resolution::Approved, _) if is_confirmed => ("confirmed", Icon::Done),
+            (Resolution::Approved, _) => ("firm", Icon::Done),
+            (_, Some(Action::Amend)) => ("warning", Icon::Edit),
+            _ => ("firm", Icon::Rejected),
         };
-        badges.push(badge(tone, ruling_label(ruling)));
+        badges.push(state(tone, sign, ruling_label(ruling)));
         if ruling.is_late {
-            badges.push(badge("warning", "Late"));
+            badges.push(state("warning", Icon::Clock, "Late"));
         }
         if ruling.is_correction() {
             badges.push(badge("", "Corrected"));
         }
     }
     if matches!(status.word(), "replaced" | "withdrawn" | "expired") {
-        badges.push(badge("", &capitalized(status.word())));
+        badges.push(state("", Icon::Unknown, &capitalized(status.word())));
     }
     badges
 }

@@ -8,8 +8,16 @@ use crate::platform::time;
 use crate::state::store::use_store;
 
 pub fn age(then: Seconds) -> AnyView {
+    worded_age(then, time::ago)
+}
+
+pub fn short_age(then: Seconds) -> AnyView {
+    worded_age(then, time::short_ago)
+}
+
+fn worded_age(then: Seconds, words: fn(Seconds, Seconds) -> String) -> AnyView {
     let now = use_store().now;
-    view! { <time on:pointerenter=date_on_hover(then)>{move || time::ago(then, now.get())}</time> }
+    view! { <time on:pointerenter=date_on_hover(then)>{move || words(then, now.get())}</time> }
         .into_any()
 }
 

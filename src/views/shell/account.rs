@@ -8,16 +8,22 @@ use futures::future::{AbortHandle, Abortable};
 use crate::state::account::use_account;
 use crate::state::announcer::use_announcer;
 use crate::state::prompts::use_prompts;
-use crate::ui::{button, is_first_click, live, note, safe};
-use crate::views::parts::name;
+use crate::ui::{Icon, button, icon_button, is_first_click, live, note, safe};
+use crate::views::parts::{name, person_mark};
+
+#[derive(Clone, Copy, Default)]
+pub struct SignIn {
+    /// Why the last attempt failed.
+    failure: RwSignal<Option<String>>,
+}
 
 #[component]
-pub fn Account() -> impl IntoView {
+pub fn Account(sign_in: SignIn) -> impl IntoView {
     let prompts = use_prompts();
     let account = use_account();
     let announcer = use_announcer();
     let waiting = RwSignal::new(None::<AbortHandle>);
-    let failure = RwSignal::new(None::<String>);
+    let failure = sign_in.failure;
     let sign_in = move |event| {
         if !is_first_click(&event) {
             return;
@@ -44,6 +50,7 @@ pub fn Account() -> impl IntoView {
     };
     let state = move || match (account.get(), waiting.get()) {
         (Some(key), _) => view! {
+            {person_mark(key)}
             <p>
                 {name(key)}
                 <small>
@@ -52,11 +59,19 @@ pub fn Account() -> impl IntoView {
                     }}
                 </small>
             </p>
-            {button("quiet", "Sign out", move || account.set(None))}
+            {icon_button(
+                Icon::SignOut,
+                "Sign out",
+                move |event| {
+                    if is_first_click(&event) {
+                        account.set(None)
+                    }
+                },
+            )}
         }
         .into_any(),
         (None, Some(cancel)) => view! {
-            <p>"Waiting for your signer…"</p>
+            <p class="muted">"Waiting for your signer…"</p>
             <button
                 data-action="cancel"
                 on:click=move |event| {
@@ -76,6 +91,14 @@ pub fn Account() -> impl IntoView {
         }
         .into_any(),
     };
+    view! { <div class="account">{live(state)}</div> }
+}
+
+/// What has gone wrong with signing in, or with the signer's account.
+pub fn account_notes(sign_in: SignIn) -> impl IntoView {
+    let prompts = use_prompts();
+    let account = use_account();
+    let failure = sign_in.failure;
     let offer_to_switch = move || {
         let signed_in = account.get()?;
         let other = prompts
@@ -91,7 +114,6 @@ pub fn Account() -> impl IntoView {
         ))
     };
     view! {
-        <div class="account">{live(state)}</div>
         {live(offer_to_switch)}
         {live(move || failure.get().map(|cause| note("danger", safe(&cause))))}
     }

@@ -13,7 +13,7 @@ use crate::views::parts::ReceiptCheck;
 fn title(dialog: Dialog) -> &'static str {
     match dialog {
         Dialog::Help => "Keys",
-        Dialog::Preferences => "Preferences and relays",
+        Dialog::Preferences => "Preferences and connection",
         Dialog::Bulk => "Decide in bulk",
         Dialog::Receipt => "Receipt check",
     }

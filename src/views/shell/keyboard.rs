@@ -34,7 +34,7 @@ pub const KEYS: [(&str, &str); 8] = [
 
 const TEXT_BOXES: &str = "input:not([type=checkbox]), textarea, select";
 /// Where Ctrl+Enter signs what was started. On a link, say, it means something else to the browser.
-const NEUTRAL: &str = "body, main, [data-detail] h2, .bar *";
+const NEUTRAL: &str = "body, main, [data-detail] h2, .decision-bar *";
 
 /// Each method for a key says whether the key did something, so that the browser must not act on it too.
 #[derive(Clone, Copy)]
@@ -172,9 +172,9 @@ impl Keyboard {
     }
 
     fn focus_search(self) {
-        if !self.focus.now("[type=search]") {
+        if !self.focus.now(".filters [type=search]") {
             self.navigation.go(|route| route.only("view", "inbox"));
-            self.focus.soon(&["[type=search]"]);
+            self.focus.soon(&[".filters [type=search]"]);
         }
     }
 }

@@ -5,11 +5,10 @@ mod dialogs;
 mod keyboard;
 mod notices;
 mod preferences;
+mod tabs;
 
-use countersign_core::fold::Figures;
-use countersign_core::text;
-use leptos::ev;
 use leptos::prelude::*;
+use leptos::{ev, html};
 
 use super::agents::Agents;
 use super::inbox::Inbox;
@@ -22,12 +21,13 @@ use crate::state::dialogs::{Dialog, use_dialogs};
 use crate::state::navigation::use_navigation;
 use crate::state::route::{Screen, TABS};
 use crate::state::store::{Topic, use_store};
-use crate::ui::{button, keyed, live, soon};
-use crate::views::parts::{ReceiptChecker, follow, link};
-use account::Account;
+use crate::ui::{Icon, icon, icon_button, keyed, soon};
+use crate::views::parts::{ReceiptChecker, screen_bar};
+use account::{Account, SignIn};
 use dialogs::Dialogs;
 use keyboard::Keyboard;
 use notices::{Connection, Notices};
+use tabs::{Stats, Tabs};
 
 #[component]
 pub fn Shell() -> impl IntoView {
@@ -38,6 +38,7 @@ pub fn Shell() -> impl IntoView {
     let dialogs = use_dialogs();
     let announcer = use_announcer();
     let keyboard = Keyboard::new();
+    let sign_in = SignIn::default();
     let receipts = ReceiptChecker::new();
     let figures = Memo::new(move |_| {
         store.read(
@@ -53,6 +54,14 @@ pub fn Shell() -> impl IntoView {
             pending => document().set_title(&format!("({pending}) {}", settings.title)),
         });
     }
+    // Each screen starts at its top.
+    let main = NodeRef::<html::Main>::new();
+    Effect::new(move || {
+        navigation.screen.get();
+        if let Some(main) = main.get() {
+            main.set_scroll_top(0);
+        }
+    });
     let screen = move || {
         TABS.iter()
             .find(|(screen, ..)| *screen == navigation.screen.get())
@@ -75,21 +84,33 @@ pub fn Shell() -> impl IntoView {
             on:drop=move |event| receipts.check_dropped(&event)
         >
             <aside aria-label="Navigation and status">
-                <h1>{settings.title.clone()}</h1>
-                <Tabs figures />
-                <Stats figures />
-                <Notices />
-                <Connection />
-                <Account />
-                <div class="tools">
-                    {button(
-                        "quiet",
-                        "Preferences",
-                        move || dialogs.open.set(Some(Dialog::Preferences)),
-                    )} {button("quiet keys", "Keys", move || dialogs.open.set(Some(Dialog::Help)))}
+                <div class="rail">
+                    <h1>
+                        <span class="logo">{icon(Icon::Mark)}</span>
+                        <span>{settings.title.clone()}</span>
+                    </h1>
+                    <Tabs figures />
+                    <Stats figures />
+                    <div class="tools">
+                        <Connection />
+                        <span class="keys">
+                            {icon_button(
+                                Icon::Keyboard,
+                                "Keys",
+                                move |_| dialogs.open.set(Some(Dialog::Help)),
+                            )}
+                        </span>
+                        {icon_button(
+                            Icon::Preferences,
+                            "Preferences",
+                            move |_| dialogs.open.set(Some(Dialog::Preferences)),
+                        )}
+                    </div>
+                    <Account sign_in />
                 </div>
+                <Notices sign_in />
             </aside>
-            <main tabindex="-1">
+            <main tabindex="-1" node_ref=main>
                 {soon(move || keyed(
                     move || vec![screen()],
                     move |_| current_screen(navigation.screen.get()),
@@ -97,7 +118,10 @@ pub fn Shell() -> impl IntoView {
             </main>
             <Dialogs />
             <div class="unseen" role="status">
-                {keyed(move || vec![announcer.latest()], |said| said.words.into_any())}
+                {keyed(
+                    move || vec![announcer.latest().number],
+                    move |_| announcer.latest().words.into_any(),
+                )}
             </div>
         </div>
     }
@@ -110,8 +134,8 @@ fn current_screen(screen: Screen) -> AnyView {
             view! { <Inbox decided=screen == Screen::Decided /> }.into_any()
         }
         Screen::Panels => view! {
-            <div class="sheet wide">
-                <h2>"Panels"</h2>
+            {screen_bar("Panels", ())}
+            <div class="sheet">
                 <PanelCards />
             </div>
         }
@@ -119,70 +143,5 @@ fn current_screen(screen: Screen) -> AnyView {
         Screen::Panel => view! { <PanelPage /> }.into_any(),
         Screen::Agents => view! { <Agents /> }.into_any(),
         Screen::Problems => view! { <Problems /> }.into_any(),
-    }
-}
-
-#[component]
-fn Tabs(figures: Memo<Figures>) -> impl IntoView {
-    let store = use_store();
-    let navigation = use_navigation();
-    let problems = Memo::new(move |_| store.read(Topic::ALL, |fold| fold.problems().len()));
-    let tab = move |(screen, view, label): (Screen, &'static str, &'static str)| {
-        let route = move || navigation.get().only("view", view);
-        let is_current = move || {
-            navigation.screen.get() == screen
-                || (screen == Screen::Panels && navigation.screen.get() == Screen::Panel)
-        };
-        let count = move || match screen {
-            Screen::Inbox => figures.get().pending,
-            Screen::Problems => problems.get(),
-            _ => 0,
-        };
-        view! {
-            <a
-                href=move || navigation.href(&route())
-                aria-current=move || is_current().then_some("page")
-                on:click=move |event| follow(&event, route())
-            >
-                {label}
-                " "
-                <span class="count">
-                    {live(move || (count() > 0).then(|| text::grouped(&count().to_string())))}
-                </span>
-            </a>
-        }
-    };
-    view! { <nav aria-label="Views">{TABS.into_iter().map(tab).collect_view()}</nav> }
-}
-
-#[component]
-fn Stats(figures: Memo<Figures>) -> impl IntoView {
-    let stat = move |name: &'static str,
-                     [one, several]: [&'static str; 2],
-                     view: &'static str,
-                     pick: fn(Figures) -> usize| {
-        let value = move || pick(figures.get()).to_string();
-        let label = move || {
-            if pick(figures.get()) == 1 {
-                one
-            } else {
-                several
-            }
-        };
-        let figure = view! {
-            <span data-stat=name data-value=value>
-                <strong>{move || text::grouped(&value())}</strong>
-                " "
-                {label}
-            </span>
-        };
-        link("", move |route| route.only("view", view), figure)
-    };
-    view! {
-        <div class="stats">
-            {stat("pending", ["pending", "pending"], "inbox", |figures| figures.pending)}
-            {stat("panels", ["panel", "panels"], "panels", |figures| figures.panels)}
-            {stat("agents", ["agent", "agents"], "agents", |figures| figures.agents)}
-        </div>
     }
 }

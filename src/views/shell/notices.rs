@@ -7,6 +7,7 @@ use countersign_core::settings::SettingsError;
 use countersign_core::{EventId, keys};
 use leptos::prelude::*;
 
+use super::account::{SignIn, account_notes};
 use crate::platform::worker::use_worker;
 use crate::platform::{browser, time};
 use crate::state::account::use_account;
@@ -16,7 +17,7 @@ use crate::state::progress::Progress;
 use crate::state::prompts::{Purpose, use_prompts};
 use crate::state::send_queue::use_send_queue;
 use crate::state::store::{Topic, use_store};
-use crate::ui::{button, keyed, live, note, safe, when};
+use crate::ui::{Icon, button, icon, keyed, live, note, safe, when};
 use crate::views::parts::link;
 
 const MAX_UNDELIVERED: usize = 5;
@@ -39,16 +40,23 @@ pub fn Connection() -> impl IntoView {
     view! {
         <button
             class=class
-            title="Relays"
+            title="Connection"
             on:click=move |_| dialogs.open.set(Some(Dialog::Preferences))
         >
-            {move || phase_words(store.phase.get())}
+            {move || icon(
+                if matches!(store.phase.get(), Phase::Incomplete | Phase::Offline) {
+                    Icon::Alert
+                } else {
+                    Icon::Live
+                },
+            )}
+            <span>{move || phase_words(store.phase.get())}</span>
         </button>
     }
 }
 
 #[component]
-pub fn Notices() -> impl IntoView {
+pub fn Notices(sign_in: SignIn) -> impl IntoView {
     let store = use_store();
     let prompts = use_prompts();
     let send_queue = use_send_queue();
@@ -58,7 +66,7 @@ pub fn Notices() -> impl IntoView {
         note(
             "warning",
             format!(
-                "This browser is not storing anything ({cause}). The page works from memory, and a reload loses decisions that no relay has taken yet."
+                "This browser is not storing anything ({cause}). The page works from memory, and a reload loses decisions that no server has taken yet."
             ),
         )
     };
@@ -112,7 +120,7 @@ pub fn Notices() -> impl IntoView {
                     .collect_view()
             })} {live(move || lost_note(lost.get()))}
             {when(move || store.has_old_settings.get(), old_settings_note)} {live(other_prompt)}
-            {live(move || store.no_storage.get().map(no_storage))}
+            {live(move || store.no_storage.get().map(no_storage))} {account_notes(sign_in)}
             {settings.warnings.iter().map(settings_warning).collect_view()}
             {prompts.why_framed().map(|cause| note("warning", cause))}
             {keyed(undelivered, |entry| (move || undelivered_note(entry)).into_any())}

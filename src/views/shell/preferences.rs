@@ -10,10 +10,12 @@ use leptos::task::spawn_local;
 use super::notices::phase_words;
 use crate::platform::worker::use_worker;
 use crate::platform::{browser, notifier, storage};
+use crate::state::account::use_account;
 use crate::state::deployment::{use_deployment, use_settings};
 use crate::state::preferences::{Switch, use_preferences};
 use crate::state::store::use_store;
 use crate::ui::{badge, button, checkbox, fact, live, note, safe};
+use crate::views::parts::{name, person_mark};
 use crate::views::setup::SetupForm;
 
 #[component]
@@ -52,7 +54,17 @@ pub fn Preferences() -> impl IntoView {
         });
     };
     let keys_off = preferences.single_keys_off;
+    let account = use_account();
+    let signed_in = move || {
+        let key = account.get()?;
+        Some(view! {
+            <p class="heading">
+                {person_mark(key)} <span>"Signed in as " <strong>{name(key)}</strong></span>
+            </p>
+        })
+    };
     view! {
+        {live(signed_in)}
         {checkbox(
             "Single-key shortcuts".into_any(),
             move || !keys_off.is_on(),
@@ -61,19 +73,19 @@ pub fn Preferences() -> impl IntoView {
         {notification("Notify me of new requests", preferences.notify_requests)}
         {notification("Notify me of crashes", preferences.notify_crashes)}
         {live(move || failure.get().map(|cause| note("danger", cause)))}
-        <h3>"Relays"</h3>
+        <h3>"Connection"</h3>
         <dl class="facts relays">
             {live(move || store.sync.read().relays.iter().map(relay).collect_view())}
         </dl>
         {(settings.trust.admins == Trusted::Relay)
             .then(|| note(
                 "",
-                "The relay decides who is an admin, so this page cannot check the signer of a receipt.",
+                "The server decides who is an admin, so this page cannot check the signer of a receipt.",
             ))}
         <h3>"Stored in this browser"</h3>
         <p class="muted">
-            "The cache makes return visits quick, and keeps earlier versions and decisions that other relays drop. Clearing it loses those. It keeps your drafts and unsent decisions. This visit has verified "
-            {move || text::count(store.sync.read().verified, "event")} "."
+            "The cache makes return visits quick, and keeps earlier versions and decisions that some servers drop. Clearing it loses those. It keeps your drafts and unsent decisions. This visit has verified "
+            {move || text::count(store.sync.read().verified, "signature")} "."
         </p>
         <div class="buttons">{button("", "Clear the cache", clear_cache)}</div>
         {deployment.setup_folder.as_deref().map(kept_settings)}

@@ -84,6 +84,12 @@ export const press = (scope, name) =>
   scope.getByRole("button", { name, exact: typeof name === "string" }).click();
 /** Presses a row's button by the words on it. Its full name has the request's title too. */
 export const pressInRow = (row, words) => row.getByText(words, { exact: true }).click();
+/** Chooses one option in the Filter menu, and closes it. */
+export async function filterBy(page, group, option) {
+  await press(page, "Filter");
+  await press(page.getByRole("group", { name: group, exact: true }), option);
+  await page.keyboard.press("Escape");
+}
 export const content = (event) => JSON.parse(event.content);
 export const elements = (page) => page.evaluate(() => document.querySelectorAll("*").length);
 export const scrollsSideways = (page) =>

@@ -53,7 +53,7 @@ impl From<settings::AddressError> for AddressError {
     fn from(error: settings::AddressError) -> Self {
         match error {
             // A password that is cut short reads as a port.
-            settings::AddressError::Malformed(_) => Self::HostOrPort,
+            settings::AddressError::BadHost | settings::AddressError::BadPort => Self::HostOrPort,
             other => Self::Form(other),
         }
     }

@@ -23,6 +23,7 @@ mod review;
 mod shards;
 mod signs_of_life;
 mod state;
+mod summary;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -38,6 +39,7 @@ pub use request_state::RequestState;
 pub use resolution::{Fault, Judged, Mark, Resolution, Ruling, Verdict};
 pub use review::{GRACE, ROW_CHARS, ROW_FIELDS, ROW_PRIORITY_CHARS, Review};
 pub use signs_of_life::{Listening, Presence};
+pub use summary::DaySummary;
 
 use crate::protocol::Address;
 use crate::settings::Trust;

@@ -96,11 +96,11 @@ impl Fold {
                 "The agent changed this request. The new version needs its own decision."
             }
             Objection::Withdrawn => "The agent withdrew this request.",
-            Objection::Lapsed => "This request expired before a relay took the decision.",
+            Objection::Lapsed => "This request expired before the server took the decision.",
             Objection::LongExpired => "This request expired more than an hour ago.",
             Objection::AlreadyDecided(ruling) => return self.explain_ruling(ruling),
             Objection::Lost => "The server no longer has this, so the page will not sign for it.",
-            Objection::NotHeld => "No relay has this request any more.",
+            Objection::NotHeld => "The server does not have this request any more.",
             Objection::PanelChanged => "The agent changed or removed this panel.",
             Objection::SignedOut => "Sign in as an admin to decide.",
             Objection::NotAdmin => {

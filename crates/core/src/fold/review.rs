@@ -8,7 +8,7 @@ use crate::protocol::Address;
 use crate::protocol::decision::{Action, Proposal};
 use crate::protocol::definition::{Definition, Field, Schema};
 use crate::protocol::request::{Body, Level, Request, raised};
-use crate::{PublicKey, Seconds};
+use crate::{PublicKey, Seconds, code};
 
 /// How long after its deadline a request can still be decided, since the viewer's clock may be wrong.
 pub const GRACE: Seconds = 3600;
@@ -49,7 +49,11 @@ impl Review {
         let lines = [&body.title, &body.reasoning, &self.request.category];
         let lines_fit = lines.iter().all(|line| is_short(line, ROW_CHARS));
         let priority = body.odd_priority.as_deref().unwrap_or_default();
-        !says_more && fields_fit && lines_fit && is_short(priority, ROW_PRIORITY_CHARS)
+        !says_more
+            && !self.needs_the_viewer()
+            && fields_fit
+            && lines_fit
+            && is_short(priority, ROW_PRIORITY_CHARS)
     }
 
     /// The case id in the content, where it differs from the `d` tag.
@@ -59,7 +63,16 @@ impl Review {
     }
 
     pub(super) fn fits_a_list(&self) -> bool {
-        self.whole_text().len() <= LIST_CHARS
+        self.whole_text().len() <= LIST_CHARS && !self.needs_the_viewer()
+    }
+
+    /// Text with line breaks or colours is not read well in a row or a list.
+    fn needs_the_viewer(&self) -> bool {
+        let mut has_block = code::is_block(&self.body.reasoning);
+        if let Some(fields) = &self.body.fields {
+            fields.each_text(&mut |text| has_block |= code::is_block(text));
+        }
+        has_block
     }
 
     /// All that the agent wrote but the title, the priority and the deadline, as plain lines.

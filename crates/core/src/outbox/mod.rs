@@ -16,7 +16,7 @@ use crate::{EventId, Millis, Seconds};
 
 /// Relays refuse older events, and by then nobody needs to see which relay took one.
 const KEEP_FOR: Seconds = 7 * 24 * 3600;
-const STOPPED: &str = "You stopped sending it. A relay that never answered may still have it.";
+const STOPPED: &str = "You stopped sending it. A server that never answered may still have it.";
 
 /// Something that the outbox's owner must do.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,6 +1,7 @@
 //! What a relay's words in an `OK`, a `CLOSED` or a `NOTICE` ask of us.
 
 use crate::Millis;
+use crate::json::Json;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cause {
@@ -64,5 +65,7 @@ fn retry_in(words: &str) -> Option<Millis> {
         [b'h', ..] => 3_600_000.0,
         _ => 1000.0,
     };
-    Some((number.parse::<f64>().ok()? * millis_each) as Millis)
+    // `str::parse` would add 10 KB of tables to the page.
+    let number = Json::parse(number).ok()?.as_f64()?;
+    Some((number * millis_each) as Millis)
 }

@@ -80,7 +80,7 @@ impl Limits {
         let chars = content.chars().count();
         within(chars, self.content_chars, "characters of content")?;
         within(tags, self.tags, "tags")?;
-        within(bytes, self.event_bytes(), "bytes for a whole event")
+        within(bytes, self.event_bytes(), "bytes for a whole message")
     }
 
     fn event_bytes(&self) -> Option<usize> {

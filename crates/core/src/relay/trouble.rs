@@ -38,17 +38,19 @@ impl fmt::Display for Trouble {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::SocketFailed(words) => f.write_str(words),
-            Self::ConnectTimedOut => f.write_str("The relay did not answer."),
-            Self::StoppedAnswering => f.write_str("The relay stopped answering."),
-            Self::StoppedSendingLive => f.write_str("The relay stopped sending live events."),
-            Self::ReqRefused(words) => write!(f, "The relay refused to send events: {words}"),
+            Self::ConnectTimedOut => f.write_str("The server did not answer."),
+            Self::StoppedAnswering => f.write_str("The server stopped answering."),
+            Self::StoppedSendingLive => f.write_str("The server stopped sending updates."),
+            Self::ReqRefused(words) => write!(f, "The server refused to send its history: {words}"),
             Self::ReqTimedOut { last_notice } => match last_notice {
-                Some(notice) => write!(f, "The relay sent no events, and said: {notice}"),
-                None => f.write_str("The relay did not answer a request for events."),
+                Some(notice) => write!(f, "The server sent nothing, and said: {notice}"),
+                None => f.write_str("The server did not answer a request for history."),
             },
-            Self::EmptyPage => f.write_str("The relay sent no events where it is known to hold some."),
+            Self::EmptyPage => {
+                f.write_str("The server sent nothing where it is known to hold something.")
+            }
             Self::CrowdedSecond => f.write_str(
-                "One second holds more events than the relay sends at once, so some may be missing.",
+                "One second holds more than the server sends at once, so some may be missing.",
             ),
             Self::SigningInAgain => f.write_str("Signing in again."),
             Self::ClockSetBack => f.write_str("The computer's clock was set back."),
@@ -72,11 +74,11 @@ impl fmt::Display for AuthFailure {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::NotSigned(words) => f.write_str(words),
-            Self::Refused(words) => write!(f, "The relay refused the sign-in: {words}"),
-            Self::TimedOut => f.write_str("The relay did not answer the sign-in."),
-            Self::TooManyPrompts => f.write_str("The relay keeps asking you to sign in again."),
+            Self::Refused(words) => write!(f, "The server refused the sign-in: {words}"),
+            Self::TimedOut => f.write_str("The server did not answer the sign-in."),
+            Self::TooManyPrompts => f.write_str("The server keeps asking you to sign in again."),
             Self::SocketClosed => f.write_str(
-                "The relay closed the connection before your signer answered. Approve its prompt sooner.",
+                "The server closed the connection before your signer answered. Approve its prompt sooner.",
             ),
         }
     }

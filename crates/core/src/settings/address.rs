@@ -1,8 +1,9 @@
 //! The address of a relay or a web server.
 
 use std::fmt;
+use std::net::Ipv4Addr;
 
-use url::{ParseError, Url};
+use http::uri::Authority;
 
 use crate::keys;
 
@@ -11,7 +12,8 @@ pub enum AddressError {
     /// Holds the schemes that are allowed.
     WrongScheme([&'static str; 2]),
     NotOneAddress,
-    Malformed(ParseError),
+    BadHost,
+    BadPort,
     NoOrigin,
 }
 
@@ -24,7 +26,8 @@ impl fmt::Display for AddressError {
             Self::NotOneAddress => {
                 f.write_str("this must be one address, with a host name and no spaces, commas or #")
             }
-            Self::Malformed(error) => write!(f, "this is no address: {error}"),
+            Self::BadHost => f.write_str("its host is no name, IPv4 address or IPv6 address"),
+            Self::BadPort => f.write_str("its port must be a number up to 65535"),
             Self::NoOrigin => {
                 f.write_str("give only a scheme, a host and a port, such as https://example.org, with no path or *")
             }
@@ -49,20 +52,40 @@ pub fn normal_address(text: &str, schemes: [&'static str; 2]) -> Result<String, 
     if host.is_empty() || text.contains(char::is_whitespace) || text.contains(['#', ',']) {
         return Err(AddressError::NotOneAddress);
     }
-    match Url::parse(text) {
-        // Unicode's tables are left out of the page, so only the browser can judge such a name.
-        Err(ParseError::IdnaError) if !host.is_ascii() => {}
-        Err(error) => return Err(AddressError::Malformed(error)),
-        Ok(_) => {}
-    }
+    check_host_and_port(host)?;
     Ok(scheme + &host.to_ascii_lowercase() + path.trim_end_matches('/'))
 }
 
-/// An origin, spelled as browsers report it.
+fn check_host_and_port(written: &str) -> Result<(), AddressError> {
+    // A name may be in any script. Whether it is a sound one is left to whoever connects.
+    let ascii = written.replace(|c: char| !c.is_ascii(), "x");
+    let authority: Authority = ascii.parse().map_err(|_| AddressError::BadHost)?;
+    let host = authority.host();
+    let is_numeric = host
+        .bytes()
+        .all(|byte| byte.is_ascii_digit() || byte == b'.');
+    if is_numeric && host.parse::<Ipv4Addr>().is_err() {
+        return Err(AddressError::BadHost);
+    }
+    let has_port = ascii
+        .rsplit(['@', ']'])
+        .next()
+        .is_some_and(|end| end.trim_end_matches(':').contains(':'));
+    if has_port && authority.port().is_none() {
+        return Err(AddressError::BadPort);
+    }
+    Ok(())
+}
+
+/// An origin as browsers spell it, from a normal address.
 pub(super) fn origin(address: &str) -> Result<String, AddressError> {
-    let url = Url::parse(address).map_err(AddressError::Malformed)?;
-    if url.path() != "/" || url.query().is_some() || address.contains('*') {
+    let (scheme, host) = address.split_once("://").unwrap_or_default();
+    if host.contains(['/', '?', '*', '@']) {
         return Err(AddressError::NoOrigin);
     }
-    Ok(url.origin().ascii_serialization())
+    let usual_port = if scheme == "https" { ":443" } else { ":80" };
+    Ok(address
+        .strip_suffix(usual_port)
+        .unwrap_or(address)
+        .to_owned())
 }

@@ -32,7 +32,7 @@ pub fn CaseRecord(review: Memo<Review>) -> impl IntoView {
     let shown = move || {
         record.read().as_ref().map(|record| match record {
             Err(ApiError::Http(HttpError::NotFound)) => {
-                note("warning", "The relay has no record of this case.")
+                note("warning", "The server has no record of this case.")
             }
             Err(error) => note("danger", safe(&error.to_string())),
             Ok(record) => compared(&review.read().request, record),
@@ -43,9 +43,9 @@ pub fn CaseRecord(review: Memo<Review>) -> impl IntoView {
         move || {
             view! {
                 <header>
-                    <h3>"The relay's record"</h3>
+                    <h3>"The server's record"</h3>
                     <button class="quiet" disabled=move || busy.get() on:click=load>
-                        "Compare with the events"
+                        "Compare with what was signed"
                     </button>
                 </header>
                 {live(shown)}
@@ -99,14 +99,14 @@ fn compared(request: &Request, (case, decisions): &CaseAndDecisions) -> AnyView 
         Some(words) => note(
             "danger",
             safe(&format!(
-                "The record disagrees with the signed events: {words}"
+                "The record disagrees with what was signed: {words}"
             )),
         ),
         None if decisions.is_none() && state.outcome().is_some() => note(
             "",
             "The record is closed too. The server lists no decisions, so the outcome could not be compared.",
         ),
-        None => note("", "The record agrees with the signed events."),
+        None => note("", "The record agrees with what was signed."),
     };
     view! {
         {verdict}

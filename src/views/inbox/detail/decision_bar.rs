@@ -56,7 +56,7 @@ pub fn DecisionBar(review: Memo<Review>, status: Memo<RequestStatus>) -> impl In
             .then(|| view! { <p class="whole muted">"Your unsent reason: " {safe(&reason)}</p> })
     };
     view! {
-        <footer class="bar">
+        <footer class="decision-bar">
             {when(is_expired, || note("warning", EXPIRED))} {live(why_not)}
             {when(has_form, move || view! { <AnswerForm answer status is_ready /> })}
             {live(unsent_reason)} {move || progress_note(answer.id, &status.read().progress)}
@@ -101,7 +101,7 @@ fn ruling_in_words(ruling: &Ruling) -> AnyView {
             {name(signer)}
             {former}
             {late}
-            ". A relay has the decision."
+            "."
         </span>
     }
     .into_any()

@@ -7,14 +7,14 @@ use countersign_core::fold::Review;
 use countersign_core::json::Json;
 use countersign_core::protocol::definition::{Field, FieldType};
 use countersign_core::protocol::request::{Body, Request};
-use countersign_core::{keys, text};
+use countersign_core::{code, keys, text};
 use leptos::prelude::*;
 
 use crate::platform::{browser, time};
 use crate::state::progress::RequestStatus;
 use crate::state::store::{Topic, use_store};
-use crate::ui::{badge, capitalized, fact, json_view, live, long, pages, safe, slice};
-use crate::views::parts::{copy_button, signed_text};
+use crate::ui::{code_view, expander, fact, json_view, live, long, pages, safe, slice};
+use crate::views::parts::{copy_button, name, signed_text};
 
 const CHANGES_PER_PAGE: usize = 25;
 
@@ -33,7 +33,6 @@ pub fn Evidence(review: Memo<Review>, status: Memo<RequestStatus>) -> impl IntoV
             {move || json_view::fields(&fields, &declared.read())}
         }
     });
-    let risk = Memo::new(move |_| review.read().risk);
     let decided = Memo::new(move |_| status.read().ruling.is_some());
     let probe = body.probe.clone();
     view! {
@@ -41,8 +40,8 @@ pub fn Evidence(review: Memo<Review>, status: Memo<RequestStatus>) -> impl IntoV
         {(!body.reasoning.is_empty())
             .then(|| {
                 view! {
-                    <h3>"Reasoning"</h3>
-                    <p class="whole">{long(&body.reasoning)}</p>
+                    <h3>"Why " {name(request.case.author)} " asks"</h3>
+                    {reasoning(&body.reasoning)}
                 }
             })}
         {fields}
@@ -52,7 +51,7 @@ pub fn Evidence(review: Memo<Review>, status: Memo<RequestStatus>) -> impl IntoV
             .map(|raw| {
                 view! {
                     <h3>"Content"</h3>
-                    <p class="whole lone">{long(raw)}</p>
+                    {raw_content(raw)}
                 }
             })}
         {(!body.extra.is_empty())
@@ -64,10 +63,7 @@ pub fn Evidence(review: Memo<Review>, status: Memo<RequestStatus>) -> impl IntoV
             })}
         <h3>"Details"</h3>
         <dl class="facts">
-            {live(move || {
-                risk.get()
-                    .map(|risk| fact("Risk tier", badge(risk.word(), &capitalized(risk.word()))))
-            })} {details(&request, &body)}
+            {details(&request, &body)}
             {live(move || {
                 probe
                     .as_ref()
@@ -75,8 +71,33 @@ pub fn Evidence(review: Memo<Review>, status: Memo<RequestStatus>) -> impl IntoV
                     .map(|marker| fact("Calibration probe", safe(marker)))
             })}
         </dl>
+        {keys_fold(&request)}
         {signed_text("Signed text", request.raw.clone())}
     }
+}
+
+fn reasoning(written: &str) -> AnyView {
+    if code::is_prose(written) {
+        view! { <p class="whole prose">{long(written)}</p> }.into_any()
+    } else {
+        code_view("Reasoning", written)
+    }
+}
+
+fn raw_content(written: &str) -> AnyView {
+    if code::is_code("", written) {
+        code_view("Content", written)
+    } else {
+        view! { <p class="whole lone">{long(written)}</p> }.into_any()
+    }
+}
+
+fn keys_fold(request: &Request) -> AnyView {
+    let agent = request.case.author;
+    expander(
+        "Agent's key",
+        move || view! { <code>{keys::npub(&agent)}</code> },
+    )
 }
 
 fn details(request: &Request, body: &Body) -> Vec<AnyView> {
@@ -118,10 +139,6 @@ fn details(request: &Request, body: &Body) -> Vec<AnyView> {
         request
             .deadline
             .map(|deadline| fact("Deadline", time::date(deadline))),
-        Some(fact(
-            "Agent's key",
-            view! { <code>{keys::npub(&request.case.author)}</code> },
-        )),
         (!tags.is_empty()).then(|| fact("Other tags", json_view::any(&Json::Array(tags), 12))),
     ];
     rows.into_iter().flatten().collect()

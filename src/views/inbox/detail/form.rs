@@ -11,7 +11,9 @@ use super::argument;
 use crate::state::decisions::use_decisions;
 use crate::state::drafts::use_drafts;
 use crate::state::progress::RequestStatus;
-use crate::ui::{button, capitalized, is_first_click, keyed, live, menu, note, safe, when};
+use crate::ui::{
+    Icon, button, capitalized, icon, is_first_click, keyed, live, menu, note, safe, when,
+};
 
 const PRESETS: [&str; 5] = [
     "I checked the details, and they are as expected.",
@@ -62,9 +64,9 @@ pub fn AnswerForm(
     };
     let placeholder = move || {
         if answer.demands_reason() {
-            "Reason"
+            "Add a reason"
         } else {
-            "Reason (optional)"
+            "Add a reason (optional)"
         }
     };
     let superseding = move || {
@@ -85,10 +87,11 @@ pub fn AnswerForm(
                 move |_| inputs().into_any(),
             )}
         </fieldset>
+        {move || form.hint()}
         <textarea
             data-reason=""
             aria-label="Reason"
-            rows="2"
+            rows="1"
             placeholder=placeholder
             readonly=is_busy
             prop:value=move || answer.reason.get()
@@ -97,7 +100,6 @@ pub fn AnswerForm(
         />
         <div class="choices">
             <fieldset disabled=is_busy>{form.preset_menu()} {form.action_menu()}</fieldset>
-            {move || form.hint()}
             <div class="buttons">{form.buttons()}</div>
         </div>
     }
@@ -223,6 +225,7 @@ impl Form {
                 on:blur=move |_| lose_focus()
                 on:sign=move |_: web_sys::Event| sign(true)
             >
+                {(action == Action::Approve).then(|| icon(Icon::Check))}
                 {capitalized(action.word())}
             </button>
         }

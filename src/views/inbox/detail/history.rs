@@ -14,7 +14,7 @@ use crate::state::deployment::use_settings;
 use crate::state::send_queue::use_send_queue;
 use crate::state::store::{Topic, use_store};
 use crate::ui::{badge, button, live, long, note, pages, safe, slice, when};
-use crate::views::parts::{age, link, name, signed_text};
+use crate::views::parts::{age, agent_mark, link, name, person_mark, signed_text};
 
 const PAGE: usize = 20;
 
@@ -77,7 +77,7 @@ pub fn History(review: Memo<Review>) -> impl IntoView {
             move || has(Mark::Conflicts),
             || note("danger", "Two decisions conflict. The agent may have acted on either."),
         )}
-        <ol class="lines">
+        <ol class="timeline">
             {live(move || {
                 slice(&lines.read(), range.get())
                     .iter()
@@ -105,6 +105,7 @@ fn entry(line: &Line, open: EventId) -> AnyView {
             link("", move |route| route.with_request(&id), label)
         };
         return view! {
+            {agent_mark(line.version.case.author)}
             <p class="heading">
                 {title} {(id == open && (number > 1 || !line.is_newest)).then_some("the one shown")}
                 {line.is_withdrawn.then(|| badge("", "Withdrawn by the agent"))}
@@ -132,6 +133,7 @@ fn entry(line: &Line, open: EventId) -> AnyView {
     let late = line.version.is_past_deadline(decision.created_at);
     let has_left = use_settings().trust.is_former_admin(&decision.signer);
     view! {
+        {person_mark(decision.signer)}
         <p class="heading">
             <span>
                 <strong>
@@ -167,11 +169,9 @@ fn relay_replies(decision: EventId) -> AnyView {
             Some((_, Reply::Refused(words))) => format!("{relay} refused it: {words}."),
             _ => format!("{relay} has not confirmed it."),
         };
-        Some(view! {
-            <p class="muted">
-                {safe(&settings.relays.iter().map(said).collect::<Vec<_>>().join(" "))}
-            </p>
-        })
+        Some(
+            view! { <small>{safe(&settings.relays.iter().map(said).collect::<Vec<_>>().join(" "))}</small> },
+        )
     };
     live(replies)
 }

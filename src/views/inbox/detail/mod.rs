@@ -11,16 +11,18 @@ mod warnings;
 
 use std::sync::Arc;
 
-use countersign_core::EventId;
 use countersign_core::fold::RequestState;
-use countersign_core::protocol::request::Request;
+use countersign_core::protocol::request::{Level, Request};
+use countersign_core::{EventId, text};
 use leptos::prelude::*;
 
+use crate::state::cursor::use_cursor;
 use crate::state::route::Route;
 use crate::state::store::{Topic, use_store};
-use crate::ui::{long, when};
+use crate::ui::{Icon, capitalized, icon, icon_button, live, long, safe, state, unseen, when};
 use crate::views::parts::{
-    age, countdown, empty, link, name, per_account, priority_badge, state_badges, watch,
+    Nothing, age, agent_mark, countdown, empty, link, name, per_account, priority_badge,
+    state_badges, watch,
 };
 use case_record::CaseRecord;
 use decision_bar::DecisionBar;
@@ -35,10 +37,8 @@ pub fn RequestDetail(id: EventId) -> impl IntoView {
     let unknown = || {
         view! {
             <div class="detail">
-                {back()}
-                {empty(
-                    "No relay has this request. The agent may have replaced it, or it may be listed under Problems.",
-                )}
+                <header class="screen-bar">{back()}</header>
+                {empty(Nothing::SUCH_REQUEST)}
             </div>
         }
     };
@@ -49,12 +49,51 @@ pub fn RequestDetail(id: EventId) -> impl IntoView {
 }
 
 fn back() -> AnyView {
-    link("back", Route::without_request, "← Back to the list")
+    link(
+        "back",
+        Route::without_request,
+        (icon(Icon::Back), unseen("Back to the list".into())),
+    )
+}
+
+/// Who asks, and the ways to the requests beside this one.
+fn top_bar(request: &Request) -> AnyView {
+    let cursor = use_cursor();
+    let agent = request.case.author;
+    let to_agent = move |route: Route| route.only("view", "agents").with("agent", &agent.to_hex());
+    view! {
+        <header class="screen-bar">
+            {back()} {agent_mark(agent)} {link("", to_agent, name(agent))}
+            <code class="muted">{safe(&text::shorten(&request.case.d, 80))}</code>
+            <div class="buttons">
+                {icon_button(
+                    Icon::Up,
+                    "Previous request",
+                    move |_| _ = cursor.show_neighbour(false),
+                )}
+                {icon_button(Icon::Down, "Next request", move |_| _ = cursor.show_neighbour(true))}
+            </div>
+        </header>
+    }
+    .into_any()
+}
+
+fn risk_state(risk: Level) -> AnyView {
+    let tone = match risk {
+        Level::Critical => "danger",
+        Level::High => "warning",
+        Level::Medium | Level::Low => "",
+    };
+    state(
+        tone,
+        Icon::Shield,
+        &format!("{} risk", capitalized(risk.word())),
+    )
 }
 
 fn opened(request: Arc<Request>) -> AnyView {
     let id = request.id;
-    let agent = request.case.author;
+    let bar = top_bar(&request);
     let created_at = request.created_at;
     let deadline = request.deadline;
     let (review, status) = watch(request);
@@ -74,18 +113,19 @@ fn opened(request: Arc<Request>) -> AnyView {
             data-resolution=move || status.read().resolution()
             data-late=move || status.read().late()
         >
+            {bar}
             <div class="reading">
-                {back()} <h2 tabindex="-1">{long(&title)}</h2>
+                <h2 tabindex="-1">{long(&title)}</h2>
                 <p class="heading">
-                    {priority_badge(&review.read_untracked())}
                     {move || state_badges(&status.read())}
-                    {link(
-                        "",
-                        move |route| route.only("view", "agents").with("agent", &agent.to_hex()),
-                        name(agent),
-                    )} {age(created_at)}
+                    {priority_badge(&review.read_untracked())}
+                    {live(move || review.read().risk.map(risk_state))}
+                    <span class="muted">"Asked " {age(created_at)}</span>
                     {deadline.map(|deadline| when(is_running, move || countdown(deadline)))}
-                </p> <Warnings review status /> <Evidence review status /> <History review />
+                </p>
+                <Warnings review status />
+                <Evidence review status />
+                <History review />
                 <CaseRecord review />
             </div>
             {per_account(move || view! { <DecisionBar review status /> })}

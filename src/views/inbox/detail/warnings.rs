@@ -35,7 +35,7 @@ fn explained(flag: &Flag) -> AnyView {
             return view! {
                 <span>
                     "It shares its case id with an open request from " {name(*rival)}
-                    ". An answer may release that one too, and on some relays replaces an earlier answer."
+                    ". An answer may release that one too, and on some servers replaces an earlier answer."
                 </span>
             }.into_any();
         }
@@ -44,14 +44,14 @@ fn explained(flag: &Flag) -> AnyView {
                 "It shares its case id with the panel “{title}”. The agent may take an answer for a press of that panel's button."
             ));
         }
-        Flag::SharedName => "Another key uses the same name as this agent. Check the npub.",
+        Flag::SharedName => "Another key uses the same name as this agent. Compare their keys.",
         Flag::Republished => {
             "The agent has published this case before. No earlier decision covers this version."
         }
         Flag::AgentDown(status, at) => return agent_down(*status, *at),
-        Flag::Unregistered => "This agent is not in the relay's registry any more.",
+        Flag::Unregistered => "This agent is not in the server's registry any more.",
         Flag::OpenToMembers => {
-            "The relay lets any member publish this kind of request, so its author may not be a registered agent."
+            "The server lets any member publish such a request, so its author may not be a registered agent."
         }
     };
     words.into_any()

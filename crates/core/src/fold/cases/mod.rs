@@ -5,7 +5,6 @@
 mod indexes;
 mod queries;
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -44,7 +43,8 @@ pub(super) struct Cases {
     deletions: HashMap<(PublicKey, EventId), Seconds>,
     /// When each admin last used each `d`.
     last_signed: Shards<Address, Seconds>,
-    deciders: BTreeSet<PublicKey>,
+    /// In order.
+    deciders: Vec<PublicKey>,
     /// Every category in use, by name.
     categories: Vec<String>,
     pub indexes: Indexes,
@@ -91,7 +91,9 @@ impl Cases {
             .entry(Address::new(decision.signer, d))
             .or_default();
         *last = decision.created_at.max(*last);
-        self.deciders.insert(decision.signer);
+        if let Err(at) = self.deciders.binary_search(&decision.signer) {
+            self.deciders.insert(at, decision.signer);
+        }
         let decision = Arc::new(decision);
         let held = self.decisions.entry(decision.target).or_default();
         if let Err(at) = held.binary_search_by_key(&decision.order(), |other| other.order()) {

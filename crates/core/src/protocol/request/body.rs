@@ -2,7 +2,7 @@
 
 use super::{DEADLINE_TAGS, Level, priority_written, probe, stated_deadline, title};
 use crate::json::Json;
-use crate::{Event, text};
+use crate::{Event, code, text};
 
 const DEFAULT_SUBJECT_KIND: &str = "opaque";
 
@@ -106,7 +106,18 @@ fn has_hidden_text(event: &Event, content: Option<&Json>) -> bool {
     let mut tag_values = event.tags.iter().flatten();
     let mut found = tag_values.any(|value| text::has_hidden(value));
     match content {
-        Some(json) => json.each_text(&mut |piece| found |= text::has_hidden(piece)),
+        Some(json) => {
+            for (key, value) in json.entries() {
+                found |= text::has_hidden(key);
+                match (key.as_str(), value.as_str()) {
+                    ("fields", _) => found |= code::hides_text(key, value),
+                    ("reasoning", Some(written)) if !code::is_prose(written) => {
+                        found |= code::has_hidden(written)
+                    }
+                    _ => value.each_text(&mut |piece| found |= text::has_hidden(piece)),
+                }
+            }
+        }
         None => found |= text::has_hidden(&event.content),
     }
     found

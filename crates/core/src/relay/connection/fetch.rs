@@ -101,7 +101,7 @@ impl Connection {
                 Output::Published(id, Reply::Accepted)
             }
             Goal::Proof { id, words } => {
-                let words = format!("it said “{words}”, but does not hold this event");
+                let words = format!("it said “{words}”, but does not hold it");
                 Output::Published(id, Reply::Refused(words))
             }
         };

@@ -3,8 +3,6 @@
 //! Each subscription has a `REQ` of its own, since some relays send a channel's live events to no
 //! other. Only where that would be too many do they share.
 
-use std::collections::BTreeSet;
-
 use super::Connection;
 use super::reqs::{Purpose, Req};
 use crate::Millis;
@@ -73,12 +71,12 @@ impl Connection {
         let sharers = self.subscriptions_per_req();
         let req_id = self.next_req_id();
         let all = self.subscriptions.iter_mut();
-        let mut wanted: Vec<_> = all.filter(|each| each.live == Live::Wanted).collect();
+        let wanted = all.filter(|each| each.live == Live::Wanted);
         // Those that are not due yet only fill the `REQ` up.
-        wanted.sort_by_key(|each| each.is_backing_off(now));
+        let (not_due, due): (Vec<_>, Vec<_>) = wanted.partition(|each| each.is_backing_off(now));
 
         let mut filters = Vec::new();
-        for subscription in wanted.into_iter().take(sharers) {
+        for subscription in due.into_iter().chain(not_due).take(sharers) {
             let req_id = req_id.clone();
             subscription.live = Live::Requested { req_id };
             filters.push(subscription.newest_few());
@@ -146,9 +144,12 @@ impl Connection {
         live.count().div_ceil(self.max_live_reqs())
     }
 
-    fn live_req_ids(&self) -> BTreeSet<&str> {
+    fn live_req_ids(&self) -> Vec<&str> {
         let all = self.subscriptions.iter();
-        all.filter_map(|each| each.live.req_id()).collect()
+        let mut ids: Vec<&str> = all.filter_map(|each| each.live.req_id()).collect();
+        ids.sort_unstable();
+        ids.dedup();
+        ids
     }
 
     /// A `CLOSE` always goes before the next `REQ`, so what it closes does not count.

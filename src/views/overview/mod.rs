@@ -1,0 +1,78 @@
+//! The first screen: what needs the viewer, and whether anything is down.
+
+mod figures;
+
+use countersign_core::search::{Found, Search};
+use leptos::prelude::*;
+
+use super::agents::{LifecycleRows, TroubledAgents, troubled_agents};
+use super::panels::PanelCards;
+use crate::state::account::use_account;
+use crate::state::store::{Topic, use_store};
+use crate::ui::when;
+use crate::views::parts::{Nothing, RequestList, empty, link, screen_bar};
+use figures::Figures;
+
+const REQUESTS: usize = 8;
+const PANELS: usize = 12;
+const LIFECYCLE_ROWS: usize = 6;
+
+#[component]
+pub fn Overview() -> impl IntoView {
+    let store = use_store();
+    let account = use_account();
+    let found = Memo::new(move |_| -> Found {
+        store.read(&[Topic::Requests], |fold| {
+            Search::default().run(
+                fold,
+                &mut fold.pending().chain(fold.just_expired()).take(REQUESTS),
+            )
+        })
+    });
+    let heading = |title: &'static str, view: &'static str, all: &'static str| {
+        view! {
+            <header>
+                <h3>{title}</h3>
+                {link("", move |route| route.only("view", view), all)}
+            </header>
+        }
+        .into_any()
+    };
+    let troubled = troubled_agents();
+    let start = move || {
+        let first = *found.read().ids.first()?;
+        Some(link(
+            "button primary",
+            move |route| route.with_request(&first),
+            "Start reviewing",
+        ))
+    };
+    let may_start = move || account.admin().is_some() && !found.read().ids.is_empty();
+    view! {
+        {screen_bar(
+            "Overview",
+            view! { <div class="buttons">{when(may_start, move || start)}</div> },
+        )}
+        <div class="sheet overview">
+            <Figures troubled />
+            <div>
+                <section class="waiting">
+                    {heading("Needs you now", "inbox", "Open the inbox")} <RequestList found />
+                    {when(move || found.read().ids.is_empty(), || empty(Nothing::WAITING))}
+                </section>
+                <section class="shown">
+                    {heading("Panels", "panels", "All panels")} <PanelCards limit=PANELS />
+                </section>
+            </div>
+            <div>
+                <section class="down">
+                    {heading("Agents down", "agents", "All agents")} <TroubledAgents troubled />
+                </section>
+                <section class="happened">
+                    {heading("Recent activity", "agents", "All activity")}
+                    <LifecycleRows limit=LIFECYCLE_ROWS />
+                </section>
+            </div>
+        </div>
+    }
+}
