@@ -28,7 +28,8 @@ for (const [name, open] of Object.entries(engines)) {
   test(`${name} loads, signs in, approves, and remembers it after a reload`, async (t) => {
     const server = await serve(t, ["--admin", admin.npub, "--agent", deployer.npub]);
     const page = await open(t);
-    const approve = "[data-request] [data-action=approve]:not([aria-disabled])";
+    // Until its row has been drawn and measured, the button reads "Approve…", and only opens the request.
+    const approve = "[data-action=approve][aria-label='Approve Ship 2.1?']:not([aria-disabled])";
     const approved = "[data-request][data-state=decided][data-resolution=approved]";
 
     await page.goto(server.page);
