@@ -1,6 +1,6 @@
 //! Telling the viewer of new requests and crashes: through the screen reader, and by notification if they want it.
 
-use countersign_core::fold::{Fold, RequestState};
+use countersign_core::fold::Fold;
 use countersign_core::protocol::kind;
 use countersign_core::protocol::lifecycle::AgentStatus;
 use countersign_core::relay::Phase;
@@ -13,6 +13,7 @@ use super::deployment::Deployment;
 use super::navigation::Navigation;
 use super::preferences::Preferences;
 use super::route::Route;
+use super::selection::is_pending;
 use super::store::PanelRegistry;
 use crate::platform::notifier::{Notice, Notifier};
 use crate::platform::time;
@@ -208,9 +209,7 @@ impl Item {
     /// Whether the request is still pending, or the report is a crash and its agent's newest.
     fn still_holds(self, fold: &Fold) -> bool {
         match self {
-            Self::Request(id) => fold
-                .request(&id)
-                .is_some_and(|request| fold.state(request) == RequestState::Pending),
+            Self::Request(id) => is_pending(fold, &id),
             Self::Report { id, agent } => fold.reports(&agent).next_back().is_some_and(|newest| {
                 newest.id == id && newest.status() == Some(AgentStatus::Crashed)
             }),
