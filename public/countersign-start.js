@@ -189,6 +189,8 @@ if (ownPage) {
   ownPage.replaceChildren();
   fitAboveKeyboard(ownPage);
   onLeaveAndReturn(start(ownPage, { embedded: false }), () => location.reload());
+  // A one-time link that is pasted into an open page changes only the fragment.
+  addEventListener("hashchange", () => location.hash.includes("=") && location.reload());
   // WebKit may run this script while the stylesheet is still on its way.
   addEventListener("load", () => {
     const isStyled = getComputedStyle(ownPage).containerName === "page";

@@ -4,13 +4,12 @@ use std::time::Duration;
 
 use countersign_core::feed::{PageMessage, WorkerMessage};
 use countersign_core::relay::Phase;
-use leptos::prelude::*;
 use web_sys::{HtmlElement, Worker};
 
+use crate::prelude::*;
 use crate::platform::browser;
 use crate::platform::notifier::Notifier;
 use crate::platform::worker::{Incoming, WorkerLink};
-use crate::signer::Extension;
 use crate::state::account::Account;
 use crate::state::announcer::Announcer;
 use crate::state::api::Api;
@@ -21,6 +20,7 @@ use crate::state::dialogs::Dialogs;
 use crate::state::drafts::Drafts;
 use crate::state::focus::Focus;
 use crate::state::hosts::Hosts;
+use crate::state::invitations::Invitations;
 use crate::state::navigation::Navigation;
 use crate::state::news::News;
 use crate::state::outages;
@@ -31,7 +31,9 @@ use crate::state::redraw::Redraw;
 use crate::state::relay_documents;
 use crate::state::selection::Selection;
 use crate::state::send_queue::SendQueue;
+use crate::state::session::Sessions;
 use crate::state::store::PanelRegistry;
+use crate::state::team_changes::TeamChanges;
 
 /// The contexts that hear from outside. No component sees this.
 #[derive(Clone, Copy)]
@@ -47,6 +49,9 @@ pub struct Wiring {
     hosts: &'static Hosts,
     send_queue: &'static SendQueue,
     decisions: &'static Decisions,
+    sessions: &'static Sessions,
+    invitations: &'static Invitations,
+    team_changes: &'static TeamChanges,
     news: &'static News,
     redraw: Redraw,
 }
@@ -82,7 +87,7 @@ pub fn make_contexts(
     let deployment = lasting.add(|| deployment);
     let worker = lasting.add(|| WorkerLink::new(worker));
     let store = lasting.add(|| PanelRegistry::new(deployment.settings.trust.clone()));
-    let account = lasting.add(|| Account::load(deployment));
+    let account = lasting.add(|| Account::load(store));
     let preferences = lasting.add(Preferences::load);
     let announcer = lasting.add(Announcer::default);
     let navigation = lasting.add(|| Navigation::new(&deployment.address));
@@ -106,7 +111,7 @@ pub fn make_contexts(
         notifier,
         untold: StoredValue::default(),
     });
-    let prompts = lasting.add(|| Prompts::new(&Extension, deployment, store, worker));
+    let prompts = lasting.add(|| Prompts::new(account, deployment, store, worker));
     let api = lasting.add(|| Api::new(deployment, account, prompts, store));
     let hosts = lasting.add(|| Hosts::new(&deployment.settings, worker, store, api));
     let send_queue = lasting.add(|| SendQueue {
@@ -130,6 +135,26 @@ pub fn make_contexts(
         send_queue,
         announcer,
     });
+    let sessions = lasting.add(|| Sessions { deployment, worker, store, account, prompts, send_queue });
+    let invitations = lasting.add(|| Invitations {
+        sessions,
+        store,
+        account,
+        navigation,
+        link: RwSignal::default(),
+        joiners: RwSignal::default(),
+        lacks_session: RwSignal::default(),
+        last_asked: StoredValue::default(),
+    });
+    let team_changes = lasting.add(|| TeamChanges {
+        deployment,
+        worker,
+        store,
+        account,
+        prompts,
+        sending: StoredValue::default(),
+        unconfirmed: StoredValue::default(),
+    });
     let wiring = Wiring {
         worker,
         store,
@@ -142,6 +167,9 @@ pub fn make_contexts(
         hosts,
         send_queue,
         decisions,
+        sessions,
+        invitations,
+        team_changes,
         news,
         redraw: lasting.0.with(Redraw::default),
     };
@@ -200,14 +228,16 @@ impl Wiring {
                 self.send_queue.send_what_is_due();
             }
             WorkerMessage::Published { id, relay, reply } => {
-                self.send_queue.relay_replied(&id, relay, reply)
+                if !self.team_changes.relay_replied(&id, &reply) {
+                    self.send_queue.relay_replied(&id, relay, reply);
+                }
             }
             WorkerMessage::Kept { id, entry } => self.send_queue.restore(&id, entry),
             WorkerMessage::Sign {
                 relay,
                 created_at,
                 tags,
-            } => self.prompts.sign_in_to_relay(relay, created_at, tags),
+            } => self.sessions.answer_challenge(relay, created_at, tags),
             WorkerMessage::Done(ticket, result) => self.worker.finish(ticket, result),
             WorkerMessage::NoStorage(cause) => self.store.no_storage.set(Some(cause)),
             WorkerMessage::Panicked(cause) => browser::report_failure(&cause),
@@ -221,6 +251,7 @@ impl Wiring {
         self.news.tell();
         self.store.trends.save_if_due();
         self.hosts.reload_listings_if_due();
+        self.invitations.ask_who_waits_if_due();
     }
 
     /// Nothing that one person has begun passes to the next. Their drafts wait for them.
@@ -230,5 +261,7 @@ impl Wiring {
         self.selection.selected.set(Vec::new());
         self.drafts.stop_all();
         self.dialogs.open.set(None);
+        self.invitations.forget();
+        self.sessions.clear_up_if_signed_out();
     }
 }

@@ -9,6 +9,7 @@
 
 mod app;
 mod platform;
+mod prelude;
 mod signer;
 mod start;
 mod state;

@@ -4,17 +4,17 @@ use countersign_core::json::Json;
 use countersign_core::settings::{Settings, SettingsError};
 use gloo_net::http::Response;
 use js_sys::{Function, Promise};
-use leptos::prelude::*;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{HtmlElement, Worker};
 
+use crate::prelude::*;
 use crate::app;
 use crate::platform::notifier::Notifier;
 use crate::platform::{browser, storage, time};
 use crate::state::address::AddressShare;
 use crate::state::deployment::Deployment;
-use crate::views::{BadSettings, Setup, Shell};
+use crate::views::{BadSettings, Door, Setup, Shell, entrance};
 
 /// The mounted page. Freeing it takes the page down.
 #[wasm_bindgen]
@@ -84,6 +84,9 @@ pub async fn mount(mounting: Mounting) -> Mounted {
         Ok(Found::Nowhere) => return set_up(),
         Err(error) => return refuse(error),
     };
+    if let Some(door) = Door::in_front_of(&text, mounting.embedded()) {
+        return show(root, || entrance(door));
+    }
     let settings = match Settings::parse(&text) {
         Ok(settings) => settings,
         Err(_) if setup_folder.is_some() => return set_up(),

@@ -67,6 +67,29 @@ pub fn reload() {
     let _ = window().location().reload();
 }
 
+pub fn fragment() -> String {
+    window().location().hash().unwrap_or_default()
+}
+
+/// Takes the fragment out of the address and of the history, without loading the page again.
+pub fn drop_fragment() {
+    let path = window().location().pathname().unwrap_or_default();
+    if let Ok(history) = window().history() {
+        let _ = history.replace_state_with_url(&JsValue::NULL, "", Some(&path));
+    }
+}
+
+pub fn fill_with_random(bytes: &mut [u8]) {
+    let filled = window().crypto().and_then(|crypto| crypto.get_random_values_with_u8_array(bytes));
+    filled.expect("browsers have a source of randomness");
+}
+
+/// What a person would call this device.
+pub fn device_name() -> &'static str {
+    let agent = window().navigator().user_agent().unwrap_or_default();
+    if agent.contains("Mobi") { "Phone" } else { "Computer" }
+}
+
 /// The address and host of an `http(s)` link, as the browser will read it.
 pub fn web_link(text: &str) -> Option<(String, String)> {
     let url = Url::new(text)

@@ -48,6 +48,17 @@ impl fmt::Display for HttpError {
     }
 }
 
+impl HttpError {
+    /// For a route of our own server, whose errors are written for people.
+    pub fn in_its_own_words(&self) -> String {
+        match self {
+            Self::Status(_, Some(said)) => format!("The server says: {said}."),
+            Self::Unreachable => "The server could not be reached.".into(),
+            other => other.to_string(),
+        }
+    }
+}
+
 /// A POST where there is a body, and else a GET.
 pub async fn send(
     url: &str,

@@ -1,5 +1,6 @@
 //! The browser's services, as plain Rust.
 
+pub mod api_call;
 pub mod browser;
 pub mod http;
 pub mod locale;

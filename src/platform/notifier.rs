@@ -1,11 +1,11 @@
 //! The system's notifications.
 
 use js_sys::Function;
-use leptos::prelude::*;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{Notification, NotificationOptions};
 
+use crate::prelude::*;
 use super::browser;
 
 pub struct Notice {
@@ -19,7 +19,7 @@ pub struct Notice {
 
 pub struct Notifier {
     /// `notifyFromWorker` in the start script.
-    from_worker: StoredValue<Function, LocalStorage>,
+    from_worker: StoredHandle<Function>,
 }
 
 /// Asks for permission, which a browser allows only on a click.
@@ -38,7 +38,7 @@ pub async fn is_permitted() -> bool {
 impl Notifier {
     pub fn new(from_worker: Function) -> Self {
         Self {
-            from_worker: StoredValue::new_local(from_worker),
+            from_worker: StoredHandle::new_local(from_worker),
         }
     }
 

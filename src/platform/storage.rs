@@ -15,6 +15,8 @@ const OLD_DRAFT_PREFIX: &str = "countersign.1.draft.";
 const SETUP_PREFIX: &str = "countersign.2.settings.";
 /// These name no folder, so they hold for each that has none of its own.
 const OLD_SETUP: &str = "countersign.1.settings";
+/// Before an account.
+const SIGNER_PREFIX: &str = "countersign.2.signer.";
 /// Before a relay's address.
 const OUTAGE_PREFIX: &str = "countersign.2.offline-since.";
 
@@ -88,6 +90,15 @@ pub fn set_offline_since(relay: &str, since: Option<Seconds>) {
 
 pub fn account() -> Option<PublicKey> {
     keys::from_hex(&get(ACCOUNT)?)
+}
+
+/// How this account signs here. It holds no secret.
+pub fn signer(account: &PublicKey) -> String {
+    read(&format!("{SIGNER_PREFIX}{account}")).unwrap_or_default()
+}
+
+pub fn set_signer(account: &PublicKey, signer: &str) {
+    write(&format!("{SIGNER_PREFIX}{account}"), signer);
 }
 
 /// A draft belongs to one account and one exact request, so a new version starts without one.

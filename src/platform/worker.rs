@@ -9,10 +9,10 @@ use countersign_core::protocol::Address;
 use countersign_core::verified::VerifiedEvent;
 use countersign_core::{EventId, json};
 use futures::channel::oneshot;
-use leptos::prelude::*;
 use wasm_bindgen::prelude::*;
 use web_sys::{MessageChannel, MessageEvent, Worker};
 
+use crate::prelude::*;
 use super::browser;
 
 pub enum Incoming {
@@ -25,7 +25,7 @@ pub enum Incoming {
 type JobResult = Result<String, String>;
 
 pub struct WorkerLink {
-    worker: StoredValue<Worker, LocalStorage>,
+    worker: StoredHandle<Worker>,
     last_ticket: StoredValue<u32>,
     waiting: StoredValue<Vec<(u32, oneshot::Sender<JobResult>)>>,
 }
@@ -33,7 +33,7 @@ pub struct WorkerLink {
 impl WorkerLink {
     pub fn new(worker: Worker) -> Self {
         Self {
-            worker: StoredValue::new_local(worker),
+            worker: StoredHandle::new_local(worker),
             last_ticket: StoredValue::new(0),
             waiting: StoredValue::default(),
         }

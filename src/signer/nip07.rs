@@ -7,7 +7,7 @@ use leptos::prelude::window;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 
-use super::{Signer, SignerError};
+use super::{Method, Signer, SignerError};
 use crate::platform::{browser, time};
 
 const APPEARS_WITHIN: Millis = 4000;
@@ -25,6 +25,10 @@ const EVENT_KEYS: [&str; 7] = [
 pub struct Extension;
 
 impl Signer for Extension {
+    fn method(&self) -> Method {
+        Method::Extension
+    }
+
     fn public_key(&self) -> LocalBoxFuture<'_, Result<PublicKey, SignerError>> {
         Box::pin(async {
             let answer = call("getPublicKey", &Array::new()).await?;

@@ -1,23 +1,27 @@
 //! Who is signed in. All tabs share one account.
 
 use countersign_core::PublicKey;
-use leptos::prelude::*;
+use countersign_core::team::Role;
 
-use super::deployment::Deployment;
+use crate::prelude::*;
+use super::store::{PanelRegistry, Topic};
 use crate::platform::storage;
+use crate::signer::Method;
 
 pub struct Account {
-    deployment: &'static Deployment,
+    store: &'static PanelRegistry,
     /// Remembered between visits, so that reading never prompts.
     key: RwSignal<Option<PublicKey>>,
+    method: StoredValue<Method>,
     /// What storage last held. It differs from `key` where storage is refused or full.
     stored: StoredValue<Option<PublicKey>>,
 }
 
 impl Account {
-    pub fn load(deployment: &'static Deployment) -> Self {
+    pub fn load(store: &'static PanelRegistry) -> Self {
         let account = Self {
-            deployment,
+            store,
+            method: StoredValue::default(),
             key: RwSignal::new(None),
             stored: StoredValue::new(None),
         };
@@ -33,10 +37,29 @@ impl Account {
         self.key.get_untracked()
     }
 
-    /// The signed-in key, if it is an admin's.
-    pub fn admin(&self) -> Option<PublicKey> {
-        self.get()
-            .filter(|key| self.deployment.settings.trust.admins.admits(key))
+    /// The signed-in key, if it may decide.
+    pub fn approver(&self) -> Option<PublicKey> {
+        self.with_role(Role::Approver)
+    }
+
+    /// The signed-in key, if it is an owner's, or with no team, an admin's.
+    pub fn owner(&self) -> Option<PublicKey> {
+        self.with_role(Role::Owner)
+    }
+
+    fn with_role(&self, role: Role) -> Option<PublicKey> {
+        let key = self.get()?;
+        self.store.read(&[Topic::Team], |fold| fold.is_at_least(role, &key)).then_some(key)
+    }
+
+    pub fn method(&self) -> Method {
+        self.method.get_value()
+    }
+
+    pub fn sign_in(&self, key: PublicKey, method: Method) {
+        method.remember_for(&key);
+        self.set(Some(key));
+        self.method.set_value(method);
     }
 
     pub fn set(&self, key: Option<PublicKey>) {
@@ -59,7 +82,7 @@ impl Account {
     pub fn watch(&'static self, left: impl Fn() + 'static) {
         let listener = window_event_listener_untyped("storage", move |_| self.follow_storage());
         on_cleanup(move || listener.remove());
-        Effect::new(move |before: Option<Option<PublicKey>>| {
+        effect_with_last(move |before: Option<Option<PublicKey>>| {
             let now = self.get();
             if before.flatten().is_some_and(|before| Some(before) != now) {
                 left();
@@ -72,6 +95,7 @@ impl Account {
         if let Some(key) = &key {
             storage::adopt_old_drafts(key);
         }
+        self.method.set_value(key.as_ref().map(Method::of).unwrap_or_default());
         self.key.set(key);
     }
 }

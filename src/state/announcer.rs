@@ -1,7 +1,8 @@
 //! What the page says to screen readers.
 
 use countersign_core::text;
-use leptos::prelude::*;
+
+use crate::prelude::*;
 
 #[derive(Clone, Default)]
 pub struct Announcement {

@@ -4,16 +4,15 @@ use std::fmt;
 
 use countersign_core::fold::Role;
 use countersign_core::json::Json;
-use countersign_core::keys;
-use countersign_core::protocol::nip98::Call;
-use leptos::prelude::*;
+use countersign_core::{Event, keys};
 
+use crate::prelude::*;
 use super::account::Account;
 use super::deployment::Deployment;
 use super::prompts::{PromptError, Prompts, Purpose};
 use super::store::PanelRegistry;
-use crate::platform::http::{self, HttpError, rows};
-use crate::platform::{browser, time};
+use crate::platform::api_call::ApiCall;
+use crate::platform::http::{HttpError, rows};
 
 pub struct Api {
     deployment: &'static Deployment,
@@ -99,18 +98,8 @@ impl Api {
         rest: &str,
         body: Option<Json>,
     ) -> Result<Json, ApiError> {
-        let base = self.deployment.settings.api.as_deref().unwrap_or_default();
-        let written = format!("{base}/api/governance/{route}{rest}");
-        // The signature must name the address as the browser will spell it.
-        let url = browser::web_link(&written).map_or(written, |(url, _)| url);
-        let body = body.map(|json| json.to_string());
-
-        let authorization = self.authorize(&url, body.as_deref()).await?;
-        let mut headers = vec![("Authorization", authorization.as_str())];
-        if body.is_some() {
-            headers.push(("Content-Type", "application/json"));
-        }
-        let reply = http::send(&url, &headers, body.as_deref()).await;
+        let call = self.deployment.api_call(&format!("governance/{route}{rest}"), body);
+        let reply = call.send(Some(&self.authorize(&call).await?)).await;
 
         // Under a route that takes an id or a key, 404 may only mean that there is no such record.
         let names_a_record = rest.starts_with('/') || route == "agents/revoke";
@@ -136,30 +125,10 @@ impl Api {
         Ok(count)
     }
 
-    /// The value of the Authorization header, as NIP-98 has it.
-    async fn authorize(&self, url: &str, body: Option<&str>) -> Result<String, ApiError> {
-        let call = Call {
-            method: if body.is_some() { "POST" } else { "GET" },
-            url,
-            body: body.unwrap_or_default(),
-        };
-        let nonce = format!(
-            "{}-{}",
-            time::millis(),
-            (js_sys::Math::random() * 1e15) as u64
-        );
-        let draft = || call.draft(&nonce, time::now());
-        let signed = self
-            .prompts
-            .sign_for(Purpose::ApiCall, &draft, self.account.get_untracked())
-            .await;
-        let event = signed.map_err(ApiError::Prompt)?;
-        // `btoa` takes a character for each byte.
-        let bytes: String = event.raw.bytes().map(char::from).collect();
-        Ok(format!(
-            "Nostr {}",
-            window().btoa(&bytes).unwrap_or_default()
-        ))
+    async fn authorize(&self, call: &ApiCall) -> Result<Event, ApiError> {
+        let account = self.account.get_untracked();
+        let signed = self.prompts.sign_for(Purpose::ApiCall, &|| call.draft(), account).await;
+        signed.map_err(ApiError::Prompt)
     }
 }
 

@@ -2,8 +2,8 @@
 
 use countersign_core::EventId;
 use countersign_core::protocol::decision::Action;
-use leptos::prelude::*;
 
+use crate::prelude::*;
 use super::drafts::Drafts;
 use super::focus::Focus;
 use super::navigation::Navigation;

@@ -10,8 +10,8 @@ use countersign_core::protocol::{Address, MAX_CONTENT_BYTES};
 use countersign_core::relay::{Phase, TooLarge};
 use countersign_core::{Draft, EventId, PublicKey, Seconds};
 use futures::future::{AbortHandle, Abortable};
-use leptos::prelude::*;
 
+use crate::prelude::*;
 use super::account::Account;
 use super::announcer::Announcer;
 use super::deployment::Deployment;
@@ -19,11 +19,12 @@ use super::drafts::Drafts;
 use super::hosts::Hosts;
 use super::navigation::Navigation;
 use super::progress::{Attempts, Progress, RequestStatus, Stage};
-use super::prompts::{PromptError, Prompts};
+use super::prompts::{PromptError, Prompts, Turn};
 use super::send_queue::SendQueue;
 use super::store::{PanelRegistry, Topic};
 use crate::platform::time;
 use crate::platform::worker::WorkerLink;
+use crate::signer::Method;
 
 pub const TOO_SOON: &str = "This had only just appeared. Read it, and press the keys again.";
 
@@ -48,6 +49,8 @@ struct Submission<'a> {
     /// The request or the definition.
     target: EventId,
     supersedes: Option<EventId>,
+    /// The turn of a bulk review that it is part of.
+    turn: Option<&'a Turn>,
     /// Checks that it may be signed, and builds it with a date no earlier than the one given.
     prepare: &'a dyn Fn(&Fold, Signing, Seconds) -> Result<Draft, Objection>,
 }
@@ -87,6 +90,10 @@ impl Decisions {
 
     /// Says whether the answer was signed.
     pub async fn decide(&self, request: Arc<Request>, answer: Answer, place: Place) -> bool {
+        self.decide_in_turn(request, answer, place, None).await
+    }
+
+    pub async fn decide_in_turn(&self, request: Arc<Request>, answer: Answer, place: Place, turn: Option<&Turn>) -> bool {
         let prepare = |fold: &Fold, signing: Signing, earliest: Seconds| {
             fold.may_decide(&request, &answer.proposal(), &Signing { place, ..signing })?;
             Ok(answer.draft(&request, request.date_for_answer(earliest)))
@@ -95,6 +102,7 @@ impl Decisions {
             address: &request.case,
             target: request.id,
             supersedes: answer.supersedes,
+            turn,
             prepare: &prepare,
         })
         .await
@@ -111,6 +119,7 @@ impl Decisions {
             address: &panel,
             target: definition,
             supersedes: None,
+            turn: None,
             prepare: &prepare,
         })
         .await
@@ -225,32 +234,39 @@ impl Decisions {
             .account
             .get_untracked()
             .ok_or(NotSigned::Objection(Objection::SignedOut))?;
-        let turn = self.prompts.turn().await;
+        let mut own_turn = None;
+        let turn = match submission.turn {
+            Some(turn) => turn,
+            None => own_turn.insert(self.prompts.turn().await),
+        };
 
         // An outage that begins later than this is left to the outbox.
-        let phase = self.store.phase.get_untracked();
-        let is_offline = phase == Phase::Offline;
-        if !is_offline {
-            if phase != Phase::Live {
-                let relays = self.deployment.settings.relays.clone();
-                self.worker
-                    .refresh(relays, submission.address, submission.target)
-                    .await
-                    .map_err(NotSigned::NotChecked)?;
-            }
-            let ids = [submission.target].into_iter().chain(submission.supersedes);
-            self.hosts.mark_lost(ids.collect()).await;
+        let is_offline = self.store.phase.get_untracked() == Phase::Offline;
+        // Safari shows a passkey's prompt only straight after a tap, so nothing slow may come before it.
+        let looks_up_first = turn.signer.method() == Method::Extension;
+        if looks_up_first && !is_offline {
+            self.look_up(submission).await?;
         }
-
         let draft = self.check(submission, admin, is_offline)?;
         self.check_size(&draft)?;
-        let event = self
-            .prompts
-            .sign(&turn, &draft, Some(admin))
-            .await
-            .map_err(NotSigned::Prompt)?;
+        let event = self.prompts.sign(turn, &draft, Some(admin)).await.map_err(NotSigned::Prompt)?;
+        drop(own_turn);
+        if !looks_up_first {
+            self.look_up(submission).await?;
+        }
         self.check(submission, admin, is_offline)?;
         Entry::new(&event).ok_or(NotSigned::Unreadable)
+    }
+
+    /// Brings the fold up to date on what is being answered.
+    async fn look_up(&self, submission: &Submission<'_>) -> Result<(), NotSigned> {
+        if self.store.phase.get_untracked() != Phase::Live {
+            let relays = self.deployment.settings.relays.clone();
+            self.worker.refresh(relays, submission.address, submission.target).await.map_err(NotSigned::NotChecked)?;
+        }
+        let ids = [submission.target].into_iter().chain(submission.supersedes);
+        self.hosts.mark_lost(ids.collect()).await;
+        Ok(())
     }
 
     /// Unlike [`Self::signing`], this leaves out our own prompt, which is open, and the drafts, which the

@@ -1,9 +1,11 @@
 //! The settings, and how the page is mounted. None of it changes while the page runs.
 
+use countersign_core::json::Json;
 use countersign_core::settings::Settings;
-use leptos::prelude::*;
 
+use crate::prelude::*;
 use super::address::AddressShare;
+use crate::platform::api_call::ApiCall;
 use crate::platform::browser;
 
 pub struct Deployment {
@@ -16,6 +18,10 @@ pub struct Deployment {
 }
 
 impl Deployment {
+    pub fn api_call(&self, route: &str, body: Option<Json>) -> ApiCall {
+        ApiCall::new(self.settings.api.as_deref().unwrap_or_default(), route, body)
+    }
+
     /// A site that frames the page without leave. It could lay its own page over ours, and trick an admin into a click.
     pub fn foreign_frame(&self) -> Option<String> {
         browser::foreign_framers()

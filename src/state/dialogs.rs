@@ -1,7 +1,9 @@
 //! Which dialog is open. There is one at a time.
 
 use countersign_core::receipt::Proof;
-use leptos::prelude::*;
+use countersign_core::team::Person;
+
+use crate::prelude::*;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dialog {
@@ -9,6 +11,7 @@ pub enum Dialog {
     Preferences,
     Bulk,
     Receipt,
+    Person,
 }
 
 pub struct CheckedReceipt {
@@ -22,6 +25,8 @@ pub struct Dialogs {
     pub open: RwSignal<Option<Dialog>>,
     /// What [`Dialog::Receipt`] shows.
     pub receipt: RwSignal<Option<CheckedReceipt>>,
+    /// What [`Dialog::Person`] starts from.
+    pub person: StoredValue<Option<Person>>,
 }
 
 pub fn use_dialogs() -> &'static Dialogs {

@@ -2,8 +2,8 @@
 
 use countersign_core::protocol::decision::Action;
 use countersign_core::{EventId, PublicKey};
-use leptos::prelude::*;
 
+use crate::prelude::*;
 use super::account::Account;
 use crate::platform::storage;
 
@@ -148,7 +148,7 @@ impl Drafts {
             return;
         };
         typed.set(self.text(account, &name));
-        Effect::new(move || self.set_text(account, &name, typed.read().as_deref()));
+        effect(move || self.set_text(account, &name, typed.read().as_deref()));
     }
 
     pub fn text(&self, account: PublicKey, name: &str) -> Option<String> {

@@ -2,18 +2,19 @@
 
 use std::time::Duration;
 
-use leptos::prelude::*;
 use wasm_bindgen::JsCast;
 use web_sys::{FocusOptions, HtmlElement};
 
+use crate::prelude::*;
+
 pub struct Focus {
-    root: StoredValue<HtmlElement, LocalStorage>,
+    root: StoredHandle<HtmlElement>,
 }
 
 impl Focus {
     pub fn new(root: HtmlElement) -> Self {
         Self {
-            root: StoredValue::new_local(root),
+            root: StoredHandle::new_local(root),
         }
     }
 

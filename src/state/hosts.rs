@@ -8,9 +8,9 @@ use countersign_core::protocol::kind;
 use countersign_core::relay::Phase;
 use countersign_core::settings::{Settings, Trusted};
 use countersign_core::{Event, EventId, Millis, PublicKey, keys, text};
-use leptos::prelude::*;
 use leptos::task::spawn_local;
 
+use crate::prelude::*;
 use super::api::Api;
 use super::store::PanelRegistry;
 use crate::platform::http::{self, HttpError, rows};
@@ -65,7 +65,7 @@ impl Hosts {
 
     pub fn start(&'static self) {
         self.reload_listings_if_due();
-        Effect::new(move || match self.store.phase.get() {
+        effect(move || match self.store.phase.get() {
             Phase::Connecting | Phase::Offline => *self.outages.write_value() += 1,
             Phase::Live if !self.has_compared() => self.reload_listings_soon(),
             _ => {}
@@ -76,7 +76,8 @@ impl Hosts {
     pub fn notice_unlisted_agent(&'static self, fold: &Fold, event: &Event) {
         let agent = match event.kind {
             kind::LIFECYCLE => event.tag("agent").and_then(keys::from_hex),
-            kind::DECISION | kind::CHANNEL => None,
+            kind::DECISION | kind::CHANNEL | kind::TEAM => None,
+            _ if fold.person(&event.author).is_some() => None,
             _ if fold.trust().admins.listed().contains(&event.author) => None,
             _ => Some(event.author),
         };
@@ -154,6 +155,11 @@ impl Hosts {
         true
     }
 
+    /// Whether the API is our own server's.
+    pub fn has_own_api(&self) -> bool {
+        self.settings.api.as_ref().is_some_and(|api| self.is_own_server(api))
+    }
+
     fn has_compared(&self) -> bool {
         self.compared_after.get_value() == Some(self.outages.get_value())
     }
@@ -222,7 +228,8 @@ impl Hosts {
             .get_or_insert(admins.clone())
             .clone();
         let is_new = |admin| !first.contains(admin) && !self.settings.trust.admins.admits(admin);
-        self.store.has_old_settings.set(admins.iter().any(is_new));
+        let has_new_team = about.text("team").is_some() && self.settings.trust.team.is_none();
+        self.store.has_old_settings.set(has_new_team || admins.iter().any(is_new));
     }
 
     /// Where a relay's public routes are: under `api` if the relay is too, as behind a proxy, and else at its origin.

@@ -5,8 +5,8 @@
 use std::time::Duration;
 
 use countersign_core::{EventId, Millis};
-use leptos::prelude::*;
 
+use crate::prelude::*;
 use super::address::AddressShare;
 use super::route::{Route, Screen};
 use crate::platform::time;
@@ -95,8 +95,8 @@ impl Navigation {
                 }
                 _ => history.replace_state_with_url(&state, "", Some(&href)),
             };
-            self.paced_until
-                .update_value(|until| *until = time::millis().max(*until) + PACE);
+            let paced_from = time::millis().max(self.paced_until.get_value());
+            self.paced_until.set_value(paced_from + PACE);
         }
         self.address_is_behind.set_value(false);
         self.current.set(route);

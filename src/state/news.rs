@@ -6,8 +6,8 @@ use countersign_core::protocol::lifecycle::AgentStatus;
 use countersign_core::relay::Phase;
 use countersign_core::verified::VerifiedEvent;
 use countersign_core::{EventId, Millis, PublicKey, keys, text};
-use leptos::prelude::*;
 
+use crate::prelude::*;
 use super::announcer::Announcer;
 use super::deployment::Deployment;
 use super::navigation::Navigation;

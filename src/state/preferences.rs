@@ -1,7 +1,7 @@
 //! How the viewer likes the page. The browser keeps these.
 
-use leptos::prelude::*;
 
+use crate::prelude::*;
 use crate::platform::storage;
 
 pub struct Preferences {

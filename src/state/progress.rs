@@ -4,7 +4,8 @@ use countersign_core::EventId;
 use countersign_core::fold::{RequestState, Resolution, Ruling};
 use countersign_core::outbox::Delivery;
 use futures::future::AbortHandle;
-use leptos::prelude::*;
+
+use crate::prelude::*;
 
 /// How far this browser has got with answering one request or pressing one panel's button.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -6,22 +6,24 @@ use std::sync::Arc;
 use countersign_core::feed::PageMessage;
 use countersign_core::fold::Objection;
 use countersign_core::protocol::kind;
+use countersign_core::team::Role;
 use countersign_core::{Draft, Event, PublicKey, Seconds};
 use futures::future::{AbortHandle, Abortable};
 use futures::lock::{Mutex, OwnedMutexGuard};
-use leptos::prelude::*;
 use leptos::task::spawn_local;
 
+use crate::prelude::*;
+use super::account::Account;
 use super::deployment::Deployment;
 use super::store::PanelRegistry;
 use crate::platform::time;
 use crate::platform::worker::WorkerLink;
-use crate::signer::{Signer, SignerError};
+use crate::signer::{Method, Signer, SignerError};
 
 const WHICH_ACCOUNT: &str = "This tells the page which account you use. It is sent nowhere.";
 
 pub struct Prompts {
-    signer: &'static dyn Signer,
+    account: &'static Account,
     deployment: &'static Deployment,
     store: &'static PanelRegistry,
     worker: &'static WorkerLink,
@@ -32,10 +34,13 @@ pub struct Prompts {
     named: StoredValue<Option<PublicKey>>,
     /// The key that it last signed with, if that was not the one asked for.
     pub other_account: RwSignal<Option<PublicKey>>,
+    /// The key that a passkey last gave, if the team does not have it.
+    pub unknown_device: RwSignal<Option<PublicKey>>,
 }
 
-/// The right to show a prompt. There is one.
+/// The right to show a prompt. There is one. A passkey is touched once in a turn, and its key is wiped at the end.
 pub struct Turn {
+    pub signer: Box<dyn Signer>,
     _guard: OwnedMutexGuard<()>,
 }
 
@@ -45,6 +50,7 @@ pub enum Purpose {
     /// With the relay's address.
     RelaySignIn(String),
     ApiCall,
+    TeamChange,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -76,13 +82,13 @@ impl fmt::Display for PromptError {
 
 impl Prompts {
     pub fn new(
-        signer: &'static dyn Signer,
+        account: &'static Account,
         deployment: &'static Deployment,
         store: &'static PanelRegistry,
         worker: &'static WorkerLink,
     ) -> Self {
         Self {
-            signer,
+            account,
             deployment,
             store,
             worker,
@@ -90,33 +96,43 @@ impl Prompts {
             other: RwSignal::new(None),
             named: StoredValue::new(None),
             other_account: RwSignal::new(None),
+            unknown_device: RwSignal::new(None),
         }
     }
 
+    /// A turn for the signed-in account's signer.
     pub async fn turn(&self) -> Turn {
-        Turn {
-            _guard: self.turn.clone().lock_owned().await,
+        self.turn_for(self.account.method().signer(self.account.get_untracked())).await
+    }
+
+    pub async fn turn_for(&self, signer: Box<dyn Signer>) -> Turn {
+        Turn { signer, _guard: self.turn.clone().lock_owned().await }
+    }
+
+    /// One turn for a whole bulk review, where that saves touches. An extension prompts for each signature anyway.
+    pub async fn turn_for_several(&self) -> Option<Turn> {
+        match self.account.method() {
+            Method::Extension => None,
+            _ => Some(self.turn().await),
         }
     }
 
     /// After an account switch, nos2x goes on naming its first key until a reload, and signs with the new one. So
     /// where a key is named again and cannot be what the person wants, a signature settles it.
-    pub async fn public_key(&self) -> Result<PublicKey, PromptError> {
-        let turn = self.turn().await;
-        let key = self
-            .signer
-            .public_key()
-            .await
-            .map_err(PromptError::Signer)?;
+    pub async fn public_key(&self, turn: &Turn) -> Result<PublicKey, PromptError> {
+        let key = turn.signer.public_key().await.map_err(PromptError::Signer)?;
+        if turn.signer.method() != Method::Extension {
+            return Ok(key);
+        }
         let is_named_again = self.named.write_value().replace(key) == Some(key);
         let is_doubtful = self.other_account.get_untracked().is_some()
-            || !self.deployment.settings.trust.admins.admits(&key);
+            || !self.store.peek(|fold| fold.is_at_least(Role::Viewer, &key));
         if !(is_named_again && is_doubtful) {
             self.other_account.set(None);
             return Ok(key);
         }
         let draft = Draft::new(kind::RELAY_AUTH, time::now(), WHICH_ACCOUNT);
-        let author = self.sign(&turn, &draft, None).await?.author;
+        let author = self.sign(turn, &draft, None).await?.author;
         self.other_account.set((author != key).then_some(author));
         Ok(author)
     }
@@ -124,14 +140,19 @@ impl Prompts {
     /// Signs a draft, as `author` if one is named.
     pub async fn sign(
         &self,
-        _: &Turn,
+        turn: &Turn,
         draft: &Draft,
         author: Option<PublicKey>,
     ) -> Result<Event, PromptError> {
         if let Some(words) = self.why_framed() {
             return Err(PromptError::Framed(words));
         }
-        let event = self.signer.sign(draft).await.map_err(PromptError::Signer)?;
+        let event = turn.signer.sign(draft).await.map_err(|error| {
+            if let SignerError::OtherKey(key) = error {
+                self.unknown_device.set(Some(key));
+            }
+            PromptError::Signer(error)
+        })?;
         if let Some(what) = draft.mismatch(&event, &event.author) {
             return Err(PromptError::Altered(what.to_string()));
         }
@@ -159,9 +180,20 @@ impl Prompts {
         author: Option<PublicKey>,
     ) -> Result<Event, PromptError> {
         let turn = self.turn().await;
+        self.sign_in_turn(&turn, purpose, &draft(), author).await
+    }
+
+    /// The same, for a caller that has its turn already.
+    pub async fn sign_in_turn(
+        &self,
+        turn: &Turn,
+        purpose: Purpose,
+        draft: &Draft,
+        author: Option<PublicKey>,
+    ) -> Result<Event, PromptError> {
         let (cancel, cancelled) = AbortHandle::new_pair();
         self.other.set(Some((purpose, cancel)));
-        let signed = Abortable::new(self.sign(&turn, &draft(), author), cancelled).await;
+        let signed = Abortable::new(self.sign(turn, draft, author), cancelled).await;
         self.other.set(None);
         signed.unwrap_or(Err(PromptError::Cancelled))
     }

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use countersign_core::redraw::{INTERVAL, Schedule, Step};
-use leptos::prelude::*;
 
+use crate::prelude::*;
 use crate::platform::time;
 
 #[derive(Clone, Copy, Default)]

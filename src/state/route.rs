@@ -31,16 +31,18 @@ pub enum Screen {
     Panels,
     Panel,
     Agents,
+    Team,
     Problems,
 }
 
 /// Each screen that has a tab, with its word in `?view=` and its label.
-pub const TABS: [(Screen, &str, &str); 6] = [
+pub const TABS: [(Screen, &str, &str); 7] = [
     (Screen::Overview, "", "Overview"),
     (Screen::Inbox, "inbox", "Inbox"),
     (Screen::Decided, "decided", "Decided"),
     (Screen::Panels, "panels", "Panels"),
     (Screen::Agents, "agents", "Agents"),
+    (Screen::Team, "team", "Team"),
     (Screen::Problems, "problems", "Problems"),
 ];
 

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use countersign_core::EventId;
 use countersign_core::fold::{Fold, RequestState};
-use leptos::prelude::*;
 
+use crate::prelude::*;
 use super::store::{PanelRegistry, Topic};
 
 /// As many as can be read through in one review.
@@ -61,13 +61,14 @@ impl Selection {
 
     /// Does so from now on.
     pub fn drop_closed_requests(&'static self) {
-        Effect::new(move || {
+        effect(move || {
             self.store.read(&[Topic::Requests], |fold| {
-                self.selected.maybe_update(|selected| {
-                    let before = selected.len();
-                    selected.retain(|id| is_pending(fold, id));
-                    selected.len() != before
-                });
+                let mut selected = self.selected.get_untracked();
+                let before = selected.len();
+                selected.retain(|id| is_pending(fold, id));
+                if selected.len() != before {
+                    self.selected.set(selected);
+                }
             });
         });
     }

@@ -4,9 +4,9 @@ use countersign_core::feed::{Job, PageMessage};
 use countersign_core::outbox::{Entry, Outbox, Step};
 use countersign_core::relay::Reply;
 use countersign_core::{EventId, PublicKey, Seconds, keys};
-use leptos::prelude::*;
 use leptos::task::spawn_local;
 
+use crate::prelude::*;
 use super::announcer::Announcer;
 use super::drafts::Drafts;
 use super::hosts::Hosts;
@@ -61,6 +61,15 @@ impl SendQueue {
     pub fn dismiss(&'static self, entry: EventId) {
         self.outbox.write().remove(&entry);
         self.take(Step::Keep { entry, text: None });
+    }
+
+    /// Forgets the entries that a relay has taken. The unsent ones stay.
+    pub async fn forget_taken(&self) {
+        let is_taken = |entry: &&Entry| entry.replies().iter().any(|(_, reply)| *reply == Reply::Accepted);
+        let taken = self.outbox.read_untracked().entries().iter().filter(is_taken).map(|entry| entry.decision.id).collect::<Vec<_>>();
+        for id in taken {
+            let _ = self.worker.run(Job::Keep { id: id.to_hex(), entry: None }).await;
+        }
     }
 
     pub fn stop_sending(&'static self, entry: EventId) {

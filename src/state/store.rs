@@ -11,9 +11,8 @@ use countersign_core::relay::Phase;
 use countersign_core::settings::Trust;
 use countersign_core::verified::VerifiedEvent;
 use countersign_reactive::unsubscribe_on_cleanup;
-use leptos::prelude::*;
-use leptos::reactive::graph::Source;
 
+use crate::prelude::*;
 use super::trends::Trends;
 use crate::platform::time;
 
@@ -24,6 +23,7 @@ pub enum Topic {
     Agents,
     Names,
     Problems,
+    Team,
 }
 
 impl Topic {
@@ -33,6 +33,7 @@ impl Topic {
         Self::Agents,
         Self::Names,
         Self::Problems,
+        Self::Team,
     ];
 }
 
@@ -47,7 +48,7 @@ pub struct PanelRegistry {
     pub phase: Memo<Phase>,
     /// Why the browser stores nothing, if that is so.
     pub no_storage: RwSignal<Option<String>>,
-    /// The server has gained an admin since the page loaded, so their decisions do not count here.
+    /// The server has gained an admin or a team since the page loaded, so their decisions do not count here.
     pub has_old_settings: RwSignal<bool>,
     pub trends: Trends,
 }
@@ -155,6 +156,7 @@ impl PanelRegistry {
             (Topic::Agents, changes.agents),
             (Topic::Names, changes.names),
             (Topic::Problems, changes.problems),
+            (Topic::Team, changes.team),
         ];
         for (topic, has_changed) in topics {
             if has_changed {

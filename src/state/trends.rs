@@ -5,8 +5,8 @@ use countersign_core::fold::Fold;
 use countersign_core::json::Json;
 use countersign_core::protocol::Address;
 use countersign_core::protocol::definition::Schema;
-use leptos::prelude::*;
 
+use crate::prelude::*;
 use crate::platform::{storage, time};
 
 const POINTS: usize = 40;

@@ -1,10 +1,9 @@
 //! Buttons and inputs.
 
 use countersign_core::text;
-use countersign_reactive::{memo, tidy};
 use leptos::ev::{KeyboardEvent, MouseEvent};
-use leptos::prelude::*;
 
+use crate::prelude::*;
 use super::flow::{Make, live};
 use super::icon::{Icon, icon};
 use super::text::capitalized;
@@ -20,23 +19,26 @@ pub fn is_signing_chord(event: &KeyboardEvent) -> bool {
 }
 
 pub fn button(class: &'static str, label: &str, act: impl Fn() + 'static) -> AnyView {
-    fn erased(class: &'static str, label: String, act: Box<dyn Fn()>) -> AnyView {
-        view! {
-            <button
-                type="button"
-                class=class
-                on:click=move |event| {
-                    if is_first_click(&event) {
-                        act()
-                    }
-                }
-            >
-                {label}
-            </button>
+    any_button(None, class, label.to_owned(), Box::new(act))
+}
+
+/// A button with a `data-action`, which host sites and their tests rely on.
+pub fn action_button(action: &'static str, class: &'static str, label: &str, act: impl Fn() + 'static) -> AnyView {
+    any_button(Some(action), class, label.to_owned(), Box::new(act))
+}
+
+fn any_button(action: Option<&'static str>, class: &'static str, label: String, act: Box<dyn Fn()>) -> AnyView {
+    let click = move |event| {
+        if is_first_click(&event) {
+            act()
         }
-        .into_any()
+    };
+    view! {
+        <button type="button" class=class data-action=action on:click=click>
+            {label}
+        </button>
     }
-    erased(class, label.to_owned(), Box::new(act))
+    .into_any()
 }
 
 /// A button that shows only an icon.
@@ -116,8 +118,8 @@ pub fn menu(
     }
     erased(
         text::spelled_out(name),
-        memo(move |_| options()),
-        memo(move |_| chosen()),
+        Memo::new(move |_| options()),
+        Memo::new(move |_| chosen()),
         Box::new(choose),
     )
 }
@@ -158,16 +160,43 @@ pub fn search_box(
 
 /// A text box with a visible label.
 pub fn text_box(label: &str, hint: &str, value: RwSignal<String>) -> AnyView {
+    any_text_box(label, hint, value, false)
+}
+
+/// The box for a person's own name, which has the hook `data-name`.
+pub fn name_box(value: RwSignal<String>) -> AnyView {
+    any_text_box("Your name", "", value, true)
+}
+
+fn any_text_box(label: &str, hint: &str, value: RwSignal<String>, is_name: bool) -> AnyView {
     view! {
         <label class="field">
             <span>{label.to_owned()}</span>
             <input
                 placeholder=hint.to_owned()
-                autocomplete="off"
+                data-name=is_name
+                autocomplete=if is_name { "name" } else { "off" }
                 spellcheck="false"
                 prop:value=move || value.get()
                 on:input=move |event| value.set(event_target_value(&event))
             />
+        </label>
+    }
+    .into_any()
+}
+
+/// A menu that always has one of its `(value, label)` chosen, with a visible label.
+pub fn choice(label: &str, options: Options, value: RwSignal<String>) -> AnyView {
+    let option = move |(own, words): (String, String)| {
+        let is_chosen = *value.read_untracked() == own;
+        view! { <option value=own selected=is_chosen>{text::spelled_out(&words)}</option> }.into_any()
+    };
+    view! {
+        <label class="field">
+            <span>{label.to_owned()}</span>
+            <select on:change=move |event| value.set(event_target_value(&event))>
+                {options.into_iter().map(option).collect::<Vec<_>>()}
+            </select>
         </label>
     }
     .into_any()

@@ -1,10 +1,11 @@
 //! Pieces that only show something.
 
 use countersign_core::text;
-use leptos::prelude::*;
 
+use crate::prelude::*;
 use super::flow::{Make, when};
 use super::icon::{Icon, icon};
+use super::text::safe;
 use crate::platform::browser;
 
 /// A label that only screen readers get.
@@ -62,4 +63,23 @@ pub fn expander<V: IntoAny>(summary: impl IntoAny, content: impl Make<V>) -> Any
         .into_any()
     }
     erased(summary.into_any(), Box::new(move || content().into_any()))
+}
+
+/// A `div` with a class from `style/`. Leptos compiles each shape of element anew, and these share one.
+pub fn block(class: &'static str, children: Vec<AnyView>) -> AnyView {
+    view! { <div class=class>{children}</div> }.into_any()
+}
+
+pub fn paragraph(class: &'static str, words: &str) -> AnyView {
+    view! { <p class=class>{safe(words)}</p> }.into_any()
+}
+
+pub fn subheading(words: &'static str) -> AnyView {
+    view! { <h3>{words}</h3> }.into_any()
+}
+
+/// An `ol` with a class from `style/`, and the content of each item.
+pub fn list(class: &'static str, items: Vec<AnyView>) -> AnyView {
+    let items: Vec<AnyView> = items.into_iter().map(|item| view! { <li>{item}</li> }.into_any()).collect();
+    view! { <ol class=class>{items}</ol> }.into_any()
 }

@@ -5,9 +5,10 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
-use countersign_reactive::{RowOwners, memo, tidy};
-use leptos::prelude::*;
+use countersign_reactive::RowOwners;
 use leptos::tachys::reactive_graph::OwnedView;
+
+use crate::prelude::*;
 
 pub trait Make<T>: Fn() -> T + Send + Sync + 'static {}
 impl<T, F: Fn() -> T + Send + Sync + 'static> Make<T> for F {}
@@ -26,7 +27,7 @@ pub fn when<V: IntoAny>(condition: impl Make<bool>, view: impl Make<V>) -> AnyVi
         live(move || condition.get().then(|| untrack(&view)))
     }
     erased(
-        memo(move |_| condition()),
+        Memo::new(move |_| condition()),
         Box::new(move || view().into_any()),
     )
 }
@@ -34,7 +35,7 @@ pub fn when<V: IntoAny>(condition: impl Make<bool>, view: impl Make<V>) -> AnyVi
 /// Builds the view in a task of its own. Code is compiled when it first runs, so a first draw is slow.
 pub fn soon<V: IntoAny>(view: impl Make<V>) -> AnyView {
     let is_due = RwSignal::new(false);
-    set_timeout(move || _ = is_due.try_set(true), Duration::ZERO);
+    set_timeout(move || is_due.set(true), Duration::ZERO);
     when(move || is_due.get(), view)
 }
 
@@ -48,7 +49,7 @@ pub fn keyed<K: Clone + Eq + Hash + Send + Sync + 'static>(
         view: Arc<dyn Fn(K) -> AnyView + Send + Sync>,
     ) -> AnyView {
         let owners = ArcStoredValue::new(RowOwners::under(Owner::current().unwrap_or_default()));
-        let keys = memo(move |_| keys());
+        let keys = Memo::new(move |_| keys());
         (move || {
             let keys = keys.get();
             let owners = owners.clone();
@@ -70,7 +71,7 @@ pub fn keyed<K: Clone + Eq + Hash + Send + Sync + 'static>(
 pub fn pages(size: usize, length: impl Make<usize>) -> (Memo<Range<usize>>, AnyView) {
     fn erased(size: usize, length: Memo<usize>) -> (Memo<Range<usize>>, AnyView) {
         let wanted = RwSignal::new(0);
-        let range = memo(move |_| {
+        let range = Memo::new(move |_| {
             let start = wanted
                 .get()
                 .min(length.get().saturating_sub(1) / size * size);
@@ -105,7 +106,7 @@ pub fn pages(size: usize, length: impl Make<usize>) -> (Memo<Range<usize>>, AnyV
         };
         (range, when(move || length.get() > size, controls))
     }
-    erased(size, memo(move |_| length()))
+    erased(size, Memo::new(move |_| length()))
 }
 
 /// The items in `range`. A list and its range may change in either order.

@@ -1,6 +1,7 @@
 //! Icons. Each is one stroked path on a grid of 16, in the colour of its text.
 
-use leptos::prelude::*;
+use crate::prelude::*;
+
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Icon {
@@ -15,6 +16,7 @@ pub enum Icon {
     Done,
     Down,
     Edit,
+    Extension,
     Failed,
     Filter,
     High,
@@ -33,6 +35,7 @@ pub enum Icon {
     Shield,
     SignOut,
     Stopped,
+    Team,
     Unknown,
     Up,
 }
@@ -52,6 +55,7 @@ impl Icon {
             Self::Done => "M1.75 8a6.25 6.25 0 1 0 12.5 0a6.25 6.25 0 1 0-12.5 0M5.4 8.2l1.8 1.8 3.4-3.8",
             Self::Down => "m4.25 6.25 3.75 3.75 3.75-3.75",
             Self::Edit => "m2.5 13.5.6-3.1 7.5-7.5a1.77 1.77 0 0 1 2.5 2.5l-7.5 7.5zM9.5 4l2.5 2.5",
+            Self::Extension => "M6 1.75v3M10 1.75v3M3.75 4.75h8.5V7a4.25 4.25 0 0 1-8.5 0zM8 11.25v3",
             Self::Failed => "M1.75 8a6.25 6.25 0 1 0 12.5 0a6.25 6.25 0 1 0-12.5 0M5.9 5.9l4.2 4.2M10.1 5.9l-4.2 4.2",
             Self::Filter => "M2.25 4h11.5M4.5 8h7M6.75 12h2.5",
             Self::High => "M3 13v-3h1v3zM7.5 13V6.5h1V13zM12 13V3h1v10z",
@@ -70,6 +74,7 @@ impl Icon {
             Self::Shield => "M8 1.75 2.75 3.5v4.25c0 3 2 5.25 5.25 6.5 3.25-1.25 5.25-3.5 5.25-6.5V3.5z",
             Self::SignOut => "M6.5 2.5H4A1.5 1.5 0 0 0 2.5 4v8A1.5 1.5 0 0 0 4 13.5h2.5M6.5 8h7M10.75 5.25 13.5 8l-2.75 2.75",
             Self::Stopped => "M1.75 8a6.25 6.25 0 1 0 12.5 0a6.25 6.25 0 1 0-12.5 0M6.5 6v4M9.5 6v4",
+            Self::Team => "M3.5 5.25a2.5 2.5 0 1 0 5 0a2.5 2.5 0 1 0-5 0M1.5 13.5a4.5 3.75 0 0 1 9 0M10.5 2.9a2.5 2.5 0 0 1 0 4.7M12.25 10.2q2.25 1 2.25 3.3",
             Self::Unknown => "M1.75 8a6.25 6.25 0 1 0 12.5 0a6.25 6.25 0 1 0-12.5 0M5.75 8h4.5",
             Self::Up => "M4.25 9.75 8 6l3.75 3.75",
         }

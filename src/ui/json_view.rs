@@ -5,8 +5,8 @@ use std::sync::Arc;
 use countersign_core::json::{Json, needs_quotes};
 use countersign_core::protocol::definition::{Field, FieldType};
 use countersign_core::{code, text};
-use leptos::prelude::*;
 
+use crate::prelude::*;
 use super::code_view::{code_view, folded_code_view};
 use super::display::{badge, expander, fact};
 use super::flow::{pages, slice};

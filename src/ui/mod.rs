@@ -9,6 +9,7 @@ pub mod json_view;
 mod popup;
 mod resize;
 mod sideways;
+mod task;
 mod text;
 mod typed_input;
 
@@ -19,5 +20,6 @@ pub use flow::*;
 pub use icon::{Icon, icon};
 pub use popup::popup;
 pub use sideways::sideways;
+pub use task::Task;
 pub use text::*;
 pub use typed_input::TypedInput;

@@ -2,8 +2,8 @@
 
 use leptos::ev::KeyboardEvent;
 use leptos::html;
-use leptos::prelude::*;
 
+use crate::prelude::*;
 use super::flow::{Make, when};
 use super::icon::{Icon, icon};
 

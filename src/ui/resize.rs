@@ -1,19 +1,20 @@
 //! Hearing of a change in an element's size.
 
 use leptos::html;
-use leptos::prelude::*;
 use wasm_bindgen::prelude::*;
 use web_sys::ResizeObserver;
+
+use crate::prelude::*;
 
 /// Calls `measure` once the frame is drawn, and whenever its size or its first child's changes.
 pub fn on_resize(frame: NodeRef<html::Div>, measure: impl Fn() + 'static) {
     let measure = Closure::<dyn Fn()>::new(measure);
     let observer = ResizeObserver::new(measure.as_ref().unchecked_ref()).ok();
-    let watch = StoredValue::new_local(observer.map(|observer| Watch {
+    let watch = StoredHandle::new_local(observer.map(|observer| Watch {
         observer,
         _measure: measure,
     }));
-    Effect::new(move || {
+    effect(move || {
         if let Some(frame) = frame.get()
             && let Some(content) = frame.first_element_child()
             && let Some(watch) = &*watch.read_value()

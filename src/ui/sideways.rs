@@ -1,8 +1,8 @@
 //! A box for what may be wider than the page.
 
 use leptos::html;
-use leptos::prelude::*;
 
+use crate::prelude::*;
 use super::flow::when;
 use super::resize::on_resize;
 

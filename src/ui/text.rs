@@ -1,7 +1,8 @@
 //! Text from events. It is never markup, and nothing in it is invisible.
 
 use countersign_core::text::{self, Piece};
-use leptos::prelude::*;
+
+use crate::prelude::*;
 
 /// Past this many, hidden characters are spelled out as text, so that a string cannot flood the page with elements.
 const MAX_CHIPS: usize = 8;

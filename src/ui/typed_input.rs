@@ -5,9 +5,8 @@ use std::fmt;
 use countersign_core::json::Json;
 use countersign_core::protocol::definition::{Field, FieldType, TypedError};
 use countersign_core::text;
-use countersign_reactive::memo;
-use leptos::prelude::*;
 
+use crate::prelude::*;
 use super::controls::{Options, menu};
 use super::json_view::label;
 
@@ -115,7 +114,7 @@ impl TypedInput {
         let options = self.options;
         let field_type = self.field_type();
         let shown = move || input.read_value().shown();
-        let error = memo(move |_| {
+        let error = Memo::new(move |_| {
             let error = input.read_value().value().err();
             error.map(|error| error.to_string())
         });
@@ -123,9 +122,9 @@ impl TypedInput {
             FieldType::Bool => vec!["true".to_owned(), "false".to_owned()],
             _ => options.read().iter().map(Json::plain).collect(),
         };
-        let has_choices = memo(move |_| !choices().is_empty());
+        let has_choices = Memo::new(move |_| !choices().is_empty());
         // A one-line box would drop the line breaks, and they may come with a later state.
-        let has_lines = memo(move |had| had == Some(&true) || shown().contains('\n'));
+        let has_lines = Memo::new(move |had| had == Some(&true) || shown().contains('\n'));
         let name = self.field.label.clone();
         let control = move || {
             if has_choices.get() {

@@ -3,6 +3,7 @@
 //! `shell` frames them all, and `overview` shows a little of `agents` and `panels`. No screen holds a rule of the protocol.
 
 mod agents;
+mod entrance;
 mod inbox;
 mod overview;
 mod panels;
@@ -10,6 +11,8 @@ mod parts;
 mod problems;
 mod setup;
 mod shell;
+mod team;
 
+pub use entrance::{Door, entrance};
 pub use setup::{BadSettings, Setup};
 pub use shell::Shell;

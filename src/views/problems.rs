@@ -6,8 +6,8 @@ use countersign_core::fold::Problem;
 use countersign_core::protocol::flaw::Flaw;
 use countersign_core::protocol::kind;
 use countersign_core::{PublicKey, keys, text};
-use leptos::prelude::*;
 
+use crate::prelude::*;
 use crate::state::store::{Topic, use_store};
 use crate::ui::{badge, capitalized, expander, fact, keyed, live, note, pages, safe, slice, when};
 use crate::views::parts::{Nothing, age, agent_mark, empty, name, screen_bar, signed_text};

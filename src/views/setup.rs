@@ -2,8 +2,8 @@
 
 use countersign_core::json::Json;
 use countersign_core::settings::{Settings, SettingsError};
-use leptos::prelude::*;
 
+use crate::prelude::*;
 use crate::platform::{browser, storage};
 use crate::ui::{live, note, safe, text_box};
 

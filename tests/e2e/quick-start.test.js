@@ -5,8 +5,26 @@ import { admin, deployer } from "./support/people.js";
 import { countersign, serve } from "./support/programs.js";
 import { startSite } from "./support/site.js";
 import { press, sees, trust, visit } from "./support/stage.js";
+import { joinAgent, linkFrom, linkOf, setUp } from "./support/team.js";
 
-test("serve, register, ask, approve, verify", async (t) => {
+test("serve, make a passkey, join, ask, approve, verify", async (t) => {
+  const { page } = await setUp(t, await serve(t, []));
+  const agent = await joinAgent(t, await linkFrom(page, "connect-agent"));
+  await sees(page, "The agent is connected");
+
+  const asking = agent(["ask", "--title", "Ship 2.1?", "--field", "service=api"]);
+  await page.goto(await linkOf(asking));
+  await page.click("[data-detail] [data-action=approve]");
+  const { code, stdout: receipt, stderr } = await asking.exit;
+  assert.equal(code, 0);
+  assert.match(stderr, /approve by CTO/);
+
+  const verified = await agent(["verify", "-", "--expect", "approved"], { input: receipt }).exit;
+  assert.equal(verified.code, 0, verified.stderr);
+  assert.match(verified.stdout, /signed by +CTO/);
+});
+
+test("with an admin's extension: serve, register, ask, approve, verify", async (t) => {
   const server = await serve(t, ["--admin", admin.npub]);
   const env = {
     COUNTERSIGN_KEY: deployer.nsec,

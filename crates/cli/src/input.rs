@@ -1,46 +1,26 @@
-//! Keys, relays and files, from arguments and the environment. No error here repeats a secret.
+//! Keys, pins and files, from arguments and the environment. No error here repeats a secret.
 
 use std::fs::File;
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use clap::Args;
 use countersign_core::json::Json;
 use countersign_core::settings;
-use countersign_core::{Keys, PublicKey, keys, text};
+use countersign_core::{EventId, Keys, PublicKey, keys, text};
 
-use crate::client::{Login, RelayAddress};
+use crate::options::KEY_VARIABLE;
 use crate::output;
 
-const KEY_VARIABLE: &str = "COUNTERSIGN_KEY";
 const MAX_KEY_FILE_BYTES: usize = 4096;
 /// Room for 64 KiB of content that is written with generous spacing.
 pub const MAX_JSON_BYTES: usize = 1 << 20;
 
-#[derive(Args)]
-pub struct Secret {
-    /// A file that holds the secret key (nsec or hex). Without it, COUNTERSIGN_KEY must
-    #[arg(long, value_name = "FILE")]
-    key_file: Option<PathBuf>,
+pub fn key_file(path: &Path) -> Result<Keys> {
+    secret_key(&read(path, MAX_KEY_FILE_BYTES)?, &path.display().to_string())
 }
 
-impl Secret {
-    pub fn keys(&self) -> Result<Keys> {
-        match &self.key_file {
-            Some(path) => secret_key(
-                &read(path, MAX_KEY_FILE_BYTES)?,
-                &path.display().to_string(),
-            ),
-            None => {
-                let text = std::env::var(KEY_VARIABLE).unwrap_or_default();
-                secret_key(&text, KEY_VARIABLE)
-            }
-        }
-    }
-}
-
-fn secret_key(text: &str, source: &str) -> Result<Keys> {
+pub fn secret_key(text: &str, source: &str) -> Result<Keys> {
     let text = keys::trim_pasted(text).to_ascii_lowercase();
     ensure!(
         !text.is_empty(),
@@ -50,67 +30,8 @@ fn secret_key(text: &str, source: &str) -> Result<Keys> {
         .map_err(|_| anyhow!("{source} does not hold a secret key (an nsec, or 64 hex digits)"))
 }
 
-#[derive(Args)]
-pub struct LoginOptions {
-    /// The relay's address. Repeat it, or use commas, for several
-    #[arg(
-        long = "relay",
-        value_name = "URL",
-        env = "COUNTERSIGN_RELAY",
-        hide_env_values = true,
-        required = true
-    )]
-    urls: Vec<String>,
-    #[command(flatten)]
-    secret: Secret,
-    /// The owner's proof, as `countersign attest` prints it
-    #[arg(
-        long,
-        value_name = "TAG",
-        env = "COUNTERSIGN_AUTH",
-        hide_env_values = true
-    )]
-    auth: Option<String>,
-}
-
-impl LoginOptions {
-    pub fn login(&self) -> Result<Login> {
-        let mut relays = Vec::new();
-        for url in listed(&self.urls) {
-            relays.push(
-                RelayAddress::parse(url)
-                    .context("--relay")?
-                    .through_proxy()?,
-            );
-        }
-        ensure!(!relays.is_empty(), "--relay is empty");
-        let keys = self.secret.keys()?;
-        let proof = self.auth.as_deref().filter(|tag| !tag.trim().is_empty());
-        let proof = proof
-            .map(serde_json::from_str)
-            .transpose()
-            .map_err(|_| anyhow!("--auth is not what `countersign attest` prints"))?;
-        Ok(Login {
-            relays,
-            keys,
-            proof,
-        })
-    }
-}
-
-#[derive(Args)]
-pub struct Admins {
-    /// The public keys of those who may decide
-    #[arg(long = "admin", value_name = "KEY", env = "COUNTERSIGN_ADMIN", hide_env_values = true, required = true, num_args = 1..)]
-    admins: Vec<String>,
-}
-
-impl Admins {
-    pub fn keys(&self) -> Result<Vec<PublicKey>> {
-        let keys = public_keys("--admin", &self.admins)?;
-        ensure!(!keys.is_empty(), "--admin is empty");
-        Ok(keys)
-    }
+pub fn pin(text: &str) -> Result<EventId> {
+    keys::event_id(keys::trim_pasted(text)).context("--team must be the id of a version of the team: 64 hex digits")
 }
 
 /// The file that `--settings` names. Anyone can read a page's settings, so comments and other keys stay behind.
@@ -130,7 +51,7 @@ pub fn settings(path: &Path) -> Result<Json> {
     Ok(known)
 }
 
-fn listed(values: &[String]) -> impl Iterator<Item = &str> {
+pub fn listed(values: &[String]) -> impl Iterator<Item = &str> {
     values
         .iter()
         .flat_map(|value| value.split(|c: char| c == ',' || c.is_whitespace()))

@@ -8,18 +8,21 @@ mod clock;
 mod commands;
 mod demo;
 mod input;
+mod options;
 mod output;
 mod page;
 mod panel_history;
 mod process;
 mod reports;
+mod saved_agent;
 mod signals;
 mod state_folder;
+mod versions_file;
 
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use commands::{ask, identity, lifecycle, panel, serve, verify};
+use commands::{ask, identity, join, lifecycle, panel, serve, team, verify};
 use nix::sys::signal::Signal::SIGXFSZ;
 use signals::Signals;
 
@@ -40,6 +43,8 @@ enum Command {
     Demo(demo::Options),
     /// Serve the page, a gated relay and the governance API on one port
     Serve(serve::Options),
+    /// Connect this machine as an agent, with a link from the page
+    Join(join::Options),
     /// Ask for a decision and wait. Exits 0 if approved, 1 on any other decision, 2 on an error, 3 on timeout
     Ask(ask::Options),
     /// Define, fill, update or retire a panel
@@ -48,6 +53,8 @@ enum Command {
     Run(lifecycle::RunOptions),
     /// Publish one lifecycle report
     Report(lifecycle::ReportOptions),
+    /// Show the team, or sign its next version
+    Team(team::Options),
     /// Make a new key
     Key(identity::KeyOptions),
     /// As an agent's owner, issue the proof of ownership (NIP-OA)
@@ -103,6 +110,8 @@ async fn run() -> anyhow::Result<ExitCode> {
         Command::Panel(options) => panel::run(options).await?,
         Command::Run(options) => return lifecycle::run(options).await,
         Command::Report(options) => lifecycle::report(options).await?,
+        Command::Join(options) => join::run(options).await?,
+        Command::Team(options) => team::run(options).await?,
         Command::Key(options) => identity::key(options)?,
         Command::Attest(options) => identity::attest(options)?,
         Command::Verify(options) => return verify::run(options),

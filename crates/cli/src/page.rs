@@ -14,6 +14,7 @@ pub fn site(settings: Json) -> Site {
         files: file,
         settings,
         public_url: None,
+        local_url: String::new(),
         relay_query: String::new(),
         extra_head: "",
     }

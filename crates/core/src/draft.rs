@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use secp256k1::Secp256k1;
+use secp256k1::{Keypair, Secp256k1};
 use serde::Serialize;
 
 use crate::event::id_of;
@@ -40,7 +40,24 @@ impl Draft {
 
     /// Signs the draft. The same draft and keys always give the same event.
     pub fn sign(&self, keys: &Keys) -> Event {
-        let author = keys.public_key();
+        self.sign_as(keys.public_key(), &|digest| sign_digest(keys, digest))
+    }
+
+    /// The same with the bytes of a secret key, of which it keeps no copy. Nothing if they are no key.
+    #[doc(hidden)]
+    pub fn sign_with_secret(&self, secret: &[u8; 32]) -> Option<Event> {
+        let curve = Secp256k1::signing_only();
+        let mut pair = Keypair::from_seckey_slice(&curve, secret).ok()?;
+        let author = PublicKey::from_byte_array(pair.x_only_public_key().0.serialize());
+        let event = self.sign_as(author, &|digest| {
+            let signature = curve.sign_schnorr_with_aux_rand(digest, &pair, &[0; 32]);
+            faster_hex::hex_string(signature.as_byte_array())
+        });
+        pair.non_secure_erase();
+        Some(event)
+    }
+
+    fn sign_as(&self, author: PublicKey, sign: &dyn Fn(&[u8; 32]) -> String) -> Event {
         let id = id_of(
             &author,
             self.created_at,
@@ -48,7 +65,7 @@ impl Draft {
             &self.tags,
             &self.content,
         );
-        let signature = sign_digest(keys, id.as_bytes());
+        let signature = sign(id.as_bytes());
         let raw = wire_text(&id, &author, self, &signature);
         Event::parse(&raw).expect("a draft dated before the year 285,000,000 makes an event")
     }

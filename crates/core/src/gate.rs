@@ -7,8 +7,9 @@ use crate::protocol::kind;
 use crate::protocol::request::Request;
 use crate::relay::Filter;
 use crate::settings::{Trust, Trusted};
+use crate::team::Chain;
 use crate::verified::VerifiedEvent;
-use crate::{Event, EventId, PublicKey, Seconds, receipt};
+use crate::{Event, EventId, PublicKey, Seconds, keys, receipt};
 
 /// How a request was decided.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -41,6 +42,10 @@ pub enum GateState {
     TooLate,
     Withdrawn,
     Replaced,
+    /// It was approved with a key that has left the team since.
+    ApproverLeft,
+    /// The team has forked.
+    Forked,
 }
 
 /// Waits for a pinned admin to decide one exact request. It trusts nothing that a relay says.
@@ -55,7 +60,17 @@ impl Gate {
             Trusted::Keys(admins.to_vec()),
             Trusted::Keys(vec![request.author]),
         );
-        let mut fold = Fold::new(trust, request.created_at);
+        Self::from_fold(request, Fold::new(trust, request.created_at))
+    }
+
+    /// A gate that goes by a team. It also needs to hear the team's later versions.
+    #[doc(hidden)]
+    pub fn for_team(request: &Event, chain: Arc<Chain>) -> Self {
+        let trust = Trust::new(Trusted::default(), Trusted::Keys(vec![request.author]));
+        Self::from_fold(request, Fold::new(trust, request.created_at).with_chain(chain))
+    }
+
+    fn from_fold(request: &Event, mut fold: Fold) -> Self {
         fold.apply(&VerifiedEvent {
             event: request.clone(),
             arrival: 0,
@@ -84,7 +99,7 @@ impl Gate {
             return Vec::new();
         };
         let agent = [request.case.author];
-        vec![
+        let mut filters = vec![
             Filter::kinds(&[kind::DECISION, kind::DELETION]).tagged('e', &[request.id.to_hex()]),
             Filter::kinds(&[kind::DELETION])
                 .by(&agent)
@@ -92,14 +107,30 @@ impl Gate {
             Filter::kinds(&[kind::REQUEST])
                 .by(&agent)
                 .tagged('d', std::slice::from_ref(&request.case.d)),
-        ]
+        ];
+        if let Some(chain) = self.fold.chain() {
+            filters.extend(chain.filters());
+        }
+        filters
+    }
+
+    #[doc(hidden)]
+    pub fn chain(&self) -> Option<&Arc<Chain>> {
+        self.fold.chain()
+    }
+
+    /// A person's name in the team, or else the key.
+    #[doc(hidden)]
+    pub fn name(&self, key: &PublicKey) -> String {
+        let person = self.fold.person(key);
+        person.map_or_else(|| keys::npub(key), |person| person.name.clone())
     }
 
     /// Takes any event from a relay, and the time. What counts is a genuine decision by a pinned admin, and the
     /// agent's own withdrawal or new version of the request.
     pub fn hear(&mut self, event: Event, now: Seconds) {
         self.advance(now);
-        if matches!(event.kind, kind::DECISION | kind::DELETION | kind::REQUEST)
+        if matches!(event.kind, kind::DECISION | kind::DELETION | kind::REQUEST | kind::TEAM)
             && let Some(verified) = VerifiedEvent::verify(event, 0)
         {
             self.fold.apply(&verified);
@@ -118,11 +149,13 @@ impl Gate {
             return GateState::Waiting;
         };
         match self.fold.verdict(request).ruling {
+            _ if self.fold.is_forked() => GateState::Forked,
             Some(ruling) if ruling.is_late => GateState::TooLate,
             Some(ruling) if !ruling.is_approval_in_time() => GateState::Refused,
             _ if self.fold.state(request) == RequestState::Replaced => GateState::Replaced,
             _ if self.fold.is_withdrawn(request) => GateState::Withdrawn,
             _ if request.is_past_deadline(self.fold.now()) => GateState::TooLate,
+            Some(_) if self.fold.rests_on_leavers(request) => GateState::ApproverLeft,
             Some(_) => GateState::Released,
             None => GateState::Waiting,
         }

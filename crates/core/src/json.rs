@@ -8,6 +8,8 @@ use std::fmt::{self, Write};
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
+use crate::sort::sorted;
+
 pub const MAX_DEPTH: usize = 64;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -195,8 +197,7 @@ impl Json {
 
     /// The keys that this object holds more than once.
     pub fn repeated_keys(&self) -> Vec<&str> {
-        let mut keys: Vec<&str> = self.entries().iter().map(|(key, _)| key.as_str()).collect();
-        keys.sort_unstable();
+        let keys = sorted(self.entries().iter().map(|(key, _)| key.as_str()).collect());
         keys.chunk_by(|a, b| a == b)
             .filter(|run| run.len() > 1)
             .map(|run| run[0])

@@ -3,10 +3,13 @@
 use std::fmt;
 
 use bech32::{Bech32, Hrp};
+use secp256k1::{Keypair, Secp256k1};
+use zeroize::Zeroizing;
 
 use crate::PublicKey;
 
 const NPUB: Hrp = Hrp::parse_unchecked("npub");
+const NSEC: Hrp = Hrp::parse_unchecked("nsec");
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum KeyError {
@@ -56,10 +59,29 @@ pub fn holds_secret(text: &str) -> bool {
 
 /// `nostr`'s own decoder reads relay hints too, and would bring a URL parser into the page.
 fn from_npub(text: &str) -> Option<PublicKey> {
-    let (_, bytes) = bech32::decode(text)
-        .ok()
-        .filter(|(prefix, _)| *prefix == NPUB)?;
-    bytes.try_into().ok().map(PublicKey::from_byte_array)
+    decode(NPUB, text).map(PublicKey::from_byte_array)
+}
+
+fn decode(prefix: Hrp, text: &str) -> Option<[u8; 32]> {
+    let (found, bytes) = bech32::decode(text).ok()?;
+    let bytes = Zeroizing::new(bytes);
+    bytes.as_slice().try_into().ok().filter(|_| found == prefix)
+}
+
+pub fn from_nsec(text: &str) -> Option<[u8; 32]> {
+    decode(NSEC, trim_pasted(text))
+}
+
+/// Nothing if the bytes are no secret key.
+pub fn public_key_of(secret: &[u8; 32]) -> Option<PublicKey> {
+    let mut pair = Keypair::from_seckey_slice(&Secp256k1::signing_only(), secret).ok()?;
+    let key = PublicKey::from_byte_array(pair.x_only_public_key().0.serialize());
+    pair.non_secure_erase();
+    Some(key)
+}
+
+pub fn nsec(secret: &[u8; 32]) -> String {
+    bech32::encode::<Bech32>(NSEC, secret).unwrap_or_default()
 }
 
 pub fn from_hex(text: &str) -> Option<PublicKey> {

@@ -33,6 +33,8 @@ pub mod keys;
 #[doc(hidden)]
 pub mod outbox;
 #[doc(hidden)]
+pub mod passkey;
+#[doc(hidden)]
 pub mod protocol;
 #[doc(hidden)]
 pub mod receipt;
@@ -47,7 +49,11 @@ pub mod search;
 #[doc(hidden)]
 pub mod settings;
 #[doc(hidden)]
+pub mod sort;
+#[doc(hidden)]
 pub mod table;
+#[doc(hidden)]
+pub mod team;
 #[doc(hidden)]
 pub mod text;
 #[doc(hidden)]

@@ -14,6 +14,10 @@ pub const DEFINITION_KEY: &str = "patch ";
 
 /// The slots that an event sets. Nothing for a faulty one, which must not displace a sound one.
 pub fn slots(event: &Event) -> Option<Vec<String>> {
+    // Nothing replaces a version of the team. It is cached like this so that the feed reads it again on each visit.
+    if event.kind == kind::TEAM {
+        return Some(vec![event.id.to_hex()]);
+    }
     let whole = vec![event.kind.to_string()];
     if protocol::oversize(event).is_some() || (event.d().is_none() && event.kind != kind::PROFILE) {
         return None;

@@ -8,6 +8,7 @@ use crate::fold::{Fold, Resolution};
 use crate::protocol::decision::{Action, Decision};
 use crate::protocol::request::{Level, Request};
 use crate::protocol::words;
+use crate::sort::sorted;
 use crate::{EventId, PublicKey, Seconds, keys};
 
 words!(Order { Priority = "priority", Newest = "newest", Oldest = "oldest", Deadline = "deadline" });
@@ -99,10 +100,13 @@ impl Search {
 
     fn passes_filters(&self, fold: &Fold, request: &Request) -> bool {
         let category = self.category.as_ref();
-        let delegate = || fold.verdict(request).delegate();
+        let is_delegate = |key| {
+            let delegate = fold.verdict(request).delegate();
+            delegate.is_some_and(|delegate| fold.is_same_person(&delegate, &key))
+        };
         let has_signed = |key| {
             let decisions = fold.decisions_on(request);
-            decisions.iter().any(|decision| decision.signer == key)
+            decisions.iter().any(|decision| fold.is_same_person(&decision.signer, &key))
         };
         self.priority.is_none_or(|level| request.priority == level)
             && self.agent.is_none_or(|agent| request.case.author == agent)
@@ -110,7 +114,7 @@ impl Search {
             && self
                 .risk
                 .is_none_or(|level| fold.risk(request) == Some(level))
-            && self.delegated_to.is_none_or(|key| delegate() == Some(key))
+            && self.delegated_to.is_none_or(is_delegate)
             && self.decider.is_none_or(has_signed)
             && self.passes_ending(fold, request)
     }
@@ -185,8 +189,7 @@ fn without_commas(word: &str) -> Option<String> {
 
 fn sorted_ids(order: Order, requests: &[&Arc<Request>]) -> Vec<EventId> {
     let with_key = |request: &&Arc<Request>| (sort_key(order, request), request.id);
-    let mut keyed: Vec<_> = requests.iter().map(with_key).collect();
-    keyed.sort_unstable();
+    let keyed = sorted(requests.iter().map(with_key).collect());
     keyed.into_iter().map(|(_, id)| id).collect()
 }
 

@@ -213,3 +213,17 @@ fn shapes_its_neighbours(before: Option<char>, current: char, after: Option<char
         _ => false,
     }
 }
+
+/// The same JSON, with the controls that JSON lets through written as escapes, so that a terminal obeys none.
+pub fn json_for_terminal(json: &str) -> String {
+    let mut escaped = String::with_capacity(json.len());
+    for letter in json.chars() {
+        match letter {
+            '\u{7f}'..='\u{9f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => {
+                escaped += &format!("\\u{:04x}", letter as u32);
+            }
+            _ => escaped.push(letter),
+        }
+    }
+    escaped
+}

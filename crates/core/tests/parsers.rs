@@ -251,7 +251,7 @@ fn a_spreadsheet_finds_no_formula_and_rounds_no_id() {
 fn a_receipt_with_any_one_byte_changed_is_refused() {
     let receipt = decided_receipt();
     assert!(
-        receipt::check(&receipt, &trust())
+        receipt::check(&receipt, &trust(), None)
             .unwrap()
             .ruling
             .is_approval_in_time()
@@ -260,7 +260,7 @@ fn a_receipt_with_any_one_byte_changed_is_refused() {
         let mut bytes = receipt.clone().into_bytes();
         bytes[at] ^= flip;
         assert!(
-            receipt::check(str::from_utf8(&bytes).unwrap(), &trust()).is_err(),
+            receipt::check(str::from_utf8(&bytes).unwrap(), &trust(), None).is_err(),
             "byte {at}"
         );
     }

@@ -262,6 +262,7 @@ fn a_receipt_always_proves_what_the_page_showed() {
         let proof = receipt::check(
             &receipt::write(&fold, fold.request(&events[0].id).unwrap()),
             &trust(),
+            None,
         );
         with_a_void_decision += usize::from(
             proof

@@ -1,64 +1,32 @@
-//! Releases what Leptos keeps of a view that has gone.
+//! Leptos's reactive values, as the page needs them: small, and gone when their view is.
 //!
-//! In `reactive_graph` 0.2, a signal lists each memo or effect that has read it, and an owner each child that it has
-//! had, even once those are dropped. A list whose rows come and go would grow for as long as the page is open.
+//! Leptos compiles a memo, a signal and an effect anew for each type that they hold, and the page has over a hundred.
+//! The ones here have the same names and methods, and keep their value behind `dyn Any`, so each is compiled once.
 
-use reactive_graph::computed::Memo;
-use reactive_graph::graph::{Observer, Subscriber};
-use reactive_graph::owner::{Owner, on_cleanup};
+mod guard;
+mod memo;
+mod release;
+mod signal;
+mod stored;
 
-/// Takes the running memo or effect off the lists of all that it reads, when its view goes.
-pub fn unsubscribe_on_cleanup() {
-    if let Some(reader) = Observer::get() {
-        on_cleanup(move || reader.clear_sources(&reader));
+use reactive_graph::effect::Effect;
+
+pub use guard::{Reading, Writing};
+pub use memo::{Current, Memo};
+pub use release::{RowOwners, tidy, unsubscribe_on_cleanup};
+pub use signal::RwSignal;
+pub use stored::StoredValue;
+
+/// Runs soon, and again whenever a signal that it has read changes.
+pub fn effect(run: impl FnMut() + 'static) {
+    fn erased(run: Box<dyn FnMut()>) {
+        Effect::new(run);
     }
+    erased(Box::new(run));
 }
 
-/// For a closure in a view that reads a signal which outlives that view.
-pub fn tidy<T>(read: impl Fn() -> T + Send + Sync) -> impl Fn() -> T + Send + Sync {
-    move || {
-        unsubscribe_on_cleanup();
-        read()
-    }
-}
-
-/// The same for `Memo::new`.
-pub fn memo<T: PartialEq + Send + Sync + 'static>(
-    compute: impl Fn(Option<&T>) -> T + Send + Sync + 'static,
-) -> Memo<T> {
-    Memo::new(move |last| {
-        unsubscribe_on_cleanup();
-        compute(last)
-    })
-}
-
-/// The owners of a list's rows. A new row takes over the owner of one that has left.
-pub struct RowOwners<K> {
-    parent: Owner,
-    in_use: Vec<(K, Owner)>,
-    spare: Vec<Owner>,
-}
-
-impl<K: PartialEq> RowOwners<K> {
-    pub fn under(parent: Owner) -> Self {
-        Self {
-            parent,
-            in_use: Vec::new(),
-            spare: Vec::new(),
-        }
-    }
-
-    pub fn for_new_row(&mut self, key: K) -> Owner {
-        let owner = self.spare.pop().unwrap_or_else(|| self.parent.child());
-        self.in_use.push((key, owner.clone()));
-        owner
-    }
-
-    /// Cleans up every other row. Call it before their views are dropped: a dropped effect cannot unsubscribe.
-    pub fn keep_only(&mut self, keys: &[K]) {
-        for (_, owner) in self.in_use.extract_if(.., |(key, _)| !keys.contains(key)) {
-            owner.cleanup();
-            self.spare.push(owner);
-        }
-    }
+/// The same, and each run gets what the one before gave.
+pub fn effect_with_last<T: 'static>(mut run: impl FnMut(Option<T>) -> T + 'static) {
+    let mut last = None;
+    effect(move || last = Some(run(last.take())));
 }

@@ -1,6 +1,6 @@
 //! What is still held of a row that has left its list.
 
-use countersign_reactive::{RowOwners, memo, tidy};
+use countersign_reactive::{RowOwners, tidy};
 use reactive_graph::computed::{ArcMemo, Memo};
 use reactive_graph::owner::Owner;
 use reactive_graph::prelude::*;
@@ -20,7 +20,7 @@ fn is_subscribed(make_reader: fn(ArcRwSignal<u8>) -> Memo<u8>) -> [bool; 2] {
     })
 }
 
-/// Once this fails, `memo` and `tidy` may no longer be needed.
+/// Once this fails, `unsubscribe_on_cleanup` may no longer be needed.
 #[test]
 fn leptos_keeps_a_reader_subscribed_after_its_row_has_left() {
     let plain = is_subscribed(|signal| Memo::new(move |_| signal.get()));
@@ -29,12 +29,11 @@ fn leptos_keeps_a_reader_subscribed_after_its_row_has_left() {
 
 #[test]
 fn our_readers_are_subscribed_only_while_their_row_is_listed() {
-    let as_memo = is_subscribed(|signal| memo(move |_| signal.get()));
     let as_closure = is_subscribed(|signal| {
         let read = tidy(move || signal.get());
         Memo::new(move |_| read())
     });
-    assert_eq!([as_memo, as_closure], [[true, false]; 2]);
+    assert_eq!(as_closure, [true, false]);
 }
 
 #[test]

@@ -2,16 +2,18 @@
 
 use std::fmt;
 
-use countersign_core::fold::{Fold, Objection, Place, Signing};
+use countersign_core::fold::{Harm, MAX_LEAD, Objection, Place, Signing};
 use countersign_core::json::Json;
 use countersign_core::protocol::decision::Decision;
 use countersign_core::protocol::kind::SignedBy;
 use countersign_core::protocol::lifecycle::Report;
 use countersign_core::protocol::{self, Address, Unusable, kind};
 use countersign_core::relay::MAX_FRAME_BYTES;
-use countersign_core::settings::Trust;
+use countersign_core::team::Role;
+use countersign_core::protocol::request::Request;
 use countersign_core::{Event, PublicKey, Seconds, keys};
 
+use crate::authority::Authority;
 use crate::meter::Charge;
 use crate::store::{DEFAULT_RATE, Registration, Tables};
 
@@ -28,6 +30,13 @@ pub enum Refusal {
     NotAnAgent,
     NotAnAdmin,
     NotTheOwner,
+    NotAnApprover,
+    NotATeamOwner,
+    NotAfterNewest,
+    Harmful(Harm),
+    /// With the seconds by which it is ahead, and the most that it may be.
+    Ahead(Seconds, Seconds),
+    JudgedByOldTeam,
     AlreadyDecided,
     NoRightToSupersede,
     /// Any other objection that the page would have raised, in the page's words.
@@ -40,7 +49,7 @@ pub enum Refusal {
 impl Refusal {
     pub fn prefix(&self) -> &'static str {
         match self {
-            Self::Invalid(_) => "invalid",
+            Self::Invalid(_) | Self::Ahead(..) => "invalid",
             Self::RateLimited(_) => "rate-limited",
             Self::NotStored(_) => "error",
             _ => "blocked",
@@ -61,6 +70,17 @@ impl fmt::Display for Refusal {
             Self::NotTheOwner => {
                 f.write_str("the signer is neither the agent nor its proven owner")
             }
+            Self::NotAnApprover => f.write_str("the signer is not an approver in the team"),
+            Self::NotATeamOwner => f.write_str("only an owner can change the team"),
+            Self::NotAfterNewest => f.write_str("it does not follow the team's newest version"),
+            Self::Harmful(Harm::ChangesClosed) => f.write_str("it would change how a closed request was decided"),
+            Self::Harmful(Harm::LeavesOpen) => f.write_str("it leaves an open request to an older version of the team"),
+            Self::Ahead(lead, allowed) => {
+                write!(f, "it is dated {lead} s ahead of the server's clock, and the limit is {allowed} s. Check the clock")
+            }
+            Self::JudgedByOldTeam => f.write_str(
+                "the team's newest version would not judge it. It names an unknown version, or is dated before the newest: check the clock",
+            ),
             Self::AlreadyDecided => f.write_str("already decided"),
             Self::NoRightToSupersede => f.write_str("unauthorised supersession"),
             Self::RateLimited(seconds) => {
@@ -100,10 +120,17 @@ pub fn check_form(event: &Event, now: Seconds) -> Result<(), Refusal> {
     Ok(())
 }
 
-/// Whether the author may publish this now, and what it costs.
+pub fn check_clock(event: &Event, allowed_lead: Seconds, now: Seconds) -> Result<(), Refusal> {
+    match event.created_at.saturating_sub(now) {
+        lead if lead > allowed_lead => Err(Refusal::Ahead(lead, allowed_lead)),
+        _ => Ok(()),
+    }
+}
+
+/// Whether the author may publish this now, and what it costs. `versions.rs` judges the team's versions.
 pub fn check_right(
     tables: &Tables,
-    trust: &Trust,
+    authority: &Authority,
     event: &Event,
     now: Seconds,
 ) -> Result<Option<Charge>, Refusal> {
@@ -112,10 +139,13 @@ pub fn check_right(
     let charge_to_person = || Charge::new(event, event.author, DEFAULT_RATE);
     let active = |key: &PublicKey| tables.active_agent(key)?.ok_or(Refusal::NotAnAgent);
     match kind::signed_by(event.kind).ok_or(Refusal::OtherKind)? {
-        SignedBy::Admin if !trust.admins.admits(&event.author) => Err(Refusal::NotAnAdmin),
+        SignedBy::Admin if !authority.is_at_least(Role::Approver, &event.author) => Err(match authority.chain {
+            Some(_) => Refusal::NotAnApprover,
+            None => Refusal::NotAnAdmin,
+        }),
         SignedBy::Admin => {
             if event.kind == kind::DECISION {
-                check_decision(tables, trust, event, now)?;
+                check_decision(tables, authority, event, now)?;
             }
             Ok(charge_to_person())
         }
@@ -124,14 +154,20 @@ pub fn check_right(
             active(&event.author)?;
             Ok(charge_to_person())
         }
-        SignedBy::Agent => Ok(charge_to(active(&event.author)?)),
+        SignedBy::Agent => {
+            let agent = active(&event.author)?;
+            if event.kind == kind::REQUEST {
+                check_request(authority, event, now)?;
+            }
+            Ok(charge_to(agent))
+        }
         SignedBy::AgentOrOwner => {
             let content = Json::parse(&event.content).unwrap_or_default();
             let report = Report::read(event, &content)
                 .map_err(|error| Refusal::Invalid(error.to_string()))?;
             let agent = active(&report.agent)?;
             if event.author != agent.pubkey
-                && !agents_of(tables, trust, &event.author)?.contains(&agent.pubkey)
+                && !agents_of(tables, authority, &event.author)?.contains(&agent.pubkey)
             {
                 return Err(Refusal::NotTheOwner);
             }
@@ -139,24 +175,24 @@ pub fn check_right(
         }
         SignedBy::AnyoneKnown => match tables.active_agent(&event.author)? {
             Some(agent) => Ok(charge_to(agent)),
-            None if is_known(tables, trust, &event.author)? => Ok(charge_to_person()),
+            None if is_known(tables, authority, &event.author)? => Ok(charge_to_person()),
             None => Err(Refusal::UnknownKey),
         },
-        SignedBy::Relay => Err(Refusal::OtherKind),
+        SignedBy::TeamOwner | SignedBy::Relay => Err(Refusal::OtherKind),
     }
 }
 
-/// Whether a key is an admin, an active agent, or the proven owner of one.
-pub fn is_known(tables: &Tables, trust: &Trust, key: &PublicKey) -> rusqlite::Result<bool> {
-    Ok(trust.admins.admits(key)
+/// Whether a key is an admin, in the team, an active agent, or the proven owner of one.
+pub fn is_known(tables: &Tables, authority: &Authority, key: &PublicKey) -> rusqlite::Result<bool> {
+    Ok(authority.is_member(key)
         || tables.active_agent(key)?.is_some()
-        || !agents_of(tables, trust, key)?.is_empty())
+        || !agents_of(tables, authority, key)?.is_empty())
 }
 
 /// The active agents that a key owns, by attestation or by the settings.
 fn agents_of(
     tables: &Tables,
-    trust: &Trust,
+    authority: &Authority,
     owner: &PublicKey,
 ) -> rusqlite::Result<Vec<PublicKey>> {
     let mut owned = Vec::new();
@@ -165,20 +201,33 @@ fn agents_of(
         .into_iter()
         .filter(|agent| agent.active)
     {
-        if trust.owners.contains(&(agent.pubkey, *owner)) || tables.attests(owner, &agent.pubkey)? {
+        if authority.trust.owners.contains(&(agent.pubkey, *owner)) || tables.attests(owner, &agent.pubkey)? {
             owned.push(agent.pubkey);
         }
     }
     Ok(owned)
 }
 
+/// Otherwise an agent could date a request so that people who have left decide it, or rules that are gone.
+fn check_request(authority: &Authority, event: &Event, now: Seconds) -> Result<(), Refusal> {
+    let Some(chain) = &authority.chain else {
+        return Ok(());
+    };
+    check_clock(event, MAX_LEAD, now)?;
+    let request = Request::read(event, "", &Err(Unusable::NoObject), &[]);
+    if chain.is_judged_as_today(&request) { Ok(()) } else { Err(Refusal::JudgedByOldTeam) }
+}
+
 /// Loads what the page would know of the request or the panel, and asks what the page would ask.
 fn check_decision(
     tables: &Tables,
-    trust: &Trust,
+    authority: &Authority,
     event: &Event,
     now: Seconds,
 ) -> Result<(), Refusal> {
+    if authority.chain.is_some() {
+        check_clock(event, MAX_LEAD, now)?;
+    }
     let content =
         protocol::content(event, now).map_err(|unusable| Refusal::Invalid(unusable.to_string()))?;
     let decision =
@@ -187,7 +236,7 @@ fn check_decision(
         .d()
         .ok_or_else(|| Refusal::Invalid(protocol::MISSING_D.into()))?;
     let signing = Signing::by(event.author, Place::Server);
-    let mut fold = Fold::new(trust.clone(), now);
+    let mut fold = authority.fold(now);
 
     let permission = if let Some(request) = tables.load_request(&mut fold, decision.target)? {
         tables.load_newest_version(&mut fold, &request.case)?;

@@ -1,7 +1,7 @@
 //! A NIP-01 filter, as a client sends it.
 
 use bitcoin_hashes::Sha256;
-use countersign_core::protocol::Address;
+use countersign_core::protocol::{Address, kind};
 use countersign_core::{Event, EventId, PublicKey, Seconds, keys};
 use serde_json::Value;
 
@@ -23,6 +23,29 @@ pub struct Filter {
     pub since: Option<Seconds>,
     pub until: Option<Seconds>,
     pub limit: Option<usize>,
+    /// The server's own addition, for a reader who may not see everything.
+    pub share: Option<Share>,
+}
+
+/// The part of a private record that one key may read: its own events, and the answers to them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Share {
+    pub key: PublicKey,
+    /// An agent also reads the team, to check those answers.
+    pub has_team: bool,
+}
+
+impl Share {
+    fn holds(self, event: &Envelope) -> bool {
+        event.author == self.key
+            || (self.has_team && event.kind == kind::TEAM)
+            || event.tags.contains(&answer_to(&self.key))
+    }
+}
+
+/// The tag under which the answers to an agent are indexed. No event can carry it, since its name is no letter.
+pub fn answer_to(agent: &PublicKey) -> TagKey {
+    tag_key("→", &agent.to_hex())
 }
 
 /// What a filter can ask of an event.
@@ -154,6 +177,7 @@ impl Filter {
                 .kinds
                 .as_ref()
                 .is_none_or(|kinds| kinds.contains(&event.kind))
+            && self.share.is_none_or(|share| share.holds(event))
             && self.since.is_none_or(|since| event.created_at >= since)
             && self.until.is_none_or(|until| event.created_at <= until)
             && self

@@ -5,14 +5,17 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use countersign_core::protocol::kind;
 use countersign_core::settings::{Trust, Trusted};
+use countersign_core::team::{Role, Version};
 use countersign_core::{Event, Seconds};
-use tokio::sync::broadcast;
+use tokio::sync::{broadcast, watch};
 
 use crate::admission::{self, Refusal};
+use crate::authority::Authority;
 use crate::filter::Envelope;
 use crate::meter::Meter;
 use crate::signs_of_life::NewestSigns;
 use crate::store::{Position, Store, Tables};
+use crate::versions;
 
 /// How many events a subscriber may fall behind before it is disconnected.
 pub const MAX_BACKLOG: usize = 2048;
@@ -38,7 +41,8 @@ pub struct Arrival {
 
 pub struct Intake {
     store: Store,
-    trust: Trust,
+    /// Its receivers are also woken when an agent or a session loses its access.
+    authority: watch::Sender<Authority>,
     /// Its lock is held from judging to broadcasting, so subscribers hear events in the order of the record.
     meter: Mutex<Meter>,
     newest_signs: Mutex<NewestSigns>,
@@ -61,9 +65,14 @@ impl Intake {
                 None => {}
             }
         }
+        let chain = store.read(|tables| {
+            let pin = tables.pin()?.or(trust.team);
+            pin.map(|pin| versions::load(tables, pin).map(Arc::new)).transpose()
+        })?;
+        let trust = Arc::new(trust);
         Ok(Self {
             store,
-            trust,
+            authority: watch::Sender::new(Authority { trust, chain }),
             meter: Mutex::default(),
             newest_signs: Mutex::default(),
             arrivals: broadcast::Sender::new(MAX_BACKLOG),
@@ -74,8 +83,17 @@ impl Intake {
         &self.store
     }
 
-    pub fn trust(&self) -> &Trust {
-        &self.trust
+    pub fn authority(&self) -> Authority {
+        self.authority.borrow().clone()
+    }
+
+    pub(crate) fn watch_access(&self) -> watch::Receiver<Authority> {
+        self.authority.subscribe()
+    }
+
+    /// Has every socket check again whether it may stay open.
+    pub(crate) fn recheck_access(&self) {
+        self.authority.send_modify(|_| {});
     }
 
     pub(crate) fn subscribe(&self) -> broadcast::Receiver<Arc<Arrival>> {
@@ -90,6 +108,10 @@ impl Intake {
         if event.kind == kind::SIGN_OF_LIFE {
             return self.take_sign_of_life(event, &mut meter, now);
         }
+        if event.kind == kind::TEAM {
+            return self.take_version(event, false, now);
+        }
+        let authority = self.authority();
         let mut writing = self.store.writer();
         let tables = writing.begin()?;
 
@@ -97,19 +119,60 @@ impl Intake {
         if tables.holds(&event.id)? {
             return Ok(Taken::Duplicate);
         }
-        let charge = admission::check_right(&tables, &self.trust, &event, now)?;
-        let Some(position) = tables.append(&event)? else {
+        let charge = admission::check_right(&tables, &authority, &event, now)?;
+        let Some(position) = tables.append(&event, authority.chain.as_ref())? else {
             return Ok(Taken::Outdated);
         };
         if let Some(seconds) = charge.as_ref().and_then(|charge| meter.wait(charge, now)) {
             return Err(Refusal::RateLimited(seconds));
         }
+        let envelope = tables.envelope(&event)?;
         tables.commit()?;
 
         if let Some(charge) = charge {
             meter.spend(&charge, now);
         }
-        self.broadcast(event, Some(position));
+        self.broadcast(event, envelope, Some(position));
+        Ok(Taken::Stored)
+    }
+
+    /// Takes the first version from whoever holds the set-up link. The server is private from then on.
+    pub fn set_up(&self, first: Event, now: Seconds) -> Result<Taken, Refusal> {
+        admission::check_form(&first, now)?;
+        let _in_order = self.meter.lock().unwrap_or_else(PoisonError::into_inner);
+        if first.kind != kind::TEAM || self.authority().chain.is_some() {
+            return Err(Refusal::NotAfterNewest);
+        }
+        self.take_version(first.without_padding(), true, now)
+    }
+
+    fn take_version(&self, event: Event, has_setup_link: bool, now: Seconds) -> Result<Taken, Refusal> {
+        let before = self.authority();
+        let mut writing = self.store.writer();
+        let tables = writing.begin()?;
+        if tables.holds(&event.id)? {
+            return Ok(Taken::Duplicate);
+        }
+        let after = versions::admit(&tables, &before, &event, has_setup_link, now)?;
+        let position = tables.append(&event, None)?;
+        if let Some(chain) = &after.chain
+            && let Some(newest) = chain.newest()
+        {
+            tables.set_pin(&newest.id)?;
+            tables.admit_only(&newest.team.keys_of(Role::Viewer))?;
+            for request in versions::touched(&tables, &Version::read(&event)?, event.created_at)? {
+                tables.settle_request(request, Some(chain))?;
+            }
+        }
+        if has_setup_link {
+            tables.finish_setup()?;
+        }
+        tables.commit()?;
+
+        // Someone who is removed hears nothing more, not even of that.
+        self.authority.send_replace(after);
+        let envelope = Envelope::of(&event);
+        self.broadcast(event, envelope, position);
         Ok(Taken::Stored)
     }
 
@@ -119,7 +182,7 @@ impl Intake {
         meter: &mut Meter,
         now: Seconds,
     ) -> Result<Taken, Refusal> {
-        let check = |tables: &Tables| Ok(admission::check_right(tables, &self.trust, &sign, now));
+        let check = |tables: &Tables| Ok(admission::check_right(tables, &self.authority(), &sign, now));
         let charge = self.store.read(check)??;
         let mut newest = self
             .newest_signs
@@ -135,14 +198,15 @@ impl Intake {
             meter.spend(&charge, now);
         }
         newest.note(&sign);
-        self.broadcast(sign, None);
+        let envelope = Envelope::of(&sign);
+        self.broadcast(sign, envelope, None);
         Ok(Taken::PassedOn)
     }
 
-    fn broadcast(&self, event: Event, position: Option<Position>) {
+    fn broadcast(&self, event: Event, envelope: Envelope, position: Option<Position>) {
         let arrival = Arrival {
             position,
-            envelope: Envelope::of(&event),
+            envelope,
             raw: event.raw,
         };
         // It fails only when nobody is connected.

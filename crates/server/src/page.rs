@@ -9,9 +9,12 @@ use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum::routing::get;
 use countersign_core::json::Json;
-use countersign_core::settings::{Trust, Trusted};
+use countersign_core::settings::{Session, Trust, Trusted};
+use countersign_core::team::joining::{self, Purpose};
 
 use crate::Server;
+use crate::api::Failure;
+use crate::token::Token;
 
 pub const PAGE_PATH: &str = "/community/governance/";
 const UNHASHED_SCRIPT: &str = "countersign-embed.js";
@@ -27,6 +30,8 @@ pub struct Site {
     /// The page's settings, as far as the operator has given them. The server fills in the rest.
     pub settings: Json,
     pub public_url: Option<String>,
+    /// What links start with where there is no `public_url`, such as `http://localhost:8080`.
+    pub local_url: String,
     /// Goes after the relay's address in the settings.
     pub relay_query: String,
     /// Goes at the end of the page's head.
@@ -36,6 +41,15 @@ pub struct Site {
 impl Site {
     pub(crate) fn title(&self) -> &str {
         self.settings.text("title").unwrap_or("Governance")
+    }
+
+    /// The page's address for links. A passkey belongs to a host name, so it never comes from a caller's headers.
+    pub fn page_url(&self) -> String {
+        format!("{}{PAGE_PATH}", self.public_url.as_ref().unwrap_or(&self.local_url))
+    }
+
+    pub(crate) fn link(&self, purpose: Purpose, token: &Token) -> String {
+        format!("{}#{}", self.page_url(), joining::fragment(purpose, token.reveal()))
     }
 
     /// The address by which the caller reached us, through any proxy, with no slash at the end.
@@ -59,18 +73,28 @@ impl Site {
         }
     }
 
-    /// Agents are left to the relay, so that one registered later just appears. Admins are listed, so that receipts
-    /// can be checked.
-    pub fn page_settings(&self, base_url: &str, trust: &Trust) -> Json {
+    /// What anyone may know: where the server is, and its title.
+    fn public_settings(&self, base_url: &str) -> Json {
         let relay = base_url.replacen("http", "ws", 1) + &self.relay_query;
-        let mut settings = Json::object([
+        Json::object([
             ("relays", Json::Array(vec![relay.into()])),
             ("agents", "relay".into()),
             ("api", base_url.into()),
             ("title", self.title().into()),
-        ]);
-        for (key, value) in self.settings.entries() {
+        ])
+    }
+
+    /// Agents are left to the relay, so that one registered later just appears. The admins or the pin are given, so
+    /// that receipts can be checked.
+    pub fn page_settings(&self, base_url: &str, trust: &Trust) -> Json {
+        let mut settings = self.public_settings(base_url);
+        let operators = self.settings.entries().iter();
+        for (key, value) in operators.filter(|(key, _)| key != "session") {
             settings.set(key, value.clone());
+        }
+        if let Some(pin) = trust.team {
+            settings.set("team", pin.to_hex().into());
+            return settings;
         }
         let admins = match &trust.admins {
             Trusted::Keys(keys) => {
@@ -144,15 +168,25 @@ async fn asset(State(server): State<Arc<Server>>, Path(name): Path<String>) -> R
     (headers, file.bytes).into_response()
 }
 
-async fn settings(State(server): State<Arc<Server>>, headers: HeaderMap) -> impl IntoResponse {
-    let settings = server
-        .site
-        .page_settings(&server.site.base_url(&headers), server.intake.trust());
-    (
-        [
-            (header::CONTENT_TYPE, "application/json"),
-            (header::CACHE_CONTROL, "no-cache"),
-        ],
-        settings.to_string(),
-    )
+async fn settings(State(server): State<Arc<Server>>, headers: HeaderMap) -> Result<impl IntoResponse, Failure> {
+    let authority = server.intake.authority();
+    let caller = server.caller_by_session(&headers)?;
+    let session = match (server.is_private, &authority.chain) {
+        (false, None) => None,
+        (false, Some(_)) => Some(Session::Optional),
+        _ if caller.is_some_and(|key| authority.is_member(&key)) => Some(Session::Open),
+        _ if server.awaits_setup() => Some(Session::NoTeam),
+        _ => Some(Session::Missing),
+    };
+    let base_url = server.site.base_url(&headers);
+    let mut settings = match session {
+        Some(Session::Missing | Session::NoTeam) => server.site.public_settings(&base_url),
+        _ => server.site.page_settings(&base_url, &authority.trust_for_pages()),
+    };
+    if let Some(session) = session {
+        settings.set("session", session.word().into());
+    }
+    let caching = if server.is_private { "no-store" } else { "no-cache" };
+    let headers = [(header::CONTENT_TYPE, "application/json"), (header::CACHE_CONTROL, caching)];
+    Ok((headers, settings.to_string()))
 }

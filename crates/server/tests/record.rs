@@ -202,7 +202,7 @@ fn a_removed_admins_decisions_stand_and_they_make_no_more() {
     });
 
     let page = fold_under(
-        server.intake.trust().clone(),
+        server.intake.authority().trust_for_pages(),
         &server.served(&Filter::default()),
     );
     assert_eq!(
@@ -219,7 +219,7 @@ fn a_removed_admins_decisions_stand_and_they_make_no_more() {
             .unwrap_err()
             .contains("admin-only")
     );
-    assert_eq!(server.restart(trust()).intake.trust().former_admins, []);
+    assert_eq!(server.restart(trust()).intake.authority().trust.former_admins, []);
 }
 
 #[test]

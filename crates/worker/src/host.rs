@@ -5,6 +5,7 @@ use std::cell::RefCell;
 use countersign_core::Millis;
 use countersign_core::feed::{DiskJob, Feed, Job, Output, PageMessage, WorkerMessage};
 use countersign_core::settings::Settings;
+use countersign_core::sort::sorted;
 use wasm_bindgen_futures::spawn_local;
 
 use crate::alarm::{self, Alarm};
@@ -82,6 +83,10 @@ fn with_host(act: impl FnOnce(&mut Host, Millis)) {
     });
 }
 
+pub fn relay_set(relays: &[String]) -> String {
+    sorted(relays.to_vec()).join(" ")
+}
+
 fn ok_or_tell_page<T>(outcome: StorageResult<T>) -> Option<T> {
     if let Err(error) = &outcome {
         page::send(&WorkerMessage::NoStorage(error.to_string()));
@@ -99,9 +104,7 @@ fn ok_unless_cleared<T>(outcome: StorageResult<T>) -> Option<T> {
 
 impl Host {
     async fn restore(mut feed: Feed, relays: Vec<String>) -> Self {
-        let mut sorted = relays.clone();
-        sorted.sort_unstable();
-        let relay_set = sorted.join(" ");
+        let relay_set = relay_set(&relays);
 
         let outbox = ok_or_tell_page(StoredOutbox::restore(&relay_set).await);
         let cache = ok_unless_cleared(Cache::restore(&relay_set, &mut feed).await);

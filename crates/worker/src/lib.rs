@@ -29,3 +29,8 @@ pub fn receive(message: &str) {
         message => host::command(message),
     }
 }
+
+/// For a page that has no worker running. Where the browser refuses storage, there is nothing to clear.
+pub async fn clear_cache(relays: &[String]) {
+    let _ = cache::Cache::clear(&host::relay_set(relays)).await;
+}

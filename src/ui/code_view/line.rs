@@ -2,8 +2,8 @@
 
 use countersign_core::code::{Document, Edit, Line, Style};
 use countersign_core::text;
-use leptos::prelude::*;
 
+use crate::prelude::*;
 use crate::ui::text::safe_code;
 
 /// The rest of a line is plain, so that its colours cannot flood the page with elements.

@@ -7,10 +7,9 @@ use std::sync::Arc;
 
 use countersign_core::code::{Document, Edit};
 use countersign_core::text;
-use countersign_reactive::memo;
 use leptos::ev::KeyboardEvent;
-use leptos::prelude::*;
 
+use crate::prelude::*;
 use super::controls::{checkbox, icon_button, search_box};
 use super::display::{expander, state};
 use super::flow::{live, when};
@@ -86,7 +85,7 @@ fn summary(document: &Document) -> String {
 }
 
 fn finder(document: Arc<Document>, window: Window) -> AnyView {
-    let found = memo(move |_| document.find(&window.sought.read()));
+    let found = Memo::new(move |_| document.find(&window.sought.read()));
     let seek = move |typed| {
         window.sought.set(typed);
         if let Some(first) = found.read_untracked().first() {

@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use countersign_core::code::Document;
 use leptos::html;
-use leptos::prelude::*;
 use wasm_bindgen::JsCast;
 use web_sys::HtmlElement;
 
+use crate::prelude::*;
 use super::line;
 use crate::ui::flow::{keyed, live};
 use crate::ui::resize::on_resize;

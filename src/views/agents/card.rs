@@ -3,8 +3,8 @@
 use countersign_core::fold::Owner;
 use countersign_core::relay::Phase;
 use countersign_core::{PublicKey, keys, text};
-use leptos::prelude::*;
 
+use crate::prelude::*;
 use super::day;
 use super::status::Status;
 use crate::platform::time;

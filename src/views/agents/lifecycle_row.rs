@@ -5,8 +5,8 @@ use std::sync::Arc;
 use countersign_core::fold::LifecycleRow;
 use countersign_core::protocol::lifecycle::{AgentStatus, Report, TYPES};
 use countersign_core::{EventId, keys, text};
-use leptos::prelude::*;
 
+use crate::prelude::*;
 use super::status::sign_of;
 use crate::platform::time;
 use crate::state::navigation::use_navigation;

@@ -11,14 +11,14 @@ mod troubled;
 use countersign_core::fold::Fold;
 use countersign_core::keys;
 use countersign_core::protocol::lifecycle::AgentStatus;
-use leptos::prelude::*;
 
+use crate::prelude::*;
 use crate::state::account::use_account;
 use crate::state::deployment::use_settings;
 use crate::state::navigation::use_navigation;
 use crate::state::store::{Topic, use_store};
 use crate::ui::{keyed, pages, slice, when};
-use crate::views::parts::{Nothing, empty, link, screen_bar};
+use crate::views::parts::{Nothing, connect_agent, empty, link, screen_bar};
 
 pub use lifecycle_row::LifecycleRows;
 pub use troubled::{TroubledAgents, troubled_agents};
@@ -73,6 +73,7 @@ pub fn Agents() -> impl IntoView {
     view! {
         {screen_bar("Agents", ())}
         <div class="sheet">
+            {connect_agent("")}
             {when(
                 move || chosen.get().is_some(),
                 || link("", |route| route.with("agent", ""), "Show all agents"),
@@ -82,7 +83,7 @@ pub fn Agents() -> impl IntoView {
             </div> {when(move || agents.read().is_empty(), || empty(Nothing::AGENTS))} {controls}
             <LifecycleRows />
             {when(
-                move || settings.api.is_some() && account.admin().is_some(),
+                move || settings.api.is_some() && account.owner().is_some(),
                 || view! { <RegistryAdmin /> },
             )}
         </div>

@@ -4,9 +4,9 @@ use std::pin::Pin;
 
 use countersign_core::json::Json;
 use countersign_core::{PublicKey, keys, text};
-use leptos::prelude::*;
 use leptos::task::spawn_local;
 
+use crate::prelude::*;
 use super::registry_form::{Form, agent_key};
 use crate::platform::http::rows;
 use crate::state::announcer::use_announcer;
@@ -132,8 +132,8 @@ impl Admin {
         spawn_local(async move {
             let outcome = work.await.map_err(|error| error.words());
             announcer.say(outcome.as_ref().unwrap_or_else(|cause| cause));
-            self.busy.try_set(false);
-            self.outcome.try_set(Some(outcome));
+            self.busy.set(false);
+            self.outcome.set(Some(outcome));
         });
     }
 
@@ -151,7 +151,7 @@ impl Admin {
             let body = body.map_err(Failure::Input)?;
             api.call(route, "", Some(body.clone())).await?;
             hosts.reload_listings_soon();
-            self.listed.try_update(|listed| {
+            self.listed.update(|listed| {
                 let at = listed
                     .iter()
                     .position(|row| row.get("pubkey") == body.get("pubkey"));
@@ -235,7 +235,7 @@ impl Admin {
         self.run(Box::pin(async move {
             let listed = rows(&api.call("agents", "", None).await?, "agents").to_vec();
             let count = text::count(listed.len(), "agent");
-            self.listed.try_set(listed);
+            self.listed.set(listed);
             Ok(format!("The registry has {count}."))
         }));
     }

@@ -2,8 +2,8 @@
 
 use countersign_core::json::Json;
 use countersign_core::{PublicKey, keys};
-use leptos::prelude::*;
 
+use crate::prelude::*;
 use crate::state::api::use_api;
 use crate::ui::{text_box, when};
 

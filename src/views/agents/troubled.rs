@@ -4,9 +4,8 @@ use countersign_core::fold::Fold;
 use countersign_core::protocol::lifecycle::AgentStatus;
 use countersign_core::relay::Phase;
 use countersign_core::{PublicKey, text};
-use countersign_reactive::memo;
-use leptos::prelude::*;
 
+use crate::prelude::*;
 use super::status::Status;
 use crate::platform::time;
 use crate::state::store::{Topic, use_store};
@@ -22,7 +21,7 @@ pub fn is_troubled(fold: &Fold, agent: &PublicKey) -> bool {
 
 pub fn troubled_agents() -> Memo<Vec<PublicKey>> {
     let store = use_store();
-    memo(move |_| {
+    Memo::new(move |_| {
         // An agent falls silent with time, and without an event.
         store.now.track();
         store.read(&[Topic::Agents], |fold| {

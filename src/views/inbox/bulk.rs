@@ -10,14 +10,15 @@ use countersign_core::protocol::decision::{
 };
 use countersign_core::protocol::request::Request;
 use countersign_core::{EventId, text};
-use leptos::prelude::*;
 use leptos::task::spawn_local;
 
+use crate::prelude::*;
 use crate::platform::time;
 use crate::state::announcer::use_announcer;
 use crate::state::decisions::{Decisions, TOO_SOON, use_decisions};
 use crate::state::focus::use_focus;
 use crate::state::progress::Progress;
+use crate::state::prompts::Turn;
 use crate::state::selection::{Selection, use_selection};
 use crate::state::store::use_store;
 use crate::ui::{button, capitalized, is_signing_chord, note, text_box, when};
@@ -57,24 +58,25 @@ impl Batch {
         };
         self.run.set(Run::At(first.id));
         spawn_local(async move {
+            let turn = self.decisions.prompts.turn_for_several().await;
             for request in requests {
                 // Closing the dialog disposes of `run`, and so stops too.
                 let is_running = matches!(self.run.try_get_untracked(), Some(Run::At(_)));
-                if !is_running || self.sign(request, answer.clone()).await.is_break() {
+                if !is_running || self.sign(request, answer.clone(), turn.as_ref()).await.is_break() {
                     break;
                 }
             }
-            self.run.try_set(Run::Over);
+            self.run.set(Run::Over);
         });
     }
 
     /// A request that has closed meanwhile is skipped. A signer that has declined once is not asked 199 times more.
-    async fn sign(self, request: Arc<Request>, answer: Answer) -> ControlFlow<()> {
+    async fn sign(self, request: Arc<Request>, answer: Answer, turn: Option<&Turn>) -> ControlFlow<()> {
         let id = request.id;
         self.run.set(Run::At(id));
         self.tried.write().push(id);
         let still_stands = reason_to_leave_out(self.decisions, &request).is_none();
-        let is_signed = self.decisions.decide(request, answer, Place::Bulk).await;
+        let is_signed = self.decisions.decide_in_turn(request, answer, Place::Bulk, turn).await;
         if still_stands && !is_signed {
             return ControlFlow::Break(());
         }
@@ -89,7 +91,7 @@ impl Batch {
         if let Some(Run::At(id)) = self.run.try_get_untracked() {
             self.decisions.attempts.cancel(&id);
         }
-        self.run.try_set(Run::Over);
+        self.run.set(Run::Over);
     }
 
     fn tally(self) -> String {

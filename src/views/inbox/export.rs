@@ -4,9 +4,9 @@ use countersign_core::export;
 use countersign_core::fold::Fold;
 use countersign_core::protocol::request::Request;
 use countersign_core::search::Found;
-use leptos::prelude::*;
 use leptos::task::spawn_local;
 
+use crate::prelude::*;
 use crate::platform::{browser, time};
 use crate::state::store::use_store;
 use crate::ui::button;

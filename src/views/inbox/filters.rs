@@ -3,8 +3,8 @@
 use countersign_core::protocol::request::Level;
 use countersign_core::search::{Ending, Order, Search};
 use countersign_core::{PublicKey, keys};
-use leptos::prelude::*;
 
+use crate::prelude::*;
 use crate::platform::time;
 use crate::state::account::use_account;
 use crate::state::navigation::use_navigation;
@@ -99,6 +99,6 @@ fn category_options() -> Options {
 fn decider_options() -> Options {
     use_store().read(&[Topic::Requests, Topic::Names], |fold| {
         let named = |key: &PublicKey| (key.to_hex(), fold.name(key).text);
-        fold.deciders().map(named).collect()
+        fold.people_who_decided().iter().map(named).collect()
     })
 }

@@ -6,8 +6,8 @@ mod export;
 mod filters;
 
 use countersign_core::text;
-use leptos::prelude::*;
 
+use crate::prelude::*;
 use crate::state::account::use_account;
 use crate::state::dialogs::{Dialog, use_dialogs};
 use crate::state::navigation::use_navigation;
@@ -151,7 +151,7 @@ fn SelectionTools() -> impl IntoView {
     move || {
         let listed = selection.listed.read().len();
         account
-            .admin()
+            .approver()
             .filter(|_| listed > 0)
             .map(|_| match selected.read().len() {
                 0 if listed > MAX_SELECTED => button(

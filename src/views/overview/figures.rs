@@ -3,8 +3,8 @@
 use countersign_core::protocol::lifecycle::AgentStatus;
 use countersign_core::relay::Phase;
 use countersign_core::{PublicKey, text};
-use leptos::prelude::*;
 
+use crate::prelude::*;
 use crate::platform::time;
 use crate::state::store::{Topic, use_store};
 use crate::ui::Make;

@@ -1,15 +1,18 @@
 //! The first screen: what needs the viewer, and whether anything is down.
 
 mod figures;
+mod get_started;
 
+use countersign_core::relay::Phase;
 use countersign_core::search::{Found, Search};
-use leptos::prelude::*;
 
+use crate::prelude::*;
 use super::agents::{LifecycleRows, TroubledAgents, troubled_agents};
 use super::panels::PanelCards;
 use crate::state::account::use_account;
 use crate::state::store::{Topic, use_store};
-use crate::ui::when;
+use crate::state::invitations::use_invitations;
+use crate::ui::{live, when};
 use crate::views::parts::{Nothing, RequestList, empty, link, screen_bar};
 use figures::Figures;
 
@@ -19,6 +22,18 @@ const LIFECYCLE_ROWS: usize = 6;
 
 #[component]
 pub fn Overview() -> impl IntoView {
+    let store = use_store();
+    let account = use_account();
+    let has_links = use_invitations().are_offered();
+    // It takes all of the history to know that there is none. A later outage changes nothing about that.
+    let is_new = Memo::new(move |was_new: Option<&bool>| {
+        let is_known = || was_new == Some(&true) || store.phase.get() == Phase::Live;
+        has_links && account.owner().is_some() && store.read(Topic::ALL, get_started::is_empty) && is_known()
+    });
+    live(move || if is_new.get() { untrack(get_started::get_started) } else { untrack(summary) })
+}
+
+fn summary() -> AnyView {
     let store = use_store();
     let account = use_account();
     let found = Memo::new(move |_| -> Found {
@@ -47,7 +62,7 @@ pub fn Overview() -> impl IntoView {
             "Start reviewing",
         ))
     };
-    let may_start = move || account.admin().is_some() && !found.read().ids.is_empty();
+    let may_start = move || account.approver().is_some() && !found.read().ids.is_empty();
     view! {
         {screen_bar(
             "Overview",
@@ -75,4 +90,5 @@ pub fn Overview() -> impl IntoView {
             </div>
         </div>
     }
+    .into_any()
 }

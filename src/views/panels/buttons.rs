@@ -7,10 +7,9 @@ use countersign_core::outbox::Delivery;
 use countersign_core::protocol::decision::Press;
 use countersign_core::protocol::definition::{Button, Schema, Style};
 use countersign_core::text;
-use countersign_reactive::memo;
-use leptos::prelude::*;
 use leptos::task::spawn_local;
 
+use crate::prelude::*;
 use super::live_panel::LivePanel;
 use super::press_draft::PressDraft;
 use crate::platform::time;
@@ -45,18 +44,18 @@ pub fn buttons(panel: LivePanel, draft: PressDraft) -> AnyView {
         move || {
             let store = use_store();
             let decisions = use_decisions();
-            let definition_id = memo(move |_| {
+            let definition_id = Memo::new(move |_| {
                 store.panel(&panel.address.read_value(), |panel| panel.definition_id())
             });
             let pressed = RwSignal::new(None);
-            let progress = memo(move |_| {
+            let progress = Memo::new(move |_| {
                 pressed
                     .get()
                     .or(definition_id.get())
                     .map(|target| decisions.progress(&target))
                     .unwrap_or_default()
             });
-            let hindrance = memo(move |_| {
+            let hindrance = Memo::new(move |_| {
                 decisions.objection_to_press(&panel.address.read_value(), definition_id.get()?)
             });
             Buttons {
@@ -91,7 +90,7 @@ impl Buttons {
         let elsewhere = move || {
             !panel.in_full && (panel.is(Schema::ConfigForm) || panel.is(Schema::ChatBridge))
         };
-        let version = memo(move |last: Option<&usize>| {
+        let version = Memo::new(move |last: Option<&usize>| {
             panel.definition.with(|_| last.map_or(0, |last| last + 1))
         });
         // A lone surprise pauses the buttons. A run of them would do so for good, so there a press asks first.
@@ -99,7 +98,7 @@ impl Buttons {
         let ready = settled(move || version.get() + surprises.get().runs);
         let steady = settled(move || surprises.get().count);
         // A press that waits for Confirm is frozen, so it is dropped once the admin asks for something else.
-        let typed = memo(move |_| {
+        let typed = Memo::new(move |_| {
             self.draft
                 .inputs
                 .read()
@@ -107,8 +106,8 @@ impl Buttons {
                 .map(|input| input.typed.try_get())
                 .collect::<Vec<_>>()
         });
-        let row_count = memo(move |_| self.draft.rows.read().len());
-        Effect::new(move || {
+        let row_count = Memo::new(move |_| self.draft.rows.read().len());
+        effect(move || {
             _ = (
                 version.get(),
                 typed.get(),
@@ -176,7 +175,7 @@ impl Buttons {
             .map(|objection| use_store().explain(&objection))
     }
 
-    fn button(self, button: Button, ready: ReadSignal<bool>, steady: ReadSignal<bool>) -> AnyView {
+    fn button(self, button: Button, ready: RwSignal<bool>, steady: RwSignal<bool>) -> AnyView {
         let blocked = move || {
             !ready.get() || self.hindrance.read().is_some() || self.progress.read().is_busy()
         };
@@ -285,10 +284,10 @@ impl Buttons {
             // The panel may have been left meanwhile, and its signals disposed.
             self.draft
                 .selected
-                .try_update(|selected| selected.retain(|row| !ticked.contains(row)));
-            self.draft.has_lost_ticks.try_set(false);
+                .update(|selected| selected.retain(|row| !ticked.contains(row)));
+            self.draft.has_lost_ticks.set(false);
             for (sent, typed) in edits {
-                sent.try_set(typed);
+                sent.set(typed);
             }
 
             let progress = || untrack(|| decisions.progress(&definition));
@@ -306,14 +305,14 @@ impl Buttons {
                 }
                 self.draft
                     .reply
-                    .try_update(|typed| typed.take_if(|typed| *typed == reply));
+                    .update(|typed| _ = typed.take_if(|typed| *typed == reply));
             }
         });
     }
 
     fn last_press(self) -> AnyView {
         let panel = self.panel;
-        let last = memo(move |_| panel.presses().pop());
+        let last = Memo::new(move |_| panel.presses().pop());
         let line = move || {
             let press = last.get()?;
             let action = press.statement().action;

@@ -2,9 +2,8 @@
 
 use countersign_core::chat::{self, Line, Message, Reply};
 use countersign_core::{keys, text};
-use countersign_reactive::memo;
-use leptos::prelude::*;
 
+use crate::prelude::*;
 use super::live_panel::LivePanel;
 use super::press_draft::PressDraft;
 use crate::state::drafts::use_drafts;
@@ -19,15 +18,15 @@ const PAGE: usize = 50;
 /// `has_messages` says that the state's `messages` are a list. Replies show without one too.
 pub fn transcript(panel: LivePanel, has_messages: Memo<bool>) -> AnyView {
     let store = use_store();
-    let presses = memo(move |_| panel.presses());
-    let replies = memo(move |_| -> Vec<Reply> {
+    let presses = Memo::new(move |_| panel.presses());
+    let replies = Memo::new(move |_| -> Vec<Reply> {
         let presses = presses.read();
         presses
             .iter()
             .filter_map(|press| Reply::in_press(press))
             .collect()
     });
-    let lines = memo(move |_| {
+    let lines = Memo::new(move |_| {
         let messages = panel.value(MESSAGES).unwrap_or_default();
         let set_at = store.panel(&panel.address.read_value(), |panel| panel.set_at(MESSAGES));
         chat::transcript(messages.items(), set_at.unwrap_or(0), &replies.read())
@@ -35,7 +34,7 @@ pub fn transcript(panel: LivePanel, has_messages: Memo<bool>) -> AnyView {
     // Pages count back from the newest line.
     let (range, controls) = pages(PAGE, move || lines.read().len());
     let item = move |at: usize| {
-        let own = memo(move |_| lines.read().get(at).cloned());
+        let own = Memo::new(move |_| lines.read().get(at).cloned());
         live(move || own.read().as_ref().map(line))
     };
     let places = move || {

@@ -3,8 +3,8 @@
 use countersign_core::json::Json;
 use countersign_core::protocol::definition::Capability;
 use countersign_core::table;
-use leptos::prelude::*;
 
+use crate::prelude::*;
 use super::live_panel::LivePanel;
 use super::table::Table;
 use crate::platform::{browser, time};

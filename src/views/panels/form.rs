@@ -2,9 +2,8 @@
 
 use countersign_core::json::Json;
 use countersign_core::protocol::definition::{Field, FieldType};
-use countersign_reactive::memo;
-use leptos::prelude::*;
 
+use crate::prelude::*;
 use super::live_panel::LivePanel;
 use super::press_draft::PressDraft;
 use crate::state::drafts::use_drafts;
@@ -45,7 +44,7 @@ pub fn form(panel: LivePanel, draft: PressDraft) -> AnyView {
             .inputs
             .read()
             .iter()
-            .any(|input| input.typed.try_with(Option::is_some) == Some(true))
+            .any(|input| input.typed.try_read().is_some_and(|typed| typed.is_some()))
     };
     let discard = move || {
         for input in draft.inputs.read().iter() {
@@ -62,12 +61,12 @@ pub fn form(panel: LivePanel, draft: PressDraft) -> AnyView {
 fn control(panel: LivePanel, field: Field, draft: PressDraft) -> AnyView {
     let name = StoredValue::new(field.name.clone());
     let field_type = field.field_type;
-    let current = memo(move |_| {
+    let current = Memo::new(move |_| {
         panel
             .value(&name.read_value())
             .map(|value| Json::clone(&value))
     });
-    let options = memo(move |_| {
+    let options = Memo::new(move |_| {
         if field_type == Some(FieldType::Enum) {
             panel.options(&name.read_value())
         } else {
@@ -81,13 +80,13 @@ fn control(panel: LivePanel, field: Field, draft: PressDraft) -> AnyView {
     use_drafts().keep(draft_name, edit);
     draft.inputs.write().push(input.clone());
     on_cleanup(move || {
-        _ = draft
+        draft
             .inputs
-            .try_update(|inputs| inputs.retain(|input| input.typed != edit))
+            .update(|inputs| inputs.retain(|input| input.typed != edit))
     });
     // Once the agent has answered an edit, the field follows the state again.
     let applied = input.clone();
-    Effect::new(move || {
+    effect(move || {
         current.track();
         let is_applied =
             || applied.value() == Ok(current.get()) && use_focus().find(".typed :focus").is_none();

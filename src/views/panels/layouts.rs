@@ -6,9 +6,8 @@ use countersign_core::json::Json;
 use countersign_core::protocol::definition::{Capability, Field, FieldType, Layout};
 use countersign_core::table::{self, Row};
 use countersign_core::text;
-use countersign_reactive::{memo, tidy};
-use leptos::prelude::*;
 
+use crate::prelude::*;
 use super::table::Table;
 use crate::ui::json_view::{self, typed};
 use crate::ui::{checkbox, expander, fact, keyed, live, safe, sideways, unseen, when};
@@ -51,7 +50,7 @@ impl Table {
     }
 
     fn cell(self, row: RowValue, column: Memo<Field>) -> AnyView {
-        let value = memo(move |_| {
+        let value = Memo::new(move |_| {
             row.read()
                 .as_ref()
                 .and_then(|row| row.get(&column.read().name).cloned())
@@ -218,7 +217,7 @@ fn grid(table: Table) -> AnyView {
 
 /// One lane for each value of the first enum field, and one for rows that have none of them.
 fn kanban(table: Table) -> AnyView {
-    let field = memo(move |_| {
+    let field = Memo::new(move |_| {
         let definition = table.panel.definition.read();
         let enums = || {
             definition
@@ -232,7 +231,7 @@ fn kanban(table: Table) -> AnyView {
             .map(|field| field.name.clone())
             .unwrap_or_default()
     });
-    let named = memo(move |_| -> Vec<String> {
+    let named = Memo::new(move |_| -> Vec<String> {
         let rows = table.all.read();
         let options = table.panel.options(&field.read());
         let values = table::values(&rows, &field.read(), &options);
@@ -267,7 +266,7 @@ fn kanban(table: Table) -> AnyView {
             60,
         ));
         let name = StoredValue::new(name);
-        let keys = memo(move |_| in_lane(table.shown, &name.read_value()));
+        let keys = Memo::new(move |_| in_lane(table.shown, &name.read_value()));
         let count = tidy(move || {
             match (
                 keys.read().len(),
@@ -291,7 +290,7 @@ fn kanban(table: Table) -> AnyView {
 
 fn split_detail(table: Table) -> AnyView {
     let chosen = RwSignal::new(String::new());
-    let open = memo(move |_| {
+    let open = Memo::new(move |_| {
         Some(chosen.get())
             .filter(|key| table.keys().contains(key))
             .or_else(|| table.keys().into_iter().next())

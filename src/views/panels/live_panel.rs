@@ -6,9 +6,8 @@ use countersign_core::json::{self, Json};
 use countersign_core::protocol::Address;
 use countersign_core::protocol::decision::Decision;
 use countersign_core::protocol::definition::{Capability, Definition, Field, FieldType, Schema};
-use countersign_reactive::memo;
-use leptos::prelude::*;
 
+use crate::prelude::*;
 use crate::state::store::{Topic, use_store};
 use crate::ui::capitalized;
 
@@ -27,12 +26,12 @@ impl LivePanel {
         let store = use_store();
         let first = store.peek(|fold| fold.panel(&address)?.definition().cloned())?;
         let address = StoredValue::new(address);
-        let definition = memo(move |_| {
+        let definition = Memo::new(move |_| {
             store
                 .panel(&address.read_value(), |panel| panel.definition().cloned())
                 .unwrap_or_else(|| first.clone())
         });
-        let keys = memo(move |_| {
+        let keys = Memo::new(move |_| {
             store
                 .panel(&address.read_value(), |panel| {
                     Some(panel.keys().into_iter().map(str::to_owned).collect())

@@ -19,9 +19,8 @@ use countersign_core::protocol::Address;
 use countersign_core::protocol::definition::Schema;
 use countersign_core::protocol::lifecycle::AgentStatus;
 use countersign_core::{Seconds, text};
-use countersign_reactive::memo;
-use leptos::prelude::*;
 
+use crate::prelude::*;
 use crate::platform::time;
 use crate::state::account::use_account;
 use crate::state::navigation::use_navigation;
@@ -43,14 +42,14 @@ const ELEMENTS_PER_PREVIEW: usize = 40;
 #[component]
 pub fn PanelCards(#[prop(optional)] limit: Option<usize>) -> impl IntoView {
     let store = use_store();
-    let addresses = memo(move |_| {
+    let addresses = Memo::new(move |_| {
         store.read(&[Topic::Definitions], |fold| {
             fold.panels()
                 .map(|panel| panel.address.to_string())
                 .collect::<Vec<_>>()
         })
     });
-    let page_size = memo(move |_| {
+    let page_size = Memo::new(move |_| {
         store.now.track();
         limit.unwrap_or_else(|| store.read(&[Topic::Definitions], cards_that_fit))
     });
@@ -99,7 +98,7 @@ fn cards_that_fit(fold: &Fold) -> usize {
 pub fn PanelPage() -> impl IntoView {
     let navigation = use_navigation();
     let store = use_store();
-    let found = memo(move |_| {
+    let found = Memo::new(move |_| {
         navigation
             .get()
             .panel()
@@ -133,14 +132,14 @@ fn agent_panel(panel: LivePanel) -> AnyView {
     let store = use_store();
     let address = panel.address.read_value().to_string();
     let agent = panel.address.read_value().author;
-    let changed_at = memo(move |_| {
+    let changed_at = Memo::new(move |_| {
         store
             .panel(&panel.address.read_value(), |panel| {
                 Some(panel.changed_at())
             })
             .unwrap_or(0)
     });
-    let stale = memo(move |_| {
+    let stale = Memo::new(move |_| {
         let patience = panel
             .definition
             .read()
@@ -164,7 +163,7 @@ fn agent_panel(panel: LivePanel) -> AnyView {
             time::ago(changed_at.get(), store.now.get())
         )
     };
-    let down = memo(move |_| store.read(&[Topic::Agents], |fold| fold.status(&agent)));
+    let down = Memo::new(move |_| store.read(&[Topic::Agents], |fold| fold.status(&agent)));
     let warning = move || match down.get() {
         (status @ (AgentStatus::Crashed | AgentStatus::Stopped), Some(at)) => {
             Some(note("warning", agent_down(status, at)))
@@ -227,24 +226,24 @@ fn heading(panel: LivePanel) -> AnyView {
 
 fn body(panel: LivePanel, draft: PressDraft) -> AnyView {
     if !panel.in_full {
-        let choice_lists = memo(move |_| {
+        let choice_lists = Memo::new(move |_| {
             let keys = panel.keys.get().into_iter();
             keys.filter(|key| panel.field_with_options(key).is_some())
                 .collect()
         });
         return values::values(panel, choice_lists);
     }
-    let has_chat = memo(move |_| {
+    let has_chat = Memo::new(move |_| {
         panel.is(Schema::ChatBridge)
             && panel
                 .value(chat::MESSAGES)
                 .is_some_and(|messages| matches!(*messages, Json::Array(_)))
     });
-    let rows_key = memo(move |last: Option<&Option<String>>| {
+    let rows_key = Memo::new(move |last: Option<&Option<String>>| {
         rows::key_of_rows(panel, has_chat.get(), last.and_then(Option::as_ref))
     });
-    let has_form = memo(move |_| panel.is(Schema::ConfigForm) && use_account().admin().is_some());
-    let shown_elsewhere = memo(move |_| {
+    let has_form = Memo::new(move |_| panel.is(Schema::ConfigForm) && use_account().approver().is_some());
+    let shown_elsewhere = Memo::new(move |_| {
         let in_form = if has_form.get() {
             form::fields(panel)
                 .into_iter()
@@ -274,7 +273,7 @@ fn body(panel: LivePanel, draft: PressDraft) -> AnyView {
         {when(move || panel.is(Schema::ActionInbox), move || requests::pending_requests(panel))}
         {when(move || panel.is(Schema::ChatBridge), move || chat::transcript(panel, has_chat))}
         {when(
-            move || panel.is(Schema::ChatBridge) && use_account().admin().is_some(),
+            move || panel.is(Schema::ChatBridge) && use_account().approver().is_some(),
             move || chat::reply_box(panel, draft),
         )}
     }

@@ -4,9 +4,8 @@ use countersign_core::json::Json;
 use countersign_core::protocol::decision::Press;
 use countersign_core::protocol::definition::{Button, Schema};
 use countersign_core::{Millis, keys};
-use countersign_reactive::memo;
-use leptos::prelude::*;
 
+use crate::prelude::*;
 use super::live_panel::LivePanel;
 use crate::platform::time;
 use crate::ui::TypedInput;
@@ -94,7 +93,7 @@ impl PressDraft {
     }
 
     pub fn surprises(self) -> Memo<Surprises> {
-        let agents_part = memo(move |_| {
+        let agents_part = Memo::new(move |_| {
             let inputs = self.inputs.read();
             let mut values = self.rows.get();
             let untouched = inputs
@@ -104,12 +103,12 @@ impl PressDraft {
             values
         });
         // The admin's own ticking is no surprise, and nor is the form's appearing.
-        let ticks = memo(move |last: Option<&usize>| {
+        let ticks = Memo::new(move |last: Option<&usize>| {
             self.selected.track();
             self.inputs.track();
             last.map_or(0, |last| last + 1)
         });
-        memo(move |last: Option<&Surprises>| {
+        Memo::new(move |last: Option<&Surprises>| {
             let now = agents_part.with(|_| time::millis());
             let ticks = ticks.get_untracked();
             match last {

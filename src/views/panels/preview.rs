@@ -3,8 +3,8 @@
 use countersign_core::json::Json;
 use countersign_core::protocol::definition::{Field, Schema};
 use countersign_core::{table, text};
-use leptos::prelude::*;
 
+use crate::prelude::*;
 use super::chat::MESSAGES;
 use super::live_panel::LivePanel;
 use crate::ui::json_view::typed;

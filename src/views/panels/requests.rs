@@ -4,9 +4,8 @@ use countersign_core::protocol::definition::Capability;
 use countersign_core::protocol::request::Level;
 use countersign_core::search::{Order, Search};
 use countersign_core::text;
-use countersign_reactive::memo;
-use leptos::prelude::*;
 
+use crate::prelude::*;
 use super::live_panel::LivePanel;
 use crate::state::store::{Topic, use_store};
 use crate::ui::{menu, same_words, search_box, when};
@@ -25,13 +24,13 @@ pub fn pending_requests(panel: LivePanel) -> AnyView {
             String::new()
         }
     };
-    let search = memo(move |_| Search {
+    let search = Memo::new(move |_| Search {
         text: chosen(words, Capability::Search),
         priority: Level::read(&chosen(priority, Capability::Filter)),
         order: Order::from_word(&chosen(order, Capability::Sort)),
         ..Search::default()
     });
-    let found = memo(move |_| {
+    let found = Memo::new(move |_| {
         let address = panel.address.read_value();
         store.read(&[Topic::Requests, Topic::Definitions], |fold| {
             let mut own = fold.pending().filter(|request| {

@@ -4,9 +4,8 @@ use countersign_core::json::Json;
 use countersign_core::protocol::definition::{Capability, Field, FieldType};
 use countersign_core::table::{self, Row, Sift};
 use countersign_core::text;
-use countersign_reactive::memo;
-use leptos::prelude::*;
 
+use crate::prelude::*;
 use super::live_panel::LivePanel;
 use super::press_draft::PressDraft;
 use super::table::Table;
@@ -40,8 +39,8 @@ pub fn key_of_rows(panel: LivePanel, has_chat: bool, last: Option<&String>) -> O
 pub fn rows(panel: LivePanel, key: String, draft: PressDraft) -> AnyView {
     let all = {
         let key = key.clone();
-        let value = memo(move |_| panel.value(&key));
-        memo(move |_| {
+        let value = Memo::new(move |_| panel.value(&key));
+        Memo::new(move |_| {
             value
                 .read()
                 .as_deref()
@@ -49,10 +48,10 @@ pub fn rows(panel: LivePanel, key: String, draft: PressDraft) -> AnyView {
                 .unwrap_or_default()
         })
     };
-    let columns = memo(move |_| table::columns(&all.read(), &panel.definition.read().fields));
+    let columns = Memo::new(move |_| table::columns(&all.read(), &panel.definition.read().fields));
     let sift = RwSignal::new(Sift::default());
     let selected = draft.selected;
-    let sifted = memo(move |_| {
+    let sifted = Memo::new(move |_| {
         let declared = &panel.definition.read().fields;
         let options = |name: &str| panel.options(name);
         sift.read()
@@ -64,7 +63,7 @@ pub fn rows(panel: LivePanel, key: String, draft: PressDraft) -> AnyView {
         columns,
         all,
         sifted,
-        shown: memo(move |_| slice(&sifted.read(), range.get()).to_vec()),
+        shown: Memo::new(move |_| slice(&sifted.read(), range.get()).to_vec()),
         sift,
         selected,
     };
@@ -105,7 +104,7 @@ fn attach_ticked_rows(table: Table, draft: PressDraft) {
             .map(|row| Json::clone(&row.value))
             .collect()
     };
-    Effect::new(move || {
+    effect(move || {
         let all = table.all.read();
         let ticks_before = table.selected.read().len();
         let still_there = |ticked: &String| all.iter().any(|row| row.identity == *ticked);
@@ -119,12 +118,12 @@ fn attach_ticked_rows(table: Table, draft: PressDraft) {
         draft.rows.set(rows);
     });
     on_cleanup(move || {
-        if table.selected.try_with_untracked(Vec::is_empty) == Some(false) {
+        if table.selected.try_read_untracked().is_some_and(|selected| !selected.is_empty()) {
             draft.has_lost_ticks.set(true);
         }
-        draft.rows.try_set(Vec::new());
-        draft.has_hidden_rows.try_set(false);
-        table.selected.try_set(Vec::new());
+        draft.rows.set(Vec::new());
+        draft.has_hidden_rows.set(false);
+        table.selected.set(Vec::new());
     });
 }
 

@@ -5,9 +5,8 @@ use std::sync::Arc;
 use countersign_core::json::Json;
 use countersign_core::protocol::definition::{Capability, Field};
 use countersign_core::table::{Row, Sift};
-use countersign_reactive::memo;
-use leptos::prelude::*;
 
+use crate::prelude::*;
 use super::live_panel::LivePanel;
 use crate::state::account::use_account;
 
@@ -28,11 +27,11 @@ pub struct Table {
 
 impl Table {
     pub fn selects(self) -> bool {
-        self.panel.can(Capability::BulkAction) && use_account().admin().is_some()
+        self.panel.can(Capability::BulkAction) && use_account().approver().is_some()
     }
 
     pub fn row(self, key: String) -> Memo<Option<Arc<Json>>> {
-        memo(move |_| {
+        Memo::new(move |_| {
             self.shown
                 .read()
                 .iter()
@@ -50,7 +49,7 @@ impl Table {
     }
 
     pub fn column(self, name: String) -> Memo<Field> {
-        memo(move |_| {
+        Memo::new(move |_| {
             let definition = self.panel.definition.read();
             let declared = definition.field(&name).cloned();
             declared.unwrap_or_else(|| Field::undeclared(&name))

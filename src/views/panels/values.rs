@@ -3,9 +3,8 @@
 use countersign_core::json::Json;
 use countersign_core::protocol::definition::{FieldType, Layout, Schema};
 use countersign_core::text;
-use countersign_reactive::memo;
-use leptos::prelude::*;
 
+use crate::prelude::*;
 use super::live_panel::LivePanel;
 use super::preview::preview;
 use crate::state::store::use_store;
@@ -20,7 +19,7 @@ const IN_FULL: usize = 60;
 const FITS_A_TILE: usize = 14;
 
 pub fn values(panel: LivePanel, shown_elsewhere: Memo<Vec<String>>) -> AnyView {
-    let keys = memo(move |_| {
+    let keys = Memo::new(move |_| {
         panel
             .keys
             .read()
@@ -60,9 +59,9 @@ pub fn values(panel: LivePanel, shown_elsewhere: Memo<Vec<String>>) -> AnyView {
 fn value(panel: LivePanel, key: String) -> AnyView {
     let field = {
         let key = key.clone();
-        memo(move |_| panel.field(&key))
+        Memo::new(move |_| panel.field(&key))
     };
-    let value = memo(move |_| panel.value(&field.read().name));
+    let value = Memo::new(move |_| panel.value(&field.read().name));
     let shown = move || {
         let value = value.get()?;
         if lists_options(panel, &field.read().name, &value) {
@@ -103,11 +102,11 @@ fn value(panel: LivePanel, key: String) -> AnyView {
         })
     };
     // The stylesheet shrinks a long figure until it fits its tile.
-    let characters = memo(move |_| value.read().as_deref().map_or(1, figure_length).max(1));
+    let characters = Memo::new(move |_| value.read().as_deref().map_or(1, figure_length).max(1));
     let is_figure = move || {
         panel.is(Schema::Dashboard) && field.read().field_type != Some(FieldType::Timestamp)
     };
-    let trend = memo(move |_| {
+    let trend = Memo::new(move |_| {
         value.with(|_| {
             if is_figure() {
                 sparkline(

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use leptos::prelude::*;
 use leptos::task::spawn_local;
 
+use crate::prelude::*;
 use crate::platform::{browser, time};
 use crate::state::announcer::use_announcer;
 use crate::ui::{expander, safe};
@@ -21,9 +21,9 @@ pub fn copy_button(label: &'static str, text: String) -> AnyView {
                 "The browser refused"
             };
             announcer.say(outcome);
-            shown.try_set(outcome);
+            shown.set(outcome);
             time::sleep(1500).await;
-            shown.try_set(label);
+            shown.set(label);
         });
     };
     view! {

@@ -1,8 +1,8 @@
 //! What a list says when it has nothing: what will appear there, and how to make it so.
 
 use countersign_core::relay::Phase;
-use leptos::prelude::*;
 
+use crate::prelude::*;
 use crate::state::store::use_store;
 use crate::ui::{Icon, icon, live};
 
@@ -36,8 +36,8 @@ impl Nothing {
     pub const AGENTS: Self = Self {
         sign: Icon::Agents,
         title: "No agent has published anything.",
-        advice: "An agent appears here with its first request, panel or report. Make a key for one like this:",
-        command: Some("countersign key --out agent.key"),
+        advice: "An agent appears here with its first request, panel or report, or once it is connected.",
+        command: None,
     };
     pub const ACTIVITY: Self = Self {
         sign: Icon::Running,

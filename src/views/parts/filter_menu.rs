@@ -3,10 +3,9 @@
 use std::sync::Arc;
 
 use countersign_core::text;
-use countersign_reactive::memo;
 use leptos::html;
-use leptos::prelude::*;
 
+use crate::prelude::*;
 use crate::state::navigation::use_navigation;
 use crate::ui::{Icon, Make, Options, icon, live, popup, unseen};
 
@@ -62,7 +61,7 @@ pub fn filter_menu(choices: Vec<Choice>) -> AnyView {
 
 pub fn filter_chips(choices: Vec<Choice>) -> AnyView {
     let navigation = use_navigation();
-    let in_force = memo(move |_| -> Vec<_> {
+    let in_force = Memo::new(move |_| -> Vec<_> {
         let chosen = |choice: &Choice| {
             let value = Some(navigation.param(choice.key)).filter(|value| !value.is_empty())?;
             Some((choice.name, choice.key, choice.label_of(&value)))
@@ -93,7 +92,7 @@ fn group(choice: &Choice) -> AnyView {
         return day_box(name, key);
     };
     let navigation = use_navigation();
-    let options = memo(move |_| options());
+    let options = Memo::new(move |_| options());
     let toggle = move |(value, label): (String, String)| {
         let value = StoredValue::new(value);
         let is_chosen = move || navigation.param(key) == *value.read_value();
@@ -122,12 +121,12 @@ fn group(choice: &Choice) -> AnyView {
 
 fn day_box(name: &'static str, key: &'static str) -> AnyView {
     let navigation = use_navigation();
-    let day = memo(move |_| navigation.param(key));
+    let day = Memo::new(move |_| navigation.param(key));
     let choose =
         move |event| navigation.replace(|route| route.with(key, &event_target_value(&event)));
     // Writing the same day back would undo a year that is half typed.
     let input = NodeRef::<html::Input>::new();
-    Effect::new(move || {
+    effect(move || {
         if let Some(input) = input.get()
             && input.value() != *day.read()
         {

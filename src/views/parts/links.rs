@@ -1,9 +1,8 @@
 //! Links within the page.
 
-use countersign_reactive::memo;
 use leptos::ev::MouseEvent;
-use leptos::prelude::*;
 
+use crate::prelude::*;
 use crate::state::focus::use_focus;
 use crate::state::navigation::use_navigation;
 use crate::state::route::Route;
@@ -21,7 +20,7 @@ pub fn link(
         content: AnyView,
     ) -> AnyView {
         let navigation = use_navigation();
-        let route = memo(move |_| to(navigation.get()));
+        let route = Memo::new(move |_| to(navigation.get()));
         view! {
             <a
                 class=class

@@ -2,8 +2,8 @@
 
 use countersign_core::protocol::lifecycle::AgentStatus;
 use countersign_core::{PublicKey, Seconds};
-use leptos::prelude::*;
 
+use crate::prelude::*;
 use super::times::age;
 use crate::state::store::{Topic, use_store};
 use crate::ui::safe;
@@ -38,7 +38,8 @@ fn monogram(shape: &'static str, key: PublicKey) -> AnyView {
         };
         letter.unwrap_or('?').to_uppercase().to_string()
     };
-    let class = format!("monogram {shape} hue-{}", key.to_bytes()[0] % 6 + 1);
+    let first_key = store.peek(|fold| fold.person(&key)?.keys().next()).unwrap_or(key);
+    let class = format!("monogram {shape} hue-{}", first_key.to_bytes()[0] % 6 + 1);
     view! { <span class=class aria-hidden="true" data-initial=initial /> }.into_any()
 }
 

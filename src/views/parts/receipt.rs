@@ -2,18 +2,19 @@
 
 use countersign_core::fold::{Judged, Mark};
 use countersign_core::receipt::{self, Proof};
-use countersign_core::settings::{Trust, Trusted};
+use countersign_core::settings::Trusted;
 use countersign_core::{PublicKey, keys};
-use leptos::prelude::*;
 use leptos::task::spawn_local;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{DragEvent, File, HtmlInputElement};
 
+use crate::prelude::*;
 use super::people::name;
 use crate::platform::time;
 use crate::platform::worker::{WorkerLink, use_worker};
 use crate::state::deployment::use_settings;
 use crate::state::dialogs::{CheckedReceipt, Dialog, Dialogs, use_dialogs};
+use crate::state::store::{PanelRegistry, use_store};
 use crate::ui::{capitalized, fact, json_view, long, note, safe};
 
 const UNREADABLE: &str = "The file could not be read.";
@@ -21,7 +22,7 @@ const UNREADABLE: &str = "The file could not be read.";
 /// Checks a file, and opens the dialog that says what it proves.
 #[derive(Clone, Copy)]
 pub struct ReceiptChecker {
-    trust: &'static Trust,
+    store: &'static PanelRegistry,
     worker: &'static WorkerLink,
     dialogs: &'static Dialogs,
 }
@@ -29,7 +30,7 @@ pub struct ReceiptChecker {
 impl ReceiptChecker {
     pub fn new() -> Self {
         Self {
-            trust: &use_settings().trust,
+            store: use_store(),
             worker: use_worker(),
             dialogs: use_dialogs(),
         }
@@ -64,7 +65,8 @@ impl ReceiptChecker {
             .map_err(|error| error.to_string())?;
         let raw = events.iter().map(|event| event.raw.to_string()).collect();
         let genuine = self.worker.verify(raw).await;
-        receipt::judge(&events, &genuine, self.trust).map_err(|error| error.to_string())
+        let judged = self.store.peek(|fold| receipt::judge(&events, &genuine, fold.trust(), fold.chain().cloned()));
+        judged.map_err(|error| error.to_string())
     }
 }
 
@@ -136,13 +138,14 @@ fn proven(proof: &Proof) -> AnyView {
             },
         )
     };
+    let deciders = if proof.chain.is_some() { "approvers" } else { "admins" };
     let proves = match trust.admins {
         Trusted::Keys(_) => note(
             "",
             view! {
                 <span>
                     <strong>"The signatures are valid. "</strong>
-                    "This proves that one of this page's admins signed this decision on exactly this request."
+                    {format!("This proves that one of this page's {deciders} signed this decision on exactly this request.")}
                 </span>
             },
         ),

@@ -5,12 +5,11 @@ use std::time::Duration;
 
 use countersign_core::search::{Found, Search};
 use countersign_core::{EventId, text};
-use countersign_reactive::memo;
 use leptos::html;
-use leptos::prelude::*;
 use wasm_bindgen::prelude::*;
 use web_sys::{HtmlElement, ResizeObserver};
 
+use crate::prelude::*;
 use super::request_row::RequestRow;
 use crate::state::navigation::use_navigation;
 use crate::state::selection::use_selection;
@@ -37,7 +36,7 @@ pub fn RequestList(
     let (arrivals, release) = held_list(found, search, frame);
     let scrolled = RwSignal::new(0);
     let (size, top) = size_and_top(scroller);
-    let row_height = memo(move |_| {
+    let row_height = Memo::new(move |_| {
         size.track();
         scroller
             .get()
@@ -50,7 +49,7 @@ pub fn RequestList(
             ..first + size.get().1.max(MIN_HEIGHT) / row_height.get() + 1 + SPARE_ROWS
     });
     // A new search starts at the top.
-    Effect::new(move || {
+    effect(move || {
         selection.forget_place();
         if search.map(|search| search.get()).is_some()
             && let Some(scroller) = scroller.get_untracked()
@@ -59,7 +58,7 @@ pub fn RequestList(
         }
     });
     let navigation = use_navigation();
-    Effect::new(move || {
+    effect(move || {
         shown.track();
         if let Some(open) = navigation.request.get() {
             selection.mark_place(open);
@@ -67,7 +66,7 @@ pub fn RequestList(
     });
     keep_open_row_in_sight(scroller, size, row_height);
     let row = move |id: EventId| {
-        let top_px = memo(move |last: Option<&usize>| {
+        let top_px = Memo::new(move |last: Option<&usize>| {
             let within = slice(&shown.read(), window.get())
                 .iter()
                 .position(|other| *other == id);
@@ -82,7 +81,7 @@ pub fn RequestList(
     let on_scroll = move |event| {
         let scroller = event_target::<web_sys::Element>(&event);
         set_timeout(
-            move || _ = scrolled.try_set(scroller.scroll_top().max(0) as usize),
+            move || scrolled.set(scroller.scroll_top().max(0) as usize),
             Duration::ZERO,
         );
     };
@@ -160,7 +159,7 @@ fn held_list(
             shown.set(found.ids[..].into());
         }
     };
-    Effect::new(move |last: Option<Option<Search>>| {
+    effect_with_last(move |last: Option<Option<Search>>| {
         found.track();
         let search = search.map(|search| search.get());
         if last.as_ref() == Some(&search) {
@@ -172,7 +171,7 @@ fn held_list(
         search
     });
     // Focus can leave without an event, when its button is removed.
-    Effect::new(move || {
+    effect(move || {
         store.now.track();
         if behind.get_value() {
             update(false);
@@ -196,7 +195,7 @@ fn keep_open_row_in_sight(
             selection.listed.read().iter().position(|id| *id == open)? * row_height.get(),
         ))
     });
-    Effect::new(move |last: Option<Option<(EventId, usize)>>| {
+    effect_with_last(move |last: Option<Option<(EventId, usize)>>| {
         let height = size.get().1;
         let (open, top) = open_row.get()?;
         let scroller = scroller.get()?;
@@ -250,8 +249,8 @@ fn size_and_top(element: NodeRef<html::Div>) -> (RwSignal<(usize, usize)>, RwSig
         }
     });
     let observer =
-        StoredValue::new_local(ResizeObserver::new(measure.into_js_value().unchecked_ref()).ok());
-    Effect::new(move || {
+        StoredHandle::new_local(ResizeObserver::new(measure.into_js_value().unchecked_ref()).ok());
+    effect(move || {
         let Some(element) = element.get() else { return };
         let Some(observer) = observer.get_value() else {
             return;

@@ -9,9 +9,9 @@ use countersign_core::protocol::request::DEFAULT_CATEGORY;
 use countersign_core::{EventId, code, text};
 use countersign_reactive::{tidy, unsubscribe_on_cleanup};
 use leptos::html;
-use leptos::prelude::*;
 use leptos::task::spawn_local;
 
+use crate::prelude::*;
 use super::links::link;
 use super::people::{agent_mark, name};
 use super::request_status::{priority_badge, state_badges, watch};
@@ -210,7 +210,7 @@ fn is_cut(
     list_size: RwSignal<(usize, usize)>,
 ) -> RwSignal<bool> {
     let is_cut = RwSignal::new(true);
-    Effect::new(move || {
+    effect(move || {
         unsubscribe_on_cleanup();
         list_size.track();
         review.with(|_| ());
@@ -221,7 +221,7 @@ fn is_cut(
                 .is_some_and(|lines| nothing_is_cut(&lines))
         };
         // Measured in the frame that draws the lines, which lays them out anyway.
-        request_animation_frame(move || _ = is_cut.try_set(!is_whole()));
+        request_animation_frame(move || is_cut.set(!is_whole()));
     });
     is_cut
 }
@@ -262,7 +262,7 @@ fn button(
     action: Action,
     review: Memo<Review>,
     is_cut: RwSignal<bool>,
-    ready: ReadSignal<bool>,
+    ready: RwSignal<bool>,
 ) -> AnyView {
     let decisions = use_decisions();
     let drafts = use_drafts();

@@ -6,8 +6,8 @@ use countersign_core::fold::{ROW_PRIORITY_CHARS, RequestState, Resolution, Revie
 use countersign_core::protocol::decision::Action;
 use countersign_core::protocol::request::{Level, Request};
 use countersign_core::text;
-use leptos::prelude::*;
 
+use crate::prelude::*;
 use crate::state::decisions::use_decisions;
 use crate::state::progress::RequestStatus;
 use crate::state::store::{Topic, use_store};

@@ -1,6 +1,7 @@
 //! The strip at the top of a screen.
 
-use leptos::prelude::*;
+use crate::prelude::*;
+
 
 /// `rest` goes after the title, and its last part at the far end.
 pub fn screen_bar(title: &'static str, rest: impl IntoAny) -> AnyView {

@@ -3,9 +3,8 @@
 use std::time::Duration;
 
 use countersign_core::EventId;
-use countersign_reactive::memo;
-use leptos::prelude::*;
 
+use crate::prelude::*;
 use crate::state::account::use_account;
 use crate::state::decisions::use_decisions;
 use crate::state::progress::Progress;
@@ -15,21 +14,20 @@ use crate::ui::{Make, is_first_click, keyed, note, safe};
 const SETTLE: Duration = Duration::from_millis(500);
 
 /// False at first, and again for half a second whenever `subject` changes.
-pub fn settled(subject: impl Make<usize>) -> ReadSignal<bool> {
-    fn erased(subject: Memo<usize>) -> ReadSignal<bool> {
-        let (settled, set_settled) = signal(false);
-        Effect::new(move |timer: Option<Option<TimeoutHandle>>| {
-            // Tracking is not enough: a memo that nobody reads never runs.
-            subject.get();
+pub fn settled(subject: impl Make<usize>) -> RwSignal<bool> {
+    fn erased(subject: Memo<usize>) -> RwSignal<bool> {
+        let settled = RwSignal::new(false);
+        effect_with_last(move |timer: Option<Option<TimeoutHandle>>| {
+            subject.track();
             if let Some(timer) = timer.flatten() {
                 timer.clear();
             }
-            set_settled.set(false);
-            set_timeout_with_handle(move || _ = set_settled.try_set(true), SETTLE).ok()
+            settled.set(false);
+            set_timeout_with_handle(move || settled.set(true), SETTLE).ok()
         });
         settled
     }
-    erased(memo(move |_| subject()))
+    erased(Memo::new(move |_| subject()))
 }
 
 /// Builds the view anew for each account, so that what one person typed or ticked is not there for the next.

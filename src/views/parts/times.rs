@@ -2,8 +2,8 @@
 
 use countersign_core::Seconds;
 use leptos::ev::PointerEvent;
-use leptos::prelude::*;
 
+use crate::prelude::*;
 use crate::platform::time;
 use crate::state::store::use_store;
 

@@ -1,14 +1,15 @@
 //! The one modal dialog, and what it can hold.
 
 use leptos::html;
-use leptos::prelude::*;
 
+use crate::prelude::*;
 use super::keyboard::KEYS;
 use super::preferences::Preferences;
 use crate::state::dialogs::{Dialog, use_dialogs};
 use crate::ui::{button, fact, keyed};
 use crate::views::inbox::Bulk;
 use crate::views::parts::ReceiptCheck;
+use crate::views::team::person_form;
 
 fn title(dialog: Dialog) -> &'static str {
     match dialog {
@@ -16,6 +17,7 @@ fn title(dialog: Dialog) -> &'static str {
         Dialog::Preferences => "Preferences and connection",
         Dialog::Bulk => "Decide in bulk",
         Dialog::Receipt => "Receipt check",
+        Dialog::Person => "Change the team",
     }
 }
 
@@ -36,7 +38,7 @@ pub fn Dialogs() -> impl IntoView {
 fn modal(dialog: Dialog) -> AnyView {
     let open = use_dialogs().open;
     let element = NodeRef::<html::Dialog>::new();
-    Effect::new(move || {
+    effect(move || {
         if let Some(element) = element.get() {
             let _ = element.show_modal();
         }
@@ -59,6 +61,7 @@ fn modal(dialog: Dialog) -> AnyView {
         Dialog::Preferences => view! { <Preferences /> }.into_any(),
         Dialog::Bulk => view! { <Bulk /> }.into_any(),
         Dialog::Receipt => view! { <ReceiptCheck /> }.into_any(),
+        Dialog::Person => person_form(),
     };
     view! {
         <dialog

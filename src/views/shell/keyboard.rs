@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use countersign_core::protocol::decision::Action;
-use leptos::prelude::*;
 use wasm_bindgen::JsCast;
 use web_sys::{Element, KeyboardEvent};
 
+use crate::prelude::*;
 use crate::state::account::{Account, use_account};
 use crate::state::cursor::{Cursor, use_cursor};
 use crate::state::dialogs::{Dialog, Dialogs, use_dialogs};
@@ -146,7 +146,7 @@ impl Keyboard {
     }
 
     fn single_key(self, key: &str) -> bool {
-        let to_decide = self.account.admin().and(self.navigation.request.get());
+        let to_decide = self.account.approver().and(self.navigation.request.get());
         let start = |request, action| {
             self.cursor.start_action(request, action);
             // At once, since the next letter typed belongs in the box.

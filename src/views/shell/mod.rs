@@ -7,14 +7,15 @@ mod notices;
 mod preferences;
 mod tabs;
 
-use leptos::prelude::*;
 use leptos::{ev, html};
 
+use crate::prelude::*;
 use super::agents::Agents;
 use super::inbox::Inbox;
 use super::overview::Overview;
 use super::panels::{PanelCards, PanelPage};
 use super::problems::Problems;
+use super::team::team;
 use crate::state::announcer::use_announcer;
 use crate::state::deployment::{use_deployment, use_settings};
 use crate::state::dialogs::{Dialog, use_dialogs};
@@ -49,14 +50,14 @@ pub fn Shell() -> impl IntoView {
     if !deployment.is_embedded {
         let keys = window_event_listener(ev::keydown, move |event| keyboard.handle(&event));
         on_cleanup(move || keys.remove());
-        Effect::new(move || match figures.get().pending {
+        effect(move || match figures.get().pending {
             0 => document().set_title(&settings.title),
             pending => document().set_title(&format!("({pending}) {}", settings.title)),
         });
     }
     // Each screen starts at its top.
     let main = NodeRef::<html::Main>::new();
-    Effect::new(move || {
+    effect(move || {
         navigation.screen.get();
         if let Some(main) = main.get() {
             main.set_scroll_top(0);
@@ -142,6 +143,7 @@ fn current_screen(screen: Screen) -> AnyView {
         .into_any(),
         Screen::Panel => view! { <PanelPage /> }.into_any(),
         Screen::Agents => view! { <Agents /> }.into_any(),
+        Screen::Team => team(),
         Screen::Problems => view! { <Problems /> }.into_any(),
     }
 }

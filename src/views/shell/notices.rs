@@ -4,9 +4,10 @@ use countersign_core::feed::PageMessage;
 use countersign_core::outbox::Delivery;
 use countersign_core::relay::{Phase, RelayStatus};
 use countersign_core::settings::SettingsError;
-use countersign_core::{EventId, keys};
-use leptos::prelude::*;
+use countersign_core::EventId;
+use countersign_core::fold::Objection;
 
+use crate::prelude::*;
 use super::account::{SignIn, account_notes};
 use crate::platform::worker::use_worker;
 use crate::platform::{browser, time};
@@ -79,6 +80,7 @@ pub fn Notices(sign_in: SignIn) -> impl IntoView {
         let purpose = match prompts.open_purpose()? {
             Purpose::RelaySignIn(relay) => format!("sign you in to {relay}"),
             Purpose::ApiCall => "sign a call to the API".into(),
+            Purpose::TeamChange => "sign a change to the team".into(),
         };
         let words = format!("Waiting for your signer to {purpose}…");
         Some(note(
@@ -119,7 +121,7 @@ pub fn Notices(sign_in: SignIn) -> impl IntoView {
                     .filter_map(|relay| trouble(relay, settings.relays.len()))
                     .collect_view()
             })} {live(move || lost_note(lost.get()))}
-            {when(move || store.has_old_settings.get(), old_settings_note)} {live(other_prompt)}
+            {when(move || store.has_old_settings.get(), old_settings_note)} {live(other_prompt)} {live(team_note)}
             {live(move || store.no_storage.get().map(no_storage))} {account_notes(sign_in)}
             {settings.warnings.iter().map(settings_warning).collect_view()}
             {prompts.why_framed().map(|cause| note("warning", cause))}
@@ -132,9 +134,20 @@ fn settings_warning(warning: &SettingsError) -> AnyView {
     note("warning", safe(&format!("Check the setting {warning}.")))
 }
 
+fn team_note() -> Option<AnyView> {
+    let store = use_store();
+    let objection = store.read(&[Topic::Team], |fold| {
+        if fold.is_forked() {
+            return Some(Objection::Forked);
+        }
+        (fold.lacks_team() && store.phase.get() == Phase::Live).then_some(Objection::TeamUnknown)
+    })?;
+    Some(note("danger", store.explain(&objection)))
+}
+
 fn old_settings_note() -> AnyView {
     let words =
-        "The server has a new admin. This page will not show their decisions until it is reloaded.";
+        "The server has a new admin, or now has a team. This page may miss decisions until it is reloaded.";
     note(
         "warning",
         view! {
@@ -231,12 +244,12 @@ fn undelivered_note(id: EventId) -> Option<AnyView> {
         button("", "Dismiss", move || send_queue.dismiss(id))
     };
     let signer = (account.get() != Some(entry.decision.signer))
-        .then(|| format!(" (signed by {})", keys::short_npub(&entry.decision.signer)));
+        .then(|| format!(" (signed by {})", store.peek(|fold| fold.name(&entry.decision.signer).text)));
     Some(note(
         "warning",
         view! {
             <span>
-                {link("", move |route| route.only(key, &value), safe(&title))} {signer} ": "
+                {link("", move |route| route.only(key, &value), safe(&title))} {signer.as_deref().map(safe)} ": "
                 {safe(&progress.message()?)}
             </span>
             {dismiss}

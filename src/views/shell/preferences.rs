@@ -4,9 +4,9 @@ use countersign_core::feed::Job;
 use countersign_core::relay::{Phase, RelayStatus};
 use countersign_core::settings::Trusted;
 use countersign_core::text;
-use leptos::prelude::*;
 use leptos::task::spawn_local;
 
+use crate::prelude::*;
 use super::notices::phase_words;
 use crate::platform::worker::use_worker;
 use crate::platform::{browser, notifier, storage};
@@ -34,7 +34,7 @@ pub fn Preferences() -> impl IntoView {
                 spawn_local(async move {
                     let permitted = on && notifier::is_permitted().await;
                     switch.set(permitted);
-                    failure.try_set((on && !permitted).then(|| {
+                    failure.set((on && !permitted).then(|| {
                         "The browser does not allow notifications from this site. Allow them in its site settings."
                             .into()
                     }));
@@ -48,7 +48,7 @@ pub fn Preferences() -> impl IntoView {
             match worker.run(Job::ClearCache).await {
                 Ok(_) => browser::reload(),
                 Err(cause) => {
-                    _ = failure.try_set(Some(format!("The cache could not be cleared: {cause}")))
+                    failure.set(Some(format!("The cache could not be cleared: {cause}")))
                 }
             }
         });

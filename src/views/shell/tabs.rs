@@ -2,8 +2,9 @@
 
 use countersign_core::fold::Figures;
 use countersign_core::text;
-use leptos::prelude::*;
 
+use crate::prelude::*;
+use crate::state::invitations::use_invitations;
 use crate::state::navigation::use_navigation;
 use crate::state::route::{Screen, TABS};
 use crate::state::store::{Topic, use_store};
@@ -18,6 +19,7 @@ fn sign(screen: Screen) -> Icon {
         Screen::Decided => Icon::Done,
         Screen::Panels | Screen::Panel => Icon::Panels,
         Screen::Agents => Icon::Agents,
+        Screen::Team => Icon::Team,
         Screen::Problems => Icon::Alert,
     }
 }
@@ -28,6 +30,7 @@ pub fn Tabs(figures: Memo<Figures>) -> impl IntoView {
     let navigation = use_navigation();
     let problems = Memo::new(move |_| store.read(Topic::ALL, |fold| fold.problems().len()));
     let troubled = troubled_agents();
+    let joiners = use_invitations().joiners;
     let tab = move |(screen, view, label): (Screen, &'static str, &'static str)| {
         let route = move || navigation.get().only("view", view);
         let is_current = move || {
@@ -37,6 +40,7 @@ pub fn Tabs(figures: Memo<Figures>) -> impl IntoView {
         let count = move || match screen {
             Screen::Inbox => figures.get().pending,
             Screen::Agents => troubled.read().len(),
+            Screen::Team => joiners.read().len(),
             Screen::Problems => problems.get(),
             _ => 0,
         };

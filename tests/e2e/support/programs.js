@@ -34,7 +34,7 @@ export async function freePort() {
 export function start(t, program, args, { env, input = "", cwd } = {}) {
   const state = join(tmpdir(), `countersign-${randomUUID()}`);
   const child = spawn(program, args, {
-    env: { PATH: process.env.PATH, XDG_STATE_HOME: state, ...env },
+    env: { PATH: process.env.PATH, XDG_STATE_HOME: state, XDG_CONFIG_HOME: state, ...env },
     cwd,
     detached: true,
   });
@@ -65,12 +65,13 @@ export async function serve(t, args, { data, port, under = [] } = {}) {
     ...args,
   ];
   const run = start(t, program, all);
-  const [page, origin, found] = await until(
+  const [, page, origin, url, found] = await until(
     () =>
-      run.stdout.match(/(http:\/\/127\.0\.0\.1:(\d+))\S+/) ??
+      run.stdout.match(/Page: +((https?:\/\/[^/]+)\S+)\nRelay: (\S+:(\d+))\n/) ??
       (run.code && Promise.reject(new Error(run.stderr))),
   );
-  return { run, data, port: found, page, origin, url: origin.replace("http", "ws") };
+  const setupLink = run.stdout.match(/\S+#setup=\S+/)?.[0];
+  return { run, data, port: found, page, origin, url, setupLink };
 }
 
 export async function kill(server) {

@@ -3,11 +3,13 @@
 //! Nothing in this folder reads an argument or prints.
 
 mod address;
+pub mod http;
 mod proxy;
 mod publication;
 mod relay_task;
 mod socket;
 mod stream;
+pub mod team;
 
 use std::fmt;
 use std::time::Duration;

@@ -7,22 +7,18 @@ use anyhow::{Result, anyhow};
 use countersign_core::json::Json;
 use countersign_core::relay::Limits;
 use futures_util::future::maybe_done;
-use http_body_util::{BodyExt, Empty, Limited};
 use hyper::Request;
-use hyper::body::Bytes;
-use hyper::header::{ACCEPT, AGE, AUTHORIZATION, DATE, HOST, HeaderMap};
-use hyper_util::rt::TokioIo;
+use hyper::header::{ACCEPT, AGE, AUTHORIZATION, DATE, HeaderMap};
 use tokio::time::timeout;
 use tokio_tungstenite::tungstenite::client::IntoClientRequest;
 use tokio_tungstenite::{WebSocketStream, client_async};
 
-use super::RelayAddress;
+use super::{RelayAddress, http};
 use super::stream::{self, Stream};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 /// The document is asked for together with the socket, and gets this much longer.
 const DOCUMENT_TIMEOUT: Duration = Duration::from_secs(1);
-const MAX_DOCUMENT_BYTES: usize = 256 * 1024;
 
 pub type Socket = WebSocketStream<Stream>;
 
@@ -38,7 +34,9 @@ pub struct Opened {
 pub async fn open(relay: &RelayAddress, reads_limits: bool) -> Result<Opened> {
     let mut reading = pin!(maybe_done(async {
         if reads_limits {
-            document(relay).await.ok()
+            let path = relay.http.path_and_query().map_or("/", |path| path.as_str());
+            let request = Request::get(path).header(ACCEPT, "application/nostr+json");
+            http::send(relay, request, String::new()).await.ok()
         } else {
             None
         }
@@ -51,10 +49,10 @@ pub async fn open(relay: &RelayAddress, reads_limits: bool) -> Result<Opened> {
     };
     let mut opened = opened.map_err(|_| anyhow!("no answer"))??;
     let _ = timeout(DOCUMENT_TIMEOUT, &mut reading).await;
-    if let Some((headers, body)) = reading.take_output().flatten() {
-        let document = Json::parse(&String::from_utf8_lossy(&body)).unwrap_or_default();
+    if let Some(response) = reading.take_output().flatten() {
+        let document = Json::parse(&String::from_utf8_lossy(response.body())).unwrap_or_default();
         opened.limits = Some(Limits::read(&document));
-        opened.clock_lead = opened.clock_lead.or(clock_lead(&headers));
+        opened.clock_lead = opened.clock_lead.or(clock_lead(response.headers()));
     }
     Ok(opened)
 }
@@ -76,33 +74,6 @@ async fn websocket(relay: &RelayAddress) -> Result<Opened> {
         clock_lead: clock_lead(response.headers()),
         limits: None,
     })
-}
-
-async fn document(relay: &RelayAddress) -> Result<(HeaderMap, Bytes)> {
-    let path = relay
-        .http
-        .path_and_query()
-        .map_or("/", |path| path.as_str());
-    let host = relay.http.authority().map_or("", |host| host.as_str());
-    let mut request = Request::get(path)
-        .header(HOST, host)
-        .header(ACCEPT, "application/nostr+json");
-    if let Some(credentials) = &relay.authorization {
-        request = request.header(AUTHORIZATION, credentials);
-    }
-    let stream = TokioIo::new(stream::open(relay).await?);
-    let (mut sender, connection) = hyper::client::conn::http1::handshake(stream).await?;
-    // It ends when the sender and the answer are dropped.
-    tokio::spawn(connection);
-    let response = sender
-        .send_request(request.body(Empty::<Bytes>::new())?)
-        .await?;
-    let (head, body) = response.into_parts();
-    let body = Limited::new(body, MAX_DOCUMENT_BYTES)
-        .collect()
-        .await
-        .map_err(|error| anyhow!(error))?;
-    Ok((head.headers, body.to_bytes()))
 }
 
 fn clock_lead(headers: &HeaderMap) -> Option<i64> {

@@ -1,7 +1,8 @@
-//! `countersign ask`. It believes nothing but a pinned admin's signature on this very request.
+//! `countersign ask`. It believes nothing but a pinned admin's or approver's signature on this very request.
 
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -9,12 +10,12 @@ use clap::Args;
 use countersign_core::agent::{self, Gate, GateState, Outcome, Resolution};
 use countersign_core::json::Json;
 use countersign_core::protocol::request::Level;
-use countersign_core::{Draft, Event, Millis, keys, text};
+use countersign_core::{Draft, Event, Millis, text};
 
-use crate::client::{Client, Heard, PATIENCE, Publication, RATE_LIMIT_PATIENCE};
-use crate::input::{self, Admins, LoginOptions};
+use crate::client::{self, Client, ClientError, Login, Heard, PATIENCE, Publication, RATE_LIMIT_PATIENCE};
+use crate::options::{DeciderOptions, Deciders, LoginOptions, NO_DECIDERS};
 use crate::signals::{self, Signals};
-use crate::{clock, output};
+use crate::{clock, input, output};
 
 const NOT_APPROVED: u8 = 1;
 const TIMED_OUT: u8 = 3;
@@ -33,7 +34,7 @@ pub struct Options {
     #[command(flatten)]
     login: LoginOptions,
     #[command(flatten)]
-    admins: Admins,
+    deciders: DeciderOptions,
     /// What is to be decided
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     title: String,
@@ -58,6 +59,9 @@ pub struct Options {
     /// How long to wait, such as 90s, 10m or 2h
     #[arg(long, value_name = "TIME", default_value = "10m", value_parser = duration)]
     timeout: Duration,
+    /// The page's address, for the request's link
+    #[arg(long, value_name = "URL", env = "COUNTERSIGN_PAGE")]
+    page: Option<String>,
 }
 
 fn level(written: &str) -> Result<Level, String> {
@@ -104,8 +108,7 @@ impl Options {
         Ok(fields)
     }
 
-    fn draft(&self) -> Result<Draft> {
-        let fields = self.all_fields()?;
+    fn draft(&self, fields: &Json) -> Result<Draft> {
         ensure!(!self.title.trim().is_empty(), "--title is empty");
         // A case of its own, so that no earlier approval can be replayed for it.
         let case = format!("ask-{:016x}", fastrand::u64(..));
@@ -125,29 +128,36 @@ impl Options {
 
 pub async fn run(options: Options) -> Result<ExitCode> {
     let login = options.login.login()?;
-    let admins = options.admins.keys()?;
-    ensure!(
-        admins.iter().any(|admin| *admin != login.keys.public_key()),
-        "the only admin is this agent, and nobody decides their own request"
-    );
-    let request = super::sign_if_sound(&options.draft()?, &login.keys)?;
+    let saved = options.login.saved()?;
+    let mut deciders = options.deciders.or_saved(saved.as_ref())?.context(NO_DECIDERS)?;
+    let fields = options.all_fields()?;
+    let page = options.page.as_ref().or(saved.as_ref().map(|saved| &saved.settings.page));
+    let page = page.map_or("", |page| page.trim());
+    // A mistake in the request is told before any relay is tried.
+    super::sign_if_sound(&options.draft(&fields)?, &login.keys)?;
     let mut signals = Signals::catch(&signals::FATAL)?;
-    let gate = Gate::new(&request, &admins);
-    let (client, heard) = Client::follow(&login, &gate.all_filters(), 0);
-    let mut asking = Asking {
-        client,
-        heard,
-        gate,
-        publication: None,
-        ends_at: clock::millis() + options.timeout.as_millis() as Millis,
-    };
-    let error = tokio::select! {
-        biased;
-        waited = asking.ask(&request, options.timeout) => match waited {
+
+    let mut may_try_again = true;
+    let (mut asking, request, error) = loop {
+        let (request, gate) = tokio::select! {
+            prepared = prepare(&options, &fields, &login, &mut deciders) => prepared?,
+            _ = signals.next() => bail!("interrupted"),
+        };
+        let mut asking = Asking::start(&login, gate, options.timeout);
+        let waited = tokio::select! {
+            biased;
+            waited = asking.ask(&request, options.timeout, page) => waited,
+            _ = signals.next() => Err(anyhow!("interrupted")),
+        };
+        if let Some(chain) = asking.gate.chain() {
+            super::move_pin(saved.as_ref(), chain);
+        }
+        match waited {
             Ok(()) => return asking.conclude().await,
-            Err(error) => error,
-        },
-        _ = signals.next() => anyhow!("interrupted"),
+            // The team may have changed between loading it and asking.
+            Err(error) if may_try_again && asking.gate.chain().is_some() && is_refusal(&error) => may_try_again = false,
+            Err(error) => break (asking, request, error),
+        }
     };
 
     // Nobody is waiting any more, so nobody must be left to decide.
@@ -165,6 +175,32 @@ pub async fn run(options: Options) -> Result<ExitCode> {
     }
 }
 
+fn is_refusal(error: &anyhow::Error) -> bool {
+    matches!(error.downcast_ref(), Some(ClientError::Refused(_)))
+}
+
+/// Signs the request, and makes its gate. For a team, the request names the newest version.
+async fn prepare(options: &Options, fields: &Json, login: &Login, deciders: &mut Deciders) -> Result<(Event, Gate)> {
+    match deciders {
+        Deciders::Admins(admins) => {
+            ensure!(
+                admins.iter().any(|admin| *admin != login.keys.public_key()),
+                "the only admin is this agent, and nobody decides their own request"
+            );
+            let request = options.draft(fields)?.sign(&login.keys);
+            let gate = Gate::new(&request, admins);
+            Ok((request, gate))
+        }
+        Deciders::Team(chain) => {
+            client::team::update(chain, login, PATIENCE.min(options.timeout)).await?;
+            let newest = chain.newest().map_or(chain.pin(), |version| version.id);
+            let request = options.draft(fields)?.tag(&["team", &newest.to_hex()]).sign(&login.keys);
+            let gate = Gate::for_team(&request, Arc::new(chain.clone()));
+            Ok((request, gate))
+        }
+    }
+}
+
 struct Asking {
     client: Client,
     heard: Heard,
@@ -175,17 +211,22 @@ struct Asking {
 }
 
 impl Asking {
+    fn start(login: &Login, gate: Gate, timeout: Duration) -> Self {
+        let (client, heard) = Client::follow(login, &gate.all_filters(), 0);
+        Self { client, heard, gate, publication: None, ends_at: clock::millis() + timeout.as_millis() as Millis }
+    }
+
     fn time_left(&self) -> Duration {
         Duration::from_millis(self.ends_at.saturating_sub(clock::millis()))
     }
 
     /// Publishes the request, and feeds the gate until it stops waiting or the time is up.
-    async fn ask(&mut self, request: &Event, timeout: Duration) -> Result<()> {
+    async fn ask(&mut self, request: &Event, timeout: Duration, page: &str) -> Result<()> {
         self.publish(request, timeout)
             .await
             .context("the request was not published")?;
         output::say(format!(
-            "Waiting up to {} for a decision on ?request={}",
+            "Waiting up to {} for a decision on {page}?request={}",
             humantime::format_duration(timeout),
             request.id
         ));
@@ -250,9 +291,13 @@ impl Asking {
                 bail!("another process with this key withdrew the request")
             }
             (GateState::Replaced, _) => bail!("another process with this key replaced the request"),
-            (GateState::Released | GateState::Refused, Some(outcome)) => {
+            (GateState::Forked, _) => bail!(client::team::FORKED),
+            (state @ (GateState::Released | GateState::Refused | GateState::ApproverLeft), Some(outcome)) => {
                 output::print(&outcome.receipt).context("cannot write the receipt")?;
-                describe(&outcome);
+                describe(&self.gate, &outcome);
+                if state == GateState::ApproverLeft {
+                    output::say("That approval is from a key that has left the team, so it releases nothing.");
+                }
                 return Ok(if outcome.approved {
                     ExitCode::SUCCESS
                 } else {
@@ -260,7 +305,7 @@ impl Asking {
                 });
             }
             (_, Some(outcome)) => {
-                describe(&outcome);
+                describe(&self.gate, &outcome);
                 let late = if outcome.late {
                     "The decision is dated"
                 } else {
@@ -294,11 +339,11 @@ async fn check_clock(client: &Client, timeout: Duration) -> Result<()> {
     )
 }
 
-fn describe(outcome: &Outcome) {
+fn describe(gate: &Gate, outcome: &Outcome) {
     output::say(format!(
         "{} by {}: {}",
         outcome.action,
-        keys::npub(&outcome.admin),
+        text::spelled_out(&gate.name(&outcome.admin)),
         text::spelled_out(&outcome.reason)
     ));
     let argument = outcome.argument.as_deref().unwrap_or_default();

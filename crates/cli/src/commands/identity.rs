@@ -11,8 +11,8 @@ use countersign_core::protocol::attestation;
 use countersign_core::{Keys, json, keys};
 use nostr::nips::nip19::ToBech32;
 
-use crate::input::{self, Secret};
-use crate::output;
+use crate::options::Secret;
+use crate::{input, output};
 
 #[derive(Args)]
 pub struct KeyOptions {

@@ -11,7 +11,8 @@ use countersign_core::relay::Filter;
 use tokio::time::sleep;
 
 use crate::client::{Client, Login, PATIENCE, RATE_LIMIT_PATIENCE};
-use crate::input::{self, LoginOptions};
+use crate::input;
+use crate::options::LoginOptions;
 use crate::process::{Group, Supervisor};
 use crate::reports::{Author, Courier, Ending, Reporter};
 use crate::{clock, output};

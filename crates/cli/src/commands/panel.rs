@@ -8,7 +8,8 @@ use countersign_core::json::Json;
 use countersign_core::{Event, Keys, Seconds, agent};
 
 use crate::client::{Client, Heard, PATIENCE, RATE_LIMIT_PATIENCE};
-use crate::input::{self, LoginOptions};
+use crate::input;
+use crate::options::LoginOptions;
 use crate::panel_history::PanelHistory;
 use crate::{clock, output};
 

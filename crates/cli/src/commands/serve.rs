@@ -19,20 +19,25 @@ use crate::{clock, input, output, page};
 
 #[derive(Args)]
 pub struct Options {
-    /// The address to listen on. Anyone who can reach it can read everything
+    /// The address to listen on. With --admin and without --private, anyone who can reach it can read everything
     #[arg(long, value_name = "ADDRESS:PORT", default_value = "127.0.0.1:8080")]
     listen: String,
     /// The folder for the data. It is made if it is missing
     #[arg(long, value_name = "DIR")]
     data: PathBuf,
-    /// The public keys of those who may decide
+    /// The public keys of those who may decide. Without any, a new server prints a link that sets up a team
     #[arg(long = "admin", value_name = "KEY", env = "COUNTERSIGN_ADMIN", hide_env_values = true, num_args = 1..)]
-    #[arg(required_unless_present = "settings")]
     admins: Vec<String>,
+    /// The pin of a team that was founded elsewhere: the id of one of its versions
+    #[arg(long, value_name = "PIN")]
+    team: Option<String>,
+    /// Serve nothing of the record to outsiders. A server that a link has set up is always private
+    #[arg(long)]
+    private: bool,
     /// Agents to register, unless they are already registered or revoked
     #[arg(long = "agent", value_name = "KEY", num_args = 1..)]
     agents: Vec<String>,
-    /// The address that people use, behind a proxy, such as https://approvals.example.org
+    /// The address that people use, behind a proxy, such as https://approvals.example.org. Passkeys belong to its name
     #[arg(long, value_name = "URL")]
     public_url: Option<String>,
     /// The page's title [default: Governance]
@@ -51,6 +56,9 @@ impl Options {
         };
         if let Some(title) = &self.title {
             settings.set("title", title.as_str().into());
+        }
+        if let Some(pin) = &self.team {
+            settings.set("team", input::pin(pin)?.to_hex().into());
         }
         let public_url = match &self.public_url {
             Some(url) => {
@@ -77,23 +85,30 @@ impl Options {
             settings.set("admins", admins.clone());
         }
         let trust = Trust::read(&settings).context("--settings")?;
-        ensure!(
-            !trust.admins.listed().is_empty(),
-            "--admin is empty. Give the keys of those who may decide"
-        );
+        let is_admin_meant = !self.admins.is_empty() || site.settings.get("admins").is_some();
+        if trust.team.is_none() && trust.admins.listed().is_empty() {
+            ensure!(!is_admin_meant, "--admin is empty. Give the keys of those who may decide");
+            // The team is still to come, or is in the folder.
+            settings.set("team", "0".repeat(64).into());
+        }
         Settings::parse(&settings.to_string()).context("--settings")?;
         Ok(trust)
     }
 }
 
 pub async fn run(options: Options) -> Result<ExitCode> {
-    let site = options.site()?;
+    let mut site = options.site()?;
     let trust = options.trust(&site)?;
     let mut agents = input::public_keys("--agent", &options.agents)?;
     agents.extend(trust.agents.listed());
 
     let (listener, address) = listen(&options.listen).await?;
-    let server = Server::open(&options.data, trust, site).await?;
+    site.local_url = local_url(address);
+    let has_admins = !trust.admins.listed().is_empty();
+    let server = Server::open(&options.data, trust, site, options.private).await?;
+    if has_admins && server.has_team() {
+        output::say("warning: this server has a team, so its admins are not used. Change who decides in the Team view.");
+    }
     server.write(|tables| {
         for agent in agents {
             if tables.registration(&agent)?.is_none() {
@@ -103,15 +118,35 @@ pub async fn run(options: Options) -> Result<ExitCode> {
         Ok(())
     })?;
     let signals = Signals::catch(&signals::FATAL)?;
-    output::announce(format!(
-        "Page:  http://{address}{PAGE_PATH}\nRelay: ws://{address}"
-    ));
-    if !address.ip().is_loopback() {
+    announce(&server, address)?;
+    serve_until_stopped(server, listener, Router::new(), signals).await
+}
+
+/// A passkey cannot belong to an IP address.
+pub fn local_url(address: SocketAddr) -> String {
+    format!("http://localhost:{}", address.port())
+}
+
+fn announce(server: &Server, address: SocketAddr) -> Result<()> {
+    let uses_passkeys = server.has_team() || server.awaits_setup();
+    let page = if uses_passkeys { server.site().page_url() } else { format!("http://{address}{PAGE_PATH}") };
+    let mut lines = format!("Page:  {page}\nRelay: ws://{address}");
+    if server.awaits_setup() {
+        let link = server.make_setup_link()?;
+        lines += &format!("\n\nOpen this link to set up your team. It works once, and makes whoever opens it the owner:\n  {link}\n");
+    }
+    output::announce(lines);
+
+    if uses_passkeys && server.site().public_url.is_none() {
         output::say(
-            "This address is not loopback. Anyone who can reach it can read every request and decision.",
+            "warning: links use localhost. Passkeys belong to that name, and phones need HTTPS. \
+            For a team, put a proxy in front and give --public-url before anyone makes a passkey.",
         );
     }
-    serve_until_stopped(server, listener, Router::new(), signals).await
+    if !address.ip().is_loopback() && !server.is_private() {
+        output::say("This address is not loopback. Anyone who can reach it can read every request and decision.");
+    }
+    Ok(())
 }
 
 pub async fn listen(address: &str) -> Result<(TcpListener, SocketAddr)> {

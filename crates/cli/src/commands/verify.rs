@@ -3,16 +3,19 @@
 use std::fmt::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
 use countersign_core::fold::Mark;
 use countersign_core::json::Json;
-use countersign_core::receipt::{self, Proof};
+use countersign_core::receipt::{self, Proof, ReceiptError};
 use countersign_core::settings::Trust;
+use countersign_core::team::Chain;
 use countersign_core::{keys, text};
 
-use crate::{input, output};
+use crate::options::{AgentName, DeciderOptions, Deciders, NO_DECIDERS};
+use crate::{input, output, versions_file};
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Expectation {
@@ -24,11 +27,14 @@ enum Expectation {
 pub struct Options {
     /// The receipt, or - for standard input
     receipt: PathBuf,
-    /// The public keys of those who may decide
-    #[arg(long = "admin", value_name = "KEY", env = "COUNTERSIGN_ADMIN", hide_env_values = true, num_args = 1..)]
-    #[arg(required_unless_present = "settings")]
-    admins: Vec<String>,
-    /// The page's settings, for its admins, former admins and timeouts. --admin beats its admins
+    #[command(flatten)]
+    deciders: DeciderOptions,
+    #[command(flatten)]
+    agent: AgentName,
+    /// What `countersign team show --versions` wrote. It links a pin to a receipt that is older
+    #[arg(long, value_name = "FILE")]
+    versions: Option<PathBuf>,
+    /// The page's settings, for its pin or admins, former admins and timeouts. --team and --admin beat them
     #[arg(long, value_name = "FILE")]
     settings: Option<PathBuf>,
     /// Exit 1 unless the receipt shows this
@@ -37,45 +43,70 @@ pub struct Options {
 }
 
 impl Options {
-    fn trust(&self) -> Result<Trust> {
+    /// The settings, and for a team, those of its versions that are at hand.
+    fn trust(&self) -> Result<(Trust, Option<Chain>)> {
         let mut settings = match &self.settings {
             Some(path) => input::settings(path)?,
             None => Json::object([]),
         };
-        let flagged = input::public_keys("--admin", &self.admins)?;
-        if !flagged.is_empty() || settings.get("admins").is_none() {
-            let keys = flagged.iter().map(|key| key.to_hex().into());
-            settings.set("admins", Json::Array(keys.collect()));
+        let names_deciders = settings.get("admins").or(settings.get("team")).is_some();
+        let deciders = match self.deciders.given()? {
+            None if !names_deciders => Some(Deciders::Team(self.agent.saved()?.context(NO_DECIDERS)?.chain()?)),
+            given => given,
+        };
+        match &deciders {
+            Some(Deciders::Admins(keys)) => {
+                settings.set("team", Json::Null);
+                settings.set("admins", Json::Array(keys.iter().map(|key| key.to_hex().into()).collect()));
+            }
+            Some(Deciders::Team(chain)) => settings.set("team", chain.pin().to_hex().into()),
+            None => {}
         }
         // Any agent may have asked.
         settings.set("agents", "relay".into());
         let trust = Trust::read(&settings).context("--settings")?;
         // A receipt has passed no relay's gate, so `"admins": "relay"` would let anyone decide.
         ensure!(
-            !trust.admins.listed().is_empty(),
+            trust.team.is_some() || !trust.admins.listed().is_empty(),
             "--admin is empty. Give the keys of those who may decide"
         );
-        Ok(trust)
+        let mut chain = match deciders {
+            Some(Deciders::Team(chain)) => Some(chain),
+            _ => trust.team.map(Chain::new),
+        };
+        if let Some(path) = &self.versions {
+            let chain = chain.as_mut().context("--versions needs --team")?;
+            for version in versions_file::read(path)? {
+                chain.hear(&version);
+            }
+        }
+        Ok((trust, chain))
     }
 }
 
 pub fn run(options: Options) -> Result<ExitCode> {
-    let trust = options.trust()?;
+    let (trust, chain) = options.trust()?;
     let file = input::read(&options.receipt, receipt::MAX_BYTES)?;
-    let proof = match receipt::check(&file, &trust) {
+    let proof = match receipt::check(&file, &trust, chain.map(Arc::new)) {
         Ok(proof) => proof,
         Err(cause) => {
             output::say(format!(
                 "This receipt proves nothing. {}",
                 text::spelled_out(&cause.to_string())
             ));
+            match cause {
+                ReceiptError::NoPin => output::say("Give the pin with --team."),
+                ReceiptError::PinNotLinked => output::say("For a newer pin, add --versions with what `countersign team show --versions` writes."),
+                _ => {}
+            }
             return Ok(ExitCode::FAILURE);
         }
     };
+    let signer = if proof.chain.is_some() { "an approver" } else { "an admin" };
     let mut out = String::new();
     writeln!(
         out,
-        "The signatures are valid: an admin signed this decision on exactly this request."
+        "The signatures are valid: {signer} signed this decision on exactly this request."
     )?;
     for (label, value) in facts(&proof) {
         writeln!(out, "  {label:<10} {}", text::spelled_out(&value))?;
@@ -112,19 +143,24 @@ fn facts(proof: &Proof) -> Vec<(&'static str, String)> {
         }
     }
     facts.extend([
-        ("signed by", keys::npub(&decision.signer)),
+        ("signed by", proof.name(&decision.signer)),
         ("reason", statement.reason),
         ("request", body.title),
         ("fields", body.fields.unwrap_or_default().to_string()),
         ("asked by", keys::npub(&proof.request.case.author)),
         ("event id", proof.request.id.to_hex()),
     ]);
+    if let Some(chain) = &proof.chain
+        && let Some(place) = chain.judge(&proof.request)
+    {
+        facts.push(("team", format!("{}, version {}", chain.line()[place].team.name, place + 1)));
+    }
     for other in &proof.history {
         if other.mark == Mark::Stands {
             continue;
         }
         let statement = other.decision.statement();
-        let signer = keys::npub(&other.decision.signer);
+        let signer = proof.name(&other.decision.signer);
         let mark = other.mark.label().to_lowercase();
         facts.push((
             "also",

@@ -37,6 +37,7 @@ pub async fn run(options: Options) -> Result<ExitCode> {
     let settings = Json::object([("title", "Countersign demo".into())]);
     let site = Site {
         relay_query,
+        local_url: serve::local_url(address),
         extra_head: stand_in::SCRIPT_TAG,
         ..page::site(settings)
     };
@@ -45,6 +46,7 @@ pub async fn run(options: Options) -> Result<ExitCode> {
         data.path(),
         Trust::new(Trusted::Relay, Trusted::Relay),
         site,
+        false,
     )
     .await?;
     let relay = RelayAddress::parse(&format!("ws://{address}"))?;

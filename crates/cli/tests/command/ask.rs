@@ -38,7 +38,7 @@ fn an_approval_exits_0_and_prints_its_receipt() {
     let exit = asking.wait();
     assert_eq!(exit.code, 0, "{exit:?}");
     let admins = Trusted::Keys(vec![admin().public_key()]);
-    let proof = receipt::check(&exit.stdout, &Trust::new(admins, Trusted::Relay)).unwrap();
+    let proof = receipt::check(&exit.stdout, &Trust::new(admins, Trusted::Relay), None).unwrap();
     assert!(proof.ruling.is_approval_in_time());
 }
 

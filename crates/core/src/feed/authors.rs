@@ -4,9 +4,11 @@
 //! relay's gate, reveal agents. Everyone else is a stranger, and gets a small quota: enough for a
 //! misconfigured agent to be seen, too little for a flood.
 
+use super::team::FollowedTeam;
 use crate::protocol::kind::{self, SignedBy};
 use crate::protocol::lifecycle;
 use crate::settings::{Settings, Trust, Trusted};
+use crate::team::{Chain, Role};
 use crate::verified::VerifiedEvent;
 use crate::{Event, PublicKey, keys};
 
@@ -31,6 +33,8 @@ struct Ownership {
 
 pub(super) struct Authors {
     pub trust: Trust,
+    /// Nothing without a pin.
+    pub team: Option<FollowedTeam>,
     pub channels: Vec<String>,
     /// In order of discovery, so that a newcomer changes only the last query.
     pub people: Vec<PublicKey>,
@@ -52,6 +56,7 @@ impl Authors {
         let trust = &settings.trust;
         let mut authors = Self {
             trust: trust.clone(),
+            team: trust.team.map(Chain::new).map(FollowedTeam::new),
             channels: settings.channels.clone(),
             people: Vec::new(),
             unproven_agents: Vec::new(),
@@ -101,8 +106,15 @@ impl Authors {
         let is_known = self.people.contains(author);
         match kind::signed_by(event.kind) {
             Some(SignedBy::Admin) => {
-                let was_admin = self.trust.was_admin_at(author, event.created_at);
-                trusted_if(was_admin, Stranger)
+                let has_had_a_say = match &self.team {
+                    Some(team) => team.chain.has_ever_been(Role::Approver, author),
+                    None => self.trust.was_admin_at(author, event.created_at),
+                };
+                trusted_if(has_had_a_say, Stranger)
+            }
+            Some(SignedBy::TeamOwner) => {
+                let team = self.team.as_ref();
+                team.map_or(Irrelevant, |team| team.relevance_of_version(event))
             }
             Some(SignedBy::Agent) if event.kind == kind::SIGN_OF_LIFE => {
                 trusted_if(is_known && self.trust.agents.admits(author), Irrelevant)
@@ -125,7 +137,14 @@ impl Authors {
     }
 
     /// Takes one place in the strangers' quota, if there is one.
-    pub fn make_room_for(&mut self, stranger: PublicKey) -> bool {
+    pub fn make_room_for(&mut self, event: &Event) -> bool {
+        if let (kind::TEAM, Some(team)) = (event.kind, &mut self.team) {
+            let was_flooded = team.is_flooded();
+            team.unproven_bytes = team.unproven_bytes.saturating_add(event.raw.len());
+            self.changed |= team.is_flooded() != was_flooded;
+            return !team.is_flooded();
+        }
+        let stranger = event.author;
         if self.strangers.len() >= STRANGER_QUOTA {
             return false;
         }
@@ -147,6 +166,9 @@ impl Authors {
     /// Adds whoever this event shows to matter.
     pub fn learn(&mut self, verified: &VerifiedEvent, relevance: Relevance) {
         let event = &verified.event;
+        if event.kind == kind::TEAM {
+            return self.learn_version(event);
+        }
         if relevance == Relevance::Trusted && event.kind != kind::CHANNEL {
             self.add(event.author);
         }

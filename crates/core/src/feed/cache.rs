@@ -6,6 +6,7 @@ use super::Feed;
 use super::authors::Relevance;
 use super::cache_index::{Source, Unsaved};
 use super::progress::Checkpoint;
+use super::team::KnownApprovers;
 use crate::protocol::kind;
 use crate::verified::VerifiedEvent;
 use crate::{EventId, Millis, json, keys};
@@ -24,6 +25,12 @@ impl Feed {
         };
         for key in saved.people.iter().filter_map(|hex| keys::from_hex(hex)) {
             self.authors.add(key);
+        }
+        if let Some(team) = &mut self.authors.team {
+            team.known = KnownApprovers {
+                approvers: saved.approvers,
+                on_time: saved.approvers_on_time,
+            };
         }
     }
 
@@ -60,7 +67,14 @@ impl Feed {
 
     /// All that has changed since the last call.
     pub fn take_unsaved(&mut self) -> Save {
-        self.progress.checkpoints = self.current_checkpoints();
+        // The queries that wait for the team keep their checkpoints.
+        if self.is_following_all {
+            self.progress.checkpoints = self.current_checkpoints();
+        }
+        if let Some(team) = &self.authors.team {
+            self.progress.approvers.clone_from(&team.known.approvers);
+            self.progress.approvers_on_time = team.known.on_time;
+        }
         self.progress.people = self.authors.people.iter().map(|key| key.to_hex()).collect();
         Save {
             events: std::mem::take(&mut self.cache_index.unsaved),

@@ -51,7 +51,7 @@ impl Feed {
         if relevance == Relevance::Irrelevant {
             return false;
         }
-        if relevance == Relevance::Stranger && !self.authors.make_room_for(event.author) {
+        if relevance == Relevance::Stranger && !self.authors.make_room_for(event) {
             self.refuse_stranger();
             return false;
         }

@@ -14,6 +14,7 @@ mod message;
 mod progress;
 mod queries;
 mod refresh;
+mod team;
 
 use std::collections::VecDeque;
 
@@ -23,6 +24,7 @@ pub use commands::DiskJob;
 pub use message::{Job, PageMessage, Refusals, Sync, WorkerMessage};
 
 use crate::fold::Listening;
+use crate::protocol::kind;
 use crate::relay::{self, Connection, Phase};
 use crate::settings::Settings;
 use crate::verified::{self, VerifiedEvent};
@@ -58,6 +60,8 @@ pub struct Feed {
     authors: Authors,
     /// When to bring the queries up to date with `authors`.
     update_queries_at: Option<Millis>,
+    /// False while only the team is asked for.
+    is_following_all: bool,
     cache_index: CacheIndex,
     progress: SyncProgress,
     /// The verified events that the page has not been given yet.
@@ -81,6 +85,7 @@ impl Feed {
             connections: settings.relays.iter().map(connect).collect(),
             authors: Authors::new(settings),
             update_queries_at: Some(0),
+            is_following_all: false,
             cache_index: CacheIndex::default(),
             progress: SyncProgress::new(settings.trust.fingerprint()),
             batch: String::new(),
@@ -149,7 +154,8 @@ impl Feed {
 
     fn update_queries(&mut self, now: Millis) {
         if self.authors.changed {
-            self.update_queries_at.get_or_insert(now + AUTHORS_SETTLE);
+            let wait = if self.is_following_all { AUTHORS_SETTLE } else { 0 };
+            self.update_queries_at.get_or_insert(now + wait);
         }
         if self.update_queries_at.is_none_or(|at| at > now) {
             return;
@@ -158,9 +164,13 @@ impl Feed {
         self.authors.changed = false;
         self.cache_index.reconsider(&self.authors, now / 1000);
         let queries = self.authors.queries();
+        self.is_following_all = !self.authors.awaits_team();
+        // Each visit pages through the team's few versions, so that one which the cache has dropped is not missed.
+        let of_team = |key: &str| queries.iter().any(|query| query.filter.kinds == [kind::TEAM] && query.key() == key);
         for connection in &mut self.connections {
             let url = connection.url().to_owned();
-            connection.follow(&queries, &|key| self.progress.checkpoint(&url, key));
+            let checkpoint = |key: &str| if of_team(key) { 0 } else { self.progress.checkpoint(&url, key) };
+            connection.follow(&queries, &checkpoint);
         }
     }
 
@@ -202,6 +212,14 @@ impl Feed {
 
     fn update_status(&mut self) {
         self.sync.relays = self.connections.iter().map(Connection::status).collect();
+        // A relay that lacks the team may still have requests, and those must show.
+        let has_sent_all = |status: &relay::RelayStatus| matches!(status.phase, Phase::Live | Phase::Incomplete);
+        if !self.authors.changed && self.sync.relays.iter().any(has_sent_all) {
+            self.authors.stop_awaiting_team();
+        }
+        if self.authors.changed && !self.is_following_all {
+            self.update_queries_at = Some(0);
+        }
         for status in &mut self.sync.relays {
             // A new author may have withdrawn requests or reported crashes that are not in yet.
             if self.authors.changed && status.phase == Phase::Live {

@@ -17,6 +17,10 @@ pub(super) struct SyncProgress {
     pub checkpoints: Vec<Checkpoint>,
     #[serde(default)]
     edition: u32,
+    /// These two are `KnownApprovers`.
+    #[serde(default)]
+    pub approvers: Vec<String>,
+    pub approvers_on_time: Option<usize>,
 }
 
 /// The cache has all that a relay holds for a query, up to a second.
@@ -54,6 +58,8 @@ impl SyncProgress {
             people: Vec::new(),
             checkpoints: Vec::new(),
             edition: HISTORY_EDITION,
+            approvers: Vec::new(),
+            approvers_on_time: None,
         }
     }
 

@@ -1,6 +1,7 @@
 //! What to ask relays for, given whose events matter.
 
 use super::authors::{Authors, FILTER_VALUES};
+use super::team::FollowedTeam;
 use crate::PublicKey;
 use crate::protocol::kind;
 use crate::relay::{Filter, Query};
@@ -11,8 +12,12 @@ const MAX_PEOPLE: usize = 12 * FILTER_VALUES;
 
 impl Authors {
     pub fn queries(&self) -> Vec<Query> {
+        let mut queries = self.team.as_ref().map(FollowedTeam::queries).unwrap_or_default();
+        if self.awaits_team() {
+            return queries;
+        }
         let people = &self.people[..self.people.len().min(MAX_PEOPLE)];
-        let mut queries = self.governance_queries();
+        queries.extend(self.governance_queries());
         // Asking by author fetches again what a person published while still a stranger.
         queries.extend(by_authors(&Filter::kinds(&kind::personal()), people));
         queries.extend(by_authors(
@@ -40,13 +45,17 @@ impl Authors {
         }]
     }
 
-    /// Every agent and decider, if the settings list them all. Otherwise nobody.
+    /// Every agent and decider, if the settings or the team list them all. Otherwise nobody.
     fn all_signers(&self) -> Vec<PublicKey> {
         let trust = &self.trust;
         if trust.agents == Trusted::Relay || trust.admins == Trusted::Relay {
             return Vec::new();
         }
-        [trust.agents.listed(), &trust.deciders()].concat()
+        let deciders = match &self.team {
+            Some(team) => team.known.keys(),
+            None => trust.deciders(),
+        };
+        [trust.agents.listed(), &deciders].concat()
     }
 
     fn channel_queries(&self, people: &[PublicKey]) -> Vec<Query> {

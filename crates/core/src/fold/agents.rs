@@ -7,6 +7,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::Fold;
+use crate::sort::sorted;
 use crate::PublicKey;
 use crate::protocol::lifecycle::Report;
 use crate::settings::Trusted;
@@ -188,8 +189,8 @@ impl Fold {
     }
 }
 
-pub(super) fn in_key_order(mut keys: Vec<PublicKey>) -> Vec<PublicKey> {
-    keys.sort_unstable();
+pub(super) fn in_key_order(keys: Vec<PublicKey>) -> Vec<PublicKey> {
+    let mut keys = sorted(keys);
     keys.dedup();
     keys
 }

@@ -53,6 +53,12 @@ impl Fold {
         let Some(signed_by) = kind::signed_by(event.kind) else {
             return;
         };
+        if signed_by == SignedBy::TeamOwner {
+            return self.apply_version(event);
+        }
+        if signed_by == SignedBy::Admin && self.set_aside(verified) {
+            return;
+        }
         if let Some(problem) = self.untrusted_author(event, signed_by) {
             self.list_problem(problem);
             return;
@@ -99,6 +105,7 @@ impl Fold {
     fn untrusted_author(&self, event: &Event, signed_by: SignedBy) -> Option<Problem> {
         let author = &event.author;
         let cause = match signed_by {
+            SignedBy::Admin if self.chain().is_some() => return None,
             SignedBy::Admin if !self.trust.was_admin_at(author, event.created_at) => {
                 if self.trust.is_former_admin(author) {
                     "It is dated after its signer stopped being an admin."

@@ -3,8 +3,8 @@
 //! Agents publish their definition again when they reconnect, or on a timer. A press names the one that was on
 //! screen, and still holds if the one that stands says the same.
 
-use std::collections::BTreeMap;
 
+use crate::sort::sorted_by;
 use crate::event::sha256;
 use crate::json::Json;
 use crate::{EventId, Seconds};
@@ -56,11 +56,8 @@ fn with_keys_sorted(value: &Json) -> Json {
     match value {
         Json::Array(items) => Json::Array(items.iter().map(with_keys_sorted).collect()),
         Json::Object(entries) => {
-            let mut sorted = BTreeMap::new();
-            for (key, value) in entries {
-                sorted.insert(key.clone(), with_keys_sorted(value));
-            }
-            Json::Object(sorted.into_iter().collect())
+            let within = |(key, value): &(String, Json)| (key.clone(), with_keys_sorted(value));
+            Json::Object(sorted_by(entries.iter().map(within).collect(), |a, b| a.0.cmp(&b.0)))
         }
         scalar => scalar.clone(),
     }

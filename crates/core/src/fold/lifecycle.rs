@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::{Fold, Presence};
+use crate::sort::sorted_by;
 use crate::protocol::lifecycle::{AgentStatus, Report};
 use crate::{PublicKey, Seconds};
 
@@ -113,8 +114,7 @@ impl Fold {
             }
             rows.append(&mut open);
         }
-        rows.sort_unstable_by_key(|row| std::cmp::Reverse(row.newest().order()));
-        rows
+        sorted_by(rows, |a, b| b.newest().order().cmp(&a.newest().order()))
     }
 
     /// The last 24 hours, oldest first and without gaps.

@@ -8,6 +8,7 @@
 mod agents;
 mod apply;
 mod cases;
+mod deciders;
 mod editions;
 mod flags;
 mod lifecycle;
@@ -24,8 +25,11 @@ mod shards;
 mod signs_of_life;
 mod state;
 mod summary;
+mod team;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
+
+use foldhash::{HashMap, HashSet};
 
 pub use agents::{Listing, Owner};
 pub use flags::Flag;
@@ -40,6 +44,7 @@ pub use resolution::{Fault, Judged, Mark, Resolution, Ruling, Verdict};
 pub use review::{GRACE, ROW_CHARS, ROW_FIELDS, ROW_PRIORITY_CHARS, Review};
 pub use signs_of_life::{Listening, Presence};
 pub use summary::DaySummary;
+pub use team::{Harm, MAX_LEAD};
 
 use crate::protocol::Address;
 use crate::settings::Trust;
@@ -57,6 +62,7 @@ pub struct Changes {
     pub agents: bool,
     pub names: bool,
     pub problems: bool,
+    pub team: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -72,17 +78,18 @@ pub struct Fold {
     cases: cases::Cases,
     panels: BTreeMap<Address, Panel>,
     /// When each was retired. That is all that is left of it, and keeps its older events from bringing it back.
-    released_panels: BTreeMap<Address, Seconds>,
+    released_panels: HashMap<Address, Seconds>,
     agents: agents::Agents,
     signs_of_life: signs_of_life::SignsOfLife,
     names: names::Names,
     problems: problems::Problems,
+    unplaced: team::Unplaced,
     /// Events dated too far ahead. They count once the clock nears them.
     early: Vec<VerifiedEvent>,
     /// From another server's API. They widen what this tab offers to sign, and never change a resolution.
     roles: Vec<(PublicKey, Role)>,
     /// Requests and definitions that are held here, and that the server says it does not have.
-    lost: BTreeSet<EventId>,
+    lost: HashSet<EventId>,
     changes: Changes,
 }
 
@@ -93,14 +100,15 @@ impl Fold {
             trust,
             now,
             panels: Default::default(),
-            released_panels: BTreeMap::new(),
+            released_panels: HashMap::default(),
             agents: Default::default(),
             signs_of_life: Default::default(),
             names: Default::default(),
             problems: Default::default(),
+            unplaced: Default::default(),
             early: Vec::new(),
             roles: Vec::new(),
-            lost: BTreeSet::new(),
+            lost: HashSet::default(),
             changes: Changes::default(),
         }
     }
@@ -134,9 +142,9 @@ impl Fold {
         std::mem::take(&mut self.changes)
     }
 
-    /// Whether the settings name this key as an agent or an admin.
+    /// Whether the settings or the team name this key.
     fn is_known(&self, key: &PublicKey) -> bool {
-        self.trust.agents.listed().contains(key) || self.trust.admins.listed().contains(key)
+        self.trust.agents.listed().contains(key) || self.trust.admins.listed().contains(key) || self.person(key).is_some()
     }
 
     fn is_deleted(&self, author: PublicKey, id: EventId) -> bool {

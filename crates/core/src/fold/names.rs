@@ -115,8 +115,10 @@ impl Fold {
         (!name.is_empty()).then_some(name)
     }
 
+    /// The team's name for a person comes before what a key calls itself.
     pub fn name(&self, key: &PublicKey) -> Name {
-        let Some(name) = self.profile_name(key).or_else(|| self.registered_name(key)) else {
+        let in_team = self.person(key).map(|person| person.name.as_str());
+        let Some(name) = in_team.or_else(|| self.profile_name(key)).or_else(|| self.registered_name(key)) else {
             return Name {
                 text: keys::short_npub(key),
                 is_shared: false,
@@ -133,6 +135,13 @@ impl Fold {
 
     fn another_key_looks_like(&self, key: &PublicKey, name: &str) -> bool {
         let looks_like = looks(name);
+        let own_id = self.person(key).map(|person| &person.id);
+        let people = self.team().map_or(&[][..], |team| &team.people);
+        let in_team = people.iter().any(|other| Some(&other.id) != own_id && looks(&other.name) == looks_like);
+        // An owner gave a person their name. It is an agent that takes it who must be told apart.
+        if in_team || own_id.is_some() {
+            return in_team;
+        }
         let by_profile = self.names.profiles.iter().any(|(other, profile)| {
             other != key && profile.name.is_some() && profile.looks_like == looks_like
         });
@@ -151,8 +160,12 @@ impl Fold {
             .unwrap_or(id)
     }
 
-    /// The people who can be chosen by name: admins, holders of roles, and others with a profile.
+    /// The people who can be chosen by name: the team's, by one key each, or else admins, holders of roles, and others
+    /// with a profile.
     pub fn people(&self) -> Vec<PublicKey> {
+        if let Some(team) = self.team() {
+            return team.people.iter().filter_map(|person| person.keys().next()).collect();
+        }
         let agents = self.known_agents();
         let with_profiles = self
             .names

@@ -19,6 +19,12 @@ pub enum Objection {
     PanelChanged,
     SignedOut,
     NotAdmin,
+    NotAnApprover,
+    /// The pin, a version before it, or the version that the request names is not held.
+    TeamUnknown,
+    Forked,
+    /// The version that judges the request is from before this person could decide.
+    JoinedLater,
     OwnRequest,
     PastLimit,
     AgentRevoked,
@@ -102,9 +108,19 @@ impl Fold {
             Objection::Lost => "The server no longer has this, so the page will not sign for it.",
             Objection::NotHeld => "The server does not have this request any more.",
             Objection::PanelChanged => "The agent changed or removed this panel.",
+            Objection::SignedOut if self.chain().is_some() => "Sign in to decide.",
             Objection::SignedOut => "Sign in as an admin to decide.",
             Objection::NotAdmin => {
                 "Your key is not one of this page's admins, so you can only read."
+            }
+            Objection::NotAnApprover => "You are not an approver in this team, so you can only read.",
+            Objection::TeamUnknown => "A version of the team is missing, so nothing can be decided until it arrives.",
+            Objection::Forked => {
+                "The team has forked: two changes follow the same version. Nothing is signed until the pin is moved to the right one."
+            }
+            Objection::JoinedLater => "This request is from before you could decide.",
+            Objection::NoRightToSupersede if self.chain().is_some() => {
+                "A decision can be superseded only by its signer, or an approver's by an owner."
             }
             Objection::OwnRequest => "Nobody decides their own request.",
             Objection::PastLimit => "This request is past a limit, and can only be rejected.",
@@ -125,7 +141,7 @@ impl Fold {
             Objection::LacksArgument(_) => "Fill in the field above.",
             Objection::DelegateCannotDecide(person) => {
                 return format!(
-                    "{} cannot decide this request. Delegate it to an admin.",
+                    "{} cannot decide this request. Delegate it to someone who can.",
                     self.name(person).text
                 );
             }

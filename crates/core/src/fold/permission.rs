@@ -5,12 +5,13 @@
 
 use std::sync::Arc;
 
+use super::deciders::Deciders;
 use super::objection::{Objection, Unread};
 use super::{Fold, GRACE, RequestState, Review};
 use crate::protocol::decision::{Action, Proposal, reason_shortfall};
 use crate::protocol::request::{Level, Request};
 use crate::protocol::{Address, words};
-use crate::{EventId, PublicKey, Seconds};
+use crate::{EventId, PublicKey, Seconds, team};
 
 words!(
     /// A role in another server's API. The greater outranks the lesser.
@@ -77,9 +78,7 @@ impl Fold {
     ) -> Result<(), Objection> {
         self.check_state(request, proposal, signing.place)?;
         let signer = self.check_signer(signing)?;
-        if signer == request.case.author {
-            return Err(Objection::OwnRequest);
-        }
+        self.check_say(request, &signer)?;
         self.check_action(request, proposal)?;
         self.check_supersession(request, proposal, &signer)?;
         if signing.is_answering {
@@ -120,13 +119,14 @@ impl Fold {
     /// The decision that this admin would supersede: their own before anyone else's, and the one that stands first.
     pub fn supersedable(&self, request: &Request, admin: &PublicKey) -> Option<EventId> {
         let history = self.verdict(request).history;
+        let deciders = self.cases.deciders_of(request);
         let within_reach = history.iter().filter(|each| {
             let signer = &each.decision.signer;
-            each.mark.is_in_force() && (signer == admin || self.outranks(admin, signer))
+            each.mark.is_in_force() && (deciders.may_supersede(admin, signer) || self.outranks(admin, signer))
         });
         let first = within_reach.min_by_key(|each| {
             (
-                each.decision.signer != *admin,
+                !deciders.is_same_person(&each.decision.signer, admin),
                 each.mark != super::Mark::Stands,
             )
         });
@@ -135,7 +135,7 @@ impl Fold {
 
     /// Whether a request could be handed to this person.
     pub fn can_be_delegate(&self, request: &Request, person: &PublicKey) -> bool {
-        self.trust.admins.admits(person) && *person != request.case.author
+        self.is_at_least(team::Role::Approver, person) && self.check_say(request, person).is_ok()
     }
 
     fn check_state(
@@ -168,11 +168,28 @@ impl Fold {
     }
 
     fn check_signer(&self, signing: &Signing) -> Result<PublicKey, Objection> {
+        if self.is_forked() {
+            return Err(Objection::Forked);
+        }
         let signer = signing.signer.ok_or(Objection::SignedOut)?;
-        if self.trust.admins.admits(&signer) {
-            Ok(signer)
-        } else {
-            Err(Objection::NotAdmin)
+        match self.chain() {
+            _ if self.is_at_least(team::Role::Approver, &signer) => Ok(signer),
+            None => Err(Objection::NotAdmin),
+            Some(_) if self.lacks_team() => Err(Objection::TeamUnknown),
+            Some(_) => Err(Objection::NotAnApprover),
+        }
+    }
+
+    /// Whether someone who may decide today has a say on this request.
+    fn check_say(&self, request: &Request, signer: &PublicKey) -> Result<(), Objection> {
+        let deciders = self.cases.deciders_of(request);
+        if deciders.is_same_person(signer, &request.case.author) {
+            return Err(Objection::OwnRequest);
+        }
+        match deciders.team() {
+            _ if matches!(deciders, Deciders::Unknown) => Err(Objection::TeamUnknown),
+            Some(team) if !team.is_at_least(team::Role::Approver, signer) => Err(Objection::JoinedLater),
+            _ => Ok(()),
         }
     }
 
@@ -207,7 +224,8 @@ impl Fold {
             .ok_or(Objection::NoRightToSupersede)?;
         // Other readers do not know the roles. They count a refusal all the same, and nothing else.
         let overrules = proposal.refuses() && self.outranks(signer, &earlier.decision.signer);
-        if earlier.decision.signer != *signer && !overrules {
+        let deciders = self.cases.deciders_of(request);
+        if !deciders.may_supersede(signer, &earlier.decision.signer) && !overrules {
             return Err(Objection::NoRightToSupersede);
         }
         match verdict.ruling {
@@ -224,7 +242,8 @@ impl Fold {
                 .map(|(_, role)| *role)
                 .max()
         };
-        role(key)
+        // A team has its own roles.
+        self.chain().is_none() && role(key)
             .zip(role(other))
             .is_some_and(|(ours, theirs)| ours > theirs)
     }
@@ -248,7 +267,10 @@ impl Fold {
         let review = self.review(request);
         match signing.place {
             Place::Row { is_cut } => unread_in_row(&review, proposal, is_cut),
-            _ => unread_in_bulk(&review, signing),
+            _ => {
+                let is_signer = |person| signing.signer.is_some_and(|signer| self.is_same_person(&signer, person));
+                unread_in_bulk(&review, review.delegate.as_ref().is_none_or(is_signer))
+            }
         }
     }
 
@@ -297,17 +319,14 @@ fn unread_in_row(review: &Review, proposal: &Proposal, is_cut: bool) -> Option<U
     None
 }
 
-fn unread_in_bulk(review: &Review, signing: &Signing) -> Option<Unread> {
+fn unread_in_bulk(review: &Review, is_for_signer: bool) -> Option<Unread> {
     if review.request.priority == Level::Critical || review.risk == Some(Level::Critical) {
         return Some(Unread::Critical);
     }
     if let Some(flag) = review.flags.first() {
         return Some(Unread::Flagged(flag.clone()));
     }
-    if review
-        .delegate
-        .is_some_and(|person| Some(person) != signing.signer)
-    {
+    if !is_for_signer {
         return Some(Unread::Delegated);
     }
     if !review.fits_a_list() {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::{Fold, Judged, Panel};
+use super::{Fault, Fold, Judged, Panel};
 use crate::protocol::flaw::{Flaw, closest};
 use crate::protocol::kind::Keep;
 use crate::protocol::request::Request;
@@ -148,6 +148,9 @@ impl Fold {
         for problem in self.panels().filter_map(Panel::problem) {
             problems.insert(problem);
         }
+        for problem in self.team_problems() {
+            problems.insert(problem);
+        }
         self.add_faulty_decisions(&mut problems);
         self.add_uncounted_reports(&mut problems);
         problems.0
@@ -234,7 +237,7 @@ impl Fold {
                 let mends_it = |later: &Judged| {
                     later.fault.is_none() && later.decision.signer == decision.signer
                 };
-                if let Some(fault) = fault
+                if let Some(fault) = fault.filter(|fault| *fault != Fault::TeamUnknown)
                     && !history[at..].iter().any(mends_it)
                 {
                     problems.insert(Problem {

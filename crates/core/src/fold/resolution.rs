@@ -6,9 +6,9 @@
 use std::fmt;
 use std::sync::Arc;
 
+use super::deciders::Deciders;
 use crate::protocol::decision::{Action, Decision};
 use crate::protocol::request::Request;
-use crate::settings::Trust;
 use crate::{PublicKey, keys};
 
 /// What the decisions on a request add up to.
@@ -119,6 +119,10 @@ impl Mark {
 pub enum Fault {
     OwnRequest,
     AskedAfterSignerLeft,
+    NotAnApprover,
+    SignedAfterLeaving,
+    /// The version of the team that judges the request is not held. The decision may yet count.
+    TeamUnknown,
     LacksArgument(Action),
     SupersedesWithoutReason,
     SupersedesWithoutRight,
@@ -131,6 +135,9 @@ impl fmt::Display for Fault {
             Self::AskedAfterSignerLeft => {
                 f.write_str("Its signer was no admin any more when the request was made.")
             }
+            Self::NotAnApprover => f.write_str("Its signer is no approver in the team that judges this request."),
+            Self::SignedAfterLeaving => f.write_str("It is dated after its signer stopped being an approver."),
+            Self::TeamUnknown => f.write_str("The version of the team that judges this request is missing."),
             Self::LacksArgument(action) => {
                 write!(
                     f,
@@ -141,7 +148,7 @@ impl fmt::Display for Fault {
             }
             Self::SupersedesWithoutReason => f.write_str("A superseding decision needs a reason."),
             Self::SupersedesWithoutRight => {
-                f.write_str("Only its own signer can supersede a decision.")
+                f.write_str("A decision can be superseded only by its signer, or an approver's by an owner.")
             }
         }
     }
@@ -181,10 +188,10 @@ impl Verdict {
 }
 
 /// `decisions` are all those held on `request`, earliest first.
-pub(super) fn resolve(request: &Request, decisions: &[Arc<Decision>], trust: &Trust) -> Verdict {
+pub(super) fn resolve(request: &Request, decisions: &[Arc<Decision>], deciders: Deciders) -> Verdict {
     let faults: Vec<Option<Fault>> = decisions
         .iter()
-        .map(|each| fault(request, each, decisions, trust))
+        .map(|each| fault(request, each, decisions, deciders))
         .collect();
     let counted: Vec<&Arc<Decision>> = decisions
         .iter()
@@ -195,7 +202,7 @@ pub(super) fn resolve(request: &Request, decisions: &[Arc<Decision>], trust: &Tr
     let is_superseded = |earlier: &Decision| {
         counted
             .iter()
-            .any(|later| supersedes(later, earlier, decisions))
+            .any(|later| supersedes(later, earlier, decisions, deciders))
     };
     let in_force: Vec<&Arc<Decision>> = counted
         .iter()
@@ -241,13 +248,10 @@ fn fault(
     request: &Request,
     decision: &Decision,
     held: &[Arc<Decision>],
-    trust: &Trust,
+    deciders: Deciders,
 ) -> Option<Fault> {
-    if decision.signer == request.case.author {
-        return Some(Fault::OwnRequest);
-    }
-    if !trust.was_admin_at(&decision.signer, request.created_at) {
-        return Some(Fault::AskedAfterSignerLeft);
+    if let Some(fault) = deciders.fault(request, decision) {
+        return Some(fault);
     }
     if decision.lacks_argument {
         return decision.action.map(Fault::LacksArgument);
@@ -255,7 +259,7 @@ fn fault(
     if decision.supersedes.is_some() && !decision.has_reason {
         return Some(Fault::SupersedesWithoutReason);
     }
-    if target(decision, held).is_some_and(|target| target.signer != decision.signer) {
+    if target(decision, held).is_some_and(|target| !deciders.may_supersede(&decision.signer, &target.signer)) {
         return Some(Fault::SupersedesWithoutRight);
     }
     None
@@ -277,12 +281,16 @@ fn target<'a>(decision: &Decision, held: &'a [Arc<Decision>]) -> Option<&'a Arc<
 }
 
 /// Other relays delete what is superseded. Without its target, a decision supersedes all its signer's earlier ones.
-fn supersedes(later: &Decision, earlier: &Decision, held: &[Arc<Decision>]) -> bool {
-    if later.supersedes.is_none() || later.signer != earlier.signer {
-        return false;
+fn supersedes(later: &Decision, earlier: &Decision, held: &[Arc<Decision>], deciders: Deciders) -> bool {
+    match later.supersedes {
+        None => false,
+        Some(id) if id == earlier.id => deciders.may_supersede(&later.signer, &earlier.signer),
+        Some(_) => {
+            earlier.order() < later.order()
+                && target(later, held).is_none()
+                && deciders.is_same_person(&later.signer, &earlier.signer)
+        }
     }
-    later.supersedes == Some(earlier.id)
-        || (earlier.order() < later.order() && target(later, held).is_none())
 }
 
 fn says_the_same(a: &Decision, b: &Decision) -> bool {

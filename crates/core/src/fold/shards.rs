@@ -38,6 +38,10 @@ impl<K: Eq + Hash, V> Shards<K, V> {
         self.maps[place].get_mut(key)
     }
 
+    pub fn values(&self) -> impl Iterator<Item = &V> {
+        self.maps.iter().flat_map(HashMap::values)
+    }
+
     pub fn entry(&mut self, key: K) -> Entry<'_, K, V> {
         let place = self.place(&key);
         self.maps[place].entry(key)

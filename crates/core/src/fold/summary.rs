@@ -1,6 +1,7 @@
 //! How deciding has gone lately.
 
 use super::Fold;
+use crate::sort::sorted;
 use crate::Seconds;
 
 const DAY: Seconds = 24 * 3600;
@@ -40,7 +41,7 @@ impl Fold {
                     .saturating_sub(request.created_at),
             );
         }
-        waits.sort_unstable();
+        let waits = sorted(waits);
         summary.median_wait = waits.get(waits.len() / 2).copied();
         summary
     }

@@ -96,7 +96,9 @@ impl Entry {
     }
 
     fn lacks_target(&self, fold: &Fold) -> bool {
-        if self.is_press {
+        if fold.lacks_team() {
+            true
+        } else if self.is_press {
             fold.panel(&self.address).is_none()
         } else {
             fold.request(&self.decision.target).is_none()

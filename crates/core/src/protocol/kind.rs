@@ -4,6 +4,7 @@
 
 pub const PROFILE: u16 = 0;
 pub const DELETION: u16 = 5;
+pub const TEAM: u16 = 4410;
 pub const SIGN_OF_LIFE: u16 = 24201;
 pub const DEFINITION: u16 = 31400;
 pub const SNAPSHOT: u16 = 31401;
@@ -24,6 +25,8 @@ pub enum SignedBy {
     Admin,
     /// The agent that the event is about, or its proven owner.
     AgentOrOwner,
+    /// An owner of the team.
+    TeamOwner,
     /// Any admin, agent or owner, about themselves.
     AnyoneKnown,
     /// The relay's own key.
@@ -63,12 +66,13 @@ pub struct Kind {
 }
 
 #[rustfmt::skip]
-pub const TABLE: [Kind; 11] = {
+pub const TABLE: [Kind; 12] = {
     use {Allowance::*, Keep::*, SignedBy::*};
     [
         //  number        name                signed by     kept         cached       metered as
         row(PROFILE,      "profile",          AnyoneKnown,  WhileNewest, WhileNewest, Some(Profiles)),
         row(DELETION,     "deletion",         AnyoneKnown,  ForGood,     ForGood,     Some(Deletions)),
+        row(TEAM,         "team version",     TeamOwner,    ForGood,     WhileNewest, None),
         row(SIGN_OF_LIFE, "sign of life",     Agent,        Never,       Never,       Some(SignsOfLife)),
         row(DEFINITION,   "definition",       Agent,        WhileNewest, WhileNewest, Some(Panels)),
         row(SNAPSHOT,     "snapshot",         Agent,        WhileNewest, WhileNewest, Some(Panels)),

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{FORMAT, MAX_EVENTS, VERSION};
+use super::{FORMAT, MAX_EVENTS, NEWEST_VERSION};
 use crate::fold::Fault;
 use crate::{Malformed, PublicKey, keys};
 
@@ -23,6 +23,10 @@ pub enum ReceiptError {
         number: usize,
     },
     NoRequest,
+    /// It holds versions of a team, and there is no pin to check them by.
+    NoPin,
+    PinNotLinked,
+    Forked,
     NotAnAdmin {
         number: usize,
         signer: PublicKey,
@@ -47,7 +51,7 @@ impl fmt::Display for ReceiptError {
             }
             Self::OtherVersion(version) => write!(
                 f,
-                "This receipt has version {version}, and only version {VERSION} can be read here."
+                "This receipt has version {version}, and only versions up to {NEWEST_VERSION} can be read here."
             ),
             Self::TooManyEvents => write!(f, "This receipt has more than {MAX_EVENTS} events."),
             Self::Malformed { number, cause } => write!(f, "Event {number} is {cause}."),
@@ -56,9 +60,14 @@ impl fmt::Display for ReceiptError {
                 "Event {number} was altered: its id or signature is wrong."
             ),
             Self::NoRequest => f.write_str("The receipt holds no request."),
+            Self::NoPin => f.write_str("It is a team's receipt, and can be checked only with that team's pin."),
+            Self::PinNotLinked => f.write_str(
+                "Its versions of the team do not lead to the pin. It is another team's, or the pin is newer than the receipt.",
+            ),
+            Self::Forked => f.write_str("The team has forked. Check it with a pin past the fork."),
             Self::NotAnAdmin { number, signer } => write!(
                 f,
-                "Event {number} is signed by {}, who is not one of the admins.",
+                "Event {number} is signed by {}, who is not one of the admins or approvers.",
                 keys::npub(signer)
             ),
             Self::DoesNotCount { number, fault } => write!(

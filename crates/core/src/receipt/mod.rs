@@ -1,4 +1,4 @@
-//! A receipt: a case's signed versions and decisions, byte for byte, in one file.
+//! A receipt: a case's signed versions and decisions, and the team's versions, byte for byte, in one file.
 //!
 //! The file holds nothing but those events. Whatever it claims is worked out again from their signatures.
 
@@ -11,15 +11,17 @@ use serde_json::value::RawValue;
 
 pub use error::ReceiptError;
 
-use crate::Event;
+use crate::{Event, PublicKey, keys};
 use crate::fold::{Fold, Judged, Mark, Resolution, Ruling};
 use crate::protocol::kind;
 use crate::protocol::request::Request;
 use crate::settings::{Trust, Trusted};
+use crate::team::{Chain, Role};
 use crate::verified::VerifiedEvent;
 
 const FORMAT: &str = "countersign-receipt";
-const VERSION: u32 = 1;
+/// The first release reads only version 1, so it refuses a receipt that it would misread.
+const NEWEST_VERSION: u32 = 2;
 pub const MAX_BYTES: usize = 16 << 20;
 const MAX_EVENTS: usize = 2000;
 
@@ -41,8 +43,11 @@ pub fn write(fold: &Fold, request: &Request) -> String {
             }
         }
     }
+    let team = fold.chain().map_or(&[][..], |chain| chain.line());
+    events.extend(team.iter().map(|version| version.raw.clone()));
+    let version = if team.is_empty() { 1 } else { NEWEST_VERSION };
     let events = events.join(",\n");
-    format!("{{\"format\":\"{FORMAT}\",\"version\":{VERSION},\"events\":[\n{events}\n]}}\n")
+    format!("{{\"format\":\"{FORMAT}\",\"version\":{version},\"events\":[\n{events}\n]}}\n")
 }
 
 /// A decision that does not count is left out, unless another names it: without its target, that one would supersede
@@ -73,7 +78,7 @@ pub fn read(text: &str) -> Result<Vec<Event>, ReceiptError> {
     if file.format != FORMAT {
         return Err(ReceiptError::OtherFormat);
     }
-    if file.version != VERSION {
+    if !(1..=NEWEST_VERSION).contains(&file.version) {
         return Err(ReceiptError::OtherVersion(file.version));
     }
     if file.events.len() > MAX_EVENTS {
@@ -94,9 +99,18 @@ pub struct Proof {
     pub ruling: Ruling,
     /// Every decision on that version of the request, earliest first.
     pub history: Vec<Judged>,
+    /// The team by which it was judged.
+    pub chain: Option<Arc<Chain>>,
+    rests_on_leavers: bool,
 }
 
 impl Proof {
+    /// A person's name in the team, or else the key.
+    pub fn name(&self, key: &PublicKey) -> String {
+        let person = self.chain.as_ref().and_then(|chain| chain.person(key));
+        person.map_or_else(|| keys::npub(key), |person| person.name.clone())
+    }
+
     /// What a reader must know besides the decision itself.
     pub fn caveats(&self) -> Vec<&'static str> {
         let mut caveats = Vec::new();
@@ -117,15 +131,20 @@ impl Proof {
             caveats
                 .push("The decision supersedes an earlier one, on which the agent may have acted.");
         }
+        if self.rests_on_leavers {
+            caveats.push("It was approved with a key that has left the team since. A gate that knew this did not open.");
+        }
         caveats
     }
 }
 
-/// Judges the events of a receipt. `genuine` holds those of them that passed verification.
+/// Judges the events of a receipt. `genuine` holds those of them that passed verification. `known` are the
+/// versions of the team that the reader has besides, which may link a newer pin to the receipt.
 pub fn judge(
     events: &[Event],
     genuine: &[VerifiedEvent],
     trust: &Trust,
+    known: Option<Arc<Chain>>,
 ) -> Result<Proof, ReceiptError> {
     for (at, event) in events.iter().enumerate() {
         let is_genuine = genuine
@@ -143,8 +162,20 @@ pub fn judge(
         ..trust.clone()
     };
     let mut fold = Fold::new(with_any_agent, latest.unwrap_or(0));
+    if let Some(chain) = known {
+        fold = fold.with_chain(chain);
+    }
     for verified in genuine {
         fold.apply(verified);
+    }
+    if fold.chain().is_none() && events.iter().any(|event| event.kind == kind::TEAM) {
+        return Err(ReceiptError::NoPin);
+    }
+    if fold.lacks_team() {
+        return Err(ReceiptError::PinNotLinked);
+    }
+    if fold.is_forked() {
+        return Err(ReceiptError::Forked);
     }
 
     let first = events
@@ -157,13 +188,15 @@ pub fn judge(
     let request = versions.last().unwrap_or(first).clone();
     let verdict = fold.verdict(&request);
     Ok(Proof {
+        rests_on_leavers: fold.rests_on_leavers(&request),
+        chain: fold.chain().cloned(),
         request,
         ruling: verdict.ruling.ok_or(ReceiptError::Undecided)?,
         history: verdict.history,
     })
 }
 
-/// Every event must be one of the versions, or an admin's decision that matters to one.
+/// Every event must be one of the versions, a decision that matters to one, or a version of the team.
 fn check_all_belong(
     events: &[Event],
     versions: &[Arc<Request>],
@@ -175,7 +208,12 @@ fn check_all_belong(
         .collect();
     for (number, event) in (1..).zip(events) {
         let signer = event.author;
-        if event.kind == kind::DECISION && !fold.trust().was_admin_at(&signer, event.created_at) {
+        let may_decide = match fold.chain() {
+            Some(chain) if chain.line().iter().any(|version| version.id == event.id) => continue,
+            Some(chain) => chain.has_ever_been(Role::Approver, &signer),
+            None => fold.trust().was_admin_at(&signer, event.created_at),
+        };
+        if event.kind == kind::DECISION && !may_decide {
             return Err(ReceiptError::NotAnAdmin { number, signer });
         }
         let judged = decisions.iter().find(|each| each.decision.id == event.id);
@@ -194,11 +232,11 @@ fn check_all_belong(
 }
 
 /// Reads, verifies and judges a receipt.
-pub fn check(text: &str, trust: &Trust) -> Result<Proof, ReceiptError> {
+pub fn check(text: &str, trust: &Trust, known: Option<Arc<Chain>>) -> Result<Proof, ReceiptError> {
     let events = read(text)?;
     let genuine: Vec<VerifiedEvent> = events
         .iter()
         .filter_map(|event| VerifiedEvent::verify(event.clone(), 0))
         .collect();
-    judge(&events, &genuine, trust)
+    judge(&events, &genuine, trust, known)
 }

@@ -12,11 +12,13 @@ pub use values::given;
 
 use crate::json::Json;
 use crate::protocol::flaw::closest;
+use crate::protocol::words;
 use crate::{keys, text};
 use values::{distinct, list};
 
-pub const KEYS: [&str; 10] = [
+pub const KEYS: [&str; 12] = [
     "relays",
+    "team",
     "admins",
     "former_admins",
     "agents",
@@ -26,8 +28,29 @@ pub const KEYS: [&str; 10] = [
     "api",
     "title",
     "frame_origins",
+    "session",
 ];
 const MAX_BYTES: usize = 1 << 20;
+
+words!(
+    /// What our own server says of its sessions, in the settings that it serves.
+    Session {
+        /// Anyone may read. Signing in opens a session, for invitations.
+        Optional = "optional",
+        /// Only members may read, and this browser has a session.
+        Open = "open",
+        /// The same, and it has none.
+        Missing = "missing",
+        /// Nobody has used the set-up link yet.
+        NoTeam = "no-team",
+    }
+);
+
+impl Session {
+    pub fn read(settings: &Json) -> Option<Self> {
+        settings.text("session").and_then(Self::from_word)
+    }
+}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Settings {
@@ -38,6 +61,7 @@ pub struct Settings {
     pub title: String,
     /// Other origins inside whose frames the page may sign.
     pub frame_origins: Vec<String>,
+    pub session: Option<Session>,
     /// What is probably a mistake, but leaves the page able to run.
     pub warnings: Vec<SettingsError>,
 }
@@ -84,6 +108,7 @@ impl Settings {
             api,
             title,
             frame_origins,
+            session: Session::read(&json),
             warnings,
         };
 
@@ -94,7 +119,8 @@ impl Settings {
             ));
         }
         // With former admins alone, the page is an archive.
-        if settings.trust.admins == Trusted::default() && settings.trust.former_admins.is_empty() {
+        let trust = &settings.trust;
+        if trust.team.is_none() && trust.admins == Trusted::default() && trust.former_admins.is_empty() {
             return Err(mistake(
                 "admins",
                 "the list is empty, so nobody could decide. Give at least one public key",
@@ -117,9 +143,18 @@ impl Settings {
 
 impl Trust {
     pub fn read(settings: &Json) -> Result<Self, SettingsError> {
+        let team = given(settings, "team").map(values::pin).transpose()?;
+        let (admins, former_admins) = match team {
+            Some(_) => Default::default(),
+            None => (
+                values::trusted(settings, "admins")?,
+                values::map(settings, "former_admins", values::former_admin)?,
+            ),
+        };
         Ok(Self {
-            admins: values::trusted(settings, "admins")?,
-            former_admins: values::map(settings, "former_admins", values::former_admin)?,
+            team,
+            admins,
+            former_admins,
             agents: values::trusted(settings, "agents")?,
             owners: values::map(settings, "owners", values::ownership)?,
             timeouts: values::map(settings, "timeouts", values::timeout)?,

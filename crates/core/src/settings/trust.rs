@@ -1,7 +1,7 @@
 //! Whose events count.
 
 use crate::event::sha256;
-use crate::{PublicKey, Seconds};
+use crate::{EventId, PublicKey, Seconds};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Trusted {
@@ -34,6 +34,8 @@ impl Trusted {
 /// The settings that decide what a set of events means.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Trust {
+    /// The pin: the id of a version of the team. With one, there are no admins.
+    pub team: Option<EventId>,
     pub admins: Trusted,
     /// `(key, the last second in which their decisions count)`.
     pub former_admins: Vec<(PublicKey, Seconds)>,
@@ -50,6 +52,16 @@ impl Trust {
             admins,
             agents,
             ..Self::default()
+        }
+    }
+
+    /// The same settings, with a team in place of the admins.
+    pub fn pinned_to(self, pin: EventId) -> Self {
+        Self {
+            team: Some(pin),
+            admins: Trusted::default(),
+            former_admins: Vec::new(),
+            ..self
         }
     }
 
@@ -84,6 +96,8 @@ impl Trust {
         for (key, until) in &self.former_admins {
             parts.push(format!("{key}:{until}"));
         }
+        // A pin moves as the team changes. The feed catches up on newcomers by itself.
+        parts.extend(self.team.map(|_| "team".to_owned()));
         faster_hex::hex_string(&sha256(&parts.join(" ")))
     }
 }

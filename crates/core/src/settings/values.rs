@@ -2,7 +2,7 @@
 
 use super::{SettingsError, Trusted, address, mistake, normal_address};
 use crate::json::Json;
-use crate::{PublicKey, Seconds, keys, text};
+use crate::{EventId, PublicKey, Seconds, keys, text};
 
 const YEAR_3000: Seconds = 32_503_680_000;
 
@@ -68,6 +68,11 @@ pub(super) fn string(name: &str, value: &Json) -> Result<String, SettingsError> 
 
 fn key(name: &str, value: &Json) -> Result<PublicKey, SettingsError> {
     keys::parse(&string(name, value)?).map_err(|error| mistake(name, error))
+}
+
+pub(super) fn pin(value: &Json) -> Result<EventId, SettingsError> {
+    keys::event_id(&string("team", value)?)
+        .ok_or_else(|| mistake("team", "give the id of a version of the team: 64 hex digits"))
 }
 
 pub(super) fn trusted(json: &Json, name: &str) -> Result<Trusted, SettingsError> {

@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 
 use super::{Row, cell, values};
+use crate::sort::sorted_by;
 use crate::json::Json;
 use crate::protocol::definition::Field;
 use crate::{Seconds, text};
@@ -119,7 +120,7 @@ fn sorted_places(
             key.number = cells[*at].and_then(Json::as_f64);
         }
     }
-    filled.sort_by(|(_, a), (_, b)| {
+    let filled = sorted_by(filled, |(_, a), (_, b)| {
         let order = a.compare(b, locale);
         if descending { order.reverse() } else { order }
     });

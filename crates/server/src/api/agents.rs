@@ -3,15 +3,14 @@
 use axum::Json;
 use axum::extract::{Query, State};
 use axum::http::StatusCode;
+use countersign_core::team::{MAX_NAME_CHARS, Role};
 use countersign_core::{PublicKey, keys};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::signed::Signed;
+use super::caller::{Reader, Signed};
 use super::{Answer, Failure, Parameters, Shared, bad_request};
 use crate::{Registration, Server, admission, now};
-
-const MAX_NAME_CHARS: usize = 200;
 
 fn agent_key(hex: &str) -> Answer<PublicKey> {
     keys::from_hex(hex)
@@ -19,7 +18,7 @@ fn agent_key(hex: &str) -> Answer<PublicKey> {
         .ok_or_else(|| bad_request("pubkey must be 64 lower-case hex digits"))
 }
 
-/// What anyone may know of the active agents, or of the revoked ones.
+/// What any reader may know of the active agents, or of the revoked ones.
 pub fn public_list(server: &Server, active: bool) -> Answer<Vec<Value>> {
     let agents = server
         .read(|tables| tables.registrations())?
@@ -30,16 +29,16 @@ pub fn public_list(server: &Server, active: bool) -> Answer<Vec<Value>> {
         .collect())
 }
 
-pub async fn disclosure(State(server): Shared) -> Answer {
+pub async fn disclosure(State(server): Shared, _: Reader) -> Answer {
     Ok(Json(json!({ "agents": public_list(&server, true)? })))
 }
 
-pub async fn check_whitelist(State(server): Shared, Query(query): Parameters) -> Answer {
+pub async fn check_whitelist(State(server): Shared, Query(query): Parameters, _: Reader) -> Answer {
     let key = agent_key(query.get("pubkey").map_or("", String::as_str))?;
-    let trust = server.intake.trust();
-    let is_known = server.read(|tables| admission::is_known(tables, trust, &key))?;
+    let authority = server.intake.authority();
+    let is_known = server.read(|tables| admission::is_known(tables, &authority, &key))?;
     Ok(Json(
-        json!({ "isAdmin": trust.admins.admits(&key), "isWhitelisted": is_known }),
+        json!({ "isAdmin": authority.is_at_least(Role::Approver, &key), "isWhitelisted": is_known }),
     ))
 }
 
@@ -66,8 +65,9 @@ struct NewAgent {
 }
 
 /// A revoked agent comes back with whatever the call leaves out, even an empty name.
-pub async fn register(State(server): Shared, call: Signed) -> Answer<(StatusCode, Json<Value>)> {
-    let new: NewAgent = call.admins_body(&server)?;
+pub async fn register(State(server): Shared, Signed(call): Signed) -> Answer<(StatusCode, Json<Value>)> {
+    call.must_be_owner(&server)?;
+    let new: NewAgent = call.body()?;
     let key = agent_key(&new.pubkey)?;
     let name = new.name.trim();
     let revoked = server
@@ -95,7 +95,7 @@ pub async fn register(State(server): Shared, call: Signed) -> Answer<(StatusCode
             name.to_owned()
         },
         description: new.description.unwrap_or(before.description),
-        registered_by: Some(call.by),
+        registered_by: Some(call.key),
         registered_at: now(),
         rate_limit_per_min: new
             .rate_limit_per_min
@@ -114,8 +114,9 @@ struct NamedAgent {
     pubkey: String,
 }
 
-pub async fn revoke(State(server): Shared, call: Signed) -> Answer {
-    let NamedAgent { pubkey } = call.admins_body(&server)?;
+pub async fn revoke(State(server): Shared, Signed(call): Signed) -> Answer {
+    call.must_be_owner(&server)?;
+    let NamedAgent { pubkey } = call.body()?;
     let key = agent_key(&pubkey)?;
     let agent = server.read(|tables| tables.registration(&key))?;
     let agent = agent.ok_or_else(|| Failure(StatusCode::NOT_FOUND, "no such agent".into()))?;
@@ -125,5 +126,6 @@ pub async fn revoke(State(server): Shared, call: Signed) -> Answer {
             ..agent
         })
     })?;
+    server.intake.recheck_access();
     Ok(Json(json!({ "ok": true, "pubkey": pubkey })))
 }

@@ -12,7 +12,7 @@ use countersign_core::protocol::request::Request;
 use countersign_core::{EventId, json};
 use serde_json::{Value, json};
 
-use super::signed::Signed;
+use super::caller::Signed;
 use super::{Answer, Failure, Parameters, Shared, bad_request};
 use crate::store::Tables;
 use crate::{Server, now};
@@ -21,7 +21,7 @@ const PAGE: usize = 100;
 const MAX_PAGE: usize = 1000;
 
 fn empty_fold(server: &Server) -> Fold {
-    Fold::new(server.intake.trust().clone(), now())
+    server.intake.authority().fold(now())
 }
 
 fn until_full(found: &[Value], wanted: usize) -> ControlFlow<()> {

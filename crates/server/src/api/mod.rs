@@ -1,14 +1,18 @@
-//! The governance API, behind NIP-98, and the public routes beside it.
+//! The governance API, behind NIP-98, and the routes beside it. `caller.rs` has who may call what.
 
 mod agents;
+mod caller;
 mod cases;
-mod signed;
+mod joining;
+mod links;
+mod sessions;
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use axum::extract::{DefaultBodyLimit, Query, State};
-use axum::http::StatusCode;
+use axum::http::{HeaderValue, StatusCode, header};
+use axum::middleware::map_response;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodRouter, any, get, post};
 use axum::{Json, Router};
@@ -17,6 +21,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::{Server, log};
+use caller::Reader;
 
 /// Room for a thousand event ids.
 const MAX_BODY_BYTES: usize = 80 * 1024;
@@ -43,6 +48,15 @@ pub fn routes() -> Router<Arc<Server>> {
         .route("/api/check-whitelist", get(agents::check_whitelist))
         .route("/api/about", get(about))
         .route("/api/missing", post(missing))
+        .route("/api/session", get(sessions::describe).post(sessions::open))
+        .route("/api/session/end", post(sessions::end))
+        .route("/api/team/links", post(links::make))
+        .route("/api/team/link", post(links::describe))
+        .route("/api/team/setup", post(joining::set_up))
+        .route("/api/team/join", post(joining::ask_to_join))
+        .route("/api/team/joiners", get(joining::waiting))
+        .route("/api/team/decline", post(joining::decline))
+        .route("/api/team/agent", post(joining::connect_agent))
         .route(
             "/api/{*rest}",
             any(async || Failure(StatusCode::NOT_FOUND, "no such route".into())),
@@ -50,15 +64,25 @@ pub fn routes() -> Router<Arc<Server>> {
     for (path, handler) in signed_routes() {
         router = router.route(&format!("/api/governance/{path}"), handler);
     }
-    router.layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
+    router.layer(DefaultBodyLimit::max(MAX_BODY_BYTES)).layer(map_response(forbid_caching))
 }
 
-/// Tells the page what it cannot ask another server: which routes exist, who is revoked, and who is an admin.
-async fn about(State(server): Shared) -> Answer {
-    let routes = signed_routes().map(|(path, _)| path);
-    Ok(Json(
-        json!({ "software": "countersign", "routes": routes, "admins": server.intake.trust().admins.listed(), "revoked": agents::public_list(&server, false)? }),
-    ))
+/// A shared cache must not give one caller's answer to another.
+async fn forbid_caching(mut response: Response) -> Response {
+    response.headers_mut().insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
+    response
+}
+
+/// Tells the page what it cannot ask another server: which routes exist, who is revoked, and who has the say.
+async fn about(State(server): Shared, _: Reader) -> Answer {
+    let trust = server.intake.authority().trust_for_pages();
+    Ok(Json(json!({
+        "software": "countersign",
+        "routes": signed_routes().map(|(path, _)| path),
+        "admins": trust.admins.listed(),
+        "team": trust.team,
+        "revoked": agents::public_list(&server, false)?,
+    })))
 }
 
 #[derive(Deserialize)]
@@ -67,7 +91,7 @@ struct Ids {
 }
 
 /// Says which of these events the record lacks. A request leaves it only when the data is lost or restored.
-async fn missing(State(server): Shared, body: String) -> Answer {
+async fn missing(State(server): Shared, Reader(body): Reader) -> Answer {
     let Ids { ids } = serde_json::from_str(&body).map_err(bad_request)?;
     let ids: Option<Vec<_>> = ids.iter().map(|id| keys::event_id(id)).collect();
     let ids = ids.ok_or_else(|| bad_request("ids must be event ids in hex"))?;
@@ -101,4 +125,8 @@ impl From<rusqlite::Error> for Failure {
 
 fn bad_request(cause: impl ToString) -> Failure {
     Failure(StatusCode::BAD_REQUEST, cause.to_string())
+}
+
+fn forbidden(cause: &str) -> Failure {
+    Failure(StatusCode::FORBIDDEN, cause.to_owned())
 }

@@ -1,25 +1,30 @@
 //! Adding an event to the record, and keeping the derived tables in step.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use countersign_core::fold::{Fold, RequestState};
 use countersign_core::json::Json;
 use countersign_core::protocol::decision::Decision;
 use countersign_core::protocol::{Address, attestation, kind};
 use countersign_core::settings::{Trust, Trusted};
-use countersign_core::{Event, PublicKey, Seconds, keys, retention};
+use countersign_core::team::Chain;
+use countersign_core::{Event, EventId, PublicKey, Seconds, keys, retention};
 use rusqlite::{Result, params};
 
 use super::load::apply;
 use super::{Position, Tables};
-use crate::filter::{Envelope, Filter};
+use crate::filter::{Envelope, Filter, answer_to};
+
+/// The team by which cases are settled, if the server has one.
+type Team<'a> = Option<&'a Arc<Chain>>;
 
 impl Tables<'_> {
     /// Adds an event that is not held yet, without judging it. Nothing if newer events have set all that it sets.
-    pub(crate) fn append(&self, event: &Event) -> Result<Option<Position>> {
+    pub(crate) fn append(&self, event: &Event, team: Team) -> Result<Option<Position>> {
         if kind::kept(event.kind) == kind::Keep::ForGood {
             let position = self.insert(event)?;
-            self.note_history(event)?;
+            self.note_history(event, team)?;
             return Ok(Some(position));
         }
         let slots = self.slots_won(event)?;
@@ -50,13 +55,28 @@ impl Tables<'_> {
             ],
         )?;
         let position = self.0.last_insert_rowid();
-        for tag in Envelope::of(event).tags {
+        for tag in self.envelope(event)?.tags {
             self.execute(
                 "INSERT OR IGNORE INTO tags VALUES (?, ?, ?)",
                 params![tag, event.created_at, position],
             )?;
         }
         Ok(position)
+    }
+
+    /// An answer belongs to the author of the event that it names. Only where that is not held does its `p` tag say.
+    pub(crate) fn envelope(&self, event: &Event) -> Result<Envelope> {
+        let mut envelope = Envelope::of(event);
+        if event.kind == kind::DECISION
+            && let Ok(decision) = Decision::read(event, &Json::Null)
+        {
+            let sql = "SELECT author FROM events WHERE id = ?";
+            let author = self.rows(sql, [decision.target.as_bytes()], |row| row.get(0))?.pop();
+            let named = || event.tag("p").and_then(keys::from_hex);
+            let agent = author.map(PublicKey::from_byte_array).or_else(named);
+            envelope.tags.extend(agent.as_ref().map(answer_to));
+        }
+        Ok(envelope)
     }
 
     fn slots_won(&self, event: &Event) -> Result<Vec<String>> {
@@ -137,16 +157,16 @@ impl Tables<'_> {
             .map(drop)
     }
 
-    fn note_history(&self, event: &Event) -> Result<()> {
+    fn note_history(&self, event: &Event, team: Team) -> Result<()> {
         match event.kind {
-            kind::REQUEST => self.note_request(event),
-            kind::DECISION => self.note_decision(event),
+            kind::REQUEST => self.note_request(event, team),
+            kind::DECISION => self.note_decision(event, team),
             kind::DELETION => self.note_deletion(event),
             _ => Ok(()),
         }
     }
 
-    fn note_request(&self, event: &Event) -> Result<()> {
+    fn note_request(&self, event: &Event, team: Team) -> Result<()> {
         let Some(case) = case_of(event) else {
             return Ok(());
         };
@@ -166,10 +186,10 @@ impl Tables<'_> {
         for decision in self.events(&came_before_it)? {
             self.note_decider(&decision.author, event.created_at)?;
         }
-        self.settle(&case)
+        self.settle(&case, team)
     }
 
-    fn note_decision(&self, event: &Event) -> Result<()> {
+    fn note_decision(&self, event: &Event, team: Team) -> Result<()> {
         self.note_decider(&event.author, event.created_at)?;
         let content = Json::parse(&event.content).unwrap_or_default();
         if let Ok(decision) = Decision::read(event, &content)
@@ -177,7 +197,7 @@ impl Tables<'_> {
             && let Some(case) = case_of(&request)
         {
             self.note_decider(&event.author, request.created_at)?;
-            self.settle(&case)?;
+            self.settle(&case, team)?;
         }
         Ok(())
     }
@@ -213,15 +233,26 @@ impl Tables<'_> {
         Ok(())
     }
 
-    pub(crate) fn request_event(&self, id: countersign_core::EventId) -> Result<Option<Event>> {
+    pub(crate) fn request_event(&self, id: EventId) -> Result<Option<Event>> {
         Ok(self
             .events(&Filter::id(id))?
             .pop()
             .filter(|event| event.kind == kind::REQUEST))
     }
 
-    fn settle(&self, case: &Address) -> Result<()> {
-        let mut fold = timeless_fold();
+    /// For a request whose resolution a new version of the team may have changed.
+    pub(crate) fn settle_request(&self, id: EventId, team: Team) -> Result<()> {
+        match self.request_event(id)?.as_ref().and_then(case_of) {
+            Some(case) => self.settle(&case, team),
+            None => Ok(()),
+        }
+    }
+
+    fn settle(&self, case: &Address, team: Team) -> Result<()> {
+        let mut fold = match team {
+            Some(chain) => timeless_fold().with_chain(chain.clone()),
+            None => timeless_fold(),
+        };
         let Some(request) = self.load_newest_version(&mut fold, case)? else {
             return Ok(());
         };

@@ -125,6 +125,12 @@ impl Tables<'_> {
         Ok(())
     }
 
+    /// The standing requests that are neither decided nor withdrawn. They may have expired.
+    pub(crate) fn unsettled_requests(&self) -> Result<Vec<EventId>> {
+        let sql = "SELECT request FROM cases WHERE NOT is_settled";
+        self.rows(sql, [], |row| row.get(0).map(EventId::from_byte_array))
+    }
+
     /// The cases with this `d`, of any agent. The latest comes first.
     pub(crate) fn cases_named(&self, d: &str) -> Result<Vec<Address>> {
         self.rows(

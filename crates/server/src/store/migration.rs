@@ -95,7 +95,7 @@ impl OldFolder {
 
         let import = |event: Event| -> Result<()> {
             if !tables.holds(&event.id)? {
-                tables.append(&event.without_padding())?;
+                tables.append(&event.without_padding(), None)?;
             }
             Ok(())
         };

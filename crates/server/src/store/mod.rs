@@ -2,6 +2,7 @@
 //!
 //! No history is held in memory. Whoever needs a case loads just its events into a fold of their own.
 
+mod access;
 mod agents;
 mod append;
 mod load;
@@ -18,6 +19,7 @@ use std::time::Duration;
 use anyhow::{Context, bail};
 use rusqlite::{Connection, Result, Transaction, TransactionBehavior};
 
+pub use access::{Joiner, Link};
 pub use agents::{DEFAULT_RATE, Registration};
 
 const FILE: &str = "record.sqlite";

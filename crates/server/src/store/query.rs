@@ -8,7 +8,7 @@ use rusqlite::types::{Type, Value};
 use rusqlite::{Error, Result, Row, params_from_iter};
 
 use super::{Position, Tables};
-use crate::filter::Filter;
+use crate::filter::{Filter, answer_to};
 
 impl Tables<'_> {
     pub fn holds(&self, id: &EventId) -> Result<bool> {
@@ -120,6 +120,12 @@ impl Query {
             let tagged = " AND EXISTS (SELECT 1 FROM tags WHERE created_at = e.created_at AND event = e.position AND tag";
             query.one_of(tagged, wanted.iter().copied());
             query.sql += ")";
+        }
+        if let Some(share) = filter.share {
+            query.sql += " AND (e.author = ? OR e.kind = ? \
+                OR EXISTS (SELECT 1 FROM tags WHERE tag = ? AND created_at = e.created_at AND event = e.position))";
+            let team_kind = share.has_team.then_some(kind::TEAM);
+            query.values.extend([share.key.as_bytes().to_vec().into(), team_kind.into(), answer_to(&share.key).into()]);
         }
 
         query.sql += &format!(" AND {date} BETWEEN ? AND ? ORDER BY {date} DESC, e.id LIMIT ?");

@@ -29,6 +29,33 @@ CREATE TABLE agents (
 -- NIP-98 events that have been used, for as long as they could be used again.
 CREATE TABLE used_tokens (id BLOB PRIMARY KEY, created_at INTEGER NOT NULL) STRICT, WITHOUT ROWID;
 
+-- One row. `pin` is the id of the team's newest version. A server that a link has set up stays private.
+CREATE TABLE server (pin BLOB, is_private INTEGER NOT NULL) STRICT;
+INSERT INTO server VALUES (NULL, FALSE);
+
+-- One-time links. `hash` is the SHA-256 of the token, here and in `sessions`.
+CREATE TABLE links (
+    hash BLOB PRIMARY KEY,
+    purpose TEXT NOT NULL,
+    role TEXT NOT NULL,
+    -- For a further device: the id of its person.
+    person TEXT,
+    made_by BLOB,
+    expires_at INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+
+-- Devices that have used a link, and wait for an owner to confirm them.
+CREATE TABLE joiners (
+    pubkey BLOB PRIMARY KEY,
+    name TEXT NOT NULL,
+    device TEXT NOT NULL,
+    role TEXT NOT NULL,
+    person TEXT,
+    expires_at INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE sessions (hash BLOB PRIMARY KEY, pubkey BLOB NOT NULL, used_at INTEGER NOT NULL) STRICT, WITHOUT ROWID;
+
 -- The rest is derived from `events`, and written in the same transaction.
 
 -- One-letter tags. `tag` is the first 8 bytes of the SHA-256 of the letter and the value.

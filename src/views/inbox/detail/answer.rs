@@ -3,9 +3,9 @@
 use countersign_core::fold::{Objection, Place, Remedy, Review};
 use countersign_core::protocol::decision::{Action, Answer, Proposal};
 use countersign_core::{EventId, PublicKey, text};
-use leptos::prelude::*;
 use leptos::task::spawn_local;
 
+use crate::prelude::*;
 use super::argument::Argument;
 use crate::state::account::use_account;
 use crate::state::announcer::use_announcer;

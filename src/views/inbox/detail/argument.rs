@@ -9,8 +9,8 @@ use countersign_core::protocol::decision::Action;
 use countersign_core::protocol::definition::Field;
 use countersign_core::protocol::request::Request;
 use countersign_core::{EventId, PublicKey, keys};
-use leptos::prelude::*;
 
+use crate::prelude::*;
 use crate::state::drafts::{part_of_answer, use_drafts};
 use crate::state::store::{Topic, use_store};
 use crate::ui::json_view::labelled;
@@ -26,7 +26,7 @@ pub type Argument = Result<String, String>;
 pub fn inputs(action: Action, review: &Review, argument: RwSignal<Argument>) -> AnyView {
     let text = move |label: &str, initial: &str| {
         let value = kept_text(&review.request.id, action, initial);
-        Effect::new(move || argument.set(Ok(value.read().trim().to_owned())));
+        effect(move || argument.set(Ok(value.read().trim().to_owned())));
         text_box(label, "", value)
     };
     let subject = review.body.subject_id.as_deref().unwrap_or_default();
@@ -47,7 +47,7 @@ fn kept_text(request: &EventId, action: Action, initial: &str) -> RwSignal<Strin
     use_drafts().keep(part_of_answer(request, action.word()), kept);
     let initial = initial.to_owned();
     let value = RwSignal::new(kept.get_untracked().unwrap_or(initial.clone()));
-    Effect::new(move || kept.set(Some(value.get()).filter(|typed| *typed != initial)));
+    effect(move || kept.set(Some(value.get()).filter(|typed| *typed != initial)));
     value
 }
 
@@ -70,7 +70,7 @@ fn amendment(review: &Review, argument: RwSignal<Argument>) -> AnyView {
         input
     };
     let inputs = StoredValue::new(fields.into_iter().map(input).collect::<Vec<_>>());
-    Effect::new(move || {
+    effect(move || {
         let mut changes = Vec::new();
         let outcome = inputs.read_value().iter().try_for_each(|input| {
             let amended = input
@@ -133,9 +133,9 @@ fn delegate(request: Arc<Request>, argument: RwSignal<Argument>) -> AnyView {
             .iter()
             .find(|(_, name)| name.to_lowercase() == typed.trim().to_lowercase());
         keys::parse(by_name.map_or(&*typed, |(npub, _)| npub))
-            .map_err(|error| format!("No admin has that name, and {error}."))
+            .map_err(|error| format!("Nobody who can decide has that name, and {error}."))
     });
-    Effect::new(move || {
+    effect(move || {
         argument.set(if typed.read().trim().is_empty() {
             Ok(String::new())
         } else {

@@ -3,9 +3,9 @@
 use countersign_core::fold::{RequestState, Review};
 use countersign_core::json::Json;
 use countersign_core::protocol::request::Request;
-use leptos::prelude::*;
 use leptos::task::spawn_local;
 
+use crate::prelude::*;
 use crate::platform::http::{HttpError, rows};
 use crate::state::account::use_account;
 use crate::state::api::{Api, ApiError, path_segment, use_api};
@@ -25,8 +25,8 @@ pub fn CaseRecord(review: Memo<Review>) -> impl IntoView {
         let case = review.read().request.case.d.clone();
         busy.set(true);
         spawn_local(async move {
-            record.try_set(Some(fetch(api, &case).await));
-            busy.try_set(false);
+            record.set(Some(fetch(api, &case).await));
+            busy.set(false);
         });
     };
     let shown = move || {

@@ -3,12 +3,11 @@
 use countersign_core::fold::{Objection, Remedy, RequestState, Resolution, Review, Ruling};
 use countersign_core::outbox::Delivery;
 use countersign_core::protocol::decision::Action;
-use leptos::prelude::*;
 
+use crate::prelude::*;
 use super::answer::AnswerDraft;
 use super::form::AnswerForm;
 use crate::state::account::use_account;
-use crate::state::deployment::use_settings;
 use crate::state::drafts::use_drafts;
 use crate::state::focus::use_focus;
 use crate::state::progress::{Progress, RequestStatus};
@@ -31,7 +30,7 @@ pub fn DecisionBar(review: Memo<Review>, status: Memo<RequestStatus>) -> impl In
         usize::from(answer.supersedes.get().is_some()) + 2 * usize::from(has_inputs)
     });
     let is_taken = Memo::new(move |_| status.read().progress == Progress::Signed(Delivery::Taken));
-    Effect::new(move |was_taken: Option<bool>| {
+    effect_with_last(move |was_taken: Option<bool>| {
         if is_taken.get() && was_taken == Some(false) {
             untrack(|| answer.finish());
         }
@@ -81,7 +80,6 @@ fn decided(answer: AnswerDraft, ruling: &Ruling) -> AnyView {
 }
 
 fn ruling_in_words(ruling: &Ruling) -> AnyView {
-    let trust = &use_settings().trust;
     if ruling.resolution == Resolution::Conflict {
         return view! {
             <span>
@@ -92,7 +90,10 @@ fn ruling_in_words(ruling: &Ruling) -> AnyView {
         .into_any();
     }
     let signer = ruling.decision.signer;
-    let former = trust.is_former_admin(&signer).then_some(", a former admin");
+    let former = use_store().read(&[Topic::Team], |fold| {
+        let words = if fold.chain().is_some() { ", who no longer decides" } else { ", a former admin" };
+        fold.has_left(&signer).then_some(words)
+    });
     let late = ruling.is_late.then_some(", after the deadline");
     view! {
         <span>
@@ -110,7 +111,7 @@ fn ruling_in_words(ruling: &Ruling) -> AnyView {
 fn supersede_button(answer: AnswerDraft, ruling: &Ruling) -> Option<AnyView> {
     let store = use_store();
     let focus = use_focus();
-    let admin = use_account().admin()?;
+    let admin = use_account().approver()?;
     let request = answer.review.read_untracked().request.clone();
     let target = store.read(&[Topic::Requests], |fold| {
         fold.supersedable(&request, &admin)

@@ -8,8 +8,8 @@ use countersign_core::json::Json;
 use countersign_core::protocol::definition::{Field, FieldType};
 use countersign_core::protocol::request::{Body, Request};
 use countersign_core::{code, keys, text};
-use leptos::prelude::*;
 
+use crate::prelude::*;
 use crate::platform::{browser, time};
 use crate::state::progress::RequestStatus;
 use crate::state::store::{Topic, use_store};

@@ -4,8 +4,8 @@ use countersign_core::fold::Remedy;
 use countersign_core::protocol::decision::{Action, reason_shortfall};
 use countersign_core::text;
 use leptos::ev::MouseEvent;
-use leptos::prelude::*;
 
+use crate::prelude::*;
 use super::answer::AnswerDraft;
 use super::argument;
 use crate::state::decisions::use_decisions;
@@ -35,14 +35,14 @@ struct Form {
     /// The action whose button has the focus.
     focused: RwSignal<Option<Action>>,
     /// False for a moment after the buttons have come, or changed their meaning.
-    is_ready: ReadSignal<bool>,
+    is_ready: RwSignal<bool>,
 }
 
 #[component]
 pub fn AnswerForm(
     answer: AnswerDraft,
     status: Memo<RequestStatus>,
-    is_ready: ReadSignal<bool>,
+    is_ready: RwSignal<bool>,
 ) -> impl IntoView {
     let with_inputs = Memo::new(move |_| {
         answer

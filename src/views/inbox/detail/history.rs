@@ -7,8 +7,8 @@ use countersign_core::protocol::decision::Action;
 use countersign_core::protocol::request::Request;
 use countersign_core::relay::Reply;
 use countersign_core::{EventId, keys, receipt};
-use leptos::prelude::*;
 
+use crate::prelude::*;
 use crate::platform::browser;
 use crate::state::deployment::use_settings;
 use crate::state::send_queue::use_send_queue;
@@ -131,7 +131,10 @@ fn entry(line: &Line, open: EventId) -> AnyView {
         }
     });
     let late = line.version.is_past_deadline(decision.created_at);
-    let has_left = use_settings().trust.is_former_admin(&decision.signer);
+    let has_left = use_store().read(&[Topic::Team], |fold| {
+        let words = if fold.chain().is_some() { "Former approver" } else { "Former admin" };
+        fold.has_left(&decision.signer).then_some(words)
+    });
     view! {
         {person_mark(decision.signer)}
         <p class="heading">
@@ -143,7 +146,7 @@ fn entry(line: &Line, open: EventId) -> AnyView {
                 {name(decision.signer)}
                 {format!(", for version {number}")}
             </span>
-            {has_left.then(|| badge("", "Former admin"))}
+            {has_left.map(|words| badge("", words))}
             {badge(tone, label)}
             {late.then(|| badge("warning", "Late"))}
             {age(decision.created_at)}

@@ -14,8 +14,8 @@ use std::sync::Arc;
 use countersign_core::fold::RequestState;
 use countersign_core::protocol::request::{Level, Request};
 use countersign_core::{EventId, text};
-use leptos::prelude::*;
 
+use crate::prelude::*;
 use crate::state::cursor::use_cursor;
 use crate::state::route::Route;
 use crate::state::store::{Topic, use_store};

@@ -1,8 +1,8 @@
 //! What to know before deciding.
 
 use countersign_core::fold::{Flag, RequestState, Resolution, Review};
-use leptos::prelude::*;
 
+use crate::prelude::*;
 use crate::state::progress::RequestStatus;
 use crate::state::store::{Topic, use_store};
 use crate::ui::{live, note, safe, when};
@@ -10,6 +10,9 @@ use crate::views::parts::{agent_down, link, name};
 
 const CONFLICT: &str = "This request was both approved and refused, so it is not approved. The agent may have acted on \
     either. It is settled once one side supersedes their own decision.";
+
+const RESTS_ON_LEAVERS: &str = "It was approved with a key that has left the team since. The decision stands, but an \
+    agent that has not acted on it yet will not, and must ask again.";
 
 fn explained(flag: &Flag) -> AnyView {
     let words = match flag {
@@ -92,9 +95,11 @@ pub fn Warnings(review: Memo<Review>, status: Memo<RequestStatus>) -> impl IntoV
             .as_ref()
             .is_some_and(|ruling| ruling.resolution == Resolution::Conflict)
     };
+    let rests_on_leavers = move || store.read(&[Topic::Requests], |fold| fold.rests_on_leavers(&review.read().request));
     view! {
         {live(move || newest.get().map(replaced))}
         {when(is_conflict, || note("danger", CONFLICT))}
+        {when(rests_on_leavers, || note("warning", RESTS_ON_LEAVERS))}
         {live(move || {
             review.read().flags.iter().map(|flag| note("warning", explained(flag))).collect_view()
         })}

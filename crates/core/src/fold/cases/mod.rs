@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
+use super::deciders::Deciders;
 use super::resolution::{Verdict, resolve};
 use super::shards::Shards;
 use super::{GRACE, RequestState};
@@ -16,6 +17,7 @@ use crate::protocol::Address;
 use crate::protocol::decision::Decision;
 use crate::protocol::request::Request;
 use crate::settings::Trust;
+use crate::team::Chain;
 use crate::{EventId, PublicKey, Seconds};
 use indexes::Indexes;
 
@@ -36,6 +38,10 @@ struct Indexed {
 #[derive(Default)]
 pub(super) struct Cases {
     trust: Trust,
+    /// Nothing without a pin.
+    pub chain: Option<Arc<Chain>>,
+    /// Of any request that has been answered, or answer to one.
+    pub latest_date: Seconds,
     requests: Shards<EventId, Arc<Request>>,
     by_address: Shards<Address, Case>,
     /// By the id that they name, held or not. Earliest first.
@@ -53,6 +59,7 @@ pub(super) struct Cases {
 impl Cases {
     pub fn new(trust: Trust) -> Self {
         Self {
+            chain: trust.team.map(Chain::new).map(Arc::new),
             trust,
             ..Self::default()
         }
@@ -106,6 +113,22 @@ impl Cases {
         decision
     }
 
+    /// Judges again each answered request on which the versions from this place in the chain have a bearing.
+    pub fn rejudge_from(&mut self, changed_from: usize, now: Seconds) {
+        let Some(chain) = &self.chain else { return };
+        let is_affected = |request: &&Arc<Request>| {
+            let last_decision = self.decisions.get(&request.id).and_then(|all| all.last());
+            last_decision.is_some_and(|decision| {
+                let judge = chain.judge(request).unwrap_or(0);
+                judge.max(chain.place_on(decision.created_at)) >= changed_from
+            })
+        };
+        let affected: Vec<_> = self.requests.values().filter(is_affected).cloned().collect();
+        for request in affected {
+            self.rejudge(&request, now);
+        }
+    }
+
     pub fn delete(&mut self, author: PublicKey, id: EventId, at: Seconds, now: Seconds) {
         let latest = self.deletions.entry((author, id)).or_default();
         *latest = at.max(*latest);
@@ -140,7 +163,16 @@ impl Cases {
     }
 
     pub fn verdict(&self, request: &Request) -> Verdict {
-        resolve(request, self.decisions_on(&request.id), &self.trust)
+        resolve(request, self.decisions_on(&request.id), self.deciders_of(request))
+    }
+
+    /// The verdict without the keys that are no approver's any more.
+    pub fn verdict_of_remaining(&self, request: &Request) -> Verdict {
+        resolve(request, self.decisions_on(&request.id), self.deciders_of(request).remaining())
+    }
+
+    pub fn deciders_of(&self, request: &Request) -> Deciders<'_> {
+        Deciders::of(request, &self.trust, self.chain.as_deref())
     }
 
     fn decisions_on(&self, id: &EventId) -> &[Arc<Decision>] {
@@ -156,6 +188,9 @@ impl Cases {
     /// Brings the indexes up to date after a version, or a decision on it, has come.
     fn rejudge(&mut self, request: &Arc<Request>, now: Seconds) {
         let history = self.verdict(request).history;
+        if let Some(last) = history.last() {
+            self.latest_date = self.latest_date.max(request.created_at).max(last.decision.created_at);
+        }
         if history.iter().any(|judged| judged.fault.is_some()) {
             self.indexes.faulted.insert(request.created_at, request);
         } else {

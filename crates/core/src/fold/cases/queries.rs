@@ -15,9 +15,10 @@ impl Fold {
 
     /// Stands in for a request that only another relay has, so that the decisions on it can still be judged.
     pub fn suppose_request(&mut self, id: EventId, case: Address) -> Arc<Request> {
-        self.cases
-            .add_request(Request::unseen(id, case.clone()), self.now);
-        Arc::new(Request::unseen(id, case))
+        let version = self.chain().and_then(|chain| Some(chain.newest()?.id));
+        let unseen = || Request::unseen(id, case.clone(), version);
+        self.cases.add_request(unseen(), self.now);
+        Arc::new(unseen())
     }
 
     pub fn state(&self, request: &Request) -> RequestState {
@@ -40,6 +41,17 @@ impl Fold {
     /// Everyone who has signed a decision.
     pub fn deciders(&self) -> impl Iterator<Item = &PublicKey> {
         self.cases.deciders.iter()
+    }
+
+    /// The same, with one key for each person.
+    pub fn people_who_decided(&self) -> Vec<PublicKey> {
+        let mut people: Vec<PublicKey> = Vec::new();
+        for key in self.deciders() {
+            if !people.iter().any(|other| self.is_same_person(key, other)) {
+                people.push(*key);
+            }
+        }
+        people
     }
 
     /// Whether its agent has taken it back. A decision outranks that in the request's state.

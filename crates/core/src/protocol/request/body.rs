@@ -2,7 +2,7 @@
 
 use super::{DEADLINE_TAGS, Level, priority_written, probe, stated_deadline, title};
 use crate::json::Json;
-use crate::{Event, code, text};
+use crate::{Event, code, keys, text};
 
 const DEFAULT_SUBJECT_KIND: &str = "opaque";
 
@@ -165,6 +165,9 @@ fn extra_tags(event: &Event, has_probe_tag: bool) -> Vec<Vec<String>> {
     }
     if event.tag("risk-tier").and_then(Level::read).is_some() {
         places.push("risk-tier");
+    }
+    if event.tag("team").and_then(keys::event_id).is_some() {
+        places.push("team");
     }
     for name in DEADLINE_TAGS {
         if stated_deadline(event, name).is_some() {

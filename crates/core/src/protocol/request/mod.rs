@@ -18,7 +18,7 @@ pub use level::{Level, has_high_stakes, raised};
 
 use super::{Address, Unusable, kind};
 use crate::json::Json;
-use crate::{Event, EventId, Seconds};
+use crate::{Event, EventId, Seconds, keys};
 use searchable::searchable;
 
 pub const DEFAULT_CATEGORY: &str = "manual_submission";
@@ -41,6 +41,8 @@ pub struct Request {
     pub is_second_dialect: bool,
     /// Content's `case_id`, where there is one.
     pub case_id: Option<String>,
+    /// The version of the team that its agent knew.
+    pub team: Option<Box<EventId>>,
     pub past_limit: bool,
     /// The title, `d`, category and content's text, in lower case.
     pub searchable: Box<str>,
@@ -71,6 +73,7 @@ impl Request {
                 .text("panel_id")
                 .is_some_and(|d| event.tag("e") == Some(d)),
             case_id: case_id.map(str::to_owned),
+            team: event.tag("team").map(named_version).map(Box::new),
             past_limit: matches!(content, Err(Unusable::PastLimit(_))),
             searchable: searchable(event, d, content),
             raw: event.raw.clone(),
@@ -78,7 +81,7 @@ impl Request {
     }
 
     /// A request of which only the id and the case are known.
-    pub(crate) fn unseen(id: EventId, case: Address) -> Self {
+    pub(crate) fn unseen(id: EventId, case: Address, team: Option<EventId>) -> Self {
         Self {
             id,
             case,
@@ -90,6 +93,7 @@ impl Request {
             panel: None,
             is_second_dialect: false,
             case_id: None,
+            team: team.map(Box::new),
             past_limit: false,
             searchable: Box::default(),
             raw: Arc::default(),
@@ -129,6 +133,11 @@ impl Request {
             .map(|event| Body::read(&event))
             .unwrap_or_default()
     }
+}
+
+/// What is no id names a version that no team has.
+fn named_version(written: &str) -> EventId {
+    keys::event_id(written).unwrap_or(EventId::from_byte_array([0; 32]))
 }
 
 fn title<'a>(event: &'a Event, content: &'a Json) -> &'a str {

@@ -5,6 +5,7 @@
 
 use super::Connection;
 use super::reqs::{Purpose, Req};
+use crate::sort::sorted;
 use crate::Millis;
 use crate::relay::cause::Cause;
 use crate::relay::limits::Limits;
@@ -146,8 +147,7 @@ impl Connection {
 
     fn live_req_ids(&self) -> Vec<&str> {
         let all = self.subscriptions.iter();
-        let mut ids: Vec<&str> = all.filter_map(|each| each.live.req_id()).collect();
-        ids.sort_unstable();
+        let mut ids = sorted(all.filter_map(|each| each.live.req_id()).collect());
         ids.dedup();
         ids
     }

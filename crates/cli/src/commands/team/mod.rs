@@ -1,0 +1,65 @@
+//! `countersign team`.
+
+mod apply;
+mod file;
+mod show;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::{Args, Subcommand};
+
+use crate::options::{DeciderOptions, LoginOptions};
+
+#[derive(Args)]
+pub struct Options {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(Args)]
+struct Source {
+    #[command(flatten)]
+    login: LoginOptions,
+    #[command(flatten)]
+    deciders: DeciderOptions,
+}
+
+#[derive(Subcommand)]
+enum Action {
+    /// Print the team, as its signed versions prove it
+    Show {
+        #[command(flatten)]
+        source: Source,
+        /// Print it as the file that `team apply` takes
+        #[arg(long, conflicts_with = "versions")]
+        json: bool,
+        /// Print its signed versions, for `verify --versions`
+        #[arg(long)]
+        versions: bool,
+    },
+    /// As an owner, sign the team in this file as the next version. With no pin, found it. Prints the new pin
+    Apply {
+        /// The team as JSON, or - for standard input
+        file: PathBuf,
+        #[command(flatten)]
+        source: Source,
+        /// Say what would change, and sign nothing
+        #[arg(long)]
+        dry_run: bool,
+    },
+}
+
+pub async fn run(options: Options) -> Result<()> {
+    match options.action {
+        Action::Show { source, json, versions } => {
+            let form = match (json, versions) {
+                (true, _) => show::Form::Json,
+                (_, true) => show::Form::Versions,
+                _ => show::Form::Text,
+            };
+            show::run(&source, form).await
+        }
+        Action::Apply { file, source, dry_run } => apply::run(&file, &source, dry_run).await,
+    }
+}

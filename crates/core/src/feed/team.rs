@@ -1,0 +1,126 @@
+//! Following the team, so that the feed knows whose decisions matter.
+//!
+//! The team's versions are loaded before anything else. Otherwise its approvers' decisions would pass for strangers',
+//! and be cut off at the strangers' quota.
+
+use std::sync::Arc;
+
+use super::authors::{Authors, FILTER_VALUES, Relevance};
+use crate::protocol::kind;
+use crate::relay::{Filter, Query};
+use crate::team::{self, Chain, Role, Version};
+use crate::{Event, PublicKey, keys};
+
+/// History comes newest first, so a true version cannot be told from a false one until those before it are in.
+const UNPROVEN_BYTES: usize = 16 << 20;
+
+pub(super) struct FollowedTeam {
+    pub chain: Chain,
+    /// Nothing else is asked for yet.
+    pub is_awaited: bool,
+    pub known: KnownApprovers,
+    pub unproven_bytes: usize,
+}
+
+/// Everyone who has been an approver. It is saved with the checkpoints.
+#[derive(Clone, Default)]
+pub(super) struct KnownApprovers {
+    /// In hex, in order of discovery.
+    pub approvers: Vec<String>,
+    /// How many were known when decisions were first asked for. The decisions of the others are asked for again.
+    pub on_time: Option<usize>,
+}
+
+impl KnownApprovers {
+    pub fn keys(&self) -> Vec<PublicKey> {
+        self.approvers.iter().filter_map(|hex| keys::from_hex(hex)).collect()
+    }
+}
+
+impl FollowedTeam {
+    pub fn new(chain: Chain) -> Self {
+        Self {
+            chain,
+            is_awaited: true,
+            known: KnownApprovers::default(),
+            unproven_bytes: 0,
+        }
+    }
+
+    pub fn relevance_of_version(&self, event: &Event) -> Relevance {
+        let chain = &self.chain;
+        let is_ours = team::root_of(event) == chain.root().unwrap_or(chain.pin());
+        if Some(event.id) == chain.missing() || event.id == chain.pin() {
+            Relevance::Trusted
+        } else if !is_ours && chain.root().is_some() {
+            Relevance::Irrelevant
+        } else if is_ours && chain.has_ever_been(Role::Owner, &event.author) {
+            Relevance::Trusted
+        } else {
+            Relevance::Stranger
+        }
+    }
+
+    pub fn is_flooded(&self) -> bool {
+        self.unproven_bytes > UNPROVEN_BYTES
+    }
+
+    pub fn queries(&self) -> Vec<Query> {
+        let [mut by_id, mut later] = self.chain.filters();
+        // In a flood of false versions, the true ones are fetched by their ids and by their signers.
+        if self.is_flooded() {
+            by_id.ids.extend(self.chain.missing());
+            let owners = self.chain.team().map(|team| team.keys_of(Role::Owner));
+            later.authors = owners.unwrap_or_default();
+        }
+        let mut queries = vec![Query::all_of(by_id), Query::all_of(later)];
+        let approvers = self.known.keys();
+        let latecomers = self.known.on_time.and_then(|count| approvers.get(count..)).unwrap_or_default();
+        for some in latecomers.chunks(FILTER_VALUES) {
+            queries.push(Query {
+                live: false,
+                ..Query::all_of(Filter::kinds(&[kind::DECISION]).by(some))
+            });
+        }
+        queries
+    }
+}
+
+impl Authors {
+    pub fn awaits_team(&self) -> bool {
+        self.team.as_ref().is_some_and(|team| team.is_awaited)
+    }
+
+    pub fn stop_awaiting_team(&mut self) {
+        if let Some(team) = &mut self.team {
+            self.changed |= team.is_awaited;
+            team.is_awaited = false;
+            team.known.on_time.get_or_insert(team.known.approvers.len());
+        }
+    }
+
+    pub fn learn_version(&mut self, event: &Event) {
+        let (Some(team), Ok(version)) = (&mut self.team, Version::read(event)) else {
+            return;
+        };
+        let queries = team.queries();
+        let changed_from = team.chain.insert(Arc::new(version));
+        let news = changed_from.map_or(&[][..], |place| &team.chain.line()[place..]);
+        let mut members = Vec::new();
+        for version in news {
+            for key in version.team.keys_of(Role::Approver) {
+                if !team.known.approvers.contains(&key.to_hex()) {
+                    team.known.approvers.push(key.to_hex());
+                }
+            }
+            members.extend(version.team.keys_of(Role::Viewer));
+        }
+        self.changed |= changed_from.is_some() || team.queries() != queries;
+        if team.chain.team().is_some() {
+            self.stop_awaiting_team();
+        }
+        for key in members {
+            self.add(key);
+        }
+    }
+}

@@ -1,0 +1,252 @@
+//! The team: who its people are, and what each may do.
+//!
+//! A [`Team`] is what one signed [`Version`] says. The [`Chain`] of versions lets anyone who knows the id of one of
+//! them, the *pin*, work out the team of any day without trusting a server.
+
+mod chain;
+pub mod changes;
+mod error;
+pub mod joining;
+mod rule;
+mod version;
+
+use crate::json::Json;
+use crate::protocol::words;
+use crate::{PublicKey, keys, text};
+
+pub use chain::Chain;
+pub use error::TeamError;
+pub use rule::{MAX_NEED, Rule};
+pub use version::{Link, MAX_OPEN, Version, root_of, wait_before_sending};
+
+pub const MAX_NAME_CHARS: usize = 200;
+
+words!(
+    /// Each role can do all that the ones before it can.
+    Role { Viewer = "viewer", Approver = "approver", Owner = "owner" }
+);
+
+impl Role {
+    /// Such as "an approver".
+    pub fn with_article(self) -> &'static str {
+        match self {
+            Self::Viewer => "a viewer",
+            Self::Approver => "an approver",
+            Self::Owner => "an owner",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Device {
+    pub key: PublicKey,
+    /// Such as "Phone". It may be empty.
+    pub label: String,
+}
+
+impl Device {
+    /// Its label, or else its shortened key.
+    pub fn name(&self) -> String {
+        if self.label.is_empty() {
+            keys::short_npub(&self.key)
+        } else {
+            self.label.clone()
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Person {
+    pub id: String,
+    pub name: String,
+    pub role: Role,
+    pub groups: Vec<String>,
+    pub devices: Vec<Device>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Team {
+    pub name: String,
+    pub people: Vec<Person>,
+    pub rules: Vec<Rule>,
+}
+
+impl Person {
+    pub fn new(name: &str, role: Role, device: Device) -> Self {
+        Self {
+            id: id_from(&device.key),
+            name: name.trim().to_owned(),
+            role,
+            groups: Vec::new(),
+            devices: vec![device],
+        }
+    }
+
+    pub fn has_key(&self, key: &PublicKey) -> bool {
+        self.keys().any(|own| own == *key)
+    }
+
+    pub fn keys(&self) -> impl Iterator<Item = PublicKey> {
+        self.devices.iter().map(|device| device.key)
+    }
+
+    fn read(json: &Json) -> Result<Self, TeamError> {
+        let id = json.text("id").filter(|id| !id.is_empty());
+        let id = id.ok_or(TeamError::Shape("Each person needs an `id`, as text"))?;
+        let name = json.text("name").filter(|name| !name.trim().is_empty());
+        let name = text::shorten(name.unwrap_or(id).trim(), MAX_NAME_CHARS);
+        let role = json.text("role").and_then(Role::from_word);
+        let role = role.ok_or_else(|| TeamError::UnknownRole(name.clone()))?;
+
+        let mut groups = Vec::new();
+        for group in list(json, "groups", "`groups` must be a list")? {
+            let group = group.as_str().ok_or(TeamError::Shape("A group must be text"))?;
+            groups.push(group.to_owned());
+        }
+        let mut devices = Vec::new();
+        for key in list(json, "keys", "`keys` must be a list")? {
+            let key = keys::parse(key.as_str().unwrap_or_default())
+                .map_err(|cause| TeamError::BadKey(name.clone(), cause))?;
+            let label = json.get("devices").and_then(|labels| labels.text(&key.to_hex()));
+            let label = text::shorten(label.unwrap_or_default(), MAX_NAME_CHARS);
+            devices.push(Device { key, label });
+        }
+        Ok(Self { id: id.to_owned(), name, role, groups, devices })
+    }
+
+    fn json(&self) -> Json {
+        let mut groups = Vec::new();
+        for group in &self.groups {
+            groups.push(group.as_str().into());
+        }
+        let mut keys = Vec::new();
+        let mut labels = Vec::new();
+        for device in &self.devices {
+            keys.push(device.key.to_hex().into());
+            if !device.label.is_empty() {
+                labels.push((device.key.to_hex(), device.label.as_str().into()));
+            }
+        }
+        let mut json = Json::object([
+            ("id", self.id.as_str().into()),
+            ("name", self.name.as_str().into()),
+            ("role", self.role.word().into()),
+            ("groups", Json::Array(groups)),
+            ("keys", Json::Array(keys)),
+        ]);
+        if !labels.is_empty() {
+            json.set("devices", Json::Object(labels));
+        }
+        json
+    }
+}
+
+impl Team {
+    /// A new team, with its one owner.
+    pub fn founded_by(owner: Person, name: &str) -> Self {
+        Self {
+            name: name.trim().to_owned(),
+            people: vec![owner],
+            rules: Vec::new(),
+        }
+    }
+
+    pub fn read(json: &Json) -> Result<Self, TeamError> {
+        if let Some(key) = json.first_repeated_key() {
+            return Err(TeamError::RepeatedJsonKey(text::shorten(key, 40)));
+        }
+        let name = json.text("name").unwrap_or_default().trim();
+        let mut team = Self {
+            name: text::shorten(name, MAX_NAME_CHARS),
+            ..Self::default()
+        };
+        for person in list(json, "people", "`people` must be a list")? {
+            team.people.push(Person::read(person)?);
+        }
+        for rule in list(json, "rules", "`rules` must be a list")? {
+            team.rules.push(Rule::read(rule)?);
+        }
+        team.check()?;
+        Ok(team)
+    }
+
+    pub fn json(&self) -> Json {
+        Json::object([
+            ("name", self.name.as_str().into()),
+            ("people", Json::Array(self.people.iter().map(Person::json).collect())),
+            ("rules", Json::Array(self.rules.iter().map(Rule::json).collect())),
+        ])
+    }
+
+    /// It must have an owner who can sign, and hold no id or key twice.
+    pub fn check(&self) -> Result<(), TeamError> {
+        let mut seen = Vec::new();
+        for (at, person) in self.people.iter().enumerate() {
+            if self.people[..at].iter().any(|other| other.id == person.id) {
+                return Err(TeamError::RepeatedId(text::shorten(&person.id, 40)));
+            }
+            for key in person.keys() {
+                if seen.contains(&key) {
+                    return Err(TeamError::RepeatedKey(person.name.clone()));
+                }
+                seen.push(key);
+            }
+        }
+        if self.keys_of(Role::Owner).is_empty() {
+            return Err(TeamError::NoOwner);
+        }
+        Ok(())
+    }
+
+    pub fn person(&self, key: &PublicKey) -> Option<&Person> {
+        self.people.iter().find(|person| person.has_key(key))
+    }
+
+    pub fn person_with_id(&self, id: &str) -> Option<&Person> {
+        self.people.iter().find(|person| person.id == id)
+    }
+
+    /// Whether the key's holder has this role, or a greater one.
+    pub fn is_at_least(&self, role: Role, key: &PublicKey) -> bool {
+        self.person(key).is_some_and(|person| person.role >= role)
+    }
+
+    /// The keys of those who have this role, or a greater one.
+    pub fn keys_of(&self, role: Role) -> Vec<PublicKey> {
+        let people = self.people.iter().filter(|person| person.role >= role);
+        people.flat_map(Person::keys).collect()
+    }
+
+    /// Losing that one device would leave nobody who can change the team.
+    pub fn depends_on_one_device(&self) -> bool {
+        self.keys_of(Role::Owner).len() == 1
+    }
+
+    /// The team with this person added, or in place of the one with their id.
+    pub fn with(mut self, person: Person) -> Self {
+        match self.people.iter_mut().find(|held| held.id == person.id) {
+            Some(held) => *held = person,
+            None => self.people.push(person),
+        }
+        self
+    }
+
+    pub fn without(mut self, id: &str) -> Self {
+        self.people.retain(|person| person.id != id);
+        self
+    }
+}
+
+/// A newcomer's id comes from their first key, so that nobody inherits the id of someone who has left.
+pub fn id_from(key: &PublicKey) -> String {
+    key.to_hex()[..12].to_owned()
+}
+
+/// A list that is left out is an empty one.
+fn list<'a>(json: &'a Json, key: &str, demand: &'static str) -> Result<&'a [Json], TeamError> {
+    match json.get(key) {
+        None | Some(Json::Null) => Ok(&[]),
+        Some(Json::Array(items)) => Ok(items),
+        Some(_) => Err(TeamError::Shape(demand)),
+    }
+}

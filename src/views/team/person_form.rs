@@ -1,0 +1,153 @@
+//! The dialog in which an owner changes or removes one person, and reads what that will change.
+
+use countersign_core::keys;
+use countersign_core::team::joining::Purpose;
+use countersign_core::team::{self, Device, Person, Role, Team, changes};
+
+use super::{proposed, role_options};
+use crate::prelude::*;
+use crate::state::dialogs::{Dialog, Dialogs, use_dialogs};
+use crate::state::invitations::use_invitations;
+use crate::state::store::use_store;
+use crate::state::team_changes::use_team_changes;
+use crate::ui::{Task, block, button, checkbox, choice, live, note, paragraph, safe, subheading, text_box};
+
+/// Someone who is new has no id yet.
+pub fn edit(dialogs: &Dialogs, person: Person) {
+    dialogs.person.set_value(Some(person));
+    dialogs.open.set(Some(Dialog::Person));
+}
+
+#[derive(Clone, Copy)]
+struct Form {
+    /// The team when the dialog opened. If it changes meanwhile, nothing is signed.
+    before: StoredValue<Team>,
+    id: StoredValue<String>,
+    name: RwSignal<String>,
+    role: RwSignal<String>,
+    groups: RwSignal<String>,
+    devices: RwSignal<Vec<Device>>,
+    new_key: RwSignal<String>,
+    is_leaving: RwSignal<bool>,
+}
+
+pub fn person_form() -> AnyView {
+    let dialogs = use_dialogs();
+    let team_changes = use_team_changes();
+    let (Some(person), Some(before)) = (dialogs.person.get_value(), use_store().peek(|fold| fold.team().cloned())) else {
+        return ().into_any();
+    };
+    let is_new = person.id.is_empty();
+    let form = Form {
+        before: StoredValue::new(before),
+        id: StoredValue::new(person.id),
+        name: RwSignal::new(person.name),
+        role: RwSignal::new(person.role.word().to_owned()),
+        groups: RwSignal::new(person.groups.join(", ")),
+        devices: RwSignal::new(person.devices.clone()),
+        new_key: RwSignal::default(),
+        is_leaving: RwSignal::default(),
+    };
+    let task = Task::default();
+    let sign = move || {
+        let (before, after) = (form.before.get_value(), untrack(|| form.after()));
+        task.run(async move {
+            team_changes.change(&before, &after?).await?;
+            dialogs.open.set(None);
+            Ok(())
+        });
+    };
+
+    let mut content = vec![
+        text_box("Name", "", form.name),
+        choice("Role", role_options(), form.role),
+        text_box("Groups", "such as finance, platform", form.groups),
+        subheading("Devices"),
+    ];
+    content.extend(person.devices.into_iter().map(|device| form.device_box(device)));
+    content.push(text_box("Add an extension's public key", "npub1…", form.new_key));
+    if !is_new {
+        content.push(form.link_button(task));
+        let label = "Remove this person from the team".into_any();
+        content.push(checkbox(label, move || form.is_leaving.get(), move |on| form.is_leaving.set(on)));
+    }
+    content.extend([subheading("What you will sign"), live(move || form.preview()), task.status()]);
+    content.push(block("buttons", vec![button("primary", "Sign the change", sign)]));
+    content.into_any()
+}
+
+impl Form {
+    fn after(self) -> Result<Team, String> {
+        let before = self.before.get_value();
+        let mut id = self.id.get_value();
+        let after = if self.is_leaving.get() {
+            before.without(&id)
+        } else {
+            let mut devices = self.devices.get();
+            if !self.new_key.read().trim().is_empty() {
+                let key = keys::parse(&self.new_key.read()).map_err(|error| format!("Check the key: {error}."))?;
+                devices.push(Device { key, label: "Extension".into() });
+            }
+            if id.is_empty() {
+                id = team::id_from(&devices.first().ok_or("Give their public key.")?.key);
+                if before.person_with_id(&id).is_some() {
+                    return Err("That key is someone's already.".into());
+                }
+            }
+            let name = self.name.read().trim().to_owned();
+            if name.is_empty() {
+                return Err("Give a name.".into());
+            }
+            let role = Role::from_word(&self.role.read()).unwrap_or(Role::Viewer);
+            before.with(Person { id, name, role, groups: self.groups(), devices })
+        };
+        // Read back, it is exactly what everyone will see once it is signed.
+        Team::read(&after.json()).map_err(|error| error.to_string())
+    }
+
+    fn groups(self) -> Vec<String> {
+        let typed = self.groups.read();
+        let names = typed.split([',', ';']).map(str::trim);
+        names.filter(|name| !name.is_empty()).map(str::to_owned).collect()
+    }
+
+    fn preview(self) -> AnyView {
+        let changes = match self.after() {
+            Ok(after) => changes::between(Some(&self.before.read_value()), &after),
+            Err(cause) => return note("warning", safe(&cause)),
+        };
+        let aside = match self.is_leaving.get() {
+            _ if changes.is_empty() => "Nothing has changed yet.",
+            true => "Their past decisions still stand. An approval of theirs that no agent has used yet stops working.",
+            false => "",
+        };
+        vec![proposed(&changes), paragraph("muted", aside)].into_any()
+    }
+
+    /// A device stays while its box is ticked.
+    fn device_box(self, device: Device) -> AnyView {
+        let key = device.key;
+        let label = safe(&device.name());
+        let has_it = move || self.devices.read().iter().any(|held| held.key == key);
+        checkbox(label, has_it, move |keeps| {
+            let mut devices = self.devices.write();
+            devices.retain(|held| held.key != key);
+            devices.extend(keeps.then(|| device.clone()));
+        })
+    }
+
+    fn link_button(self, task: Task) -> AnyView {
+        let invitations = use_invitations();
+        let dialogs = use_dialogs();
+        let make = move || {
+            let id = self.id.get_value();
+            task.run(async move {
+                invitations.make_link(Purpose::Device, &id).await?;
+                dialogs.open.set(None);
+                Ok(())
+            });
+        };
+        let button = invitations.are_offered().then(|| button("", "Make a link for a new device", make));
+        block("buttons", button.into_iter().collect())
+    }
+}
