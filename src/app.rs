@@ -6,10 +6,10 @@ use countersign_core::feed::{PageMessage, WorkerMessage};
 use countersign_core::relay::Phase;
 use web_sys::{HtmlElement, Worker};
 
-use crate::prelude::*;
 use crate::platform::browser;
 use crate::platform::notifier::Notifier;
 use crate::platform::worker::{Incoming, WorkerLink};
+use crate::prelude::*;
 use crate::state::account::Account;
 use crate::state::announcer::Announcer;
 use crate::state::api::Api;
@@ -135,7 +135,14 @@ pub fn make_contexts(
         send_queue,
         announcer,
     });
-    let sessions = lasting.add(|| Sessions { deployment, worker, store, account, prompts, send_queue });
+    let sessions = lasting.add(|| Sessions {
+        deployment,
+        worker,
+        store,
+        account,
+        prompts,
+        send_queue,
+    });
     let invitations = lasting.add(|| Invitations {
         sessions,
         store,

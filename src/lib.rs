@@ -8,6 +8,7 @@
 //! - `app` makes the contexts and wires them together, and `start` mounts the page.
 
 mod app;
+mod element;
 mod platform;
 mod prelude;
 mod signer;

@@ -8,10 +8,10 @@ use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{HtmlElement, Worker};
 
-use crate::prelude::*;
 use crate::app;
 use crate::platform::notifier::Notifier;
 use crate::platform::{browser, storage, time};
+use crate::prelude::*;
 use crate::state::address::AddressShare;
 use crate::state::deployment::Deployment;
 use crate::views::{BadSettings, Door, Setup, Shell, entrance};
@@ -72,10 +72,10 @@ pub async fn mount(mounting: Mounting) -> Mounted {
     }));
     let root = mounting.root();
     let folder = mounting.folder();
-    let refuse = |error| show(root.clone(), || view! { <BadSettings error /> }.into_any());
+    let refuse = |error| show(root.clone(), || view! { <BadSettings error /> });
     let set_up = || {
         let folder = folder.clone();
-        show(root.clone(), || view! { <Setup folder /> }.into_any())
+        show(root.clone(), || view! { <Setup folder /> })
     };
 
     let (text, setup_folder) = match find_settings(&mounting).await {
@@ -109,7 +109,7 @@ pub async fn mount(mounting: Mounting) -> Mounted {
     time::sleep(0).await;
     let page = move || {
         wiring.run(text);
-        view! { <Shell /> }.into_any()
+        view! { <Shell /> }
     };
     contexts.with(|| show(root, page))
 }

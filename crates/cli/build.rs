@@ -57,6 +57,8 @@ fn build_page(root: &Path) {
         "public",
         "index.html",
         "crates/core/src",
+        "crates/reactive/src",
+        "crates/view/src",
         "crates/worker/src",
     ] {
         println!("cargo::rerun-if-changed={}", root.join(source).display());

@@ -32,7 +32,11 @@ impl ApiCall {
             url: &self.url,
             body: self.body.as_deref().unwrap_or_default(),
         };
-        let nonce = format!("{}-{}", time::millis(), (js_sys::Math::random() * 1e15) as u64);
+        let nonce = format!(
+            "{}-{}",
+            time::millis(),
+            (js_sys::Math::random() * 1e15) as u64
+        );
         call.draft(&nonce, time::now())
     }
 

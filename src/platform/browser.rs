@@ -80,14 +80,20 @@ pub fn drop_fragment() {
 }
 
 pub fn fill_with_random(bytes: &mut [u8]) {
-    let filled = window().crypto().and_then(|crypto| crypto.get_random_values_with_u8_array(bytes));
+    let filled = window()
+        .crypto()
+        .and_then(|crypto| crypto.get_random_values_with_u8_array(bytes));
     filled.expect("browsers have a source of randomness");
 }
 
 /// What a person would call this device.
 pub fn device_name() -> &'static str {
     let agent = window().navigator().user_agent().unwrap_or_default();
-    if agent.contains("Mobi") { "Phone" } else { "Computer" }
+    if agent.contains("Mobi") {
+        "Phone"
+    } else {
+        "Computer"
+    }
 }
 
 /// The address and host of an `http(s)` link, as the browser will read it.

@@ -5,8 +5,8 @@ use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{Notification, NotificationOptions};
 
-use crate::prelude::*;
 use super::browser;
+use crate::prelude::*;
 
 pub struct Notice {
     pub title: String,

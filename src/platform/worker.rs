@@ -12,8 +12,8 @@ use futures::channel::oneshot;
 use wasm_bindgen::prelude::*;
 use web_sys::{MessageChannel, MessageEvent, Worker};
 
-use crate::prelude::*;
 use super::browser;
+use crate::prelude::*;
 
 pub enum Incoming {
     /// A batch of verified events.

@@ -13,8 +13,8 @@ use futures::future::LocalBoxFuture;
 use crate::platform::storage;
 use nip07::Extension;
 pub use passkey::Passkey;
-pub use recovery::new_recovery_key;
 use recovery::RecoveryKey;
+pub use recovery::new_recovery_key;
 
 /// How someone signs.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

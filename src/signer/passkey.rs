@@ -34,7 +34,11 @@ pub struct Passkey {
 
 impl Passkey {
     pub fn existing(credential: String, account: Option<PublicKey>) -> Self {
-        Self { credential: credential.into(), account, secret: OnceCell::new() }
+        Self {
+            credential: credential.into(),
+            account,
+            secret: OnceCell::new(),
+        }
     }
 
     /// `name` is what the device lists it as.
@@ -65,21 +69,30 @@ impl Passkey {
         set(options, "challenge", &random_bytes());
         let call = parse("{}");
         set(&call, "publicKey", options);
-        let open_prompt = ClosedOnDrop(AbortController::new().map_err(|_| SignerError::NoPasskeysHere)?);
+        let open_prompt =
+            ClosedOnDrop(AbortController::new().map_err(|_| SignerError::NoPasskeysHere)?);
         set(&call, "signal", &open_prompt.0.signal());
 
         let credentials = property(&window().navigator(), "credentials");
         let promise = invoke(&credentials, method, &call).ok_or(SignerError::NoPasskeysHere)?;
-        let credential = JsFuture::from(Promise::resolve(&promise)).await.map_err(|error| {
-            match property(&error, "name").as_string().as_deref() {
-                Some("SecurityError" | "NotSupportedError" | "TypeError") => SignerError::NoPasskeysHere,
-                Some("NotAllowedError") => SignerError::PasskeyNotUsed,
-                _ => SignerError::Declined(browser::describe(&error)),
-            }
-        })?;
+        let credential = JsFuture::from(Promise::resolve(&promise))
+            .await
+            .map_err(
+                |error| match property(&error, "name").as_string().as_deref() {
+                    Some("SecurityError" | "NotSupportedError" | "TypeError") => {
+                        SignerError::NoPasskeysHere
+                    }
+                    Some("NotAllowedError") => SignerError::PasskeyNotUsed,
+                    _ => SignerError::Declined(browser::describe(&error)),
+                },
+            )?;
         let id = Uint8Array::new(&property(&credential, "rawId")).to_vec();
         self.credential.replace(faster_hex::hex_string(&id));
-        let results = invoke(&credential, "getClientExtensionResults", &JsValue::UNDEFINED);
+        let results = invoke(
+            &credential,
+            "getClientExtensionResults",
+            &JsValue::UNDEFINED,
+        );
         Ok(property(&results.unwrap_or_default(), "prf"))
     }
 
@@ -105,7 +118,9 @@ impl Unlock for Passkey {
         Box::pin(async {
             let secret = derive(&self.prompt("get", &self.options_for_use()).await?)?;
             match secret.public_key()? {
-                key if self.account.is_some_and(|account| account != key) => Err(SignerError::OtherKey(key)),
+                key if self.account.is_some_and(|account| account != key) => {
+                    Err(SignerError::OtherKey(key))
+                }
                 _ => Ok(secret),
             }
         })
@@ -151,7 +166,11 @@ fn set(object: &JsValue, name: &str, value: &JsValue) {
 }
 
 fn invoke(object: &JsValue, method: &str, argument: &JsValue) -> Option<JsValue> {
-    property(object, method).dyn_into::<Function>().ok()?.call1(object, argument).ok()
+    property(object, method)
+        .dyn_into::<Function>()
+        .ok()?
+        .call1(object, argument)
+        .ok()
 }
 
 fn random_bytes() -> Uint8Array {

@@ -20,7 +20,8 @@ impl Unlock for RecoveryKey {
     }
 
     fn unlock(&self) -> LocalBoxFuture<'_, Result<Secret, SignerError>> {
-        let pasted = window().prompt_with_message("Paste your recovery key. It is used once, and not stored.");
+        let pasted = window()
+            .prompt_with_message("Paste your recovery key. It is used once, and not stored.");
         let pasted = Zeroizing::new(pasted.ok().flatten().unwrap_or_default());
         let secret = Secret::made_by(&|bytes| {
             *bytes = keys::from_nsec(&pasted).ok_or(SignerError::NoRecoveryKey)?;

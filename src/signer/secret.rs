@@ -16,7 +16,9 @@ const STACK_BYTES: usize = 32 * 1024;
 pub struct Secret(Box<Zeroizing<[u8; 32]>>);
 
 impl Secret {
-    pub fn made_by(make: &dyn Fn(&mut [u8; 32]) -> Result<(), SignerError>) -> Result<Self, SignerError> {
+    pub fn made_by(
+        make: &dyn Fn(&mut [u8; 32]) -> Result<(), SignerError>,
+    ) -> Result<Self, SignerError> {
         let mut bytes = Box::new(Zeroizing::new([0; 32]));
         without_traces(&mut || make(&mut bytes))?;
         Ok(Self(bytes))

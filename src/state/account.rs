@@ -3,9 +3,9 @@
 use countersign_core::PublicKey;
 use countersign_core::team::Role;
 
-use crate::prelude::*;
 use super::store::{PanelRegistry, Topic};
 use crate::platform::storage;
+use crate::prelude::*;
 use crate::signer::Method;
 
 pub struct Account {
@@ -49,7 +49,9 @@ impl Account {
 
     fn with_role(&self, role: Role) -> Option<PublicKey> {
         let key = self.get()?;
-        self.store.read(&[Topic::Team], |fold| fold.is_at_least(role, &key)).then_some(key)
+        self.store
+            .read(&[Topic::Team], |fold| fold.is_at_least(role, &key))
+            .then_some(key)
     }
 
     pub fn method(&self) -> Method {
@@ -95,7 +97,8 @@ impl Account {
         if let Some(key) = &key {
             storage::adopt_old_drafts(key);
         }
-        self.method.set_value(key.as_ref().map(Method::of).unwrap_or_default());
+        self.method
+            .set_value(key.as_ref().map(Method::of).unwrap_or_default());
         self.key.set(key);
     }
 }

@@ -6,13 +6,13 @@ use countersign_core::fold::Role;
 use countersign_core::json::Json;
 use countersign_core::{Event, keys};
 
-use crate::prelude::*;
 use super::account::Account;
 use super::deployment::Deployment;
 use super::prompts::{PromptError, Prompts, Purpose};
 use super::store::PanelRegistry;
 use crate::platform::api_call::ApiCall;
 use crate::platform::http::{HttpError, rows};
+use crate::prelude::*;
 
 pub struct Api {
     deployment: &'static Deployment,
@@ -98,7 +98,9 @@ impl Api {
         rest: &str,
         body: Option<Json>,
     ) -> Result<Json, ApiError> {
-        let call = self.deployment.api_call(&format!("governance/{route}{rest}"), body);
+        let call = self
+            .deployment
+            .api_call(&format!("governance/{route}{rest}"), body);
         let reply = call.send(Some(&self.authorize(&call).await?)).await;
 
         // Under a route that takes an id or a key, 404 may only mean that there is no such record.
@@ -127,7 +129,10 @@ impl Api {
 
     async fn authorize(&self, call: &ApiCall) -> Result<Event, ApiError> {
         let account = self.account.get_untracked();
-        let signed = self.prompts.sign_for(Purpose::ApiCall, &|| call.draft(), account).await;
+        let signed = self
+            .prompts
+            .sign_for(Purpose::ApiCall, &|| call.draft(), account)
+            .await;
         signed.map_err(ApiError::Prompt)
     }
 }

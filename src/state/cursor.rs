@@ -3,12 +3,12 @@
 use countersign_core::EventId;
 use countersign_core::protocol::decision::Action;
 
-use crate::prelude::*;
 use super::drafts::Drafts;
 use super::focus::Focus;
 use super::navigation::Navigation;
 use super::selection::{Selection, is_pending};
 use super::store::PanelRegistry;
+use crate::prelude::*;
 
 pub struct Cursor {
     pub store: &'static PanelRegistry,

@@ -11,7 +11,6 @@ use countersign_core::relay::{Phase, TooLarge};
 use countersign_core::{Draft, EventId, PublicKey, Seconds};
 use futures::future::{AbortHandle, Abortable};
 
-use crate::prelude::*;
 use super::account::Account;
 use super::announcer::Announcer;
 use super::deployment::Deployment;
@@ -24,6 +23,7 @@ use super::send_queue::SendQueue;
 use super::store::{PanelRegistry, Topic};
 use crate::platform::time;
 use crate::platform::worker::WorkerLink;
+use crate::prelude::*;
 use crate::signer::Method;
 
 pub const TOO_SOON: &str = "This had only just appeared. Read it, and press the keys again.";
@@ -93,7 +93,13 @@ impl Decisions {
         self.decide_in_turn(request, answer, place, None).await
     }
 
-    pub async fn decide_in_turn(&self, request: Arc<Request>, answer: Answer, place: Place, turn: Option<&Turn>) -> bool {
+    pub async fn decide_in_turn(
+        &self,
+        request: Arc<Request>,
+        answer: Answer,
+        place: Place,
+        turn: Option<&Turn>,
+    ) -> bool {
         let prepare = |fold: &Fold, signing: Signing, earliest: Seconds| {
             fold.may_decide(&request, &answer.proposal(), &Signing { place, ..signing })?;
             Ok(answer.draft(&request, request.date_for_answer(earliest)))
@@ -249,7 +255,11 @@ impl Decisions {
         }
         let draft = self.check(submission, admin, is_offline)?;
         self.check_size(&draft)?;
-        let event = self.prompts.sign(turn, &draft, Some(admin)).await.map_err(NotSigned::Prompt)?;
+        let event = self
+            .prompts
+            .sign(turn, &draft, Some(admin))
+            .await
+            .map_err(NotSigned::Prompt)?;
         drop(own_turn);
         if !looks_up_first {
             self.look_up(submission).await?;
@@ -262,7 +272,10 @@ impl Decisions {
     async fn look_up(&self, submission: &Submission<'_>) -> Result<(), NotSigned> {
         if self.store.phase.get_untracked() != Phase::Live {
             let relays = self.deployment.settings.relays.clone();
-            self.worker.refresh(relays, submission.address, submission.target).await.map_err(NotSigned::NotChecked)?;
+            self.worker
+                .refresh(relays, submission.address, submission.target)
+                .await
+                .map_err(NotSigned::NotChecked)?;
         }
         let ids = [submission.target].into_iter().chain(submission.supersedes);
         self.hosts.mark_lost(ids.collect()).await;

@@ -3,10 +3,10 @@
 use countersign_core::json::Json;
 use countersign_core::settings::Settings;
 
-use crate::prelude::*;
 use super::address::AddressShare;
 use crate::platform::api_call::ApiCall;
 use crate::platform::browser;
+use crate::prelude::*;
 
 pub struct Deployment {
     pub settings: Settings,
@@ -19,7 +19,11 @@ pub struct Deployment {
 
 impl Deployment {
     pub fn api_call(&self, route: &str, body: Option<Json>) -> ApiCall {
-        ApiCall::new(self.settings.api.as_deref().unwrap_or_default(), route, body)
+        ApiCall::new(
+            self.settings.api.as_deref().unwrap_or_default(),
+            route,
+            body,
+        )
     }
 
     /// A site that frames the page without leave. It could lay its own page over ours, and trick an admin into a click.

@@ -3,9 +3,9 @@
 use countersign_core::protocol::decision::Action;
 use countersign_core::{EventId, PublicKey};
 
-use crate::prelude::*;
 use super::account::Account;
 use crate::platform::storage;
+use crate::prelude::*;
 
 const STARTED: &str = "started";
 

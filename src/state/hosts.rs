@@ -10,12 +10,12 @@ use countersign_core::settings::{Settings, Trusted};
 use countersign_core::{Event, EventId, Millis, PublicKey, keys, text};
 use leptos::task::spawn_local;
 
-use crate::prelude::*;
 use super::api::Api;
 use super::store::PanelRegistry;
 use crate::platform::http::{self, HttpError, rows};
 use crate::platform::time;
 use crate::platform::worker::WorkerLink;
+use crate::prelude::*;
 
 const RELOAD_EVERY: Millis = 60_000;
 /// However many events come from an agent that is not listed, the list is not fetched more often than this.
@@ -157,7 +157,10 @@ impl Hosts {
 
     /// Whether the API is our own server's.
     pub fn has_own_api(&self) -> bool {
-        self.settings.api.as_ref().is_some_and(|api| self.is_own_server(api))
+        self.settings
+            .api
+            .as_ref()
+            .is_some_and(|api| self.is_own_server(api))
     }
 
     fn has_compared(&self) -> bool {
@@ -229,7 +232,9 @@ impl Hosts {
             .clone();
         let is_new = |admin| !first.contains(admin) && !self.settings.trust.admins.admits(admin);
         let has_new_team = about.text("team").is_some() && self.settings.trust.team.is_none();
-        self.store.has_old_settings.set(has_new_team || admins.iter().any(is_new));
+        self.store
+            .has_old_settings
+            .set(has_new_team || admins.iter().any(is_new));
     }
 
     /// Where a relay's public routes are: under `api` if the relay is too, as behind a proxy, and else at its origin.

@@ -40,7 +40,10 @@ pub struct Joiner {
 impl Joiner {
     fn read(row: &Json) -> Option<Self> {
         Some(Self {
-            device: Device { key: keys::from_hex(row.text("pubkey")?)?, label: row.text("device")?.to_owned() },
+            device: Device {
+                key: keys::from_hex(row.text("pubkey")?)?,
+                label: row.text("device")?.to_owned(),
+            },
             name: row.text("name")?.to_owned(),
             role: Role::from_word(row.text("role")?)?,
             person: row.text("person").map(str::to_owned),
@@ -103,21 +106,35 @@ impl Invitations {
     }
 
     pub async fn decline(&self, key: PublicKey) -> Result<(), String> {
-        self.sessions.call("decline", Some(Json::object([("pubkey", key.to_hex().into())]))).await?;
-        self.joiners.write().retain(|joiner| joiner.device.key != key);
+        self.sessions
+            .call(
+                "decline",
+                Some(Json::object([("pubkey", key.to_hex().into())])),
+            )
+            .await?;
+        self.joiners
+            .write()
+            .retain(|joiner| joiner.device.key != key);
         Ok(())
     }
 
     pub fn ask_who_waits_if_due(&'static self) {
         let is_watching = self.navigation.screen.get_untracked() == Screen::Team;
         let pause = if is_watching { WATCHING } else { ELSEWHERE };
-        let may_ask = self.are_offered() && untrack(|| self.account.owner().is_some() && !self.lacks_session.get());
+        let may_ask = self.are_offered()
+            && untrack(|| self.account.owner().is_some() && !self.lacks_session.get());
         if !may_ask || self.last_asked.get_value() + pause > time::millis() {
             return;
         }
         self.last_asked.set_value(time::millis());
         spawn_local(async move {
-            match self.sessions.deployment.api_call("team/joiners", None).send(None).await {
+            match self
+                .sessions
+                .deployment
+                .api_call("team/joiners", None)
+                .send(None)
+                .await
+            {
                 Ok(reply) => self.note_joiners(&reply),
                 Err(HttpError::Status(401, _)) => self.lacks_session.set(true),
                 Err(_) => {}
@@ -133,11 +150,15 @@ impl Invitations {
     }
 
     fn note_joiners(&self, reply: &Json) {
-        let joiners: Vec<Joiner> = rows(reply, "joiners").iter().filter_map(Joiner::read).collect();
+        let joiners: Vec<Joiner> = rows(reply, "joiners")
+            .iter()
+            .filter_map(Joiner::read)
+            .collect();
         let before = self.joiners.get_untracked();
         // Someone has used a link, and most likely the one on screen.
         if joiners.iter().any(|joiner| !before.contains(joiner)) {
-            self.link.update(|link| _ = link.take_if(|link| link.purpose != Purpose::Agent));
+            self.link
+                .update(|link| _ = link.take_if(|link| link.purpose != Purpose::Agent));
         }
         if joiners != before {
             self.joiners.set(joiners);

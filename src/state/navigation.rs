@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use countersign_core::{EventId, Millis};
 
-use crate::prelude::*;
 use super::address::AddressShare;
 use super::route::{Route, Screen};
 use crate::platform::time;
+use crate::prelude::*;
 
 /// Browsers refuse an address that changes too often, some after 100 times in 30 s. So after a burst of small
 /// steps, the address follows the page at this pace.

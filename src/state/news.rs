@@ -7,7 +7,6 @@ use countersign_core::relay::Phase;
 use countersign_core::verified::VerifiedEvent;
 use countersign_core::{EventId, Millis, PublicKey, keys, text};
 
-use crate::prelude::*;
 use super::announcer::Announcer;
 use super::deployment::Deployment;
 use super::navigation::Navigation;
@@ -17,6 +16,7 @@ use super::selection::is_pending;
 use super::store::PanelRegistry;
 use crate::platform::notifier::{Notice, Notifier};
 use crate::platform::time;
+use crate::prelude::*;
 
 /// A burst must not bury the desktop. Past this many in a window, the rest wait for the next, as one notification.
 const MAX_IN_WINDOW: usize = 5;

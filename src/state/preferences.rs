@@ -1,8 +1,7 @@
 //! How the viewer likes the page. The browser keeps these.
 
-
-use crate::prelude::*;
 use crate::platform::storage;
+use crate::prelude::*;
 
 pub struct Preferences {
     pub single_keys_off: Switch,

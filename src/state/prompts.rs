@@ -12,12 +12,12 @@ use futures::future::{AbortHandle, Abortable};
 use futures::lock::{Mutex, OwnedMutexGuard};
 use leptos::task::spawn_local;
 
-use crate::prelude::*;
 use super::account::Account;
 use super::deployment::Deployment;
 use super::store::PanelRegistry;
 use crate::platform::time;
 use crate::platform::worker::WorkerLink;
+use crate::prelude::*;
 use crate::signer::{Method, Signer, SignerError};
 
 const WHICH_ACCOUNT: &str = "This tells the page which account you use. It is sent nowhere.";
@@ -102,11 +102,15 @@ impl Prompts {
 
     /// A turn for the signed-in account's signer.
     pub async fn turn(&self) -> Turn {
-        self.turn_for(self.account.method().signer(self.account.get_untracked())).await
+        self.turn_for(self.account.method().signer(self.account.get_untracked()))
+            .await
     }
 
     pub async fn turn_for(&self, signer: Box<dyn Signer>) -> Turn {
-        Turn { signer, _guard: self.turn.clone().lock_owned().await }
+        Turn {
+            signer,
+            _guard: self.turn.clone().lock_owned().await,
+        }
     }
 
     /// One turn for a whole bulk review, where that saves touches. An extension prompts for each signature anyway.
@@ -120,7 +124,11 @@ impl Prompts {
     /// After an account switch, nos2x goes on naming its first key until a reload, and signs with the new one. So
     /// where a key is named again and cannot be what the person wants, a signature settles it.
     pub async fn public_key(&self, turn: &Turn) -> Result<PublicKey, PromptError> {
-        let key = turn.signer.public_key().await.map_err(PromptError::Signer)?;
+        let key = turn
+            .signer
+            .public_key()
+            .await
+            .map_err(PromptError::Signer)?;
         if turn.signer.method() != Method::Extension {
             return Ok(key);
         }

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use countersign_core::redraw::{INTERVAL, Schedule, Step};
 
-use crate::prelude::*;
 use crate::platform::time;
+use crate::prelude::*;
 
 #[derive(Clone, Copy, Default)]
 pub struct Redraw(StoredValue<Schedule>);

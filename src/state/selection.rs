@@ -5,8 +5,8 @@ use std::sync::Arc;
 use countersign_core::EventId;
 use countersign_core::fold::{Fold, RequestState};
 
-use crate::prelude::*;
 use super::store::{PanelRegistry, Topic};
+use crate::prelude::*;
 
 /// As many as can be read through in one review.
 pub const MAX_SELECTED: usize = 200;

@@ -6,13 +6,13 @@ use countersign_core::relay::Reply;
 use countersign_core::{EventId, PublicKey, Seconds, keys};
 use leptos::task::spawn_local;
 
-use crate::prelude::*;
 use super::announcer::Announcer;
 use super::drafts::Drafts;
 use super::hosts::Hosts;
 use super::store::PanelRegistry;
 use crate::platform::time;
 use crate::platform::worker::WorkerLink;
+use crate::prelude::*;
 
 pub struct SendQueue {
     pub outbox: RwSignal<Outbox>,
@@ -65,10 +65,28 @@ impl SendQueue {
 
     /// Forgets the entries that a relay has taken. The unsent ones stay.
     pub async fn forget_taken(&self) {
-        let is_taken = |entry: &&Entry| entry.replies().iter().any(|(_, reply)| *reply == Reply::Accepted);
-        let taken = self.outbox.read_untracked().entries().iter().filter(is_taken).map(|entry| entry.decision.id).collect::<Vec<_>>();
+        let is_taken = |entry: &&Entry| {
+            entry
+                .replies()
+                .iter()
+                .any(|(_, reply)| *reply == Reply::Accepted)
+        };
+        let taken = self
+            .outbox
+            .read_untracked()
+            .entries()
+            .iter()
+            .filter(is_taken)
+            .map(|entry| entry.decision.id)
+            .collect::<Vec<_>>();
         for id in taken {
-            let _ = self.worker.run(Job::Keep { id: id.to_hex(), entry: None }).await;
+            let _ = self
+                .worker
+                .run(Job::Keep {
+                    id: id.to_hex(),
+                    entry: None,
+                })
+                .await;
         }
     }
 

@@ -38,8 +38,14 @@ impl Sessions {
 
     pub async fn sign_in(&self, method: Method) -> Result<(), String> {
         let turn = self.prompts.turn_for(method.signer(None)).await;
-        let key = self.prompts.public_key(&turn).await.map_err(|error| error.to_string())?;
-        let is_unknown = self.store.peek(|fold| fold.team().is_some_and(|team| team.person(&key).is_none()));
+        let key = self
+            .prompts
+            .public_key(&turn)
+            .await
+            .map_err(|error| error.to_string())?;
+        let is_unknown = self
+            .store
+            .peek(|fold| fold.team().is_some_and(|team| team.person(&key).is_none()));
         if is_unknown && matches!(method, Method::Passkey(_)) {
             self.prompts.unknown_device.set(Some(key));
             return Ok(());
@@ -55,9 +61,15 @@ impl Sessions {
 
     async fn open(&self, turn: &Turn) -> Result<(), String> {
         let call = self.deployment.api_call("session", Some(Json::object([])));
-        let signed = self.prompts.sign_in_turn(turn, Purpose::ApiCall, &call.draft(), None).await;
+        let signed = self
+            .prompts
+            .sign_in_turn(turn, Purpose::ApiCall, &call.draft(), None)
+            .await;
         let signed = signed.map_err(|error| error.to_string())?;
-        call.send(Some(&signed)).await.map(drop).map_err(|error| error.in_its_own_words())
+        call.send(Some(&signed))
+            .await
+            .map(drop)
+            .map_err(|error| error.in_its_own_words())
     }
 
     /// Calls a route under `/api/team/`, and opens a session first if there is none. Only a click may do that.
@@ -73,9 +85,15 @@ impl Sessions {
 
     pub async fn sign_out(&self) -> Result<(), String> {
         if self.are_offered() {
-            let ended = self.deployment.api_call("session/end", Some(Json::object([]))).send(None).await;
+            let ended = self
+                .deployment
+                .api_call("session/end", Some(Json::object([])))
+                .send(None)
+                .await;
             if self.is_private() {
-                ended.map_err(|error| format!("You are still signed in. {}", error.in_its_own_words()))?;
+                ended.map_err(|error| {
+                    format!("You are still signed in. {}", error.in_its_own_words())
+                })?;
             }
         }
         self.account.set(None);
@@ -97,7 +115,12 @@ impl Sessions {
     }
 
     /// A private server asks for a signature only where it finds no session: it has ended, or its person is removed.
-    pub fn answer_challenge(&'static self, relay: String, created_at: Seconds, tags: Vec<Vec<String>>) {
+    pub fn answer_challenge(
+        &'static self,
+        relay: String,
+        created_at: Seconds,
+        tags: Vec<Vec<String>>,
+    ) {
         spawn_local(async move {
             if self.is_private()
                 && let Ok(session) = self.deployment.api_call("session", None).send(None).await

@@ -12,9 +12,9 @@ use countersign_core::settings::Trust;
 use countersign_core::verified::VerifiedEvent;
 use countersign_reactive::unsubscribe_on_cleanup;
 
-use crate::prelude::*;
 use super::trends::Trends;
 use crate::platform::time;
+use crate::prelude::*;
 
 #[derive(Clone, Copy)]
 pub enum Topic {

@@ -42,7 +42,10 @@ impl NotTaken {
     fn words(self) -> String {
         match self {
             Self::Refused(words) => format!("The server refused the change: {words}."),
-            Self::NoAnswer => "The server has not confirmed the change. Trying again sends the same one first.".into(),
+            Self::NoAnswer => {
+                "The server has not confirmed the change. Trying again sends the same one first."
+                    .into()
+            }
         }
     }
 }
@@ -60,7 +63,10 @@ impl TeamChanges {
         let mut refusals = 0;
         loop {
             self.store.advance_clock();
-            if self.store.peek(|fold| fold.team() != Some(before) && fold.team() != Some(after)) {
+            if self
+                .store
+                .peek(|fold| fold.team() != Some(before) && fold.team() != Some(after))
+            {
                 return Err(CHANGED_MEANWHILE.into());
             }
             let next = self.store.peek(|fold| fold.next_version(after));
@@ -91,24 +97,51 @@ impl TeamChanges {
         if first == *wanted {
             return Ok(root);
         }
-        self.sign_and_publish(&turn, wanted, Some(Link { root, previous: root })).await
+        self.sign_and_publish(
+            &turn,
+            wanted,
+            Some(Link {
+                root,
+                previous: root,
+            }),
+        )
+        .await
     }
 
-    async fn sign_and_publish(&self, turn: &Turn, team: &Team, link: Option<Link>) -> Result<EventId, String> {
+    async fn sign_and_publish(
+        &self,
+        turn: &Turn,
+        team: &Team,
+        link: Option<Link>,
+    ) -> Result<EventId, String> {
         self.store.advance_clock();
-        let draft = self.store.peek(|fold| Version::draft(team, link, &fold.open_for(team), fold.date_for_version()));
-        let event = self.sign(turn, &draft.map_err(|error| error.to_string())?).await?;
+        let draft = self
+            .store
+            .peek(|fold| Version::draft(team, link, &fold.open_for(team), fold.date_for_version()));
+        let event = self
+            .sign(turn, &draft.map_err(|error| error.to_string())?)
+            .await?;
         self.publish(&event).await.map_err(NotTaken::words)?;
         Ok(event.id)
     }
 
     /// Sends every version to every relay again, for one that was away when the team changed.
     pub async fn send_again(&self) -> Result<(), String> {
-        let line = self.store.peek(|fold| fold.chain().map(|chain| chain.line().to_vec()));
+        let line = self
+            .store
+            .peek(|fold| fold.chain().map(|chain| chain.line().to_vec()));
         for version in line.unwrap_or_default() {
             let replies = self.replies_to(version.id, &version.raw).await;
-            if replies.iter().filter(|reply| **reply == Reply::Accepted).count() < self.deployment.settings.relays.len() {
-                return Err("A server has not taken the team's versions. Try again when all are connected.".into());
+            if replies
+                .iter()
+                .filter(|reply| **reply == Reply::Accepted)
+                .count()
+                < self.deployment.settings.relays.len()
+            {
+                return Err(
+                    "A server has not taken the team's versions. Try again when all are connected."
+                        .into(),
+                );
             }
         }
         Ok(())
@@ -120,12 +153,23 @@ impl TeamChanges {
             _ if self.store.peek(Fold::is_forked) => Err(self.store.explain(&Objection::Forked)),
             Phase::Live => Ok(()),
             Phase::Loading if server_checks => Ok(()),
-            _ => Err("The team can be changed only while the page is live, with all of its history.".into()),
+            _ => Err(
+                "The team can be changed only while the page is live, with all of its history."
+                    .into(),
+            ),
         }
     }
 
     async fn sign(&self, turn: &Turn, draft: &Draft) -> Result<Event, String> {
-        let signed = self.prompts.sign_in_turn(turn, Purpose::TeamChange, draft, self.account.get_untracked()).await;
+        let signed = self
+            .prompts
+            .sign_in_turn(
+                turn,
+                Purpose::TeamChange,
+                draft,
+                self.account.get_untracked(),
+            )
+            .await;
         let event = signed.map_err(|error| error.to_string())?;
         time::sleep(team::wait_before_sending(draft, time::millis())).await;
         Ok(event)
@@ -134,7 +178,10 @@ impl TeamChanges {
     async fn replies_to(&self, id: EventId, raw: &str) -> Vec<Reply> {
         let relays = &self.deployment.settings.relays;
         self.sending.set_value((id.to_hex(), Vec::new()));
-        self.worker.send(&PageMessage::Publish { event: raw.to_owned(), relays: relays.clone() });
+        self.worker.send(&PageMessage::Publish {
+            event: raw.to_owned(),
+            relays: relays.clone(),
+        });
         let give_up_at = time::millis() + PATIENCE;
         while self.sending.read_value().1.len() < relays.len() && time::millis() < give_up_at {
             time::sleep(20).await;
@@ -149,7 +196,9 @@ impl TeamChanges {
         let is_refusal = |reply: &Reply| matches!(reply, Reply::Refused(_));
         let outcome = match replies.first() {
             _ if replies.contains(&Reply::Accepted) => Ok(()),
-            Some(Reply::Refused(words)) if replies.len() == relays && replies.iter().all(is_refusal) => {
+            Some(Reply::Refused(words))
+                if replies.len() == relays && replies.iter().all(is_refusal) =>
+            {
                 Err(NotTaken::Refused(words.clone()))
             }
             _ => return Err(NotTaken::NoAnswer),

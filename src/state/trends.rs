@@ -6,8 +6,8 @@ use countersign_core::json::Json;
 use countersign_core::protocol::Address;
 use countersign_core::protocol::definition::Schema;
 
-use crate::prelude::*;
 use crate::platform::{storage, time};
+use crate::prelude::*;
 
 const POINTS: usize = 40;
 const FIGURES_PER_PANEL: usize = 24;

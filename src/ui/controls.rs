@@ -3,10 +3,10 @@
 use countersign_core::text;
 use leptos::ev::{KeyboardEvent, MouseEvent};
 
-use crate::prelude::*;
 use super::flow::{Make, live};
 use super::icon::{Icon, icon};
 use super::text::capitalized;
+use crate::prelude::*;
 
 /// The second click of a double click may land on whatever has taken the first one's place.
 pub fn is_first_click(event: &MouseEvent) -> bool {
@@ -23,11 +23,21 @@ pub fn button(class: &'static str, label: &str, act: impl Fn() + 'static) -> Any
 }
 
 /// A button with a `data-action`, which host sites and their tests rely on.
-pub fn action_button(action: &'static str, class: &'static str, label: &str, act: impl Fn() + 'static) -> AnyView {
+pub fn action_button(
+    action: &'static str,
+    class: &'static str,
+    label: &str,
+    act: impl Fn() + 'static,
+) -> AnyView {
     any_button(Some(action), class, label.to_owned(), Box::new(act))
 }
 
-fn any_button(action: Option<&'static str>, class: &'static str, label: String, act: Box<dyn Fn()>) -> AnyView {
+fn any_button(
+    action: Option<&'static str>,
+    class: &'static str,
+    label: String,
+    act: Box<dyn Fn()>,
+) -> AnyView {
     let click = move |event| {
         if is_first_click(&event) {
             act()
@@ -38,7 +48,6 @@ fn any_button(action: Option<&'static str>, class: &'static str, label: String, 
             {label}
         </button>
     }
-    .into_any()
 }
 
 /// A button that shows only an icon.
@@ -49,7 +58,6 @@ pub fn icon_button(sign: Icon, name: &'static str, act: impl Fn(MouseEvent) + 's
                 {icon(sign)}
             </button>
         }
-        .into_any()
     }
     erased(sign, name, Box::new(act))
 }
@@ -66,7 +74,6 @@ pub fn checkbox(label: AnyView, is_on: impl Make<bool>, set: impl Fn(bool) + 'st
                 {label}
             </label>
         }
-        .into_any()
     }
     erased(label, Box::new(is_on), Box::new(set))
 }
@@ -114,7 +121,6 @@ pub fn menu(
                 {live(all)}
             </select>
         }
-        .into_any()
     }
     erased(
         text::spelled_out(name),
@@ -153,7 +159,6 @@ pub fn search_box(
                 />
             </label>
         }
-        .into_any()
     }
     erased(name, Box::new(words), Box::new(set))
 }
@@ -182,22 +187,24 @@ fn any_text_box(label: &str, hint: &str, value: RwSignal<String>, is_name: bool)
             />
         </label>
     }
-    .into_any()
 }
 
 /// A menu that always has one of its `(value, label)` chosen, with a visible label.
 pub fn choice(label: &str, options: Options, value: RwSignal<String>) -> AnyView {
     let option = move |(own, words): (String, String)| {
         let is_chosen = *value.read_untracked() == own;
-        view! { <option value=own selected=is_chosen>{text::spelled_out(&words)}</option> }.into_any()
+        view! {
+            <option value=own selected=is_chosen>
+                {text::spelled_out(&words)}
+            </option>
+        }
     };
     view! {
         <label class="field">
             <span>{label.to_owned()}</span>
-            <select on:change=move |event| value.set(event_target_value(&event))>
-                {options.into_iter().map(option).collect::<Vec<_>>()}
-            </select>
+            <select on:change=move |event| {
+                value.set(event_target_value(&event))
+            }>{options.into_iter().map(option).collect::<Vec<_>>()}</select>
         </label>
     }
-    .into_any()
 }

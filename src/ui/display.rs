@@ -2,31 +2,30 @@
 
 use countersign_core::text;
 
-use crate::prelude::*;
 use super::flow::{Make, when};
 use super::icon::{Icon, icon};
 use super::text::safe;
 use crate::platform::browser;
+use crate::prelude::*;
 
 /// A label that only screen readers get.
 pub fn unseen(label: String) -> AnyView {
-    view! { <span class="unseen">{label}</span> }.into_any()
+    view! { <span class="unseen">{label}</span> }
 }
 
 /// A word on a colour. `tone` is a class in `style/`.
 pub fn badge(tone: &str, label: &str) -> AnyView {
-    view! { <span class=format!("badge {tone}")>{text::spelled_out(label)}</span> }.into_any()
+    view! { <span class=format!("badge {tone}")>{text::spelled_out(label)}</span> }
 }
 
 /// A word in a colour, with its icon.
 pub fn state(tone: &str, sign: Icon, label: &str) -> AnyView {
     view! { <span class=format!("state {tone}")>{icon(sign)} {text::spelled_out(label)}</span> }
-        .into_any()
 }
 
 pub fn note(tone: &'static str, content: impl IntoAny) -> AnyView {
     fn erased(tone: &'static str, content: AnyView) -> AnyView {
-        view! { <div class=format!("note {tone}")>{content}</div> }.into_any()
+        view! { <div class=format!("note {tone}")>{content}</div> }
     }
     erased(tone, content.into_any())
 }
@@ -40,7 +39,6 @@ pub fn fact(label: impl IntoAny, value: impl IntoAny) -> AnyView {
                 <dd>{value}</dd>
             </div>
         }
-        .into_any()
     }
     erased(label.into_any(), value.into_any())
 }
@@ -60,26 +58,28 @@ pub fn expander<V: IntoAny>(summary: impl IntoAny, content: impl Make<V>) -> Any
                 {when(move || open.get(), content)}
             </details>
         }
-        .into_any()
     }
     erased(summary.into_any(), Box::new(move || content().into_any()))
 }
 
 /// A `div` with a class from `style/`. Leptos compiles each shape of element anew, and these share one.
 pub fn block(class: &'static str, children: Vec<AnyView>) -> AnyView {
-    view! { <div class=class>{children}</div> }.into_any()
+    view! { <div class=class>{children}</div> }
 }
 
 pub fn paragraph(class: &'static str, words: &str) -> AnyView {
-    view! { <p class=class>{safe(words)}</p> }.into_any()
+    view! { <p class=class>{safe(words)}</p> }
 }
 
 pub fn subheading(words: &'static str) -> AnyView {
-    view! { <h3>{words}</h3> }.into_any()
+    view! { <h3>{words}</h3> }
 }
 
 /// An `ol` with a class from `style/`, and the content of each item.
 pub fn list(class: &'static str, items: Vec<AnyView>) -> AnyView {
-    let items: Vec<AnyView> = items.into_iter().map(|item| view! { <li>{item}</li> }.into_any()).collect();
-    view! { <ol class=class>{items}</ol> }.into_any()
+    let items: Vec<AnyView> = items
+        .into_iter()
+        .map(|item| view! { <li>{item}</li> })
+        .collect();
+    view! { <ol class=class>{items}</ol> }
 }

@@ -2,7 +2,6 @@
 
 use crate::prelude::*;
 
-
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Icon {
     Agents,
@@ -88,5 +87,4 @@ pub fn icon(icon: Icon) -> AnyView {
             <path d=icon.path() />
         </svg>
     }
-    .into_any()
 }

@@ -6,13 +6,13 @@ use countersign_core::json::{Json, needs_quotes};
 use countersign_core::protocol::definition::{Field, FieldType};
 use countersign_core::{code, text};
 
-use crate::prelude::*;
 use super::code_view::{code_view, folded_code_view};
 use super::display::{badge, expander, fact};
 use super::flow::{pages, slice};
 use super::sideways::sideways;
 use super::text::{long, safe};
 use crate::platform::time;
+use crate::prelude::*;
 
 /// About how many values show unfolded. The rest wait behind folds, so that the page stays small.
 pub const BUDGET: usize = 240;
@@ -27,7 +27,7 @@ pub fn fields(value: &Json, declared: &[Field]) -> AnyView {
     match value {
         Json::Object(entries) if !entries.is_empty() => object(value, declared, BUDGET),
         Json::String(text) if code::is_code("", text) => code_view("Fields", text),
-        other => view! { <div class="lone">{any(other, BUDGET)}</div> }.into_any(),
+        other => view! { <div class="lone">{any(other, BUDGET)}</div> },
     }
 }
 
@@ -64,7 +64,6 @@ pub fn label(field: &Field) -> AnyView {
         {if field.label.is_empty() { safe("\"\"") } else { long(&field.label) }}
         {key}
     }
-    .into_any()
 }
 
 /// A value in the light of its declared type.
@@ -74,8 +73,7 @@ pub fn typed(value: &Json, field_type: Option<FieldType>, budget: usize) -> AnyV
             {any(value, budget)}
             " "
             <small class="mistyped">{format!("expected {}", expected.described())}</small>
-        }
-        .into_any(),
+        },
         (Some(FieldType::Timestamp), Json::Number(digits)) => {
             let date = time::date(value.as_f64().unwrap_or(0.0) as u64);
             view! {
@@ -83,7 +81,6 @@ pub fn typed(value: &Json, field_type: Option<FieldType>, budget: usize) -> AnyV
                 " "
                 <small>{digits.clone()}</small>
             }
-            .into_any()
         }
         (Some(FieldType::Int | FieldType::Float), Json::Number(digits)) if digits.len() <= 24 => {
             // The commas are drawn by the stylesheet, so a copy has the exact digits.
@@ -91,10 +88,10 @@ pub fn typed(value: &Json, field_type: Option<FieldType>, budget: usize) -> AnyV
                 .split(',')
                 .map(|group| view! { <span>{group.to_owned()}</span> })
                 .collect_view();
-            view! { <span class="number grouped">{groups}</span> }.into_any()
+            view! { <span class="number grouped">{groups}</span> }
         }
         (Some(FieldType::Enum), Json::String(word)) if word.len() <= 40 && !needs_quotes(word) => {
-            view! { <span class=format!("badge {}", tone(value))>{safe(word)}</span> }.into_any()
+            view! { <span class=format!("badge {}", tone(value))>{safe(word)}</span> }
         }
         _ => any(value, budget),
     }
@@ -120,7 +117,7 @@ pub fn tone(value: &Json) -> &'static str {
 
 pub fn any(value: &Json, budget: usize) -> AnyView {
     let token = |class: &'static str, content: AnyView| {
-        view! { <span class=class>{content}</span> }.into_any()
+        view! { <span class=class>{content}</span> }
     };
     match value {
         Json::String(text) if needs_quotes(text) => token(
@@ -129,8 +126,7 @@ pub fn any(value: &Json, budget: usize) -> AnyView {
                 "\""
                 {long(text)}
                 "\""
-            }
-            .into_any(),
+            },
         ),
         Json::String(text) => long(text),
         Json::Number(digits) => token("number", long(digits)),
@@ -218,7 +214,6 @@ fn paged(
         {move || draw(range.get())}
         {controls}
     }
-    .into_any()
 }
 
 fn object(value: &Json, declared: &[Field], budget: usize) -> AnyView {
@@ -249,7 +244,6 @@ fn object(value: &Json, declared: &[Field], budget: usize) -> AnyView {
         rows.len(),
         Box::new(move |range| {
             view! { <dl class="facts">{slice(&rows, range).iter().map(row).collect_view()}</dl> }
-                .into_any()
         }),
     )
 }
@@ -263,7 +257,6 @@ fn list(items: &[Json], budget: usize) -> AnyView {
         items.len(),
         Box::new(move |range| {
             view! { <ol class="items">{slice(&items, range).iter().map(item).collect_view()}</ol> }
-                .into_any()
         }),
     )
 }

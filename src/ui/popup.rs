@@ -3,9 +3,9 @@
 use leptos::ev::KeyboardEvent;
 use leptos::html;
 
-use crate::prelude::*;
 use super::flow::{Make, when};
 use super::icon::{Icon, icon};
+use crate::prelude::*;
 
 /// Escape closes it, and so does a click or the focus anywhere else.
 pub fn popup<V: IntoAny>(sign: Icon, label: &'static str, content: impl Make<V>) -> AnyView {
@@ -55,5 +55,4 @@ pub fn popup<V: IntoAny>(sign: Icon, label: &'static str, content: impl Make<V>)
             )}
         </div>
     }
-    .into_any()
 }

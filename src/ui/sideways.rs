@@ -2,9 +2,9 @@
 
 use leptos::html;
 
-use crate::prelude::*;
 use super::flow::when;
 use super::resize::on_resize;
+use crate::prelude::*;
 
 /// Scrolls sideways, and says so while some of its `parts` are cut off. `content` is one element.
 pub fn sideways(parts: &'static str, content: AnyView) -> AnyView {
@@ -23,5 +23,4 @@ pub fn sideways(parts: &'static str, content: AnyView) -> AnyView {
             </div>
         </div>
     }
-    .into_any()
 }

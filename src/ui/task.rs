@@ -37,6 +37,10 @@ impl Task {
             None if self.is_running.get() => note("busy", "Working…"),
             None => ().into_any(),
         };
-        view! { <div class="status" role="alert">{live(status)}</div> }.into_any()
+        view! {
+            <div class="status" role="alert">
+                {live(status)}
+            </div>
+        }
     }
 }

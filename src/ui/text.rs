@@ -20,7 +20,7 @@ pub fn safe_code(written: &str) -> AnyView {
 
 fn with_chips(written: &str, pieces: Vec<Piece>) -> AnyView {
     if let [] | [Piece::Plain(_)] = pieces[..] {
-        return view! { <bdi>{written.to_owned()}</bdi> }.into_any();
+        return view! { <bdi>{written.to_owned()}</bdi> };
     }
     let mut views = Vec::new();
     let mut rest = String::new();
@@ -28,13 +28,13 @@ fn with_chips(written: &str, pieces: Vec<Piece>) -> AnyView {
         match piece {
             Piece::Plain(plain) if at < 2 * MAX_CHIPS => views.push(plain.to_owned().into_any()),
             Piece::Hidden(label) if at < 2 * MAX_CHIPS => {
-                views.push(view! { <mark>{label}</mark> }.into_any())
+                views.push(view! { <mark>{label}</mark> })
             }
             Piece::Plain(plain) => rest.push_str(plain),
             Piece::Hidden(label) => rest.extend(["[", &label, "]"]),
         }
     }
-    view! { <bdi>{views} {(!rest.is_empty()).then_some(rest)}</bdi> }.into_any()
+    view! { <bdi>{views} {(!rest.is_empty()).then_some(rest)}</bdi> }
 }
 
 /// Shows the head and the tail of a long string, and says how much lies between.
@@ -68,7 +68,6 @@ pub fn long(written: &str) -> AnyView {
             </button>
             {safe(&written[tail_from..])}
         }
-        .into_any()
     };
     show.into_any()
 }

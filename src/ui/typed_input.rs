@@ -6,9 +6,9 @@ use countersign_core::json::Json;
 use countersign_core::protocol::definition::{Field, FieldType, TypedError};
 use countersign_core::text;
 
-use crate::prelude::*;
 use super::controls::{Options, menu};
 use super::json_view::label;
+use crate::prelude::*;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum InputError {
@@ -143,7 +143,6 @@ impl TypedInput {
                         on:input=on_input
                     />
                 }
-                .into_any()
             } else {
                 view! {
                     <input
@@ -154,7 +153,6 @@ impl TypedInput {
                         on:input=on_input
                     />
                 }
-                .into_any()
             }
         };
         view! {
@@ -167,6 +165,5 @@ impl TypedInput {
                 {aside}
             </div>
         }
-        .into_any()
     }
 }

@@ -100,7 +100,6 @@ fn group(author: PublicKey, on_page: Memo<Vec<Arc<Problem>>>) -> AnyView {
             {expander("Key", move || view! { <code>{keys::npub(&author)}</code> })}
         </section>
     }
-    .into_any()
 }
 
 fn row(problem: &Problem) -> AnyView {
@@ -128,7 +127,6 @@ fn row(problem: &Problem) -> AnyView {
             {signed_text("Signed text", problem.raw.clone())}
         </li>
     }
-    .into_any()
 }
 
 fn flaw(flaw: &Flaw) -> AnyView {

@@ -3,8 +3,8 @@
 use countersign_core::json::Json;
 use countersign_core::settings::{Settings, SettingsError};
 
-use crate::prelude::*;
 use crate::platform::{browser, storage};
+use crate::prelude::*;
 use crate::ui::{live, note, safe, text_box};
 
 #[component]

@@ -6,11 +6,33 @@ import jsQR from "jsqr";
 import { getPublicKey } from "nostr-tools";
 import { deployer, now, queue, request } from "./support/people.js";
 import { serve } from "./support/programs.js";
-import { accessibilityFaults, downloaded, figure, inState, press, row, scrollsSideways, sees, synced, until } from "./support/stage.js";
-import { confirm, createPasskey, device, joinAgent, linkFrom, linkOf, openTab, setUp, socketAs } from "./support/team.js";
+import {
+  accessibilityFaults,
+  downloaded,
+  figure,
+  inState,
+  press,
+  row,
+  scrollsSideways,
+  sees,
+  synced,
+  until,
+} from "./support/stage.js";
+import {
+  confirm,
+  createPasskey,
+  device,
+  joinAgent,
+  linkFrom,
+  linkOf,
+  openTab,
+  setUp,
+  socketAs,
+} from "./support/team.js";
 
 /** Notes each PRF output in `prfOutputs`. With `prfChange` set, the device gives another from then on. */
 function watchPrf() {
+  if (!window.PublicKeyCredential) return;
   const read = PublicKeyCredential.prototype.getClientExtensionResults;
   window.prfOutputs = [];
   PublicKeyCredential.prototype.getClientExtensionResults = function () {
@@ -33,7 +55,10 @@ function keepMemory() {
   };
 }
 
-const watching = { before: (context) => Promise.all([watchPrf, keepMemory].map((script) => context.addInitScript(script))) };
+const watching = {
+  before: (context) =>
+    Promise.all([watchPrf, keepMemory].map((script) => context.addInitScript(script))),
+};
 
 async function assertFitsAPhone(page) {
   assert.equal(await scrollsSideways(page), false);
@@ -53,14 +78,18 @@ async function scan(page) {
   return jsQR(Uint8ClampedArray.from(data), width, height)?.data;
 }
 
-const databases = (page) => page.evaluate(async () => (await indexedDB.databases()).map(({ name }) => name));
+const databases = (page) =>
+  page.evaluate(async () => (await indexedDB.databases()).map(({ name }) => name));
 
 test("set up, invite, join, ask, approve, and remove the approver", async (t) => {
   const server = await serve(t, []);
   const cto = await setUp(t, server, { context: { deviceScaleFactor: 2 } });
   await sees(cto.page, "Save a recovery key, or add a second device");
   await assertFitsAPhone(cto.page);
-  const agent = await joinAgent(t, await linkFrom(cto.page, "connect-agent"), ["--name", "Deployer"]);
+  const agent = await joinAgent(t, await linkFrom(cto.page, "connect-agent"), [
+    "--name",
+    "Deployer",
+  ]);
 
   await openTab(cto.page, "Team");
   const invitation = await linkFrom(cto.page, "invite");
@@ -87,7 +116,10 @@ test("set up, invite, join, ask, approve, and remove the approver", async (t) =>
   const approved = await asking.exit;
   assert.deepEqual([approved.code, await lead.touches()], [0, before + 1]);
   assert.match(approved.stderr, /approve by Finance lead/);
-  assert.doesNotMatch((await lead.page.innerText("body")) + (await cto.page.innerText("body")), /npub1/);
+  assert.doesNotMatch(
+    (await lead.page.innerText("body")) + (await cto.page.innerText("body")),
+    /npub1/,
+  );
 
   const waiting = agent(["ask", "--title", "Ship 2.2?"]);
   await figure(lead.page, "pending", 1);
@@ -110,7 +142,8 @@ test("set up, invite, join, ask, approve, and remove the approver", async (t) =>
   await cto.page.goto(await linkOf(waiting));
   await cto.page.click("[data-detail] [data-action=reject]");
   assert.equal((await waiting.exit).code, 1);
-  const verified = await agent(["verify", "-", "--expect", "approved"], { input: approved.stdout }).exit;
+  const verified = await agent(["verify", "-", "--expect", "approved"], { input: approved.stdout })
+    .exit;
   assert.equal(verified.code, 0, verified.stderr);
   assert.match(verified.stdout, /signed by +Finance lead/);
   assert.doesNotMatch(server.run.stderr, new RegExp(invitation.split("=")[1]));
@@ -118,7 +151,10 @@ test("set up, invite, join, ask, approve, and remove the approver", async (t) =>
 
 test("one touch signs a bulk review, and the key is then nowhere in the page", async (t) => {
   const server = await serve(t, ["--agent", deployer.key]);
-  const { page, touches } = await setUp(t, server, { ...watching, context: { viewport: { width: 1280, height: 800 } } });
+  const { page, touches } = await setUp(t, server, {
+    ...watching,
+    context: { viewport: { width: 1280, height: 800 } },
+  });
   const agent = await socketAs(t, server, deployer);
   await agent.query({ kinds: [31403] });
   const asked = queue(3, () => ({ at: now() }));
@@ -133,19 +169,29 @@ test("one touch signs a bulk review, and the key is then nowhere in the page", a
   assert.equal(await touches(), before + 1);
 
   const [{ copy }] = await page.evaluate(() => window.prfOutputs);
-  const secret = createHash("sha256").update("countersign passkey key 1").update(Buffer.from(copy)).digest();
+  const secret = createHash("sha256")
+    .update("countersign passkey key 1")
+    .update(Buffer.from(copy))
+    .digest();
   assert.equal(getPublicKey(secret), agent.events()[0].pubkey);
   const traces = await page.evaluate(
     (secrets) => {
       const asText = (bytes) => new TextDecoder("latin1").decode(Uint8Array.from(bytes));
       const memory = new TextDecoder("latin1").decode(window.wasmMemory.buffer);
       const isInBrowsersBuffer = new Uint8Array(window.prfOutputs[0].first).some(Boolean);
-      return [memory.includes("Ship r0?"), isInBrowsersBuffer, ...secrets.map((bytes) => memory.includes(asText(bytes)))];
+      return [
+        memory.includes("Ship r0?"),
+        isInBrowsersBuffer,
+        ...secrets.map((bytes) => memory.includes(asText(bytes))),
+      ];
     },
     [copy, [...secret]],
   );
   assert.deepEqual(traces, [true, false, false, false]);
-  assert.doesNotMatch(await page.evaluate(() => JSON.stringify(localStorage)), new RegExp(secret.toString("hex")));
+  assert.doesNotMatch(
+    await page.evaluate(() => JSON.stringify(localStorage)),
+    new RegExp(secret.toString("hex")),
+  );
 });
 
 test("a device without PRF is told so, and the link still works", async (t) => {

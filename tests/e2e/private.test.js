@@ -5,11 +5,31 @@ import { readFile, readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { test } from "node:test";
 import WebSocket from "ws";
-import { admin, admin2, biller, decision, deployer, member, now, owner, request, stranger } from "./support/people.js";
+import {
+  admin,
+  admin2,
+  biller,
+  decision,
+  deployer,
+  member,
+  now,
+  owner,
+  request,
+  stranger,
+} from "./support/people.js";
 import { countersign, kill, serve } from "./support/programs.js";
 import { Socket } from "./support/socket.js";
 import { figure, until } from "./support/stage.js";
-import { acme, enter, http, serveTeam, socketAs, tokenOf, version, without } from "./support/team.js";
+import {
+  acme,
+  enter,
+  http,
+  serveTeam,
+  socketAs,
+  tokenOf,
+  version,
+  without,
+} from "./support/team.js";
 
 const READING = [
   ["/api/about"],
@@ -33,11 +53,13 @@ const OWNING = [
 
 async function statuses(server, routes, caller) {
   const found = [];
-  for (const [path, json] of routes) found.push((await http(server, path, { ...caller, json })).status);
+  for (const [path, json] of routes)
+    found.push((await http(server, path, { ...caller, json })).status);
   return [...new Set(found)].sort();
 }
 
-const signIn = async (server, who) => (await http(server, "/api/session", { who, json: {} })).cookie;
+const signIn = async (server, who) =>
+  (await http(server, "/api/session", { who, json: {} })).cookie;
 
 /** A server that holds one decided request of the deployer's. */
 async function withRecord(t) {
@@ -63,7 +85,12 @@ async function openWith(t, server, headers) {
 test("each route answers only those whom it is for", async (t) => {
   const { server } = await withRecord(t);
   const removed = await signIn(server, admin2);
-  assert.equal(await (await socketAs(t, server, owner)).publish(version(without(acme, "controller"), server.line)), "ok");
+  assert.equal(
+    await (
+      await socketAs(t, server, owner)
+    ).publish(version(without(acme, "controller"), server.line)),
+    "ok",
+  );
 
   const all = [...READING, ...OWNING];
   assert.deepEqual(await statuses(server, all, {}), [401]);
@@ -77,8 +104,15 @@ test("each route answers only those whom it is for", async (t) => {
   }
   assert.deepEqual(await statuses(server, OWNING, { who: owner }), [200, 201]);
 
-  const settings = async (cookie) => (await http(server, "/community/governance/config.json", { cookie })).json();
-  assert.deepEqual(Object.keys(await settings(removed)).sort(), ["agents", "api", "relays", "session", "title"]);
+  const settings = async (cookie) =>
+    (await http(server, "/community/governance/config.json", { cookie })).json();
+  assert.deepEqual(Object.keys(await settings(removed)).sort(), [
+    "agents",
+    "api",
+    "relays",
+    "session",
+    "title",
+  ]);
   assert.match((await settings(await signIn(server, member))).team, /^\w{64}$/);
 });
 
@@ -98,16 +132,26 @@ test("an outsider's frames get nothing, and neither does a signature for another
   }
   assert.equal(await (await socketAs(t, server, deployer)).publish(request("live")), "ok");
   await sockets[0].publish(asked);
-  assert.deepEqual(sockets.flatMap((socket) => socket.events()), []);
+  assert.deepEqual(
+    sockets.flatMap((socket) => socket.events()),
+    [],
+  );
 });
 
 test("a viewer reads everything and writes nothing, and an agent reads only its share", async (t) => {
   const { server, asked, answer } = await withRecord(t);
-  const [viewer, own, other] = await Promise.all([member, deployer, biller].map((who) => socketAs(t, server, who)));
+  const [viewer, own, other] = await Promise.all(
+    [member, deployer, biller].map((who) => socketAs(t, server, who)),
+  );
   assert.deepEqual(await viewer.query({}), [answer, asked, ...server.line]);
   assert.deepEqual(await own.query({}), [answer, asked, ...server.line]);
   assert.deepEqual(await other.query({}), server.line);
-  for (const filter of [{ ids: [asked.id] }, { authors: [deployer.key] }, { "#e": [asked.id] }, { "#p": [deployer.key] }]) {
+  for (const filter of [
+    { ids: [asked.id] },
+    { authors: [deployer.key] },
+    { "#e": [asked.id] },
+    { "#p": [deployer.key] },
+  ]) {
     assert.deepEqual(await other.query(filter), []);
     assert.deepEqual((await other.exchange(["COUNT", "n", filter]))[2], { count: 0 });
   }
@@ -125,7 +169,9 @@ test("a viewer reads everything and writes nothing, and an agent reads only its 
 
 test("removing a person, a device or an agent closes its sockets, and so does signing out", async (t) => {
   const { server } = await withRecord(t);
-  const [leaver, agent, stayer, cto] = await Promise.all([admin2, biller, admin, owner].map((who) => socketAs(t, server, who)));
+  const [leaver, agent, stayer, cto] = await Promise.all(
+    [admin2, biller, admin, owner].map((who) => socketAs(t, server, who)),
+  );
   await leaver.query({ kinds: [4410] });
   const browser = await openWith(t, server, { cookie: await signIn(server, admin2) });
   await cto.publish(version(without(acme, "controller"), server.line));
@@ -147,25 +193,47 @@ test("another site cannot use the cookie, on a socket either", async (t) => {
   const { server } = await withRecord(t);
   const { cookie, setCookie } = await http(server, "/api/session", { who: owner, json: {} });
   assert.match(setCookie, /HttpOnly; SameSite=Strict/);
-  for (const [origin, count, status] of [[server.origin, 3, 200], ["http://localhost:1", 0, 401], ["null", 0, 401]]) {
+  for (const [origin, count, status] of [
+    [server.origin, 3, 200],
+    ["http://localhost:1", 0, 401],
+    ["null", 0, 401],
+  ]) {
     assert.equal((await openWith(t, server, { cookie, origin })).events.length, count);
-    const call = await http(server, "/api/team/links", { cookie, json: { purpose: "agent" }, headers: { origin } });
+    const call = await http(server, "/api/team/links", {
+      cookie,
+      json: { purpose: "agent" },
+      headers: { origin },
+    });
     assert.equal(call.status, status);
   }
 });
 
 test("tokens are stored hashed, die with their maker's role, and cannot be guessed at leisure", async (t) => {
-  const twoOwners = { ...acme, people: acme.people.map((each) => (each.id === "controller" ? { ...each, role: "owner" } : each)) };
+  const twoOwners = {
+    ...acme,
+    people: acme.people.map((each) =>
+      each.id === "controller" ? { ...each, role: "owner" } : each,
+    ),
+  };
   const server = await serveTeam(t, { team: twoOwners });
-  const make = async (who) => tokenOf((await http(server, "/api/team/links", { who, json: { purpose: "agent" } })).json().link);
-  const [kept, orphaned, cookie] = [await make(owner), await make(admin2), await signIn(server, owner)];
+  const make = async (who) =>
+    tokenOf(
+      (await http(server, "/api/team/links", { who, json: { purpose: "agent" } })).json().link,
+    );
+  const [kept, orphaned, cookie] = [
+    await make(owner),
+    await make(admin2),
+    await signIn(server, owner),
+  ];
   for (const name of await readdir(server.data)) {
     const bytes = await readFile(join(server.data, name));
-    for (const secret of [kept, cookie.split("=")[1], tokenOf(server.setupLink)]) assert.ok(!bytes.includes(secret));
+    for (const secret of [kept, cookie.split("=")[1], tokenOf(server.setupLink)])
+      assert.ok(!bytes.includes(secret));
   }
   await (await socketAs(t, server, owner)).publish(version(acme, server.line));
 
-  const use = async (token, path = "/api/team/agent") => (await http(server, path, { who: stranger, json: { token, name: "Intruder" } })).status;
+  const use = async (token, path = "/api/team/agent") =>
+    (await http(server, path, { who: stranger, json: { token, name: "Intruder" } })).status;
   assert.deepEqual([await use(orphaned), await use(kept, "/api/team/join")], [410, 410]);
   for (let guess = 0; guess < 8; guess++) assert.equal(await use(`guess${guess}`), 410);
   assert.equal(await use(kept), 429);
@@ -177,7 +245,12 @@ test("it stays private across a restart, and only its latest set-up link works, 
   await until(() => /Passkeys belong to that name, and phones need HTTPS/.test(early.run.stderr));
   await kill(early);
   const server = await serve(t, [], { data: early.data });
-  const setUp = async ({ setupLink }) => (await http(server, "/api/team/setup", { json: { token: tokenOf(setupLink), version: version(acme) } })).status;
+  const setUp = async ({ setupLink }) =>
+    (
+      await http(server, "/api/team/setup", {
+        json: { token: tokenOf(setupLink), version: version(acme) },
+      })
+    ).status;
   assert.deepEqual([await setUp(early), await setUp(server), await setUp(server)], [410, 200, 410]);
   await kill(server);
 
@@ -190,11 +263,18 @@ test("it stays private across a restart, and only its latest set-up link works, 
 test("--private keeps a server with admins to them and to its agents", async (t) => {
   const server = await serve(t, ["--private", "--admin", admin.key, "--agent", deployer.key]);
   assert.deepEqual(await statuses(server, READING, {}), [401]);
-  const env = { COUNTERSIGN_KEY: deployer.nsec, COUNTERSIGN_RELAY: server.url, COUNTERSIGN_ADMIN: admin.key };
+  const env = {
+    COUNTERSIGN_KEY: deployer.nsec,
+    COUNTERSIGN_RELAY: server.url,
+    COUNTERSIGN_ADMIN: admin.key,
+  };
   const asking = countersign(t, ["ask", "--title", "Ship 2.1?"], { env });
   const { page, signer } = await enter(t, server, admin);
   await figure(page, "pending", 1);
   await page.click("[data-request] [data-action=approve]");
   assert.equal((await asking.exit).code, 0);
-  assert.deepEqual(signer.prompts.map(({ kind }) => kind), [27235, 31403]);
+  assert.deepEqual(
+    signer.prompts.map(({ kind }) => kind),
+    [27235, 31403],
+  );
 });

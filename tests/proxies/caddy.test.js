@@ -7,7 +7,16 @@ import { launchOptions } from "../e2e/support/browser.js";
 import { freePort, scratch, serve, start } from "../e2e/support/programs.js";
 import { root } from "../e2e/support/site.js";
 import { until } from "../e2e/support/stage.js";
-import { confirm, createPasskey, device, joinAgent, linkFrom, linkOf, openTab, setUp } from "../e2e/support/team.js";
+import {
+  confirm,
+  createPasskey,
+  device,
+  joinAgent,
+  linkFrom,
+  linkOf,
+  openTab,
+  setUp,
+} from "../e2e/support/team.js";
 
 // Chromium allows no passkeys on a page whose certificate it has refused.
 launchOptions.args.push("--ignore-certificate-errors");
@@ -15,11 +24,19 @@ launchOptions.args.push("--ignore-certificate-errors");
 test("behind Caddy, over HTTPS: set up, invite, join, ask, approve", async (t) => {
   const [folder, port] = [await scratch(t), await freePort()];
   const server = await serve(t, ["--public-url", `https://localhost:${port}`]);
-  const recipe = (await readFile(join(root, "docs/teams.md"), "utf8")).match(/```caddy\n([^`]+)```/)[1];
-  const onLoopback = "{\nadmin off\nskip_install_trust\nauto_https disable_redirects\ndefault_bind 127.0.0.1\n}\n";
-  const site = recipe.replace("approvals.example.org", `localhost:${port}`).replace("8080", server.port);
+  const recipe = (await readFile(join(root, "docs/teams.md"), "utf8")).match(
+    /```caddy\n([^`]+)```/,
+  )[1];
+  const onLoopback =
+    "{\nadmin off\nskip_install_trust\nauto_https disable_redirects\ndefault_bind 127.0.0.1\n}\n";
+  const site = recipe
+    .replace("approvals.example.org", `localhost:${port}`)
+    .replace("8080", server.port);
   await writeFile(join(folder, "Caddyfile"), onLoopback + site);
-  const caddy = start(t, "caddy", ["run"], { cwd: folder, env: { HOME: folder, XDG_DATA_HOME: folder } });
+  const caddy = start(t, "caddy", ["run"], {
+    cwd: folder,
+    env: { HOME: folder, XDG_DATA_HOME: folder },
+  });
   await until(() => /certificate obtained/.test(caddy.stderr));
 
   const cto = await setUp(t, server);

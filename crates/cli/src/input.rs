@@ -17,7 +17,10 @@ const MAX_KEY_FILE_BYTES: usize = 4096;
 pub const MAX_JSON_BYTES: usize = 1 << 20;
 
 pub fn key_file(path: &Path) -> Result<Keys> {
-    secret_key(&read(path, MAX_KEY_FILE_BYTES)?, &path.display().to_string())
+    secret_key(
+        &read(path, MAX_KEY_FILE_BYTES)?,
+        &path.display().to_string(),
+    )
 }
 
 pub fn secret_key(text: &str, source: &str) -> Result<Keys> {
@@ -31,7 +34,8 @@ pub fn secret_key(text: &str, source: &str) -> Result<Keys> {
 }
 
 pub fn pin(text: &str) -> Result<EventId> {
-    keys::event_id(keys::trim_pasted(text)).context("--team must be the id of a version of the team: 64 hex digits")
+    keys::event_id(keys::trim_pasted(text))
+        .context("--team must be the id of a version of the team: 64 hex digits")
 }
 
 /// The file that `--settings` names. Anyone can read a page's settings, so comments and other keys stay behind.

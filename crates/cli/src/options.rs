@@ -25,12 +25,17 @@ pub struct Secret {
 impl Secret {
     pub fn keys(&self) -> Result<Keys> {
         self.given()?.with_context(|| {
-            format!("no secret key. Set {KEY_VARIABLE} or give --key-file; `countersign key` makes one")
+            format!(
+                "no secret key. Set {KEY_VARIABLE} or give --key-file; `countersign key` makes one"
+            )
         })
     }
 
     pub fn given(&self) -> Result<Option<Keys>> {
-        match (&self.key_file, std::env::var(KEY_VARIABLE).unwrap_or_default()) {
+        match (
+            &self.key_file,
+            std::env::var(KEY_VARIABLE).unwrap_or_default(),
+        ) {
             (Some(path), _) => input::key_file(path).map(Some),
             (None, text) if text.trim().is_empty() => Ok(None),
             (None, text) => input::secret_key(&text, KEY_VARIABLE).map(Some),
@@ -51,7 +56,10 @@ impl AgentName {
     }
 
     pub fn saved(&self) -> Result<Option<SavedAgent>> {
-        let name = self.given().map(str::to_owned).or_else(SavedAgent::default_name);
+        let name = self
+            .given()
+            .map(str::to_owned)
+            .or_else(SavedAgent::default_name);
         name.as_deref().map(SavedAgent::load).transpose()
     }
 }
@@ -59,14 +67,24 @@ impl AgentName {
 #[derive(Args)]
 pub struct LoginOptions {
     /// The relay's address. Repeat it, or use commas, for several
-    #[arg(long = "relay", value_name = "URL", env = "COUNTERSIGN_RELAY", hide_env_values = true)]
+    #[arg(
+        long = "relay",
+        value_name = "URL",
+        env = "COUNTERSIGN_RELAY",
+        hide_env_values = true
+    )]
     urls: Vec<String>,
     #[command(flatten)]
     pub secret: Secret,
     #[command(flatten)]
     agent: AgentName,
     /// The owner's proof, as `countersign attest` prints it
-    #[arg(long, value_name = "TAG", env = "COUNTERSIGN_AUTH", hide_env_values = true)]
+    #[arg(
+        long,
+        value_name = "TAG",
+        env = "COUNTERSIGN_AUTH",
+        hide_env_values = true
+    )]
     auth: Option<String>,
 }
 
@@ -93,11 +111,17 @@ impl LoginOptions {
         let urls = match &saved {
             _ if !self.urls.is_empty() => self.urls.clone(),
             Some(saved) => vec![saved.settings.relay.clone()],
-            None => bail!("no relay. Run `countersign join` with a link from the page, or give --relay"),
+            None => {
+                bail!("no relay. Run `countersign join` with a link from the page, or give --relay")
+            }
         };
         let mut relays = Vec::new();
         for url in listed(&urls) {
-            relays.push(RelayAddress::parse(url).context("--relay")?.through_proxy()?);
+            relays.push(
+                RelayAddress::parse(url)
+                    .context("--relay")?
+                    .through_proxy()?,
+            );
         }
         ensure!(!relays.is_empty(), "--relay is empty");
 
@@ -114,7 +138,11 @@ impl LoginOptions {
             .map(serde_json::from_str)
             .transpose()
             .map_err(|_| anyhow!("--auth is not what `countersign attest` prints"))?;
-        Ok(Login { relays, keys, proof })
+        Ok(Login {
+            relays,
+            keys,
+            proof,
+        })
     }
 }
 
@@ -131,7 +159,12 @@ pub struct DeciderOptions {
     #[arg(long = "admin", value_name = "KEY", env = "COUNTERSIGN_ADMIN", hide_env_values = true, num_args = 1..)]
     admins: Vec<String>,
     /// The team's pin: the id of one of its versions
-    #[arg(long, value_name = "PIN", env = "COUNTERSIGN_TEAM", hide_env_values = true)]
+    #[arg(
+        long,
+        value_name = "PIN",
+        env = "COUNTERSIGN_TEAM",
+        hide_env_values = true
+    )]
     team: Option<String>,
 }
 
@@ -145,7 +178,10 @@ impl DeciderOptions {
             return Ok(None);
         }
         let keys = input::public_keys("--admin", &self.admins)?;
-        ensure!(!keys.is_empty(), "--admin is empty. Give the keys of those who may decide");
+        ensure!(
+            !keys.is_empty(),
+            "--admin is empty. Give the keys of those who may decide"
+        );
         Ok(Some(Deciders::Admins(keys)))
     }
 
@@ -158,4 +194,4 @@ impl DeciderOptions {
     }
 }
 
-pub const NO_DECIDERS: &str = "--admin is empty, and there is no team. Give --admin or --team, or run `countersign join`";
+pub const NO_DECIDERS: &str = "nobody is named who may decide. Give the keys with --admin or the pin with --team, or run `countersign join`";

@@ -32,7 +32,12 @@ pub struct Settings {
 
 impl Settings {
     pub fn new(relay: String, page: String, team: String) -> Self {
-        Self { version: VERSION, relay, page, team }
+        Self {
+            version: VERSION,
+            relay,
+            page,
+            team,
+        }
     }
 }
 
@@ -42,13 +47,21 @@ pub struct SavedAgent {
 }
 
 fn config_folder() -> Option<PathBuf> {
-    let config_home = std::env::var_os("XDG_CONFIG_HOME").map(PathBuf::from).filter(|path| path.is_absolute());
-    Some(config_home.or_else(|| Some(std::env::home_dir()?.join(".config")))?.join("countersign"))
+    let config_home = std::env::var_os("XDG_CONFIG_HOME")
+        .map(PathBuf::from)
+        .filter(|path| path.is_absolute());
+    Some(
+        config_home
+            .or_else(|| Some(std::env::home_dir()?.join(".config")))?
+            .join("countersign"),
+    )
 }
 
 /// A name as people retype it, and with nothing in it that could lead out of the folder.
 fn folder_name(name: &str) -> String {
-    name.trim().to_lowercase().replace(|c: char| !c.is_alphanumeric() && c != '_', "-")
+    name.trim()
+        .to_lowercase()
+        .replace(|c: char| !c.is_alphanumeric() && c != '_', "-")
 }
 
 /// Written whole or not at all, and readable only by this user.
@@ -63,9 +76,15 @@ fn write_private(path: &Path, text: &str) -> io::Result<()> {
 impl SavedAgent {
     /// Makes the folder that holds the agents. `join` calls it first, so that a link is not used up in vain.
     pub fn prepare() -> Result<PathBuf> {
-        let agents = config_folder().context("neither XDG_CONFIG_HOME nor HOME is set")?.join("agents");
-        let made = DirBuilder::new().recursive(true).mode(0o700).create(&agents);
-        made.and_then(|()| NamedTempFile::new_in(&agents)).with_context(|| format!("cannot write to {}", agents.display()))?;
+        let agents = config_folder()
+            .context("neither XDG_CONFIG_HOME nor HOME is set")?
+            .join("agents");
+        let made = DirBuilder::new()
+            .recursive(true)
+            .mode(0o700)
+            .create(&agents);
+        made.and_then(|()| NamedTempFile::new_in(&agents))
+            .with_context(|| format!("cannot write to {}", agents.display()))?;
         Ok(agents)
     }
 
@@ -73,13 +92,20 @@ impl SavedAgent {
     pub fn save(name: &str, secret_key: &str, settings: Settings) -> Result<(String, Self)> {
         let agents = Self::prepare()?;
         let wanted = folder_name(name);
-        let mut names = [wanted.clone()].into_iter().chain((2..).map(|number| format!("{wanted}-{number}")));
-        let name = names.find(|name| !agents.join(name).exists()).unwrap_or_default();
+        let mut names = [wanted.clone()]
+            .into_iter()
+            .chain((2..).map(|number| format!("{wanted}-{number}")));
+        let name = names
+            .find(|name| !agents.join(name).exists())
+            .unwrap_or_default();
         let folder = agents.join(&name);
         let write = || {
             DirBuilder::new().mode(0o700).create(&folder)?;
             write_private(&folder.join(KEY), &format!("{secret_key}\n"))?;
-            write_private(&folder.join(SETTINGS), &(serde_json::to_string_pretty(&settings)? + "\n"))?;
+            write_private(
+                &folder.join(SETTINGS),
+                &(serde_json::to_string_pretty(&settings)? + "\n"),
+            )?;
             if Self::default_name().is_none() {
                 write_private(&agents.with_file_name(DEFAULT), &format!("{name}\n"))?;
             }
@@ -93,7 +119,12 @@ impl SavedAgent {
     pub fn default_name() -> Option<String> {
         let config = config_folder()?;
         let name = folder_name(&fs::read_to_string(config.join(DEFAULT)).ok()?);
-        config.join("agents").join(&name).join(SETTINGS).exists().then_some(name)
+        config
+            .join("agents")
+            .join(&name)
+            .join(SETTINGS)
+            .exists()
+            .then_some(name)
     }
 
     pub fn load(name: &str) -> Result<Self> {
@@ -102,8 +133,13 @@ impl SavedAgent {
         let path = folder.join(SETTINGS);
         if !path.exists() {
             let entries = fs::read_dir(&agents).into_iter().flatten().flatten();
-            let names: Vec<String> = entries.map(|entry| entry.file_name().to_string_lossy().into_owned()).collect();
-            bail!("no agent named {name:?} has joined on this machine. These have: [{}]", names.join(", "));
+            let names: Vec<String> = entries
+                .map(|entry| entry.file_name().to_string_lossy().into_owned())
+                .collect();
+            bail!(
+                "no agent named {name:?} has joined on this machine. These have: [{}]",
+                names.join(", ")
+            );
         }
         let settings: Settings = serde_json::from_str(&input::read(&path, input::MAX_JSON_BYTES)?)
             .with_context(|| format!("cannot read {}", path.display()))?;
@@ -127,7 +163,11 @@ impl SavedAgent {
     /// The team, pinned to the newest version that this agent has checked.
     pub fn chain(&self) -> Result<Chain> {
         let path = self.folder.join(TEAM);
-        let versions = if path.exists() { versions_file::read(&path)? } else { Vec::new() };
+        let versions = if path.exists() {
+            versions_file::read(&path)?
+        } else {
+            Vec::new()
+        };
         let pin = match versions.last() {
             Some(newest) => newest.id,
             None => input::pin(&self.settings.team)?,
@@ -145,7 +185,8 @@ impl SavedAgent {
         lock.lock()?;
         let saved = self.chain()?;
         let line = checked.line();
-        let is_later = line.len() > saved.line().len() && line.iter().any(|version| version.id == saved.pin());
+        let is_later =
+            line.len() > saved.line().len() && line.iter().any(|version| version.id == saved.pin());
         if is_later && !checked.is_forked() {
             write_private(&self.folder.join(TEAM), &versions_file::write(checked))?;
         }

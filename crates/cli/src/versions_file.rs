@@ -22,7 +22,10 @@ struct File {
 
 pub fn write(chain: &Chain) -> String {
     let events: Vec<&str> = chain.line().iter().map(|version| &*version.raw).collect();
-    format!("{{\"format\":\"{FORMAT}\",\"version\":{VERSION},\"events\":[\n{}\n]}}\n", events.join(",\n"))
+    format!(
+        "{{\"format\":\"{FORMAT}\",\"version\":{VERSION},\"events\":[\n{}\n]}}\n",
+        events.join(",\n")
+    )
 }
 
 /// The events, not yet verified.
@@ -31,8 +34,20 @@ pub fn read(path: &Path) -> Result<Vec<Event>> {
     let parse = || {
         let file: File = serde_json::from_str(&text)?;
         ensure!(file.format == FORMAT, "its format is not \"{FORMAT}\"");
-        ensure!(file.version == VERSION, "it has version {}, and only version {VERSION} can be read here", file.version);
-        file.events.iter().map(|raw| Ok(Event::parse(raw.get())?)).collect::<Result<_>>()
+        ensure!(
+            file.version == VERSION,
+            "it has version {}, and only version {VERSION} can be read here",
+            file.version
+        );
+        file.events
+            .iter()
+            .map(|raw| Ok(Event::parse(raw.get())?))
+            .collect::<Result<_>>()
     };
-    parse().with_context(|| format!("{} is not what `countersign team show --versions` writes", path.display()))
+    parse().with_context(|| {
+        format!(
+            "{} is not what `countersign team show --versions` writes",
+            path.display()
+        )
+    })
 }

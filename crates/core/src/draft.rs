@@ -6,7 +6,7 @@ use secp256k1::{Keypair, Secp256k1};
 use serde::Serialize;
 
 use crate::event::id_of;
-use crate::{Event, EventId, Keys, PublicKey, Seconds, json};
+use crate::{Event, EventId, Keys, PublicKey, Seconds, json, keys};
 
 /// Remote signers stamp an event with their own time, after the person has approved it.
 const SIGNER_DRIFT: Seconds = 600;
@@ -46,15 +46,10 @@ impl Draft {
     /// The same with the bytes of a secret key, of which it keeps no copy. Nothing if they are no key.
     #[doc(hidden)]
     pub fn sign_with_secret(&self, secret: &[u8; 32]) -> Option<Event> {
-        let curve = Secp256k1::signing_only();
-        let mut pair = Keypair::from_seckey_slice(&curve, secret).ok()?;
-        let author = PublicKey::from_byte_array(pair.x_only_public_key().0.serialize());
-        let event = self.sign_as(author, &|digest| {
-            let signature = curve.sign_schnorr_with_aux_rand(digest, &pair, &[0; 32]);
-            faster_hex::hex_string(signature.as_byte_array())
-        });
-        pair.non_secure_erase();
-        Some(event)
+        let author = keys::public_key_of(secret)?;
+        Some(self.sign_as(author, &|digest| {
+            sign_with(secret, digest).unwrap_or_default()
+        }))
     }
 
     fn sign_as(&self, author: PublicKey, sign: &dyn Fn(&[u8; 32]) -> String) -> Event {
@@ -131,6 +126,14 @@ pub(crate) fn wire_text(
 }
 
 pub(crate) fn sign_digest(keys: &Keys, digest: &[u8; 32]) -> String {
-    keys.sign_schnorr_with_aux_rand(&Secp256k1::signing_only(), digest, &[0; 32])
-        .to_string()
+    let signature = sign_with(&keys.secret_key().to_secret_bytes(), digest);
+    signature.expect("`Keys` holds a valid secret key")
+}
+
+fn sign_with(secret: &[u8; 32], digest: &[u8; 32]) -> Option<String> {
+    let curve = Secp256k1::signing_only();
+    let mut pair = Keypair::from_seckey_byte_array(&curve, *secret).ok()?;
+    let signature = curve.sign_schnorr_with_aux_rand(digest, &pair, &[0; 32]);
+    pair.non_secure_erase();
+    Some(faster_hex::hex_string(signature.as_byte_array()))
 }

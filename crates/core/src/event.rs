@@ -164,7 +164,7 @@ fn curve_point(key: &PublicKey) -> Option<XOnlyPublicKey> {
         let slot = &mut recent[usize::from(key.as_bytes()[0])];
         *slot = slot
             .filter(|point| point.serialize() == *key.as_bytes())
-            .or_else(|| key.xonly().ok());
+            .or_else(|| XOnlyPublicKey::from_byte_array(key.to_bytes()).ok());
         *slot
     })
 }

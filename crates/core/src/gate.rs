@@ -67,7 +67,10 @@ impl Gate {
     #[doc(hidden)]
     pub fn for_team(request: &Event, chain: Arc<Chain>) -> Self {
         let trust = Trust::new(Trusted::default(), Trusted::Keys(vec![request.author]));
-        Self::from_fold(request, Fold::new(trust, request.created_at).with_chain(chain))
+        Self::from_fold(
+            request,
+            Fold::new(trust, request.created_at).with_chain(chain),
+        )
     }
 
     fn from_fold(request: &Event, mut fold: Fold) -> Self {
@@ -130,8 +133,10 @@ impl Gate {
     /// agent's own withdrawal or new version of the request.
     pub fn hear(&mut self, event: Event, now: Seconds) {
         self.advance(now);
-        if matches!(event.kind, kind::DECISION | kind::DELETION | kind::REQUEST | kind::TEAM)
-            && let Some(verified) = VerifiedEvent::verify(event, 0)
+        if matches!(
+            event.kind,
+            kind::DECISION | kind::DELETION | kind::REQUEST | kind::TEAM
+        ) && let Some(verified) = VerifiedEvent::verify(event, 0)
         {
             self.fold.apply(&verified);
         }

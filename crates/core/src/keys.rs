@@ -74,7 +74,7 @@ pub fn from_nsec(text: &str) -> Option<[u8; 32]> {
 
 /// Nothing if the bytes are no secret key.
 pub fn public_key_of(secret: &[u8; 32]) -> Option<PublicKey> {
-    let mut pair = Keypair::from_seckey_slice(&Secp256k1::signing_only(), secret).ok()?;
+    let mut pair = Keypair::from_seckey_byte_array(&Secp256k1::signing_only(), *secret).ok()?;
     let key = PublicKey::from_byte_array(pair.x_only_public_key().0.serialize());
     pair.non_secure_erase();
     Some(key)

@@ -106,7 +106,9 @@ impl Search {
         };
         let has_signed = |key| {
             let decisions = fold.decisions_on(request);
-            decisions.iter().any(|decision| fold.is_same_person(&decision.signer, &key))
+            decisions
+                .iter()
+                .any(|decision| fold.is_same_person(&decision.signer, &key))
         };
         self.priority.is_none_or(|level| request.priority == level)
             && self.agent.is_none_or(|agent| request.case.author == agent)

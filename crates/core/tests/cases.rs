@@ -59,8 +59,15 @@ fn check(file: &str) {
             .as_array_mut()
             .unwrap()
             .sort_by_key(Value::to_string);
-        let unspecified = case["expect"].as_object_mut().unwrap().remove("unspecified");
-        let is_specified = |id: &Value| unspecified.as_ref().is_none_or(|ids| !ids.as_array().unwrap().contains(id));
+        let unspecified = case["expect"]
+            .as_object_mut()
+            .unwrap()
+            .remove("unspecified");
+        let is_specified = |id: &Value| {
+            unspecified
+                .as_ref()
+                .is_none_or(|ids| !ids.as_array().unwrap().contains(id))
+        };
         let trust = Trust::read(&Json::parse(&case["settings"].to_string()).unwrap()).unwrap();
         let events = case["events"]
             .as_array()
@@ -81,7 +88,10 @@ fn check(file: &str) {
                 fold.apply(verified);
             }
             let mut observed = observed(&fold);
-            observed["problems"].as_array_mut().unwrap().retain(is_specified);
+            observed["problems"]
+                .as_array_mut()
+                .unwrap()
+                .retain(is_specified);
             for (key, expected) in case["expect"].as_object().unwrap() {
                 assert_eq!(&observed[key], expected, "{key} of {}", case["name"]);
             }

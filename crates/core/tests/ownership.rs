@@ -11,11 +11,10 @@ use support::*;
 fn proof(owner: &Keys, agent: &Keys, conditions: &str) -> Vec<String> {
     let digest =
         Sha256::hash(format!("nostr:agent-auth:{}:{conditions}", agent.public_key()).as_bytes());
-    let signature = owner.sign_schnorr_with_aux_rand(
-        &secp256k1::Secp256k1::new(),
-        digest.as_byte_array(),
-        &[7; 32],
-    );
+    let curve = secp256k1::Secp256k1::new();
+    let secret = owner.secret_key().to_secret_bytes();
+    let pair = secp256k1::Keypair::from_seckey_byte_array(&curve, secret).unwrap();
+    let signature = curve.sign_schnorr_with_aux_rand(digest.as_byte_array(), &pair, &[7; 32]);
     vec![
         "auth".into(),
         owner.public_key().to_hex(),

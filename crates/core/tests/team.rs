@@ -22,25 +22,50 @@ fn resolution(fold: &Fold, asked: &Event) -> Resolution {
 
 fn objection(fold: &Fold, asked: &Event, signer: &Keys) -> Option<Objection> {
     let signing = Signing::by(signer.public_key(), Place::Detail);
-    fold.may_decide(fold.request(&asked.id).unwrap(), &Proposal::to(Action::Approve), &signing).err()
+    fold.may_decide(
+        fold.request(&asked.id).unwrap(),
+        &Proposal::to(Action::Approve),
+        &signing,
+    )
+    .err()
 }
 
 #[test]
 fn a_team_is_refused_for_each_thing_that_would_make_it_ambiguous() {
     let owner = json!({ "id": "a", "name": "CTO", "role": "owner", "keys": [OWNER.public_key()] });
-    let read = |people, rules| Team::read(&Json::parse(&json!({ "people": people, "rules": rules }).to_string()).unwrap()).err();
+    let read = |people, rules| {
+        Team::read(&Json::parse(&json!({ "people": people, "rules": rules }).to_string()).unwrap())
+            .err()
+    };
     let with = |other| read(json!([owner, other]), json!([]));
 
-    assert_eq!(read(json!([owner]), json!([{ "name": "Two", "need": 2 }])), None);
-    assert_eq!(with(json!({ "id": "a", "role": "viewer" })), Some(TeamError::RepeatedId("a".into())));
-    assert_eq!(with(json!({ "id": "b", "role": "boss" })), Some(TeamError::UnknownRole("b".into())));
     assert_eq!(
-        with(json!({ "id": "b", "role": "viewer", "keys": [OWNER.public_key().to_hex().to_uppercase()] })),
+        read(json!([owner]), json!([{ "name": "Two", "need": 2 }])),
+        None
+    );
+    assert_eq!(
+        with(json!({ "id": "a", "role": "viewer" })),
+        Some(TeamError::RepeatedId("a".into()))
+    );
+    assert_eq!(
+        with(json!({ "id": "b", "role": "boss" })),
+        Some(TeamError::UnknownRole("b".into()))
+    );
+    assert_eq!(
+        with(
+            json!({ "id": "b", "role": "viewer", "keys": [OWNER.public_key().to_hex().to_uppercase()] })
+        ),
         Some(TeamError::RepeatedKey("b".into()))
     );
-    assert_eq!(read(json!([{ "id": "a", "role": "owner" }]), json!([])), Some(TeamError::NoOwner));
+    assert_eq!(
+        read(json!([{ "id": "a", "role": "owner" }]), json!([])),
+        Some(TeamError::NoOwner)
+    );
     for need in [json!(0), json!(21), json!(1.5), json!("2"), json!(null)] {
-        assert_eq!(read(json!([owner]), json!([{ "name": "Odd", "need": need }])), Some(TeamError::BadNeed("Odd".into())));
+        assert_eq!(
+            read(json!([owner]), json!([{ "name": "Odd", "need": need }])),
+            Some(TeamError::BadNeed("Odd".into()))
+        );
     }
 }
 
@@ -51,14 +76,31 @@ fn any_order_of_versions_gives_the_same_line() {
     for _ in 0..60 {
         let mut versions = vec![first_version(&acme(), T0)];
         for number in 1..8 {
-            let previous = if rng.u8(..5) == 0 { rng.usize(..versions.len()) } else { versions.len() - 1 };
+            let previous = if rng.u8(..5) == 0 {
+                rng.usize(..versions.len())
+            } else {
+                versions.len() - 1
+            };
             let signer = if rng.u8(..8) == 0 { &ADMIN } else { &OWNER };
-            versions.push(version_by(signer, &acme(), Some(&versions[previous]), &[], T0 + number));
+            versions.push(version_by(
+                signer,
+                &acme(),
+                Some(&versions[previous]),
+                &[],
+                T0 + number,
+            ));
         }
         let pin = versions[rng.usize(..3)].clone();
         let outcome = |versions: &[Event]| {
             let chain = chain_of(&pin, versions);
-            (chain.line().iter().map(|version| version.id).collect::<Vec<_>>(), chain.is_forked())
+            (
+                chain
+                    .line()
+                    .iter()
+                    .map(|version| version.id)
+                    .collect::<Vec<_>>(),
+                chain.is_forked(),
+            )
         };
         let expected = outcome(&versions);
         forked += usize::from(expected.1);
@@ -78,8 +120,14 @@ fn a_fork_stops_the_page_and_the_gate_until_a_pin_is_past_it() {
     let asked = request("a", T0 + 10).sign(&DEPLOYER);
     let events = [&first, &right, &wrong, &asked];
 
-    assert_eq!(objection(&pinned_fold(&first, events), &asked, &ADMIN), Some(Objection::Forked));
-    assert_eq!(objection(&pinned_fold(&right, events), &asked, &ADMIN), None);
+    assert_eq!(
+        objection(&pinned_fold(&first, events), &asked, &ADMIN),
+        Some(Objection::Forked)
+    );
+    assert_eq!(
+        objection(&pinned_fold(&right, events), &asked, &ADMIN),
+        None
+    );
     for (pin, state) in [(&first, GateState::Forked), (&right, GateState::Released)] {
         let mut gate = Gate::for_team(&asked, chain_of(pin, [&first, &right]));
         gate.hear(decision(&asked, "approve", T0 + 11).sign(&ADMIN), NOW);
@@ -101,7 +149,10 @@ fn removing_a_device_stops_what_it_approved_and_no_agent_has_used() {
     assert_eq!(gate.state(), GateState::Released);
     gate.hear(second.clone(), NOW);
     let outcome = gate.outcome().unwrap();
-    assert_eq!((gate.state(), outcome.approved, outcome.resolution), (GateState::ApproverLeft, false, Resolution::Approved));
+    assert_eq!(
+        (gate.state(), outcome.approved, outcome.resolution),
+        (GateState::ApproverLeft, false, Resolution::Approved)
+    );
 
     let fold = pinned_fold(&first, [&first, &asked, &approval, &second]);
     assert!(fold.rests_on_leavers(fold.request(&asked.id).unwrap()));
@@ -115,7 +166,13 @@ fn a_leaver_decides_nothing_after_leaving_even_on_a_request_that_no_version_list
     let second = next_version(&acme().without("controller"), &first, &[], T0 + 20);
     for (at, expected) in [(T0 + 20, Resolution::Approved), (T0 + 21, Resolution::Open)] {
         let approval = decision(&asked, "approve", at).sign(&ADMIN2);
-        assert_eq!(resolution(&pinned_fold(&first, [&approval, &first, &asked, &second]), &asked), expected);
+        assert_eq!(
+            resolution(
+                &pinned_fold(&first, [&approval, &first, &asked, &second]),
+                &asked
+            ),
+            expected
+        );
     }
 }
 
@@ -123,15 +180,30 @@ fn a_leaver_decides_nothing_after_leaving_even_on_a_request_that_no_version_list
 fn only_an_approver_of_today_and_of_the_judging_version_may_sign() {
     let first = first_version(&acme(), T0);
     let asked = request("a", T0 + 10).sign(&DEPLOYER);
-    let changed = acme().without("controller").with(member("new", "Newcomer", Role::Approver, &[&STRANGER]));
+    let changed =
+        acme()
+            .without("controller")
+            .with(member("new", "Newcomer", Role::Approver, &[&STRANGER]));
     let second = next_version(&changed, &first, &[], T0 + 20);
     let fold = pinned_fold(&first, [&first, &asked, &second]);
 
     assert_eq!(objection(&fold, &asked, &PHONE), None);
-    assert_eq!(objection(&fold, &asked, &VIEWER), Some(Objection::NotAnApprover));
-    assert_eq!(objection(&fold, &asked, &ADMIN2), Some(Objection::NotAnApprover));
-    assert_eq!(objection(&fold, &asked, &STRANGER), Some(Objection::JoinedLater));
-    assert_eq!(objection(&pinned_fold(&second, [&asked, &second]), &asked, &PHONE), Some(Objection::TeamUnknown));
+    assert_eq!(
+        objection(&fold, &asked, &VIEWER),
+        Some(Objection::NotAnApprover)
+    );
+    assert_eq!(
+        objection(&fold, &asked, &ADMIN2),
+        Some(Objection::NotAnApprover)
+    );
+    assert_eq!(
+        objection(&fold, &asked, &STRANGER),
+        Some(Objection::JoinedLater)
+    );
+    assert_eq!(
+        objection(&pinned_fold(&second, [&asked, &second]), &asked, &PHONE),
+        Some(Objection::TeamUnknown)
+    );
 }
 
 #[test]
@@ -141,7 +213,13 @@ fn an_approver_cannot_supersede_an_owner_or_another_approver() {
     for refuser in [&OWNER, &ADMIN2] {
         let refusal = decision(&asked, "reject", T0 + 11).sign(refuser);
         let overstep = superseding(&asked, &refusal, "approve", T0 + 12).sign(&ADMIN);
-        assert_eq!(resolution(&pinned_fold(&first, [&first, &asked, &refusal, &overstep]), &asked), Resolution::Denied);
+        assert_eq!(
+            resolution(
+                &pinned_fold(&first, [&first, &asked, &refusal, &overstep]),
+                &asked
+            ),
+            Resolution::Denied
+        );
     }
 }
 
@@ -173,15 +251,24 @@ fn a_receipt_is_checked_with_an_older_pin_and_with_a_newer_one_that_the_versions
     let later = next_version(&acme().without("controller"), &second, &[], T0 + 20);
     let check = |pin: &Event, known: &[&Event]| {
         let proof = receipt::check(&file, &trust(), Some(chain_of(pin, known.iter().copied())))?;
-        Ok((proof.ruling.resolution, proof.name(&proof.ruling.decision.signer)))
+        Ok((
+            proof.ruling.resolution,
+            proof.name(&proof.ruling.decision.signer),
+        ))
     };
 
     let proved = Ok((Resolution::Approved, "Controller".to_owned()));
     assert_eq!(check(&first, &[]), proved);
     assert_eq!(check(&later, &[&later]), proved);
     assert_eq!(check(&later, &[]), Err(ReceiptError::PinNotLinked));
-    assert_eq!(check(&first_version(&acme(), T0 + 1), &[]), Err(ReceiptError::PinNotLinked));
-    assert_eq!(receipt::check(&file, &trust(), None).err(), Some(ReceiptError::NoPin));
+    assert_eq!(
+        check(&first_version(&acme(), T0 + 1), &[]),
+        Err(ReceiptError::PinNotLinked)
+    );
+    assert_eq!(
+        receipt::check(&file, &trust(), None).err(),
+        Some(ReceiptError::NoPin)
+    );
 }
 
 #[test]
@@ -197,8 +284,16 @@ fn an_agent_that_takes_a_persons_name_is_told_apart_and_two_devices_are_not() {
 fn each_change_is_put_into_words() {
     let mut lead = member("lead", "Head of finance", Role::Owner, &[&ADMIN]);
     lead.groups.push("finance".into());
-    let after = acme().without("auditor").with(lead).with(member("new", "On-call", Role::Approver, &[&STRANGER]));
-    let words: Vec<String> = changes::between(Some(&acme()), &after).iter().map(|change| change.proposed()).collect();
+    let after = acme().without("auditor").with(lead).with(member(
+        "new",
+        "On-call",
+        Role::Approver,
+        &[&STRANGER],
+    ));
+    let words: Vec<String> = changes::between(Some(&acme()), &after)
+        .iter()
+        .map(|change| change.proposed())
+        .collect();
     let phone = countersign_core::keys::short_npub(&PHONE.public_key());
     assert_eq!(
         words,
@@ -218,12 +313,18 @@ fn each_change_is_put_into_words() {
 fn the_passkey_derivation_is_a_stored_format() {
     let output: [u8; 32] = std::array::from_fn(|at| at as u8);
     assert_eq!(passkey::SALT, b"countersign passkey salt 1");
-    assert_eq!(faster_hex::hex_string(&passkey::secret_key(&output)), "b72356df02bc7975b56fbfff0a48584c18ccedfe2eaf48f1c584c116f4213224");
+    assert_eq!(
+        faster_hex::hex_string(&passkey::secret_key(&output)),
+        "b72356df02bc7975b56fbfff0a48584c18ccedfe2eaf48f1c584c116f4213224"
+    );
 }
 
 fn decided(count: u64, signer: &Keys) -> Vec<Event> {
     let asked = requests(count, |n| T0 + 100 + n);
-    let answers: Vec<Event> = asked.iter().map(|each| decision(each, "approve", each.created_at).sign(signer)).collect();
+    let answers: Vec<Event> = asked
+        .iter()
+        .map(|each| decision(each, "approve", each.created_at).sign(signer))
+        .collect();
     [asked, answers].concat()
 }
 
@@ -231,15 +332,26 @@ fn decided(count: u64, signer: &Keys) -> Vec<Event> {
 fn a_page_loads_a_long_chain_and_all_its_approvers_decisions_from_any_pin() {
     let mut versions = vec![first_version(&acme(), T0)];
     for number in 1..40 {
-        versions.push(next_version(&acme(), &versions[number - 1], &[], T0 + number as u64));
+        versions.push(next_version(
+            &acme(),
+            &versions[number - 1],
+            &[],
+            T0 + number as u64,
+        ));
     }
     for pin in [0, 20, 39] {
         let stored = [versions.clone(), decided(60, &PHONE)].concat();
         let mut world = World::new(0, &settings(json!({ "team": versions[pin].id })), stored);
         world.cap = 10;
         world.run(20_000);
-        assert_eq!((world.phase(), world.fold.chain().unwrap().line().len()), (Phase::Live, 40));
-        assert_eq!((world.fold.figures().pending, world.fold.closed().count()), (0, 60));
+        assert_eq!(
+            (world.phase(), world.fold.chain().unwrap().line().len()),
+            (Phase::Live, 40)
+        );
+        assert_eq!(
+            (world.fold.figures().pending, world.fold.closed().count()),
+            (0, 60)
+        );
     }
 }
 
@@ -247,14 +359,21 @@ fn a_page_loads_a_long_chain_and_all_its_approvers_decisions_from_any_pin() {
 fn a_page_catches_up_on_someone_whose_decisions_came_before_their_version() {
     let first = first_version(&acme(), T0);
     let stored = [vec![first.clone()], decided(60, &STRANGER)].concat();
-    let mut world = World::new(0, &settings(json!({ "team": first.id, "agents": "relay" })), stored);
+    let mut world = World::new(
+        0,
+        &settings(json!({ "team": first.id, "agents": "relay" })),
+        stored,
+    );
     world.run(10_000);
     assert_eq!(world.fold.figures().pending, 60);
 
     let joined = acme().with(member("new", "Newcomer", Role::Approver, &[&STRANGER]));
     world.publish(&next_version(&joined, &first, &[], T0 + 1));
     world.run(10_000);
-    assert_eq!((world.phase(), world.fold.figures().pending), (Phase::Live, 0));
+    assert_eq!(
+        (world.phase(), world.fold.figures().pending),
+        (Phase::Live, 0)
+    );
 }
 
 #[test]
@@ -262,5 +381,12 @@ fn a_page_shows_the_requests_of_a_relay_that_lacks_the_team() {
     let pin = first_version(&acme(), T0).id;
     let mut world = World::new(0, &settings(json!({ "team": pin })), decided(5, &ADMIN));
     world.run(10_000);
-    assert_eq!((world.phase(), world.fold.lacks_team(), world.fold.figures().pending), (Phase::Live, true, 5));
+    assert_eq!(
+        (
+            world.phase(),
+            world.fold.lacks_team(),
+            world.fold.figures().pending
+        ),
+        (Phase::Live, true, 5)
+    );
 }

@@ -39,7 +39,11 @@ impl<T> Reading<T> {
 
 impl<T> Writing<T> {
     pub(crate) fn new(guard: UntrackedWriteGuard<Erased>) -> Self {
-        Self { guard, waker: WakeOnDrop(None), _type: PhantomData }
+        Self {
+            guard,
+            waker: WakeOnDrop(None),
+            _type: PhantomData,
+        }
     }
 
     pub(crate) fn then_waking(mut self, readers: Trigger) -> Self {

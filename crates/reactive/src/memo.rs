@@ -38,7 +38,11 @@ impl<T: Send + Sync + 'static> Memo<T> {
         let step = move |last: Option<&Shared>| -> Option<Shared> {
             let last = last.and_then(|last| last.downcast_ref());
             let next = compute(last);
-            if last == Some(&next) { None } else { Some(Arc::new(next)) }
+            if last == Some(&next) {
+                None
+            } else {
+                Some(Arc::new(next))
+            }
         };
         Self(make(Box::new(step)), PhantomData)
     }

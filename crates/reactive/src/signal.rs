@@ -28,7 +28,10 @@ impl<T: Default + Send + Sync + 'static> Default for RwSignal<T> {
 
 impl<T: Send + Sync + 'static> RwSignal<T> {
     pub fn new(value: T) -> Self {
-        Self { value: StoredValue::new(value), readers: Trigger::new() }
+        Self {
+            value: StoredValue::new(value),
+            readers: Trigger::new(),
+        }
     }
 
     pub fn read(self) -> Reading<T> {

@@ -7,7 +7,10 @@ use reactive_graph::traits::{ReadValue, SetValue, WriteValue};
 
 use crate::guard::{Erased, Reading, Writing, alive, copy_for_any_type};
 
-pub struct StoredValue<T>(pub(crate) owner::StoredValue<Erased>, PhantomData<fn() -> T>);
+pub struct StoredValue<T>(
+    pub(crate) owner::StoredValue<Erased>,
+    PhantomData<fn() -> T>,
+);
 copy_for_any_type!(StoredValue);
 
 impl<T: Default + Send + Sync + 'static> Default for StoredValue<T> {

@@ -35,5 +35,8 @@ fn a_value_whose_view_has_gone_can_be_tried_and_set() {
     assert_eq!(stored.try_get_value(), Some("kept"));
     owner.cleanup();
     signal.set(2);
-    assert_eq!((signal.try_get_untracked(), stored.try_get_value()), (None, None));
+    assert_eq!(
+        (signal.try_get_untracked(), stored.try_get_value()),
+        (None, None)
+    );
 }

@@ -7,10 +7,10 @@ use countersign_core::json::Json;
 use countersign_core::protocol::decision::Decision;
 use countersign_core::protocol::kind::SignedBy;
 use countersign_core::protocol::lifecycle::Report;
+use countersign_core::protocol::request::Request;
 use countersign_core::protocol::{self, Address, Unusable, kind};
 use countersign_core::relay::MAX_FRAME_BYTES;
 use countersign_core::team::Role;
-use countersign_core::protocol::request::Request;
 use countersign_core::{Event, PublicKey, Seconds, keys};
 
 use crate::authority::Authority;
@@ -139,10 +139,12 @@ pub fn check_right(
     let charge_to_person = || Charge::new(event, event.author, DEFAULT_RATE);
     let active = |key: &PublicKey| tables.active_agent(key)?.ok_or(Refusal::NotAnAgent);
     match kind::signed_by(event.kind).ok_or(Refusal::OtherKind)? {
-        SignedBy::Admin if !authority.is_at_least(Role::Approver, &event.author) => Err(match authority.chain {
-            Some(_) => Refusal::NotAnApprover,
-            None => Refusal::NotAnAdmin,
-        }),
+        SignedBy::Admin if !authority.is_at_least(Role::Approver, &event.author) => {
+            Err(match authority.chain {
+                Some(_) => Refusal::NotAnApprover,
+                None => Refusal::NotAnAdmin,
+            })
+        }
         SignedBy::Admin => {
             if event.kind == kind::DECISION {
                 check_decision(tables, authority, event, now)?;
@@ -201,7 +203,9 @@ fn agents_of(
         .into_iter()
         .filter(|agent| agent.active)
     {
-        if authority.trust.owners.contains(&(agent.pubkey, *owner)) || tables.attests(owner, &agent.pubkey)? {
+        if authority.trust.owners.contains(&(agent.pubkey, *owner))
+            || tables.attests(owner, &agent.pubkey)?
+        {
             owned.push(agent.pubkey);
         }
     }
@@ -215,7 +219,11 @@ fn check_request(authority: &Authority, event: &Event, now: Seconds) -> Result<(
     };
     check_clock(event, MAX_LEAD, now)?;
     let request = Request::read(event, "", &Err(Unusable::NoObject), &[]);
-    if chain.is_judged_as_today(&request) { Ok(()) } else { Err(Refusal::JudgedByOldTeam) }
+    if chain.is_judged_as_today(&request) {
+        Ok(())
+    } else {
+        Err(Refusal::JudgedByOldTeam)
+    }
 }
 
 /// Loads what the page would know of the request or the panel, and asks what the page would ask.

@@ -30,7 +30,9 @@ impl Authority {
     pub fn trust_for_pages(&self) -> Trust {
         let trust = Trust::clone(&self.trust);
         match &self.chain {
-            Some(chain) => trust.pinned_to(chain.newest().map_or(chain.pin(), |version| version.id)),
+            Some(chain) => {
+                trust.pinned_to(chain.newest().map_or(chain.pin(), |version| version.id))
+            }
             None => trust,
         }
     }

@@ -67,7 +67,8 @@ impl Intake {
         }
         let chain = store.read(|tables| {
             let pin = tables.pin()?.or(trust.team);
-            pin.map(|pin| versions::load(tables, pin).map(Arc::new)).transpose()
+            pin.map(|pin| versions::load(tables, pin).map(Arc::new))
+                .transpose()
         })?;
         let trust = Arc::new(trust);
         Ok(Self {
@@ -146,7 +147,12 @@ impl Intake {
         self.take_version(first.without_padding(), true, now)
     }
 
-    fn take_version(&self, event: Event, has_setup_link: bool, now: Seconds) -> Result<Taken, Refusal> {
+    fn take_version(
+        &self,
+        event: Event,
+        has_setup_link: bool,
+        now: Seconds,
+    ) -> Result<Taken, Refusal> {
         let before = self.authority();
         let mut writing = self.store.writer();
         let tables = writing.begin()?;
@@ -182,7 +188,14 @@ impl Intake {
         meter: &mut Meter,
         now: Seconds,
     ) -> Result<Taken, Refusal> {
-        let check = |tables: &Tables| Ok(admission::check_right(tables, &self.authority(), &sign, now));
+        let check = |tables: &Tables| {
+            Ok(admission::check_right(
+                tables,
+                &self.authority(),
+                &sign,
+                now,
+            ))
+        };
         let charge = self.store.read(check)??;
         let mut newest = self
             .newest_signs

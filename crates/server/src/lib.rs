@@ -55,7 +55,12 @@ pub struct Server {
 
 impl Server {
     /// Opens the folder, and migrates it if it has an older format. With no admin and no team, it awaits its set-up.
-    pub async fn open(folder: &Path, trust: Trust, site: Site, is_private: bool) -> Result<Arc<Self>> {
+    pub async fn open(
+        folder: &Path,
+        trust: Trust,
+        site: Site,
+        is_private: bool,
+    ) -> Result<Arc<Self>> {
         let pin = trust.team;
         let opened = async { anyhow::Ok(Intake::new(Store::open(folder).await?, trust)?) };
         let intake = opened
@@ -76,8 +81,13 @@ impl Server {
             folder.display()
         );
         if let (Some(pin), Some(chain)) = (pin, server.intake.authority().chain) {
-            let is_ours = pin == chain.pin() || chain.line().iter().any(|version| version.id == pin);
-            ensure!(is_ours, "the pin is no version of the team in {}", folder.display());
+            let is_ours =
+                pin == chain.pin() || chain.line().iter().any(|version| version.id == pin);
+            ensure!(
+                is_ours,
+                "the pin is no version of the team in {}",
+                folder.display()
+            );
         }
         Ok(Arc::new(server))
     }
@@ -146,7 +156,11 @@ impl Server {
             .merge(page::routes());
         let listener = listener.tap_io(|stream| _ = stream.set_nodelay(true));
         let routes = routes.with_state(self).merge(more_routes);
-        axum::serve(listener, routes.into_make_service_with_connect_info::<SocketAddr>()).await
+        axum::serve(
+            listener,
+            routes.into_make_service_with_connect_info::<SocketAddr>(),
+        )
+        .await
     }
 }
 

@@ -45,11 +45,18 @@ impl Site {
 
     /// The page's address for links. A passkey belongs to a host name, so it never comes from a caller's headers.
     pub fn page_url(&self) -> String {
-        format!("{}{PAGE_PATH}", self.public_url.as_ref().unwrap_or(&self.local_url))
+        format!(
+            "{}{PAGE_PATH}",
+            self.public_url.as_ref().unwrap_or(&self.local_url)
+        )
     }
 
     pub(crate) fn link(&self, purpose: Purpose, token: &Token) -> String {
-        format!("{}#{}", self.page_url(), joining::fragment(purpose, token.reveal()))
+        format!(
+            "{}#{}",
+            self.page_url(),
+            joining::fragment(purpose, token.reveal())
+        )
     }
 
     /// The address by which the caller reached us, through any proxy, with no slash at the end.
@@ -168,7 +175,10 @@ async fn asset(State(server): State<Arc<Server>>, Path(name): Path<String>) -> R
     (headers, file.bytes).into_response()
 }
 
-async fn settings(State(server): State<Arc<Server>>, headers: HeaderMap) -> Result<impl IntoResponse, Failure> {
+async fn settings(
+    State(server): State<Arc<Server>>,
+    headers: HeaderMap,
+) -> Result<impl IntoResponse, Failure> {
     let authority = server.intake.authority();
     let caller = server.caller_by_session(&headers)?;
     let session = match (server.is_private, &authority.chain) {
@@ -181,12 +191,21 @@ async fn settings(State(server): State<Arc<Server>>, headers: HeaderMap) -> Resu
     let base_url = server.site.base_url(&headers);
     let mut settings = match session {
         Some(Session::Missing | Session::NoTeam) => server.site.public_settings(&base_url),
-        _ => server.site.page_settings(&base_url, &authority.trust_for_pages()),
+        _ => server
+            .site
+            .page_settings(&base_url, &authority.trust_for_pages()),
     };
     if let Some(session) = session {
         settings.set("session", session.word().into());
     }
-    let caching = if server.is_private { "no-store" } else { "no-cache" };
-    let headers = [(header::CONTENT_TYPE, "application/json"), (header::CACHE_CONTROL, caching)];
+    let caching = if server.is_private {
+        "no-store"
+    } else {
+        "no-cache"
+    };
+    let headers = [
+        (header::CONTENT_TYPE, "application/json"),
+        (header::CACHE_CONTROL, caching),
+    ];
     Ok((headers, settings.to_string()))
 }

@@ -55,13 +55,20 @@ pub fn auth_fault(event: &Event, challenge: &str, base_url: &str, now: Seconds) 
     // Another relay could pass our challenge on as its own, so the event must name us. On our own machine, that may
     // be without the proxy.
     let named = event.tag("relay").and_then(origin_of);
-    let names_us = named.is_some_and(|named| LOOPBACK.contains(&named.1.as_str()) || Some(named) == origin_of(base_url));
+    let names_us = named.is_some_and(|named| {
+        LOOPBACK.contains(&named.1.as_str()) || Some(named) == origin_of(base_url)
+    });
     if event.kind != kind::RELAY_AUTH || event.tag("challenge") != Some(challenge) {
         Some("it does not answer this connection's challenge".into())
     } else if !names_us {
-        Some(format!("its relay tag must be {}", base_url.replacen("http", "ws", 1)))
+        Some(format!(
+            "its relay tag must be {}",
+            base_url.replacen("http", "ws", 1)
+        ))
     } else if event.created_at.abs_diff(now) > AUTH_WINDOW {
-        Some(format!("it must be dated within {AUTH_WINDOW} s of the server's clock"))
+        Some(format!(
+            "it must be dated within {AUTH_WINDOW} s of the server's clock"
+        ))
     } else if !event.is_genuine() {
         Some("bad id or signature".into())
     } else {

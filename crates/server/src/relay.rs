@@ -29,8 +29,8 @@ use crate::authority::Authority;
 use crate::filter::{Filter, MAX_LIMIT};
 use crate::intake::Arrival;
 use crate::reader::{Access, Identity, auth_fault};
-use crate::token::Token;
 use crate::store::Position;
+use crate::token::Token;
 use crate::{Server, Taken, now};
 
 const NIP_11: &str = "application/nostr+json";
@@ -50,7 +50,9 @@ pub async fn enter(
     upgrade: Result<WebSocketUpgrade, WebSocketUpgradeRejection>,
 ) -> Response {
     if let Ok(upgrade) = upgrade {
-        let identity = server.session_token(&headers).map_or(Identity::Nobody, Identity::Session);
+        let identity = server
+            .session_token(&headers)
+            .map_or(Identity::Nobody, Identity::Session);
         let base_url = server.site.base_url(&headers);
         return upgrade
             .max_message_size(MAX_FRAME_BYTES)
@@ -156,7 +158,8 @@ impl Client {
         if self.access == Access::Nothing || self.server.access_of(&self.identity)? == self.access {
             return Ok(());
         }
-        self.send(json!(["NOTICE", "restricted: your access has ended"])).await?;
+        self.send(json!(["NOTICE", "restricted: your access has ended"]))
+            .await?;
         timeout(SEND_TIMEOUT, self.socket.close()).await??;
         bail!("the reader's access has ended")
     }
@@ -174,7 +177,10 @@ impl Client {
         let access = self.server.access_of(&identity)?;
         if access == Access::Nothing {
             let words = "restricted: this key is neither in the team nor an active agent";
-            let line = format!("refused sign-in from {}: {words}", keys::npub(&event.author));
+            let line = format!(
+                "refused sign-in from {}: {words}",
+                keys::npub(&event.author)
+            );
             self.server.refusals.line("restricted", &line, now());
             return Ok(json!(["OK", event.id, false, words]));
         }
@@ -346,7 +352,11 @@ impl From<anyhow::Error> for NotServed {
     }
 }
 
-fn read_filters(name: &str, filters: &[&RawValue], access: Access) -> Result<Vec<Filter>, NotServed> {
+fn read_filters(
+    name: &str,
+    filters: &[&RawValue],
+    access: Access,
+) -> Result<Vec<Filter>, NotServed> {
     let share = match access {
         Access::Nothing => return Err(NotServed::Private),
         Access::Part(share) => Some(share),
@@ -364,7 +374,10 @@ fn read_filters(name: &str, filters: &[&RawValue], access: Access) -> Result<Vec
     }
     let read = |raw: &&RawValue| {
         let filter = Filter::read(&serde_json::from_str(raw.get()).unwrap_or_default());
-        Ok(Filter { share, ..filter.map_err(NotServed::Invalid)? })
+        Ok(Filter {
+            share,
+            ..filter.map_err(NotServed::Invalid)?
+        })
     };
     filters.iter().map(read).collect()
 }

@@ -23,9 +23,14 @@ impl Server {
             return None;
         }
         let name = cookie_name(&base_url);
-        let lines = headers.get_all(header::COOKIE).iter().filter_map(|line| line.to_str().ok());
+        let lines = headers
+            .get_all(header::COOKIE)
+            .iter()
+            .filter_map(|line| line.to_str().ok());
         let mut cookies = lines.flat_map(Cookie::split_parse).flatten();
-        cookies.find(|cookie| cookie.name() == name).map(|cookie| Token::presented(cookie.value()))
+        cookies
+            .find(|cookie| cookie.name() == name)
+            .map(|cookie| Token::presented(cookie.value()))
     }
 
     /// The key that opened this session. It may no longer be a member's, or not yet.
@@ -40,12 +45,20 @@ impl Server {
         Ok(Some(key))
     }
 
-    pub(crate) fn caller_by_session(&self, headers: &HeaderMap) -> rusqlite::Result<Option<PublicKey>> {
-        self.session_token(headers).map_or(Ok(None), |token| self.session_key(&token))
+    pub(crate) fn caller_by_session(
+        &self,
+        headers: &HeaderMap,
+    ) -> rusqlite::Result<Option<PublicKey>> {
+        self.session_token(headers)
+            .map_or(Ok(None), |token| self.session_key(&token))
     }
 
     /// It takes the place of any session that this browser had.
-    pub(crate) fn open_session(&self, key: &PublicKey, headers: &HeaderMap) -> rusqlite::Result<SetCookie> {
+    pub(crate) fn open_session(
+        &self,
+        key: &PublicKey,
+        headers: &HeaderMap,
+    ) -> rusqlite::Result<SetCookie> {
         self.end_session(headers)?;
         let token = Token::random();
         self.write(|tables| tables.open_session(&token, key, now()))?;
@@ -76,17 +89,27 @@ impl Server {
 
 /// Cookies know nothing of ports, so two servers on one host need two names. With `__Host-`, no sibling host can set it.
 fn cookie_name(base_url: &str) -> String {
-    let prefix = if base_url.starts_with("https:") { "__Host-" } else { "" };
+    let prefix = if base_url.starts_with("https:") {
+        "__Host-"
+    } else {
+        ""
+    };
     let hash = Token::presented(base_url).hash();
     format!("{prefix}countersign-{}", faster_hex::hex_string(&hash[..4]))
 }
 
 /// `SameSite` still sends the cookie from a sibling host or another port, so the origin must be ours exactly.
 fn is_from(base_url: &str, headers: &HeaderMap) -> bool {
-    let text = |name| headers.get(name).map(|value| value.to_str().unwrap_or_default());
+    let text = |name| {
+        headers
+            .get(name)
+            .map(|value| value.to_str().unwrap_or_default())
+    };
     match (text("sec-fetch-site"), text("origin")) {
         (Some("same-origin"), _) => true,
-        (_, Some(origin)) => origin_of(origin).is_some() && origin_of(origin) == origin_of(base_url),
+        (_, Some(origin)) => {
+            origin_of(origin).is_some() && origin_of(origin) == origin_of(base_url)
+        }
         // A browser names the origin of every socket and POST. This is a plain GET, or no browser at all.
         (site, None) => site.is_none_or(|site| site == "none"),
     }
@@ -97,5 +120,9 @@ pub fn origin_of(url: &str) -> Option<(bool, String, u16)> {
     let uri: Uri = url.parse().ok()?;
     let has_tls = matches!(uri.scheme_str()?, "https" | "wss");
     let usual_port = if has_tls { 443 } else { 80 };
-    Some((has_tls, uri.host()?.to_ascii_lowercase(), uri.port_u16().unwrap_or(usual_port)))
+    Some((
+        has_tls,
+        uri.host()?.to_ascii_lowercase(),
+        uri.port_u16().unwrap_or(usual_port),
+    ))
 }

@@ -44,7 +44,12 @@ pub struct Guesses(Mutex<HashMap<IpAddr, (Seconds, u32)>>);
 
 impl Guesses {
     /// Runs `look_up`, unless this address has guessed wrong too often. The error is the seconds to wait.
-    pub fn limit<T>(&self, from: IpAddr, now: Seconds, look_up: impl FnOnce() -> Option<T>) -> Result<Option<T>, Seconds> {
+    pub fn limit<T>(
+        &self,
+        from: IpAddr,
+        now: Seconds,
+        look_up: impl FnOnce() -> Option<T>,
+    ) -> Result<Option<T>, Seconds> {
         let mut guesses = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         guesses.retain(|_, (began, _)| now.abs_diff(*began) < MINUTE);
         let from = network_of(from);

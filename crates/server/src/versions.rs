@@ -40,7 +40,10 @@ pub fn admit(
     has_setup_link: bool,
     now: Seconds,
 ) -> Result<Authority, Refusal> {
-    let completes_pin = before.chain.as_ref().is_some_and(|chain| chain.missing() == Some(event.id));
+    let completes_pin = before
+        .chain
+        .as_ref()
+        .is_some_and(|chain| chain.missing() == Some(event.id));
     if !(completes_pin || has_setup_link || before.is_at_least(Role::Owner, &event.author)) {
         return Err(Refusal::NotATeamOwner);
     }
@@ -71,7 +74,12 @@ pub fn admit(
 
     // A first version that holds former admins is there for their past decisions. It must give them no say today.
     let is_former_admin = |key| before.trust.is_former_admin(key);
-    let awaits_second = version.link.is_none() && version.team.keys_of(Role::Viewer).iter().any(is_former_admin);
+    let awaits_second = version.link.is_none()
+        && version
+            .team
+            .keys_of(Role::Viewer)
+            .iter()
+            .any(is_former_admin);
     Ok(if awaits_second { before.clone() } else { after })
 }
 
@@ -82,7 +90,11 @@ fn check_requests(
     version: &Version,
     now: Seconds,
 ) -> Result<(), Refusal> {
-    let since = if before.chain.is_some() { version.created_at } else { 0 };
+    let since = if before.chain.is_some() {
+        version.created_at
+    } else {
+        0
+    };
     let mut requests = touched(tables, version, since)?;
     requests.extend(tables.unsettled_requests()?);
     for id in requests {
@@ -100,7 +112,11 @@ fn check_requests(
 }
 
 /// The requests whose resolution a version can change: those that it lists, and those asked or answered `since`.
-pub fn touched(tables: &Tables, version: &Version, since: Seconds) -> rusqlite::Result<HashSet<EventId>> {
+pub fn touched(
+    tables: &Tables,
+    version: &Version,
+    since: Seconds,
+) -> rusqlite::Result<HashSet<EventId>> {
     let mut requests: HashSet<EventId> = version.open.iter().copied().collect();
     let recent = Filter {
         since: Some(since),
@@ -109,7 +125,8 @@ pub fn touched(tables: &Tables, version: &Version, since: Seconds) -> rusqlite::
     for position in tables.positions(&[recent])? {
         match tables.event_at(position)? {
             Some(request) if request.kind == kind::REQUEST => requests.extend([request.id]),
-            Some(answer) => requests.extend(Decision::read(&answer, &Json::Null).map(|decision| decision.target)),
+            Some(answer) => requests
+                .extend(Decision::read(&answer, &Json::Null).map(|decision| decision.target)),
             None => {}
         }
     }

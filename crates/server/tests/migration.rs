@@ -117,7 +117,12 @@ fn an_admin_who_was_removed_before_the_upgrade_becomes_a_former_admin() {
         },
     )
     .unwrap();
-    assert!(intake.authority().trust.is_former_admin(&ADMIN2.public_key()));
+    assert!(
+        intake
+            .authority()
+            .trust
+            .is_former_admin(&ADMIN2.public_key())
+    );
 }
 
 #[test]

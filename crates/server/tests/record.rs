@@ -219,7 +219,15 @@ fn a_removed_admins_decisions_stand_and_they_make_no_more() {
             .unwrap_err()
             .contains("admin-only")
     );
-    assert_eq!(server.restart(trust()).intake.authority().trust.former_admins, []);
+    assert_eq!(
+        server
+            .restart(trust())
+            .intake
+            .authority()
+            .trust
+            .former_admins,
+        []
+    );
 }
 
 #[test]

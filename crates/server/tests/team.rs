@@ -18,7 +18,10 @@ fn without_admins() -> Trust {
 fn with_team() -> (TestServer, Event) {
     let server = TestServer::new().restart(without_admins());
     let first = first_version(&acme(), T0);
-    assert_eq!(server.intake.set_up(first.clone(), NOW).ok(), Some(Taken::Stored));
+    assert_eq!(
+        server.intake.set_up(first.clone(), NOW).ok(),
+        Some(Taken::Stored)
+    );
     (server, first)
 }
 
@@ -32,22 +35,46 @@ fn assert_refused(server: &TestServer, event: &Event, words: &str) {
 fn only_an_owner_changes_the_team_and_never_on_a_second_branch() {
     let (server, first) = with_team();
     let smaller = acme().without("auditor");
-    assert_refused(&server, &version_by(&ADMIN, &smaller, Some(&first), &[], T0 + 1), "only an owner");
-    assert_refused(&server, &next_version(&smaller, &first, &[], T0 - 1), "dated before");
+    assert_refused(
+        &server,
+        &version_by(&ADMIN, &smaller, Some(&first), &[], T0 + 1),
+        "only an owner",
+    );
+    assert_refused(
+        &server,
+        &next_version(&smaller, &first, &[], T0 - 1),
+        "dated before",
+    );
     server.store([&next_version(&smaller, &first, &[], T0 + 1)]);
-    assert_refused(&server, &next_version(&acme(), &first, &[], T0 + 2), "newest version");
+    assert_refused(
+        &server,
+        &next_version(&acme(), &first, &[], T0 + 2),
+        "newest version",
+    );
     assert_refused(&server, &first_version(&acme(), T0 + 2), "newest version");
-    assert!(server.intake.set_up(first_version(&acme(), T0 + 3), NOW).is_err());
+    assert!(
+        server
+            .intake
+            .set_up(first_version(&acme(), T0 + 3), NOW)
+            .is_err()
+    );
 }
 
 #[test]
 fn a_leavers_next_decision_is_refused_also_after_a_restart_with_them_as_an_admin() {
     let (server, first) = with_team();
     let asked = request("a", T0 + 10).sign(&DEPLOYER);
-    server.store([&asked, &next_version(&acme().without("controller"), &first, &[&asked], T0 + 20)]);
+    server.store([
+        &asked,
+        &next_version(&acme().without("controller"), &first, &[&asked], T0 + 20),
+    ]);
     let server = server.restart(trust());
     for signer in [&ADMIN2, &VIEWER] {
-        assert_refused(&server, &decision(&asked, "approve", T0 + 11).sign(signer), "not an approver");
+        assert_refused(
+            &server,
+            &decision(&asked, "approve", T0 + 11).sign(signer),
+            "not an approver",
+        );
     }
     server.store([&decision(&asked, "approve", T0 + 21).sign(&PHONE)]);
 }
@@ -59,9 +86,24 @@ fn a_request_must_be_one_that_the_newest_version_judges() {
     server.store([&second]);
     let backdated = || request("a", T0 + 10);
     assert_refused(&server, &backdated().sign(&DEPLOYER), "would not judge it");
-    assert_refused(&server, &backdated().tag(&["team", &first.id.to_hex()]).sign(&DEPLOYER), "would not judge it");
-    assert_refused(&server, &request("a", NOW).tag(&["team", "none"]).sign(&DEPLOYER), "would not judge it");
-    server.store([&backdated().tag(&["team", &second.id.to_hex()]).sign(&DEPLOYER), &request("b", T0 + 20).sign(&DEPLOYER)]);
+    assert_refused(
+        &server,
+        &backdated()
+            .tag(&["team", &first.id.to_hex()])
+            .sign(&DEPLOYER),
+        "would not judge it",
+    );
+    assert_refused(
+        &server,
+        &request("a", NOW).tag(&["team", "none"]).sign(&DEPLOYER),
+        "would not judge it",
+    );
+    server.store([
+        &backdated()
+            .tag(&["team", &second.id.to_hex()])
+            .sign(&DEPLOYER),
+        &request("b", T0 + 20).sign(&DEPLOYER),
+    ]);
 }
 
 #[test]
@@ -70,8 +112,16 @@ fn what_is_dated_ahead_is_refused_with_a_word_about_the_clock() {
     let asked = request("a", NOW + 60).sign(&DEPLOYER);
     server.store([&asked]);
     assert_refused(&server, &request("b", NOW + 61).sign(&DEPLOYER), "clock");
-    assert_refused(&server, &decision(&asked, "approve", NOW + 61).sign(&ADMIN), "clock");
-    assert_refused(&server, &next_version(&acme(), &first, &[], NOW + 121), "clock");
+    assert_refused(
+        &server,
+        &decision(&asked, "approve", NOW + 61).sign(&ADMIN),
+        "clock",
+    );
+    assert_refused(
+        &server,
+        &next_version(&acme(), &first, &[], NOW + 121),
+        "clock",
+    );
     server.store([&next_version(&acme(), &first, &[], NOW + 120)]);
 }
 
@@ -80,13 +130,33 @@ fn a_version_may_neither_change_a_closed_request_nor_leave_an_open_one_behind() 
     let (server, first) = with_team();
     let closed = request("closed", T0 + 10).sign(&DEPLOYER);
     let open = request("open", T0 + 10).sign(&DEPLOYER);
-    server.store([&closed, &open, &decision(&closed, "approve", T0 + 15).sign(&ADMIN2)]);
+    server.store([
+        &closed,
+        &open,
+        &decision(&closed, "approve", T0 + 15).sign(&ADMIN2),
+    ]);
     let smaller = acme().without("controller");
 
-    assert_refused(&server, &next_version(&smaller, &first, &[], T0 + 20), "leaves an open request");
-    assert_refused(&server, &next_version(&smaller, &first, &[&open, &closed], T0 + 20), "closed request");
-    assert_refused(&server, &next_version(&smaller, &first, &[&open], T0 + 14), "closed request");
-    assert_refused(&server, &next_version(&smaller, &first, &[&open], T0 + 5), "closed request");
+    assert_refused(
+        &server,
+        &next_version(&smaller, &first, &[], T0 + 20),
+        "leaves an open request",
+    );
+    assert_refused(
+        &server,
+        &next_version(&smaller, &first, &[&open, &closed], T0 + 20),
+        "closed request",
+    );
+    assert_refused(
+        &server,
+        &next_version(&smaller, &first, &[&open], T0 + 14),
+        "closed request",
+    );
+    assert_refused(
+        &server,
+        &next_version(&smaller, &first, &[&open], T0 + 5),
+        "closed request",
+    );
     server.store([&next_version(&smaller, &first, &[&open], T0 + 20)]);
 }
 
@@ -95,24 +165,53 @@ fn founding_on_a_past_keeps_every_resolution_and_gives_former_admins_no_say() {
     let server = TestServer::new();
     let past = request("past", T0).sign(&DEPLOYER);
     let waiting = request("waiting", T0).sign(&DEPLOYER);
-    let events = [past.clone(), waiting.clone(), decision(&past, "reject", T0 + 1).sign(&ADMIN2)];
+    let events = [
+        past.clone(),
+        waiting.clone(),
+        decision(&past, "reject", T0 + 1).sign(&ADMIN2),
+    ];
     server.store(&events);
-    let server = server.restart(Trust::new(Trusted::Keys(vec![ADMIN.public_key()]), Trusted::Relay));
+    let server = server.restart(Trust::new(
+        Trusted::Keys(vec![ADMIN.public_key()]),
+        Trusted::Relay,
+    ));
 
-    let wanted = countersign_core::team::Team::founded_by(member("lead", "Finance lead", Role::Owner, &[&ADMIN]), "Acme");
-    assert_refused(&server, &version_by(&ADMIN, &wanted, None, &[], NOW), "closed request");
+    let wanted = countersign_core::team::Team::founded_by(
+        member("lead", "Finance lead", Role::Owner, &[&ADMIN]),
+        "Acme",
+    );
+    assert_refused(
+        &server,
+        &version_by(&ADMIN, &wanted, None, &[], NOW),
+        "closed request",
+    );
     let before = fold_of(&events).team_before(&wanted, ADMIN.public_key());
-    assert_refused(&server, &version_by(&ADMIN2, &before, None, &[], NOW), "only an owner");
+    assert_refused(
+        &server,
+        &version_by(&ADMIN2, &before, None, &[], NOW),
+        "only an owner",
+    );
     let first = version_by(&ADMIN, &before, None, &[], NOW);
     server.store([&first]);
-    assert_refused(&server, &decision(&waiting, "approve", NOW).sign(&ADMIN2), "admin-only");
-    assert_refused(&server, &version_by(&ADMIN2, &before, Some(&first), &[], NOW), "only an owner");
+    assert_refused(
+        &server,
+        &decision(&waiting, "approve", NOW).sign(&ADMIN2),
+        "admin-only",
+    );
+    assert_refused(
+        &server,
+        &version_by(&ADMIN2, &before, Some(&first), &[], NOW),
+        "only an owner",
+    );
     let second = version_by(&ADMIN, &wanted, Some(&first), &[&waiting], NOW);
     server.store([&second]);
 
     assert_eq!(server.intake.authority().team(), Some(&wanted));
     let fold = pinned_fold(&second, &server.served(&Filter::default()));
-    assert_eq!(fold.verdict(fold.request(&past.id).unwrap()).resolution(), Resolution::Denied);
+    assert_eq!(
+        fold.verdict(fold.request(&past.id).unwrap()).resolution(),
+        Resolution::Denied
+    );
     assert_eq!(fold.problems(), []);
 }
 
@@ -123,7 +222,10 @@ fn a_server_with_a_pin_takes_the_versions_that_lead_to_it_from_anyone_and_no_oth
     let server = TestServer::new().restart(without_admins().pinned_to(second.id));
     assert_refused(&server, &first_version(&acme(), T0 + 5), "only an owner");
     server.store([&second, &first]);
-    assert_eq!(server.intake.authority().team(), Some(&Version::read(&second).unwrap().team));
+    assert_eq!(
+        server.intake.authority().team(),
+        Some(&Version::read(&second).unwrap().team)
+    );
 }
 
 #[test]
@@ -138,10 +240,39 @@ fn an_agents_share_is_its_own_events_the_answers_to_them_and_the_team() {
         draft.tag(&["p", &to.public_key().to_hex()]).sign(&ADMIN)
     };
     let answer = misaddressed(&own, &BILLER, T0 + 3);
-    server.store([&own, &other, &answer, &misaddressed(&other, &DEPLOYER, T0 + 4)]);
+    server.store([
+        &own,
+        &other,
+        &answer,
+        &misaddressed(&other, &DEPLOYER, T0 + 4),
+    ]);
 
-    let share = |has_team| Some(Share { key: DEPLOYER.public_key(), has_team });
-    assert_eq!(server.served(&Filter { share: share(true), ..Filter::default() }), [answer.clone(), own, first]);
-    assert_eq!(server.served(&Filter { share: share(true), limit: Some(1), ..Filter::default() }), [answer]);
-    assert_eq!(server.served(&Filter { share: share(false), ..Filter::kinds(&[kind::TEAM]) }), []);
+    let share = |has_team| {
+        Some(Share {
+            key: DEPLOYER.public_key(),
+            has_team,
+        })
+    };
+    assert_eq!(
+        server.served(&Filter {
+            share: share(true),
+            ..Filter::default()
+        }),
+        [answer.clone(), own, first]
+    );
+    assert_eq!(
+        server.served(&Filter {
+            share: share(true),
+            limit: Some(1),
+            ..Filter::default()
+        }),
+        [answer]
+    );
+    assert_eq!(
+        server.served(&Filter {
+            share: share(false),
+            ..Filter::kinds(&[kind::TEAM])
+        }),
+        []
+    );
 }

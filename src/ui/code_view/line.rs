@@ -31,8 +31,7 @@ pub fn content(document: &Document, line: &Line, sought: &str) -> AnyView {
             {safe_code(&plain[..from])}
             <span class="found">{safe_code(&plain[from..to])}</span>
             {safe_code(&plain[to..])}
-        }
-        .into_any();
+        };
     }
     // A colour code must not split a run of spaces into parts that each look harmless.
     if text::reveal_in_code(plain).len() > 1 {
@@ -60,5 +59,4 @@ fn styled(style: Style, text: &str) -> AnyView {
             {safe_code(text)}
         </span>
     }
-    .into_any()
 }

@@ -9,11 +9,11 @@ use countersign_core::code::{Document, Edit};
 use countersign_core::text;
 use leptos::ev::KeyboardEvent;
 
-use crate::prelude::*;
 use super::controls::{checkbox, icon_button, search_box};
 use super::display::{expander, state};
 use super::flow::{live, when};
 use super::icon::Icon;
+use crate::prelude::*;
 use window::Window;
 
 /// How many destroying lines get a button each. The arrows reach them all.
@@ -43,7 +43,6 @@ pub fn code_view(name: &str, written: &str) -> AnyView {
             {window.view(text::spelled_out(name))}
         </div>
     }
-    .into_any()
 }
 
 /// The viewer behind a fold, where there is no room for it.
@@ -114,7 +113,6 @@ fn finder(document: Arc<Document>, window: Window) -> AnyView {
             <small aria-live="polite">{live(tally)}</small>
         </div>
     }
-    .into_any()
 }
 
 /// Counts the lines that destroy or replace, with ways to reach each.
@@ -149,8 +147,5 @@ fn destroying(document: &Document, window: Window) -> Option<AnyView> {
             arrow(Icon::Down, "Next line that destroys", true),
         ]
     });
-    Some(
-        view! { <div class="jumps">{state("danger", Icon::Alert, &words)} {jumps} {arrows}</div> }
-            .into_any(),
-    )
+    Some(view! { <div class="jumps">{state("danger", Icon::Alert, &words)} {jumps} {arrows}</div> })
 }

@@ -9,8 +9,8 @@ use leptos::html;
 use wasm_bindgen::JsCast;
 use web_sys::HtmlElement;
 
-use crate::prelude::*;
 use super::line;
+use crate::prelude::*;
 use crate::ui::flow::{keyed, live};
 use crate::ui::resize::on_resize;
 
@@ -65,7 +65,7 @@ impl Window {
             <div
                 class="code"
                 class:wraps=move || self.wraps.get()
-                style=("--digits", digits.to_string())
+                style:--digits=move || digits.to_string()
                 tabindex="0"
                 role="group"
                 aria-label=name
@@ -83,7 +83,6 @@ impl Window {
                 </div>
             </div>
         }
-        .into_any()
     }
 
     pub fn set_wrap(self, wraps: bool) {
@@ -216,6 +215,6 @@ impl Window {
                 .map(one)
                 .collect_view()
         };
-        view! { <div data-block=block>{live(lines)}</div> }.into_any()
+        view! { <div data-block=block>{live(lines)}</div> }
     }
 }

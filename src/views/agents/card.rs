@@ -4,10 +4,10 @@ use countersign_core::fold::Owner;
 use countersign_core::relay::Phase;
 use countersign_core::{PublicKey, keys, text};
 
-use crate::prelude::*;
 use super::day;
 use super::status::Status;
 use crate::platform::time;
+use crate::prelude::*;
 use crate::state::store::{Topic, use_store};
 use crate::ui::{badge, expander, fact, live, safe, state};
 use crate::views::parts::{agent_mark, copy_button, link, name};
@@ -171,5 +171,4 @@ fn keys_of(agent: &PublicKey) -> AnyView {
             {fact("npub", npub)} {fact("DID", view! { <code>{keys::did(agent)}</code> })}
         </dl>
     }
-    .into_any()
 }

@@ -6,9 +6,9 @@ use countersign_core::fold::LifecycleRow;
 use countersign_core::protocol::lifecycle::{AgentStatus, Report, TYPES};
 use countersign_core::{EventId, keys, text};
 
-use crate::prelude::*;
 use super::status::sign_of;
 use crate::platform::time;
+use crate::prelude::*;
 use crate::state::navigation::use_navigation;
 use crate::state::store::{Topic, use_store};
 use crate::ui::{Options, expander, icon, keyed, live, pages, safe, slice, when};
@@ -129,7 +129,6 @@ fn filters(all: Memo<Vec<LifecycleRow>>) -> AnyView {
             {filter_chips(choices)}
         </div>
     }
-    .into_any()
 }
 
 fn row(row: Memo<LifecycleRow>) -> AnyView {
@@ -176,7 +175,6 @@ fn row(row: Memo<LifecycleRow>) -> AnyView {
             {when(move || count() > 1, move || expander(summary, each))}
         </li>
     }
-    .into_any()
 }
 
 fn sentence(report: &Arc<Report>, what: Option<String>) -> AnyView {
@@ -215,5 +213,4 @@ fn sentence(report: &Arc<Report>, what: Option<String>) -> AnyView {
             {report.cause.as_deref().map(|cause| (" · ", safe(cause)))}
         </small>
     }
-    .into_any()
 }

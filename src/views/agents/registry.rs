@@ -6,9 +6,9 @@ use countersign_core::json::Json;
 use countersign_core::{PublicKey, keys, text};
 use leptos::task::spawn_local;
 
-use crate::prelude::*;
 use super::registry_form::{Form, agent_key};
 use crate::platform::http::rows;
+use crate::prelude::*;
 use crate::state::announcer::use_announcer;
 use crate::state::api::{ApiError, use_api};
 use crate::state::focus::use_focus;
@@ -277,6 +277,5 @@ impl Admin {
                 {expander("Key", move || view! { <code>{npub.clone()}</code> })}
             </li>
         }
-        .into_any()
     }
 }

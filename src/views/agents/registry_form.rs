@@ -42,7 +42,6 @@ impl Form {
             </div>
             {when(may_provision, move || view! { <p class="muted">{hint}</p> })}
         }
-        .into_any()
     }
 
     pub fn has_cohorts(self) -> bool {

@@ -5,9 +5,9 @@ use countersign_core::protocol::lifecycle::AgentStatus;
 use countersign_core::relay::Phase;
 use countersign_core::{PublicKey, text};
 
-use crate::prelude::*;
 use super::status::Status;
 use crate::platform::time;
+use crate::prelude::*;
 use crate::state::store::{Topic, use_store};
 use crate::ui::{Icon, capitalized, icon, live, safe, state, when};
 use crate::views::parts::{agent_mark, link, name};
@@ -86,5 +86,4 @@ fn line(agent: PublicKey) -> AnyView {
             )} {live(what)}
         </li>
     }
-    .into_any()
 }

@@ -30,24 +30,47 @@ pub fn screen(entrance: Entrance, purpose: Purpose, about: &Json) -> AnyView {
         name: RwSignal::new(said("name").to_owned()),
         team: RwSignal::new(said("team").to_owned()),
     };
-    let role = Role::from_word(said("role")).unwrap_or(Role::Viewer).with_article();
+    let role = Role::from_word(said("role"))
+        .unwrap_or(Role::Viewer)
+        .with_article();
     let (title, invitation) = match purpose {
-        Purpose::Setup => ("Set up your team".to_owned(), "You will be its owner.".to_owned()),
-        Purpose::Device => ("Add this device".to_owned(), format!("It will sign as {}.", said("name"))),
-        _ => (format!("Join {}", said("team")), format!("You are invited as {role}.")),
+        Purpose::Setup => (
+            "Set up your team".to_owned(),
+            "You will be its owner.".to_owned(),
+        ),
+        Purpose::Device => (
+            "Add this device".to_owned(),
+            format!("It will sign as {}.", said("name")),
+        ),
+        _ => (
+            format!("Join {}", said("team")),
+            format!("You are invited as {role}."),
+        ),
     };
-    let mut content = vec![paragraph("muted", &format!("{invitation} {ABOUT_PASSKEYS}")), name_box(form.name)];
+    let mut content = vec![
+        paragraph("muted", &format!("{invitation} {ABOUT_PASSKEYS}")),
+        name_box(form.name),
+    ];
     if purpose == Purpose::Setup {
         content.push(text_box("The team's name", "My team", form.team));
     }
     if purpose == Purpose::Device {
         content.pop();
     }
-    let mut other_ways = vec![button("quiet", "Use an extension", move || form.submit(Some(Method::Extension)))];
+    let mut other_ways = vec![button("quiet", "Use an extension", move || {
+        form.submit(Some(Method::Extension))
+    })];
     if purpose != Purpose::Setup {
-        other_ways.push(button("quiet", "Use a passkey that I have", move || form.submit(Some(Method::ANY_PASSKEY))));
+        other_ways.push(button("quiet", "Use a passkey that I have", move || {
+            form.submit(Some(Method::ANY_PASSKEY))
+        }));
     }
-    content.push(action_button("create-passkey", "primary", "Create a passkey", move || form.submit(None)));
+    content.push(action_button(
+        "create-passkey",
+        "primary",
+        "Create a passkey",
+        move || form.submit(None),
+    ));
     content.push(block("buttons", other_ways));
     super::screen(&title, content)
 }
@@ -62,10 +85,24 @@ impl Form {
             }
             let signer = match method {
                 Some(method) => method.signer(None),
-                None => Box::new(Passkey::create(&name).await.map_err(|error| error.to_string())?),
+                None => Box::new(
+                    Passkey::create(&name)
+                        .await
+                        .map_err(|error| error.to_string())?,
+                ),
             };
-            let label = if signer.method() == Method::Extension { "Extension" } else { browser::device_name() };
-            let token = self.entrance.door.read_value().link.clone().map(|(_, token)| token);
+            let label = if signer.method() == Method::Extension {
+                "Extension"
+            } else {
+                browser::device_name()
+            };
+            let token = self
+                .entrance
+                .door
+                .read_value()
+                .link
+                .clone()
+                .map(|(_, token)| token);
             let body = Json::object([("token", token.unwrap_or_default().into())]);
             if self.purpose == Purpose::Setup {
                 self.set_up(signer, body, &name, label).await
@@ -75,36 +112,78 @@ impl Form {
         });
     }
 
-    async fn set_up(self, signer: Box<dyn Signer>, mut body: Json, name: &str, label: &str) -> Result<(), String> {
-        let key = signer.public_key().await.map_err(|error| error.to_string())?;
-        let owner = Person::new(name, Role::Owner, Device { key, label: label.into() });
+    async fn set_up(
+        self,
+        signer: Box<dyn Signer>,
+        mut body: Json,
+        name: &str,
+        label: &str,
+    ) -> Result<(), String> {
+        let key = signer
+            .public_key()
+            .await
+            .map_err(|error| error.to_string())?;
+        let owner = Person::new(
+            name,
+            Role::Owner,
+            Device {
+                key,
+                label: label.into(),
+            },
+        );
         let typed = self.team.get_untracked();
-        let team = Team::founded_by(owner, if typed.trim().is_empty() { "My team" } else { &typed });
-        let draft = Version::draft(&team, None, &[], time::now()).map_err(|error| error.to_string())?;
-        let version = signer.sign(&draft).await.map_err(|error| error.to_string())?;
+        let team = Team::founded_by(
+            owner,
+            if typed.trim().is_empty() {
+                "My team"
+            } else {
+                &typed
+            },
+        );
+        let draft =
+            Version::draft(&team, None, &[], time::now()).map_err(|error| error.to_string())?;
+        let version = signer
+            .sign(&draft)
+            .await
+            .map_err(|error| error.to_string())?;
         if let Some(what) = draft.mismatch(&version, &key) {
-            return Err(format!("Your signer {what}, so its signature was discarded."));
+            return Err(format!(
+                "Your signer {what}, so its signature was discarded."
+            ));
         }
         remember(&key, &signer.method());
         drop(signer);
 
         body.set("version", Json::parse(&version.raw).unwrap_or_default());
         let call = self.entrance.call("team/setup", Some(body));
-        call.send(None).await.map_err(|error| error.in_its_own_words())?;
+        call.send(None)
+            .await
+            .map_err(|error| error.in_its_own_words())?;
         browser::drop_fragment();
         browser::reload();
         Ok(())
     }
 
-    async fn ask_to_join(self, signer: Box<dyn Signer>, mut body: Json, name: &str, label: &str) -> Result<(), String> {
+    async fn ask_to_join(
+        self,
+        signer: Box<dyn Signer>,
+        mut body: Json,
+        name: &str,
+        label: &str,
+    ) -> Result<(), String> {
         body.set("name", name.into());
         body.set("device", label.into());
         let call = self.entrance.call("team/join", Some(body));
-        let signed = signer.sign(&call.draft()).await.map_err(|error| error.to_string())?;
+        let signed = signer
+            .sign(&call.draft())
+            .await
+            .map_err(|error| error.to_string())?;
         let method = signer.method();
         drop(signer);
 
-        call.send(Some(&signed)).await.map_err(|error| error.in_its_own_words())?;
+        call.send(Some(&signed))
+            .await
+            .map_err(|error| error.in_its_own_words())?;
         remember(&signed.author, &method);
         browser::drop_fragment();
         self.entrance.step.set(Step::Waiting(signed.author));
@@ -115,11 +194,18 @@ impl Form {
 pub fn waiting(entrance: Entrance, key: PublicKey) -> AnyView {
     spawn_local(async move {
         while entrance.step.try_get_untracked() == Some(Step::Waiting(key)) {
-            match entrance.session().await.as_ref().map(|(state, _)| state.as_str()) {
+            match entrance
+                .session()
+                .await
+                .as_ref()
+                .map(|(state, _)| state.as_str())
+            {
                 Ok("member") => return browser::reload(),
                 Ok("none") => {
                     let advice = "An owner declined, or nobody confirmed it within a day. Ask for a new link.";
-                    entrance.step.set(Step::Stuck("You were not added", advice.into()));
+                    entrance
+                        .step
+                        .set(Step::Stuck("You were not added", advice.into()));
                 }
                 _ => time::sleep(1000).await,
             }
@@ -128,9 +214,14 @@ pub fn waiting(entrance: Entrance, key: PublicKey) -> AnyView {
     super::screen(
         "Waiting for an owner",
         vec![
-            paragraph("muted", "Tell an owner this code, in person or on a call. They confirm you in the Team view, and this page then opens."),
+            paragraph(
+                "muted",
+                "Tell an owner this code, in person or on a call. They confirm you in the Team view, and this page then opens.",
+            ),
             paragraph("join-code", &code(&key)),
-            button("quiet", "Sign in another way", move || entrance.step.set(Step::SignIn)),
+            button("quiet", "Sign in another way", move || {
+                entrance.step.set(Step::SignIn)
+            }),
         ],
     )
 }

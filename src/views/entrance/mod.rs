@@ -33,7 +33,11 @@ impl Door {
         let link = read_link(&fragment).filter(|_| !is_embedded);
         let link = link.map(|(purpose, token)| (purpose, token.to_owned()));
         let is_shut = link.is_some() || matches!(session, Session::Missing | Session::NoTeam);
-        is_shut.then_some(Self { settings, session, link })
+        is_shut.then_some(Self {
+            settings,
+            session,
+            link,
+        })
     }
 }
 
@@ -67,7 +71,9 @@ pub fn entrance(door: Door) -> AnyView {
         Step::SignIn => sign_in::screen(entrance),
         Step::UseLink(purpose, about) => joining::screen(entrance, purpose, &about),
         Step::Waiting(key) => joining::waiting(entrance, key),
-        Step::Stuck(title, advice) => screen(title, vec![paragraph("", &advice), sign_in::way_back()]),
+        Step::Stuck(title, advice) => {
+            screen(title, vec![paragraph("", &advice), sign_in::way_back()])
+        }
     };
     view! {
         <main class="countersign alone entrance">
@@ -76,18 +82,23 @@ pub fn entrance(door: Door) -> AnyView {
             {entrance.task.status()}
         </main>
     }
-    .into_any()
 }
 
 fn screen(title: &str, content: Vec<AnyView>) -> AnyView {
-    view! { <h1>{safe(title)}</h1> {content} }.into_any()
+    view! {
+        <h1>{safe(title)}</h1>
+        {content}
+    }
 }
 
 impl Entrance {
     async fn first_step(self) -> Step {
         let (session, link, relays) = {
             let door = self.door.read_value();
-            let relays: Vec<String> = rows(&door.settings, "relays").iter().map(Json::plain).collect();
+            let relays: Vec<String> = rows(&door.settings, "relays")
+                .iter()
+                .map(Json::plain)
+                .collect();
             (door.session, door.link.clone(), relays)
         };
         // A session may have ended while the page was closed.
@@ -96,7 +107,10 @@ impl Entrance {
             countersign_worker::clear_cache(&relays).await;
         }
         if !browser::foreign_framers().is_empty() {
-            return Step::Stuck("Open this in its own tab", "Nobody signs in inside another site's frame.".into());
+            return Step::Stuck(
+                "Open this in its own tab",
+                "Nobody signs in inside another site's frame.".into(),
+            );
         }
         match link {
             Some((Purpose::Agent, _)) => {
@@ -122,7 +136,15 @@ impl Entrance {
     }
 
     fn call(self, route: &str, body: Option<Json>) -> ApiCall {
-        ApiCall::new(self.door.read_value().settings.text("api").unwrap_or_default(), route, body)
+        ApiCall::new(
+            self.door
+                .read_value()
+                .settings
+                .text("api")
+                .unwrap_or_default(),
+            route,
+            body,
+        )
     }
 
     /// The state of this browser's session, and whose it is.

@@ -12,8 +12,8 @@ use countersign_core::protocol::request::Request;
 use countersign_core::{EventId, text};
 use leptos::task::spawn_local;
 
-use crate::prelude::*;
 use crate::platform::time;
+use crate::prelude::*;
 use crate::state::announcer::use_announcer;
 use crate::state::decisions::{Decisions, TOO_SOON, use_decisions};
 use crate::state::focus::use_focus;
@@ -62,7 +62,12 @@ impl Batch {
             for request in requests {
                 // Closing the dialog disposes of `run`, and so stops too.
                 let is_running = matches!(self.run.try_get_untracked(), Some(Run::At(_)));
-                if !is_running || self.sign(request, answer.clone(), turn.as_ref()).await.is_break() {
+                if !is_running
+                    || self
+                        .sign(request, answer.clone(), turn.as_ref())
+                        .await
+                        .is_break()
+                {
                     break;
                 }
             }
@@ -71,12 +76,20 @@ impl Batch {
     }
 
     /// A request that has closed meanwhile is skipped. A signer that has declined once is not asked 199 times more.
-    async fn sign(self, request: Arc<Request>, answer: Answer, turn: Option<&Turn>) -> ControlFlow<()> {
+    async fn sign(
+        self,
+        request: Arc<Request>,
+        answer: Answer,
+        turn: Option<&Turn>,
+    ) -> ControlFlow<()> {
         let id = request.id;
         self.run.set(Run::At(id));
         self.tried.write().push(id);
         let still_stands = reason_to_leave_out(self.decisions, &request).is_none();
-        let is_signed = self.decisions.decide_in_turn(request, answer, Place::Bulk, turn).await;
+        let is_signed = self
+            .decisions
+            .decide_in_turn(request, answer, Place::Bulk, turn)
+            .await;
         if still_stands && !is_signed {
             return ControlFlow::Break(());
         }
@@ -211,7 +224,6 @@ fn choices(batch: Batch) -> AnyView {
                 {label}
             </button>
         }
-        .into_any()
     };
     let label = if demands_reason {
         format!("Reason for all ({MIN_REASON_CHARS} characters or more, since some are high-risk)")
@@ -224,7 +236,6 @@ fn choices(batch: Batch) -> AnyView {
         </div>
         <div class="buttons">{button(Action::Reject, "")} {button(Action::Approve, "primary")}</div>
     }
-    .into_any()
 }
 
 fn left_out_note(names: &[String]) -> AnyView {
@@ -282,5 +293,4 @@ fn line(review: &Review, run: RwSignal<Run>, tried: RwSignal<Vec<EventId>>) -> A
             <p class=move || result.read().0>{move || text::spelled_out(&result.read().1)}</p>
         </li>
     }
-    .into_any()
 }

@@ -6,8 +6,8 @@ use countersign_core::protocol::request::Request;
 use countersign_core::search::Found;
 use leptos::task::spawn_local;
 
-use crate::prelude::*;
 use crate::platform::{browser, time};
+use crate::prelude::*;
 use crate::state::store::use_store;
 use crate::ui::button;
 

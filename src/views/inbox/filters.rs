@@ -4,8 +4,8 @@ use countersign_core::protocol::request::Level;
 use countersign_core::search::{Ending, Order, Search};
 use countersign_core::{PublicKey, keys};
 
-use crate::prelude::*;
 use crate::platform::time;
+use crate::prelude::*;
 use crate::state::account::use_account;
 use crate::state::navigation::use_navigation;
 use crate::state::route::Route;

@@ -89,14 +89,12 @@ pub fn Inbox(decided: bool) -> impl IntoView {
                 <ReceiptPicker />
             </div>
         }
-        .into_any()
     } else {
         view! {
             <div class="list-tools selection">
                 <SelectionTools />
             </div>
         }
-        .into_any()
     };
     let open = move || navigation.request.get().into_iter().collect();
     let hint = move || {
@@ -117,7 +115,7 @@ pub fn Inbox(decided: bool) -> impl IntoView {
                 {soon(list)}
                 {tools}
             </section>
-            {keyed(open, |id| view! { <RequestDetail id /> }.into_any())}
+            {keyed(open, |id| view! { <RequestDetail id /> })}
             {when(
                 move || navigation.request.get().is_none(),
                 move || {
@@ -167,8 +165,7 @@ fn SelectionTools() -> impl IntoView {
                         &format!("Review {count} selected…"),
                         move || dialogs.open.set(Some(Dialog::Bulk)),
                     )}
-                }
-                .into_any(),
+                },
             })
     }
 }

@@ -4,8 +4,8 @@ use countersign_core::protocol::lifecycle::AgentStatus;
 use countersign_core::relay::Phase;
 use countersign_core::{PublicKey, text};
 
-use crate::prelude::*;
 use crate::platform::time;
+use crate::prelude::*;
 use crate::state::store::{Topic, use_store};
 use crate::ui::Make;
 
@@ -88,7 +88,6 @@ fn figure(label: &'static str, read: impl Make<Figure>) -> AnyView {
                 <dd>{move || figure.get().0} <small>{move || figure.get().1}</small></dd>
             </div>
         }
-        .into_any()
     }
     erased(label, Memo::new(move |_| read()))
 }

@@ -6,12 +6,12 @@ mod get_started;
 use countersign_core::relay::Phase;
 use countersign_core::search::{Found, Search};
 
-use crate::prelude::*;
 use super::agents::{LifecycleRows, TroubledAgents, troubled_agents};
 use super::panels::PanelCards;
+use crate::prelude::*;
 use crate::state::account::use_account;
-use crate::state::store::{Topic, use_store};
 use crate::state::invitations::use_invitations;
+use crate::state::store::{Topic, use_store};
 use crate::ui::{live, when};
 use crate::views::parts::{Nothing, RequestList, empty, link, screen_bar};
 use figures::Figures;
@@ -28,9 +28,18 @@ pub fn Overview() -> impl IntoView {
     // It takes all of the history to know that there is none. A later outage changes nothing about that.
     let is_new = Memo::new(move |was_new: Option<&bool>| {
         let is_known = || was_new == Some(&true) || store.phase.get() == Phase::Live;
-        has_links && account.owner().is_some() && store.read(Topic::ALL, get_started::is_empty) && is_known()
+        has_links
+            && account.owner().is_some()
+            && store.read(Topic::ALL, get_started::is_empty)
+            && is_known()
     });
-    live(move || if is_new.get() { untrack(get_started::get_started) } else { untrack(summary) })
+    live(move || {
+        if is_new.get() {
+            untrack(get_started::get_started)
+        } else {
+            untrack(summary)
+        }
+    })
 }
 
 fn summary() -> AnyView {
@@ -51,7 +60,6 @@ fn summary() -> AnyView {
                 {link("", move |route| route.only("view", view), all)}
             </header>
         }
-        .into_any()
     };
     let troubled = troubled_agents();
     let start = move || {
@@ -90,5 +98,4 @@ fn summary() -> AnyView {
             </div>
         </div>
     }
-    .into_any()
 }

@@ -9,10 +9,10 @@ use countersign_core::protocol::definition::{Button, Schema, Style};
 use countersign_core::text;
 use leptos::task::spawn_local;
 
-use crate::prelude::*;
 use super::live_panel::LivePanel;
 use super::press_draft::PressDraft;
 use crate::platform::time;
+use crate::prelude::*;
 use crate::state::account::use_account;
 use crate::state::decisions::use_decisions;
 use crate::state::drafts::use_drafts;
@@ -164,7 +164,6 @@ impl Buttons {
                 {self.last_press()}
             </footer>
         }
-        .into_any()
     }
 
     /// A press that is under way speaks for itself.
@@ -210,7 +209,6 @@ impl Buttons {
                 {label}
             </button>
         }
-        .into_any()
     }
 
     /// Agents take `d` as global, so a press may release a request that has the panel's.
@@ -235,13 +233,12 @@ impl Buttons {
         let attached = Json::Object(press.attached.clone());
         let payload = match untrack(|| self.draft.doubt_about_rows()) {
             Some(doubt) if press.attached.is_empty() => {
-                view! { <p>{doubt} " It sends no rows."</p> }.into_any()
+                view! { <p>{doubt} " It sends no rows."</p> }
             }
             Some(doubt) => view! {
                 <p>{doubt} " It sends:"</p>
                 {json_view::fields(&attached, &[])}
-            }
-            .into_any(),
+            },
             None if press.attached.is_empty() => ().into_any(),
             None => expander("What it sends", move || json_view::fields(&attached, &[])),
         };
@@ -254,7 +251,6 @@ impl Buttons {
             {note("warning", asking)}
             {payload}
         }
-        .into_any()
     }
 
     fn send(self, press: Press) {

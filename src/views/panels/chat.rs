@@ -3,9 +3,9 @@
 use countersign_core::chat::{self, Line, Message, Reply};
 use countersign_core::{keys, text};
 
-use crate::prelude::*;
 use super::live_panel::LivePanel;
 use super::press_draft::PressDraft;
+use crate::prelude::*;
 use crate::state::drafts::use_drafts;
 use crate::state::store::use_store;
 use crate::ui::json_view::any;
@@ -55,7 +55,6 @@ pub fn transcript(panel: LivePanel, has_messages: Memo<bool>) -> AnyView {
         </div>
         {controls}
     }
-    .into_any()
 }
 
 fn line(line: &Line) -> AnyView {
@@ -67,7 +66,7 @@ fn line(line: &Line) -> AnyView {
     let signature = reply.map(|reply| {
         view! { <small>"Sent by " {name(reply.signer)} ", " {age(reply.at)}</small> }
     });
-    view! { <li class:sent=reply.is_some()>{said} {signature}</li> }.into_any()
+    view! { <li class:sent=reply.is_some()>{said} {signature}</li> }
 }
 
 fn message(message: &Message) -> AnyView {
@@ -82,11 +81,10 @@ fn message(message: &Message) -> AnyView {
         {message.text.as_deref().map(paragraph)}
         {message.rest.as_ref().map(|rest| any(rest, budget))}
     }
-    .into_any()
 }
 
 fn paragraph(text: &str) -> AnyView {
-    view! { <p class="whole">{long(text)}</p> }.into_any()
+    view! { <p class="whole">{long(text)}</p> }
 }
 
 pub fn reply_box(panel: LivePanel, draft: PressDraft) -> AnyView {
@@ -105,5 +103,4 @@ pub fn reply_box(panel: LivePanel, draft: PressDraft) -> AnyView {
             on:input=typed
         />
     }
-    .into_any()
 }

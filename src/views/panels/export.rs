@@ -4,10 +4,10 @@ use countersign_core::json::Json;
 use countersign_core::protocol::definition::Capability;
 use countersign_core::table;
 
-use crate::prelude::*;
 use super::live_panel::LivePanel;
 use super::table::Table;
 use crate::platform::{browser, time};
+use crate::prelude::*;
 use crate::state::store::use_store;
 use crate::ui::{Make, button, when};
 

@@ -3,9 +3,9 @@
 use countersign_core::json::Json;
 use countersign_core::protocol::definition::{Field, FieldType};
 
-use crate::prelude::*;
 use super::live_panel::LivePanel;
 use super::press_draft::PressDraft;
+use crate::prelude::*;
 use crate::state::drafts::use_drafts;
 use crate::state::focus::use_focus;
 use crate::ui::json_view::typed;
@@ -55,7 +55,6 @@ pub fn form(panel: LivePanel, draft: PressDraft) -> AnyView {
         <div class="form">{keyed(move || fields(panel).iter().map(key).collect(), control)}</div>
         {when(is_edited, move || button("quiet", "Discard my edits", discard))}
     }
-    .into_any()
 }
 
 fn control(panel: LivePanel, field: Field, draft: PressDraft) -> AnyView {

@@ -7,8 +7,8 @@ use countersign_core::protocol::definition::{Capability, Field, FieldType, Layou
 use countersign_core::table::{self, Row};
 use countersign_core::text;
 
-use crate::prelude::*;
 use super::table::Table;
+use crate::prelude::*;
 use crate::ui::json_view::{self, typed};
 use crate::ui::{checkbox, expander, fact, keyed, live, safe, sideways, unseen, when};
 
@@ -24,7 +24,6 @@ pub fn layout(table: Table) -> AnyView {
         Some(Layout::Kanban) => kanban(table),
         Some(Layout::CardGrid) => {
             view! { <div class="cards small">{keyed(move || table.keys(), move |key| table.card(key))}</div> }
-                .into_any()
         }
         Some(Layout::SplitDetail) => split_detail(table),
         Some(Layout::InboxTable) | None => grid(table),
@@ -129,12 +128,11 @@ impl Table {
             <dl class="facts">{keyed(move || self.column_names(), line)}</dl>
             {when(move || self.overflows(), move || self.all_fields(row))}
         }
-        .into_any()
     }
 
     fn card(self, key: String) -> AnyView {
         let row = self.row(key.clone());
-        view! { <div class="card">{self.selector(key, row)} {self.facts(row)}</div> }.into_any()
+        view! { <div class="card">{self.selector(key, row)} {self.facts(row)}</div> }
     }
 }
 
@@ -171,12 +169,11 @@ fn grid(table: Table) -> AnyView {
                         {label}
                     </button>
                 }
-                .into_any()
             } else {
                 label
             }
         };
-        view! { <th aria-sort=tidy(direction)>{live(label)}</th> }.into_any()
+        view! { <th aria-sort=tidy(direction)>{live(label)}</th> }
     };
     let line = move |key: String| {
         let row = table.row(key.clone());
@@ -189,7 +186,7 @@ fn grid(table: Table) -> AnyView {
                 )}
                 {keyed(
                     move || table.column_names(),
-                    move |name| view! { <td>{table.cell(row, table.column(name))}</td> }.into_any(),
+                    move |name| view! { <td>{table.cell(row, table.column(name))}</td> },
                 )}
                 {when(
                     move || table.overflows(),
@@ -197,7 +194,6 @@ fn grid(table: Table) -> AnyView {
                 )}
             </tr>
         }
-        .into_any()
     };
     let extra_head = |label: &'static str| view! { <th>{unseen(label.into())}</th> };
     let grid = view! {
@@ -282,7 +278,6 @@ fn kanban(table: Table) -> AnyView {
                 {keyed(move || keys.get(), move |key| table.card(key))}
             </div>
         }
-        .into_any()
     };
     let board = view! { <div class="kanban">{keyed(lanes, lane)}</div> };
     sideways("lanes", board.into_any())
@@ -311,7 +306,6 @@ fn split_detail(table: Table) -> AnyView {
                 </button>
             </li>
         }
-        .into_any()
     };
     view! {
         <div class="split">
@@ -324,5 +318,4 @@ fn split_detail(table: Table) -> AnyView {
             </div>
         </div>
     }
-    .into_any()
 }

@@ -20,8 +20,8 @@ use countersign_core::protocol::definition::Schema;
 use countersign_core::protocol::lifecycle::AgentStatus;
 use countersign_core::{Seconds, text};
 
-use crate::prelude::*;
 use crate::platform::time;
+use crate::prelude::*;
 use crate::state::account::use_account;
 use crate::state::navigation::use_navigation;
 use crate::state::store::{Topic, use_store};
@@ -197,7 +197,6 @@ fn agent_panel(panel: LivePanel) -> AnyView {
             {per_account(contents)}
         </section>
     }
-    .into_any()
 }
 
 fn heading(panel: LivePanel) -> AnyView {
@@ -205,9 +204,9 @@ fn heading(panel: LivePanel) -> AnyView {
     let address = panel.address.read_value().to_string();
     let title = safe(&text::shorten(&definition.title, 200));
     let title = if panel.in_full {
-        view! { <h2>{title}</h2> }.into_any()
+        view! { <h2>{title}</h2> }
     } else {
-        view! { <h3>{link("", move |route| route.only("panel", &address), title)}</h3> }.into_any()
+        view! { <h3>{link("", move |route| route.only("panel", &address), title)}</h3> }
     };
     let flawed = (!definition.flaws.is_empty()).then(|| {
         link(
@@ -221,7 +220,6 @@ fn heading(panel: LivePanel) -> AnyView {
         {(!definition.description.is_empty())
             .then(|| view! { <p>{long(&definition.description)}</p> })}
     }
-    .into_any()
 }
 
 fn body(panel: LivePanel, draft: PressDraft) -> AnyView {
@@ -242,7 +240,8 @@ fn body(panel: LivePanel, draft: PressDraft) -> AnyView {
     let rows_key = Memo::new(move |last: Option<&Option<String>>| {
         rows::key_of_rows(panel, has_chat.get(), last.and_then(Option::as_ref))
     });
-    let has_form = Memo::new(move |_| panel.is(Schema::ConfigForm) && use_account().approver().is_some());
+    let has_form =
+        Memo::new(move |_| panel.is(Schema::ConfigForm) && use_account().approver().is_some());
     let shown_elsewhere = Memo::new(move |_| {
         let in_form = if has_form.get() {
             form::fields(panel)
@@ -277,5 +276,4 @@ fn body(panel: LivePanel, draft: PressDraft) -> AnyView {
             move || chat::reply_box(panel, draft),
         )}
     }
-    .into_any()
 }

@@ -5,9 +5,9 @@ use countersign_core::protocol::decision::Press;
 use countersign_core::protocol::definition::{Button, Schema};
 use countersign_core::{Millis, keys};
 
-use crate::prelude::*;
 use super::live_panel::LivePanel;
 use crate::platform::time;
+use crate::prelude::*;
 use crate::ui::TypedInput;
 
 /// Surprises that are no further apart than this are one run.

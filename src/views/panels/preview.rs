@@ -4,9 +4,9 @@ use countersign_core::json::Json;
 use countersign_core::protocol::definition::{Field, Schema};
 use countersign_core::{table, text};
 
-use crate::prelude::*;
 use super::chat::MESSAGES;
 use super::live_panel::LivePanel;
+use crate::prelude::*;
 use crate::ui::json_view::typed;
 use crate::ui::safe;
 
@@ -60,7 +60,6 @@ fn first_rows(array: &Json, declared: &[Field]) -> AnyView {
         {(more > 0)
             .then(|| view! { <small>{format!("and {}", text::count(more, "more row"))}</small> })}
     }
-    .into_any()
 }
 
 fn cell(value: &Json, column: &Field) -> AnyView {

@@ -5,8 +5,8 @@ use countersign_core::protocol::request::Level;
 use countersign_core::search::{Order, Search};
 use countersign_core::text;
 
-use crate::prelude::*;
 use super::live_panel::LivePanel;
+use crate::prelude::*;
 use crate::state::store::{Topic, use_store};
 use crate::ui::{menu, same_words, search_box, when};
 use crate::views::parts::{Nothing, RequestList, empty};
@@ -84,5 +84,4 @@ pub fn pending_requests(panel: LivePanel) -> AnyView {
         <RequestList found search />
         {when(move || *found.read() == Default::default(), || empty(Nothing::WAITING))}
     }
-    .into_any()
 }

@@ -5,12 +5,12 @@ use countersign_core::protocol::definition::{Capability, Field, FieldType};
 use countersign_core::table::{self, Row, Sift};
 use countersign_core::text;
 
-use crate::prelude::*;
 use super::live_panel::LivePanel;
 use super::press_draft::PressDraft;
 use super::table::Table;
 use super::{chat, export, layouts};
 use crate::platform::locale::BrowserLocale;
+use crate::prelude::*;
 use crate::ui::{Options, keyed, menu, pages, search_box, slice, when};
 
 const PAGE: usize = 25;
@@ -91,7 +91,6 @@ pub fn rows(panel: LivePanel, key: String, draft: PressDraft) -> AnyView {
         <div data-key=key>{keyed(layout, move |_| layouts::layout(table))}</div>
         {controls}
     }
-    .into_any()
 }
 
 /// Keeps the rows that would go with a press in step with the ticks and the agent's updates.
@@ -118,7 +117,11 @@ fn attach_ticked_rows(table: Table, draft: PressDraft) {
         draft.rows.set(rows);
     });
     on_cleanup(move || {
-        if table.selected.try_read_untracked().is_some_and(|selected| !selected.is_empty()) {
+        if table
+            .selected
+            .try_read_untracked()
+            .is_some_and(|selected| !selected.is_empty())
+        {
             draft.has_lost_ticks.set(true);
         }
         draft.rows.set(Vec::new());
@@ -193,7 +196,6 @@ impl Table {
             )}
             {export::of_rows(self)}
         }
-        .into_any()
     }
 
     fn filter(self, column: String) -> AnyView {
@@ -240,6 +242,5 @@ impl Table {
                 {menu(&field.read().label, options, chosen, choose)}
             </span>
         }
-        .into_any()
     }
 }

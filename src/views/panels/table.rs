@@ -6,8 +6,8 @@ use countersign_core::json::Json;
 use countersign_core::protocol::definition::{Capability, Field};
 use countersign_core::table::{Row, Sift};
 
-use crate::prelude::*;
 use super::live_panel::LivePanel;
+use crate::prelude::*;
 use crate::state::account::use_account;
 
 /// The state of one table. It outlives every update of the rows.

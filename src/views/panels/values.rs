@@ -4,9 +4,9 @@ use countersign_core::json::Json;
 use countersign_core::protocol::definition::{FieldType, Layout, Schema};
 use countersign_core::text;
 
-use crate::prelude::*;
 use super::live_panel::LivePanel;
 use super::preview::preview;
+use crate::prelude::*;
 use crate::state::store::use_store;
 use crate::ui::json_view::{tone, typed};
 use crate::ui::{keyed, live, pages, safe, slice, when};
@@ -53,7 +53,6 @@ pub fn values(panel: LivePanel, shown_elsewhere: Memo<Vec<String>>) -> AnyView {
         )}
         {controls}
     }
-    .into_any()
 }
 
 fn value(panel: LivePanel, key: String) -> AnyView {
@@ -134,13 +133,12 @@ fn value(panel: LivePanel, key: String) -> AnyView {
         }
     };
     view! {
-        <div class=class style=("--characters", move || characters.get().to_string())>
+        <div class=class style:--characters=move || characters.get().to_string()>
             <dt>{move || safe(&text::shorten(&field.read().label, 200))}</dt>
             <dd data-key=key>{live(shown)}</dd>
             {when(move || trend.read().is_some(), line)}
         </div>
     }
-    .into_any()
 }
 
 /// A declared enum's few values, which fit on a line.

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use leptos::task::spawn_local;
 
-use crate::prelude::*;
 use crate::platform::{browser, time};
+use crate::prelude::*;
 use crate::state::announcer::use_announcer;
 use crate::ui::{expander, safe};
 
@@ -31,7 +31,6 @@ pub fn copy_button(label: &'static str, text: String) -> AnyView {
             {move || shown.get()}
         </button>
     }
-    .into_any()
 }
 
 pub fn signed_text(summary: &'static str, raw: Arc<str>) -> AnyView {

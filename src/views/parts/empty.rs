@@ -74,13 +74,12 @@ pub fn empty(nothing: Nothing) -> AnyView {
             <strong>{nothing.title}</strong>
             <p>{nothing.advice}</p>
             {nothing.command.map(|command| view! { <pre>{command}</pre> })}
-        }
-        .into_any(),
+        },
         Phase::Connecting | Phase::Loading => "Loading…".into_any(),
         Phase::Incomplete => {
             "History is incomplete, so this list may be missing entries.".into_any()
         }
         Phase::Offline => "The page is offline, so this list may be missing entries.".into_any(),
     };
-    view! { <div class="empty">{live(content)}</div> }.into_any()
+    view! { <div class="empty">{live(content)}</div> }
 }

@@ -83,7 +83,6 @@ pub fn filter_chips(choices: Vec<Choice>) -> AnyView {
             {live(move || in_force.get().into_iter().map(chip).collect_view())}
         </div>
     }
-    .into_any()
 }
 
 fn group(choice: &Choice) -> AnyView {
@@ -116,7 +115,6 @@ fn group(choice: &Choice) -> AnyView {
             {live(move || options.get().into_iter().map(toggle).collect_view())}
         </fieldset>
     }
-    .into_any()
 }
 
 fn day_box(name: &'static str, key: &'static str) -> AnyView {
@@ -139,5 +137,4 @@ fn day_box(name: &'static str, key: &'static str) -> AnyView {
             <input type="date" node_ref=input on:change=choose />
         </label>
     }
-    .into_any()
 }

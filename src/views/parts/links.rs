@@ -30,7 +30,6 @@ pub fn link(
                 {content}
             </a>
         }
-        .into_any()
     }
     erased(class, Box::new(to), content.into_any())
 }

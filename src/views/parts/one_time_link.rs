@@ -13,11 +13,13 @@ use crate::ui::{Task, action_button, block, live, note, paragraph, when};
 /// The last link, if it is for one of these purposes.
 pub fn one_time_link(purposes: &'static [Purpose]) -> AnyView {
     let link = use_invitations().link;
-    live(move || match link.get().filter(|link| purposes.contains(&link.purpose)) {
-        Some(link) if link.purpose == Purpose::Agent => for_agent(link),
-        Some(link) => for_person(link),
-        None => ().into_any(),
-    })
+    live(
+        move || match link.get().filter(|link| purposes.contains(&link.purpose)) {
+            Some(link) if link.purpose == Purpose::Agent => for_agent(link),
+            Some(link) => for_person(link),
+            None => ().into_any(),
+        },
+    )
 }
 
 /// Text to copy, with the button for it. `link` is for the hook `data-link`.
@@ -28,18 +30,33 @@ pub fn line_to_copy(line: String, link: Option<String>) -> AnyView {
             {copy_button("Copy", line)}
         </div>
     }
-    .into_any()
 }
 
 fn for_person(link: Link) -> AnyView {
-    let who = if link.purpose == Purpose::Device { "Open this on the new device" } else { "Send this to the newcomer, or let them scan it" };
-    let words = format!("{who}. It works once, for a day. An owner then compares a code, and confirms.");
+    let who = if link.purpose == Purpose::Device {
+        "Open this on the new device"
+    } else {
+        "Send this to the newcomer, or let them scan it"
+    };
+    let words =
+        format!("{who}. It works once, for a day. An owner then compares a code, and confirms.");
     let code = view! {
-        <svg class="qr" role="img" aria-label="The link as a QR code" viewBox=format!("0 0 {0} {0}", link.qr_width)>
+        <svg
+            class="qr"
+            role="img"
+            aria-label="The link as a QR code"
+            viewBox=format!("0 0 {0} {0}", link.qr_width)
+        >
             <path d=link.qr_path />
         </svg>
     };
-    let rest = block("stack", vec![paragraph("", &words), line_to_copy(link.url.clone(), Some(link.url))]);
+    let rest = block(
+        "stack",
+        vec![
+            paragraph("", &words),
+            line_to_copy(link.url.clone(), Some(link.url)),
+        ],
+    );
     block("card invitation", vec![code.into_any(), rest])
 }
 
@@ -56,12 +73,19 @@ fn for_agent(link: Link) -> AnyView {
         }
     });
     let progress = move || {
-        if is_connected.get() { note("confirmed", "The agent is connected.") } else { paragraph("muted", "Waiting for the agent to connect…") }
+        if is_connected.get() {
+            note("confirmed", "The agent is connected.")
+        } else {
+            paragraph("muted", "Waiting for the agent to connect…")
+        }
     };
     block(
         "stack",
         vec![
-            paragraph("muted", "Run this where your agent works. It works once, for a day. Add --name to name the agent, or --env for a CI job."),
+            paragraph(
+                "muted",
+                "Run this where your agent works. It works once, for a day. Add --name to name the agent, or --env for a CI job.",
+            ),
             line_to_copy(format!("countersign join '{}'", link.url), Some(link.url)),
             live(progress),
         ],
@@ -79,7 +103,14 @@ pub fn connect_agent(class: &'static str) -> AnyView {
         move || invitations.are_offered() && account.owner().is_some(),
         move || {
             let button = action_button("connect-agent", class, "Connect an agent", connect);
-            block("stack", vec![block("buttons", vec![button]), task.status(), one_time_link(&[Purpose::Agent])])
+            block(
+                "stack",
+                vec![
+                    block("buttons", vec![button]),
+                    task.status(),
+                    one_time_link(&[Purpose::Agent]),
+                ],
+            )
         },
     )
 }

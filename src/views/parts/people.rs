@@ -3,8 +3,8 @@
 use countersign_core::protocol::lifecycle::AgentStatus;
 use countersign_core::{PublicKey, Seconds};
 
-use crate::prelude::*;
 use super::times::age;
+use crate::prelude::*;
 use crate::state::store::{Topic, use_store};
 use crate::ui::safe;
 
@@ -36,11 +36,13 @@ fn monogram(shape: &'static str, key: PublicKey) -> AnyView {
         } else {
             letters.next()
         };
-        letter.unwrap_or('?').to_uppercase().to_string()
+        letter.unwrap_or('?').to_string()
     };
-    let first_key = store.peek(|fold| fold.person(&key)?.keys().next()).unwrap_or(key);
+    let first_key = store
+        .peek(|fold| fold.person(&key)?.keys().next())
+        .unwrap_or(key);
     let class = format!("monogram {shape} hue-{}", first_key.to_bytes()[0] % 6 + 1);
-    view! { <span class=class aria-hidden="true" data-initial=initial /> }.into_any()
+    view! { <span class=class aria-hidden="true" data-initial=initial /> }
 }
 
 pub fn agent_down(status: AgentStatus, at: Seconds) -> AnyView {
@@ -50,5 +52,4 @@ pub fn agent_down(status: AgentStatus, at: Seconds) -> AnyView {
             ". It may not act on an answer."
         </span>
     }
-    .into_any()
 }

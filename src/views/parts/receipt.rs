@@ -8,10 +8,10 @@ use leptos::task::spawn_local;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{DragEvent, File, HtmlInputElement};
 
-use crate::prelude::*;
 use super::people::name;
 use crate::platform::time;
 use crate::platform::worker::{WorkerLink, use_worker};
+use crate::prelude::*;
 use crate::state::deployment::use_settings;
 use crate::state::dialogs::{CheckedReceipt, Dialog, Dialogs, use_dialogs};
 use crate::state::store::{PanelRegistry, use_store};
@@ -65,7 +65,9 @@ impl ReceiptChecker {
             .map_err(|error| error.to_string())?;
         let raw = events.iter().map(|event| event.raw.to_string()).collect();
         let genuine = self.worker.verify(raw).await;
-        let judged = self.store.peek(|fold| receipt::judge(&events, &genuine, fold.trust(), fold.chain().cloned()));
+        let judged = self
+            .store
+            .peek(|fold| receipt::judge(&events, &genuine, fold.trust(), fold.chain().cloned()));
         judged.map_err(|error| error.to_string())
     }
 }
@@ -138,14 +140,20 @@ fn proven(proof: &Proof) -> AnyView {
             },
         )
     };
-    let deciders = if proof.chain.is_some() { "approvers" } else { "admins" };
+    let deciders = if proof.chain.is_some() {
+        "approvers"
+    } else {
+        "admins"
+    };
     let proves = match trust.admins {
         Trusted::Keys(_) => note(
             "",
             view! {
                 <span>
                     <strong>"The signatures are valid. "</strong>
-                    {format!("This proves that one of this page's {deciders} signed this decision on exactly this request.")}
+                    {format!(
+                        "This proves that one of this page's {deciders} signed this decision on exactly this request.",
+                    )}
                 </span>
             },
         ),
@@ -187,5 +195,4 @@ fn proven(proof: &Proof) -> AnyView {
         </dl>
         <p class="muted">{receipt::DOES_NOT_PROVE}</p>
     }
-    .into_any()
 }

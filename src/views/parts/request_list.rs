@@ -9,8 +9,8 @@ use leptos::html;
 use wasm_bindgen::prelude::*;
 use web_sys::{HtmlElement, ResizeObserver};
 
-use crate::prelude::*;
 use super::request_row::RequestRow;
+use crate::prelude::*;
 use crate::state::navigation::use_navigation;
 use crate::state::selection::use_selection;
 use crate::state::store::use_store;
@@ -75,7 +75,7 @@ pub fn RequestList(
                 .or(last.copied())
                 .unwrap_or(0)
         });
-        view! { <RequestRow id top_px list_size=size /> }.into_any()
+        view! { <RequestRow id top_px list_size=size /> }
     };
     // A scroll event shares its task with the frame's layout, so new rows are built in another.
     let on_scroll = move |event| {

@@ -11,12 +11,12 @@ use countersign_reactive::{tidy, unsubscribe_on_cleanup};
 use leptos::html;
 use leptos::task::spawn_local;
 
-use crate::prelude::*;
 use super::links::link;
 use super::people::{agent_mark, name};
 use super::request_status::{priority_badge, state_badges, watch};
 use super::signing::{cancel_button, settled};
 use super::times::{countdown, short_age};
+use crate::prelude::*;
 use crate::state::cursor::use_cursor;
 use crate::state::decisions::use_decisions;
 use crate::state::drafts::use_drafts;
@@ -123,20 +123,17 @@ fn byline(review: &Review, status: &RequestStatus) -> AnyView {
             <span class="message" title=message.clone()>
                 {safe(&message)}
             </span>
-        }
-        .into_any();
+        };
     }
     let agent = name(review.request.case.author);
     match status.settled() {
         Some(ruling) if ruling.resolution != Resolution::Conflict => {
             view! { <span>"by " {name(ruling.decision.signer)} " · asked by " {agent}</span> }
-                .into_any()
         }
         _ => view! {
             {(status.state == RequestState::Pending).then(|| priority_badge(review))}
             <span>{agent}</span>
-        }
-        .into_any(),
+        },
     }
 }
 
@@ -182,7 +179,6 @@ fn summary(review: &Review) -> AnyView {
                 {pairs.collect_view()}
                 {(entries.len() > ROW_FIELDS).then_some("…")}
             }
-            .into_any()
         }
         (Some(other), _) => line(&other.inline()),
         (None, raw) => line(raw.as_deref().unwrap_or_default()),
@@ -192,7 +188,6 @@ fn summary(review: &Review) -> AnyView {
         <p class="reasoning">{flags} {delegate} {risk} {category} {line(&body.reasoning)}</p>
         <p class="pairs">{fields}</p>
     }
-    .into_any()
 }
 
 /// Text with line breaks is only counted. The row then lacks part of the request, and does not approve it.
@@ -254,7 +249,6 @@ fn buttons(review: Memo<Review>, is_cut: RwSignal<bool>, top_px: Memo<usize>) ->
         {button(Action::Reject, review, is_cut, ready)}
         {when(offers_approval, move || button(Action::Approve, review, is_cut, ready))}
     }
-    .into_any()
 }
 
 /// It signs where the row is enough to decide on, and opens the request where it is not.
@@ -328,5 +322,4 @@ fn button(
             {label}
         </button>
     }
-    .into_any()
 }

@@ -2,7 +2,6 @@
 
 use crate::prelude::*;
 
-
 /// `rest` goes after the title, and its last part at the far end.
 pub fn screen_bar(title: &'static str, rest: impl IntoAny) -> AnyView {
     fn erased(title: &'static str, rest: AnyView) -> AnyView {
@@ -12,7 +11,6 @@ pub fn screen_bar(title: &'static str, rest: impl IntoAny) -> AnyView {
                 {rest}
             </header>
         }
-        .into_any()
     }
     erased(title, rest.into_any())
 }

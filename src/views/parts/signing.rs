@@ -51,7 +51,6 @@ pub fn cancel_button(target: EventId) -> AnyView {
             "Cancel"
         </button>
     }
-    .into_any()
 }
 
 /// What has become of this browser's answer to `target`, with Cancel while the signer is asked.

@@ -3,8 +3,8 @@
 use countersign_core::Seconds;
 use leptos::ev::PointerEvent;
 
-use crate::prelude::*;
 use crate::platform::time;
+use crate::prelude::*;
 use crate::state::store::use_store;
 
 pub fn age(then: Seconds) -> AnyView {
@@ -18,7 +18,6 @@ pub fn short_age(then: Seconds) -> AnyView {
 fn worded_age(then: Seconds, words: fn(Seconds, Seconds) -> String) -> AnyView {
     let now = use_store().now;
     view! { <time on:pointerenter=date_on_hover(then)>{move || words(then, now.get())}</time> }
-        .into_any()
 }
 
 /// Formatting a date is slow, and few are ever asked for.
@@ -40,5 +39,4 @@ pub fn countdown(deadline: Seconds) -> AnyView {
             {move || time::countdown(deadline, now.get())}
         </time>
     }
-    .into_any()
 }

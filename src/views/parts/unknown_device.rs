@@ -13,10 +13,17 @@ pub fn unknown_device_note(key: Option<PublicKey>) -> AnyView {
     let is_open = RwSignal::new(false);
     let next = move || match key {
         _ if !is_open.get() => button("", "Add this device", move || is_open.set(true)),
-        Some(key) => paragraph("", &format!("Ask an owner to add this public key for you: {}", keys::npub(&key))),
+        Some(key) => paragraph(
+            "",
+            &format!(
+                "Ask an owner to add this public key for you: {}",
+                keys::npub(&key)
+            ),
+        ),
         None => paragraph("", BY_LINK),
     };
     note("warning", vec![paragraph("", UNKNOWN_DEVICE), live(next)])
 }
 
-pub const UNKNOWN_DEVICE: &str = "The team does not have the key that this passkey gives on this device.";
+pub const UNKNOWN_DEVICE: &str =
+    "The team does not have the key that this passkey gives on this device.";

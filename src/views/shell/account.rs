@@ -13,7 +13,10 @@ use crate::state::invitations::use_invitations;
 use crate::state::prompts::use_prompts;
 use crate::state::session::use_sessions;
 use crate::state::store::{Topic, use_store};
-use crate::ui::{Icon, Task, action_button, button, capitalized, icon, icon_button, is_first_click, live, note, paragraph, safe};
+use crate::ui::{
+    Icon, Task, action_button, button, capitalized, icon, icon_button, is_first_click, live, note,
+    paragraph, safe,
+};
 use crate::views::parts::{UNKNOWN_DEVICE, name, person_mark, unknown_device_note};
 
 #[derive(Clone, Copy, Default)]
@@ -35,7 +38,9 @@ pub fn Account(sign_in: SignIn) -> impl IntoView {
         waiting.set(Some(cancel));
         failure.set(None);
         spawn_local(async move {
-            let outcome = Abortable::new(sessions.sign_in(method), cancelled).await.unwrap_or(Ok(()));
+            let outcome = Abortable::new(sessions.sign_in(method), cancelled)
+                .await
+                .unwrap_or(Ok(()));
             announcer.say(outcome.as_ref().map_or_else(String::as_str, |()| ""));
             waiting.set(None);
             failure.set(outcome.err());
@@ -51,14 +56,18 @@ pub fn Account(sign_in: SignIn) -> impl IntoView {
             {person_mark(key)}
             <p>{name(key)} <small>{live(role_in_words)}</small></p>
             {icon_button(Icon::SignOut, "Sign out", sign_out)}
-        }
-        .into_any(),
+        },
         (None, Some(cancel)) => {
             let cancel = action_button("cancel", "", "Cancel", move || cancel.abort());
             vec![paragraph("muted", "Waiting for your signer…"), cancel].into_any()
         }
         (None, None) if has_team => view! {
-            {action_button("sign-in-passkey", "primary", "Sign in", move || sign_in(Method::ANY_PASSKEY))}
+            {action_button(
+                "sign-in-passkey",
+                "primary",
+                "Sign in",
+                move || sign_in(Method::ANY_PASSKEY),
+            )}
             <button
                 class="quiet square"
                 data-action="sign-in"
@@ -68,9 +77,10 @@ pub fn Account(sign_in: SignIn) -> impl IntoView {
             >
                 {icon(Icon::Extension)}
             </button>
-        }
-        .into_any(),
-        (None, None) => action_button("sign-in", "primary", "Sign in", move || sign_in(Method::Extension)),
+        },
+        (None, None) => action_button("sign-in", "primary", "Sign in", move || {
+            sign_in(Method::Extension)
+        }),
     };
     view! { <div class="account">{live(state)}</div> }
 }
@@ -80,7 +90,9 @@ fn role_in_words() -> String {
     use_store().read(&[Topic::Team], |fold| match fold.team() {
         Some(team) => {
             let person = account.get().and_then(|key| team.person(&key));
-            person.map_or("Not in the team: read-only".into(), |person| capitalized(person.role.word()))
+            person.map_or("Not in the team: read-only".into(), |person| {
+                capitalized(person.role.word())
+            })
         }
         None if fold.lacks_team() => String::new(),
         None if account.approver().is_some() => "Admin".into(),
@@ -95,7 +107,10 @@ pub fn account_notes(sign_in: SignIn) -> impl IntoView {
     let failure = sign_in.failure;
     let offer_to_switch = move || {
         let signed_in = account.get()?;
-        let other = prompts.other_account.get().filter(|other| *other != signed_in)?;
+        let other = prompts
+            .other_account
+            .get()
+            .filter(|other| *other != signed_in)?;
         Some(note(
             "warning",
             view! {
@@ -118,7 +133,9 @@ fn offer_to_add_device() -> Option<AnyView> {
     if !invitations.are_offered() {
         return Some(unknown_device_note(Some(key)));
     }
-    let person = use_account().get().and_then(|account| use_store().peek(|fold| Some(fold.person(&account)?.id.clone())));
+    let person = use_account()
+        .get()
+        .and_then(|account| use_store().peek(|fold| Some(fold.person(&account)?.id.clone())));
     let Some(person) = person else {
         return Some(unknown_device_note(None));
     };
@@ -127,11 +144,23 @@ fn offer_to_add_device() -> Option<AnyView> {
         let person = person.clone();
         task.run(async move {
             invitations.make_link(Purpose::Device, &person).await?;
-            if let Some((_, fragment)) = invitations.link.get_untracked().as_ref().and_then(|link| link.url.split_once('#')) {
+            if let Some((_, fragment)) = invitations
+                .link
+                .get_untracked()
+                .as_ref()
+                .and_then(|link| link.url.split_once('#'))
+            {
                 let _ = window().location().set_hash(fragment);
             }
             Ok(())
         });
     };
-    Some(note("warning", vec![paragraph("", UNKNOWN_DEVICE), button("", "Add this device", add), task.status()]))
+    Some(note(
+        "warning",
+        vec![
+            paragraph("", UNKNOWN_DEVICE),
+            button("", "Add this device", add),
+            task.status(),
+        ],
+    ))
 }

@@ -2,9 +2,9 @@
 
 use leptos::html;
 
-use crate::prelude::*;
 use super::keyboard::KEYS;
 use super::preferences::Preferences;
+use crate::prelude::*;
 use crate::state::dialogs::{Dialog, use_dialogs};
 use crate::ui::{button, fact, keyed};
 use crate::views::inbox::Bulk;
@@ -56,11 +56,10 @@ fn modal(dialog: Dialog) -> AnyView {
                     .into_iter()
                     .collect_view()}
             </dl>
-        }
-        .into_any(),
-        Dialog::Preferences => view! { <Preferences /> }.into_any(),
-        Dialog::Bulk => view! { <Bulk /> }.into_any(),
-        Dialog::Receipt => view! { <ReceiptCheck /> }.into_any(),
+        },
+        Dialog::Preferences => view! { <Preferences /> },
+        Dialog::Bulk => view! { <Bulk /> },
+        Dialog::Receipt => view! { <ReceiptCheck /> },
         Dialog::Person => person_form(),
     };
     view! {
@@ -78,5 +77,4 @@ fn modal(dialog: Dialog) -> AnyView {
             {content}
         </dialog>
     }
-    .into_any()
 }

@@ -9,13 +9,13 @@ mod tabs;
 
 use leptos::{ev, html};
 
-use crate::prelude::*;
 use super::agents::Agents;
 use super::inbox::Inbox;
 use super::overview::Overview;
 use super::panels::{PanelCards, PanelPage};
 use super::problems::Problems;
 use super::team::team;
+use crate::prelude::*;
 use crate::state::announcer::use_announcer;
 use crate::state::deployment::{use_deployment, use_settings};
 use crate::state::dialogs::{Dialog, use_dialogs};
@@ -130,20 +130,19 @@ pub fn Shell() -> impl IntoView {
 
 fn current_screen(screen: Screen) -> AnyView {
     match screen {
-        Screen::Overview => view! { <Overview /> }.into_any(),
+        Screen::Overview => view! { <Overview /> },
         Screen::Inbox | Screen::Decided => {
-            view! { <Inbox decided=screen == Screen::Decided /> }.into_any()
+            view! { <Inbox decided=screen == Screen::Decided /> }
         }
         Screen::Panels => view! {
             {screen_bar("Panels", ())}
             <div class="sheet">
                 <PanelCards />
             </div>
-        }
-        .into_any(),
-        Screen::Panel => view! { <PanelPage /> }.into_any(),
-        Screen::Agents => view! { <Agents /> }.into_any(),
+        },
+        Screen::Panel => view! { <PanelPage /> },
+        Screen::Agents => view! { <Agents /> },
         Screen::Team => team(),
-        Screen::Problems => view! { <Problems /> }.into_any(),
+        Screen::Problems => view! { <Problems /> },
     }
 }

@@ -1,16 +1,16 @@
 //! The connection, and whatever else is wrong with the page as a whole.
 
+use countersign_core::EventId;
 use countersign_core::feed::PageMessage;
+use countersign_core::fold::Objection;
 use countersign_core::outbox::Delivery;
 use countersign_core::relay::{Phase, RelayStatus};
 use countersign_core::settings::SettingsError;
-use countersign_core::EventId;
-use countersign_core::fold::Objection;
 
-use crate::prelude::*;
 use super::account::{SignIn, account_notes};
 use crate::platform::worker::use_worker;
 use crate::platform::{browser, time};
+use crate::prelude::*;
 use crate::state::account::use_account;
 use crate::state::deployment::use_settings;
 use crate::state::dialogs::{Dialog, use_dialogs};
@@ -121,9 +121,9 @@ pub fn Notices(sign_in: SignIn) -> impl IntoView {
                     .filter_map(|relay| trouble(relay, settings.relays.len()))
                     .collect_view()
             })} {live(move || lost_note(lost.get()))}
-            {when(move || store.has_old_settings.get(), old_settings_note)} {live(other_prompt)} {live(team_note)}
-            {live(move || store.no_storage.get().map(no_storage))} {account_notes(sign_in)}
-            {settings.warnings.iter().map(settings_warning).collect_view()}
+            {when(move || store.has_old_settings.get(), old_settings_note)} {live(other_prompt)}
+            {live(team_note)} {live(move || store.no_storage.get().map(no_storage))}
+            {account_notes(sign_in)} {settings.warnings.iter().map(settings_warning).collect_view()}
             {prompts.why_framed().map(|cause| note("warning", cause))}
             {keyed(undelivered, |entry| (move || undelivered_note(entry)).into_any())}
         </div>
@@ -146,8 +146,7 @@ fn team_note() -> Option<AnyView> {
 }
 
 fn old_settings_note() -> AnyView {
-    let words =
-        "The server has a new admin, or now has a team. This page may miss decisions until it is reloaded.";
+    let words = "The server has a new admin, or now has a team. This page may miss decisions until it is reloaded.";
     note(
         "warning",
         view! {
@@ -243,14 +242,18 @@ fn undelivered_note(id: EventId) -> Option<AnyView> {
     } else {
         button("", "Dismiss", move || send_queue.dismiss(id))
     };
-    let signer = (account.get() != Some(entry.decision.signer))
-        .then(|| format!(" (signed by {})", store.peek(|fold| fold.name(&entry.decision.signer).text)));
+    let signer = (account.get() != Some(entry.decision.signer)).then(|| {
+        format!(
+            " (signed by {})",
+            store.peek(|fold| fold.name(&entry.decision.signer).text)
+        )
+    });
     Some(note(
         "warning",
         view! {
             <span>
-                {link("", move |route| route.only(key, &value), safe(&title))} {signer.as_deref().map(safe)} ": "
-                {safe(&progress.message()?)}
+                {link("", move |route| route.only(key, &value), safe(&title))}
+                {signer.as_deref().map(safe)} ": " {safe(&progress.message()?)}
             </span>
             {dismiss}
         },

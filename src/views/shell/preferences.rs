@@ -6,10 +6,10 @@ use countersign_core::settings::Trusted;
 use countersign_core::text;
 use leptos::task::spawn_local;
 
-use crate::prelude::*;
 use super::notices::phase_words;
 use crate::platform::worker::use_worker;
 use crate::platform::{browser, notifier, storage};
+use crate::prelude::*;
 use crate::state::account::use_account;
 use crate::state::deployment::{use_deployment, use_settings};
 use crate::state::preferences::{Switch, use_preferences};
@@ -47,9 +47,7 @@ pub fn Preferences() -> impl IntoView {
             store.trends.clear();
             match worker.run(Job::ClearCache).await {
                 Ok(_) => browser::reload(),
-                Err(cause) => {
-                    failure.set(Some(format!("The cache could not be cleared: {cause}")))
-                }
+                Err(cause) => failure.set(Some(format!("The cache could not be cleared: {cause}"))),
             }
         });
     };
@@ -102,7 +100,6 @@ fn kept_settings(folder: &'static str) -> AnyView {
         <SetupForm folder=folder.to_owned() action="Save the settings" />
         <div class="buttons">{button("", "Forget the settings", forget)}</div>
     }
-    .into_any()
 }
 
 fn relay(status: &RelayStatus) -> AnyView {

@@ -64,9 +64,8 @@ fn tally(screen: Screen, count: usize) -> AnyView {
     let count = text::grouped(&count.to_string());
     if screen == Screen::Agents {
         view! { <span class="count danger">{count} <span class="label">" down"</span></span> }
-            .into_any()
     } else {
-        view! { <span class="count">{count}</span> }.into_any()
+        view! { <span class="count">{count}</span> }
     }
 }
 

@@ -24,7 +24,10 @@ fn me() -> Option<Person> {
 
 /// Opens the dialog in which the owner reads the change, and signs it.
 fn propose(dialogs: &Dialogs, mut person: Person, key: PublicKey, label: &str) {
-    person.devices.push(Device { key, label: label.into() });
+    person.devices.push(Device {
+        key,
+        label: label.into(),
+    });
     edit(dialogs, person);
 }
 
@@ -33,7 +36,12 @@ fn recovery_button(person: Person, task: Task) -> AnyView {
     button("", "Save a recovery key", move || {
         let person = person.clone();
         task.run(async move {
-            propose(dialogs, person, new_recovery_key().map_err(|error| error.to_string())?, "Recovery key");
+            propose(
+                dialogs,
+                person,
+                new_recovery_key().map_err(|error| error.to_string())?,
+                "Recovery key",
+            );
             Ok(())
         });
     })
@@ -41,7 +49,9 @@ fn recovery_button(person: Person, task: Task) -> AnyView {
 
 pub fn sole_owner_note() -> AnyView {
     let account = use_account();
-    let is_alone = move || account.owner().is_some() && today().is_some_and(|team| team.depends_on_one_device());
+    let is_alone = move || {
+        account.owner().is_some() && today().is_some_and(|team| team.depends_on_one_device())
+    };
     when(is_alone, || {
         let button = live(|| me().map(|person| recovery_button(person, Task::default())));
         note("warning", vec![paragraph("", SOLE_OWNER), button])
@@ -58,8 +68,13 @@ pub fn own_devices() -> AnyView {
     let make_passkey = move |person: Option<Person>, is_owner: bool| {
         task.run(async move {
             let name = person.as_ref().map_or("Countersign", |person| &person.name);
-            let passkey = Passkey::create(name).await.map_err(|error| error.to_string())?;
-            let key = passkey.public_key().await.map_err(|error| error.to_string())?;
+            let passkey = Passkey::create(name)
+                .await
+                .map_err(|error| error.to_string())?;
+            let key = passkey
+                .public_key()
+                .await
+                .map_err(|error| error.to_string())?;
             match person.filter(|_| is_owner) {
                 Some(person) => propose(dialogs, person, key, browser::device_name()),
                 None => key_to_hand_over.set(Some(key)),
@@ -78,7 +93,9 @@ pub fn own_devices() -> AnyView {
         }
         if is_owner || !invitations.are_offered() {
             let person = me();
-            buttons.push(button("", "Make a passkey here", move || make_passkey(person.clone(), is_owner)));
+            buttons.push(button("", "Make a passkey here", move || {
+                make_passkey(person.clone(), is_owner)
+            }));
         }
         // A sole owner has this button in the note above.
         if is_owner && today().is_some_and(|team| !team.depends_on_one_device()) {
@@ -88,7 +105,13 @@ pub fn own_devices() -> AnyView {
     };
     let hand_over = move || {
         let npub = keys::npub(&key_to_hand_over.get()?);
-        Some(vec![paragraph("", "Ask an owner to add this public key. Then sign in with the passkey."), line_to_copy(npub, None)])
+        Some(vec![
+            paragraph(
+                "",
+                "Ask an owner to add this public key. Then sign in with the passkey.",
+            ),
+            line_to_copy(npub, None),
+        ])
     };
     block("stack", vec![live(buttons), task.status(), live(hand_over)])
 }

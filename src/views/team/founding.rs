@@ -20,9 +20,21 @@ const FOUNDED: &str = "The team is founded. Put this pin in the page's settings 
 pub fn founding() -> AnyView {
     let account = use_account();
     let pin = RwSignal::new(None::<EventId>);
-    let founded = move || Some(vec![paragraph("", FOUNDED), line_to_copy(pin.get()?.to_hex(), None)]);
+    let founded = move || {
+        Some(vec![
+            paragraph("", FOUNDED),
+            line_to_copy(pin.get()?.to_hex(), None),
+        ])
+    };
     let may_found = move || account.owner().is_some() && pin.get().is_none();
-    block("stack", vec![paragraph("prose", ABOUT), when(may_found, move || form(pin)), live(founded)])
+    block(
+        "stack",
+        vec![
+            paragraph("prose", ABOUT),
+            when(may_found, move || form(pin)),
+            live(founded),
+        ],
+    )
 }
 
 fn form(pin: RwSignal<Option<EventId>>) -> AnyView {
@@ -35,7 +47,9 @@ fn form(pin: RwSignal<Option<EventId>>) -> AnyView {
     let own_name = RwSignal::new(String::new());
     let wanted = move || -> Option<Team> {
         let founder = account.get()?;
-        let mut team = store.read(&[Topic::Names], |fold| fold.team_of_admins(founder, &team_name.read()));
+        let mut team = store.read(&[Topic::Names], |fold| {
+            fold.team_of_admins(founder, &team_name.read())
+        });
         if !own_name.read().trim().is_empty() {
             team.people[0].name = own_name.read().trim().to_owned();
         }
@@ -54,7 +68,13 @@ fn form(pin: RwSignal<Option<EventId>>) -> AnyView {
         });
     };
     let content = vec![
-        block("form", vec![text_box("The team's name", "", team_name), name_box(own_name)]),
+        block(
+            "form",
+            vec![
+                text_box("The team's name", "", team_name),
+                name_box(own_name),
+            ],
+        ),
         subheading("What you will sign"),
         live(move || wanted().map(|team| proposed(&changes::between(None, &team)))),
         task.status(),

@@ -18,17 +18,29 @@ const ABOUT_THE_PIN: &str = "The pin is the id of the newest version. With it, a
 pub fn history() -> AnyView {
     let store = use_store();
     let line = Memo::new(move |_| -> Vec<Arc<Version>> {
-        store.read(&[Topic::Team], |fold| fold.chain().map(|chain| chain.line().to_vec()).unwrap_or_default())
+        store.read(&[Topic::Team], |fold| {
+            fold.chain()
+                .map(|chain| chain.line().to_vec())
+                .unwrap_or_default()
+        })
     });
     let (range, controls) = pages(PAGE, move || line.read().len());
     let entries = move || {
         let line = line.read();
         let newest_first = (0..line.len()).rev().skip(range.get().start).take(PAGE);
-        list("timeline", newest_first.map(|at| entry(at.checked_sub(1).map(|at| &*line[at]), &line[at])).collect())
+        list(
+            "timeline",
+            newest_first
+                .map(|at| entry(at.checked_sub(1).map(|at| &*line[at]), &line[at]))
+                .collect(),
+        )
     };
     let pin = move || {
         let pin = line.read().last()?.id.to_hex();
-        Some(block("stack", vec![paragraph("muted", ABOUT_THE_PIN), line_to_copy(pin, None)]))
+        Some(block(
+            "stack",
+            vec![paragraph("muted", ABOUT_THE_PIN), line_to_copy(pin, None)],
+        ))
     };
     let account = use_account();
     let has_several = use_settings().relays.len() > 1;
@@ -44,12 +56,21 @@ pub fn history() -> AnyView {
 
 fn entry(before: Option<&Version>, version: &Version) -> AnyView {
     let changes = changes::between(before.map(|before| &before.team), &version.team);
-    let mut content = vec![person_mark(version.signer), block("heading title", vec![name(version.signer), age(version.created_at)])];
+    let mut content = vec![
+        person_mark(version.signer),
+        block(
+            "heading title",
+            vec![name(version.signer), age(version.created_at)],
+        ),
+    ];
     for change in &changes {
         content.push(paragraph("", &change.done()));
     }
     if changes.is_empty() {
-        content.push(paragraph("muted", "put more open requests under the same team"));
+        content.push(paragraph(
+            "muted",
+            "put more open requests under the same team",
+        ));
     }
     content.push(signed_text("Signed text", version.raw.clone()));
     content.into_any()
@@ -59,6 +80,13 @@ fn send_again() -> AnyView {
     let team_changes = use_team_changes();
     let task = Task::default();
     let advice = "A server that was offline during a change lacks it, and so do the agents that listen only there.";
-    let button = button("", "Send the team to every server", move || task.run(team_changes.send_again()));
-    vec![paragraph("muted", advice), block("buttons", vec![button]), task.status()].into_any()
+    let button = button("", "Send the team to every server", move || {
+        task.run(team_changes.send_again())
+    });
+    vec![
+        paragraph("muted", advice),
+        block("buttons", vec![button]),
+        task.status(),
+    ]
+    .into_any()
 }

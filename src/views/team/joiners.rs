@@ -16,11 +16,29 @@ pub fn joiners() -> AnyView {
     let cards = move || {
         let team = today()?;
         let joiners = invitations.joiners.get();
-        let waiting = joiners.iter().filter(|joiner| team.person(&joiner.device.key).is_none());
-        Some(waiting.map(|joiner| untrack(|| card(joiner, &team, task))).collect::<Vec<_>>())
+        let waiting = joiners
+            .iter()
+            .filter(|joiner| team.person(&joiner.device.key).is_none());
+        Some(
+            waiting
+                .map(|joiner| untrack(|| card(joiner, &team, task)))
+                .collect::<Vec<_>>(),
+        )
     };
-    let ask = move || block("buttons", vec![button("", "See who waits to join", move || task.run(invitations.ask_who_waits()))]);
-    vec![when(move || invitations.lacks_session.get(), ask), live(cards), task.status()].into_any()
+    let ask = move || {
+        block(
+            "buttons",
+            vec![button("", "See who waits to join", move || {
+                task.run(invitations.ask_who_waits())
+            })],
+        )
+    };
+    vec![
+        when(move || invitations.lacks_session.get(), ask),
+        live(cards),
+        task.status(),
+    ]
+    .into_any()
 }
 
 /// It is built anew whenever the team or the list changes, so its button settles again.
@@ -45,11 +63,30 @@ fn card(joiner: &Joiner, team: &Team, task: Task) -> AnyView {
     };
     let is_ready = settled(|| 0);
     let confirm = view! {
-        <button class="primary" data-action="confirm-join" disabled=move || !is_ready.get() on:click=confirm>
+        <button
+            class="primary"
+            data-action="confirm-join"
+            disabled=move || !is_ready.get()
+            on:click=confirm
+        >
             "Confirm"
         </button>
     };
-    let words = vec![paragraph("title", &title), proposed(&changes), paragraph("muted", "Confirm only if their screen shows this code.")];
-    let buttons = vec![button("", "Decline", move || task.run(invitations.decline(key))), confirm.into_any()];
-    block("note joiner", vec![block("", words), paragraph("join-code", &code(&key)), block("buttons", buttons)])
+    let words = vec![
+        paragraph("title", &title),
+        proposed(&changes),
+        paragraph("muted", "Confirm only if their screen shows this code."),
+    ];
+    let buttons = vec![
+        button("", "Decline", move || task.run(invitations.decline(key))),
+        confirm.into_any(),
+    ];
+    block(
+        "note joiner",
+        vec![
+            block("", words),
+            paragraph("join-code", &code(&key)),
+            block("buttons", buttons),
+        ],
+    )
 }

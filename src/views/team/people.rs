@@ -9,7 +9,10 @@ use crate::prelude::*;
 use crate::state::account::use_account;
 use crate::state::dialogs::use_dialogs;
 use crate::state::invitations::use_invitations;
-use crate::ui::{Task, action_button, badge, block, button, capitalized, choice, live, paragraph, safe, subheading, when};
+use crate::ui::{
+    Task, action_button, badge, block, button, capitalized, choice, live, paragraph, safe,
+    subheading, when,
+};
 use crate::views::parts::{one_time_link, person_mark};
 
 pub fn people() -> AnyView {
@@ -34,7 +37,13 @@ fn adding() -> AnyView {
     let dialogs = use_dialogs();
     let task = Task::default();
     let role = RwSignal::new(Role::Approver.word().to_owned());
-    let invite = move || task.run(async move { invitations.make_link(Purpose::Person, &role.get_untracked()).await });
+    let invite = move || {
+        task.run(async move {
+            invitations
+                .make_link(Purpose::Person, &role.get_untracked())
+                .await
+        })
+    };
     let mut controls = Vec::new();
     if invitations.are_offered() {
         controls.push(choice("Invite someone as", role_options(), role));
@@ -47,7 +56,9 @@ fn adding() -> AnyView {
         groups: Vec::new(),
         devices: Vec::new(),
     };
-    controls.push(button("quiet", "Add by public key", move || edit(dialogs, nobody())));
+    controls.push(button("quiet", "Add by public key", move || {
+        edit(dialogs, nobody())
+    }));
     vec![block("buttons inviting", controls), task.status()].into_any()
 }
 
@@ -55,7 +66,10 @@ fn row(person: Person) -> AnyView {
     let account = use_account();
     let dialogs = use_dialogs();
     let is_viewer_of_page = account.get().is_some_and(|key| person.has_key(&key));
-    let mut name = vec![safe(&person.name), paragraph("muted", if is_viewer_of_page { "(you)" } else { "" })];
+    let mut name = vec![
+        safe(&person.name),
+        paragraph("muted", if is_viewer_of_page { "(you)" } else { "" }),
+    ];
     if let Some(key) = person.keys().next() {
         name.insert(0, person_mark(key));
     }
@@ -63,12 +77,21 @@ fn row(person: Person) -> AnyView {
     let mut cells = vec![
         block("heading who", name),
         paragraph("", &capitalized(person.role.word())),
-        block("heading", person.groups.iter().map(|group| badge("", group)).collect()),
+        block(
+            "heading",
+            person.groups.iter().map(|group| badge("", group)).collect(),
+        ),
         paragraph("muted", &devices.join(", ")),
     ];
     let (id, role) = (person.id.clone(), person.role.word());
     if account.owner().is_some() {
-        cells.push(button("quiet", "Change", move || edit(dialogs, person.clone())));
+        cells.push(button("quiet", "Change", move || {
+            edit(dialogs, person.clone())
+        }));
     }
-    view! { <div data-person=id data-role=role>{cells}</div> }.into_any()
+    view! {
+        <div data-person=id data-role=role>
+            {cells}
+        </div>
+    }
 }

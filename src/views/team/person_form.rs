@@ -10,7 +10,9 @@ use crate::state::dialogs::{Dialog, Dialogs, use_dialogs};
 use crate::state::invitations::use_invitations;
 use crate::state::store::use_store;
 use crate::state::team_changes::use_team_changes;
-use crate::ui::{Task, block, button, checkbox, choice, live, note, paragraph, safe, subheading, text_box};
+use crate::ui::{
+    Task, block, button, checkbox, choice, live, note, paragraph, safe, subheading, text_box,
+};
 
 /// Someone who is new has no id yet.
 pub fn edit(dialogs: &Dialogs, person: Person) {
@@ -34,7 +36,10 @@ struct Form {
 pub fn person_form() -> AnyView {
     let dialogs = use_dialogs();
     let team_changes = use_team_changes();
-    let (Some(person), Some(before)) = (dialogs.person.get_value(), use_store().peek(|fold| fold.team().cloned())) else {
+    let (Some(person), Some(before)) = (
+        dialogs.person.get_value(),
+        use_store().peek(|fold| fold.team().cloned()),
+    ) else {
         return ().into_any();
     };
     let is_new = person.id.is_empty();
@@ -64,15 +69,35 @@ pub fn person_form() -> AnyView {
         text_box("Groups", "such as finance, platform", form.groups),
         subheading("Devices"),
     ];
-    content.extend(person.devices.into_iter().map(|device| form.device_box(device)));
-    content.push(text_box("Add an extension's public key", "npub1…", form.new_key));
+    content.extend(
+        person
+            .devices
+            .into_iter()
+            .map(|device| form.device_box(device)),
+    );
+    content.push(text_box(
+        "Add an extension's public key",
+        "npub1…",
+        form.new_key,
+    ));
     if !is_new {
         content.push(form.link_button(task));
         let label = "Remove this person from the team".into_any();
-        content.push(checkbox(label, move || form.is_leaving.get(), move |on| form.is_leaving.set(on)));
+        content.push(checkbox(
+            label,
+            move || form.is_leaving.get(),
+            move |on| form.is_leaving.set(on),
+        ));
     }
-    content.extend([subheading("What you will sign"), live(move || form.preview()), task.status()]);
-    content.push(block("buttons", vec![button("primary", "Sign the change", sign)]));
+    content.extend([
+        subheading("What you will sign"),
+        live(move || form.preview()),
+        task.status(),
+    ]);
+    content.push(block(
+        "buttons",
+        vec![button("primary", "Sign the change", sign)],
+    ));
     content.into_any()
 }
 
@@ -85,8 +110,12 @@ impl Form {
         } else {
             let mut devices = self.devices.get();
             if !self.new_key.read().trim().is_empty() {
-                let key = keys::parse(&self.new_key.read()).map_err(|error| format!("Check the key: {error}."))?;
-                devices.push(Device { key, label: "Extension".into() });
+                let key = keys::parse(&self.new_key.read())
+                    .map_err(|error| format!("Check the key: {error}."))?;
+                devices.push(Device {
+                    key,
+                    label: "Extension".into(),
+                });
             }
             if id.is_empty() {
                 id = team::id_from(&devices.first().ok_or("Give their public key.")?.key);
@@ -99,7 +128,13 @@ impl Form {
                 return Err("Give a name.".into());
             }
             let role = Role::from_word(&self.role.read()).unwrap_or(Role::Viewer);
-            before.with(Person { id, name, role, groups: self.groups(), devices })
+            before.with(Person {
+                id,
+                name,
+                role,
+                groups: self.groups(),
+                devices,
+            })
         };
         // Read back, it is exactly what everyone will see once it is signed.
         Team::read(&after.json()).map_err(|error| error.to_string())
@@ -108,7 +143,10 @@ impl Form {
     fn groups(self) -> Vec<String> {
         let typed = self.groups.read();
         let names = typed.split([',', ';']).map(str::trim);
-        names.filter(|name| !name.is_empty()).map(str::to_owned).collect()
+        names
+            .filter(|name| !name.is_empty())
+            .map(str::to_owned)
+            .collect()
     }
 
     fn preview(self) -> AnyView {
@@ -118,7 +156,9 @@ impl Form {
         };
         let aside = match self.is_leaving.get() {
             _ if changes.is_empty() => "Nothing has changed yet.",
-            true => "Their past decisions still stand. An approval of theirs that no agent has used yet stops working.",
+            true => {
+                "Their past decisions still stand. An approval of theirs that no agent has used yet stops working."
+            }
             false => "",
         };
         vec![proposed(&changes), paragraph("muted", aside)].into_any()
@@ -147,7 +187,9 @@ impl Form {
                 Ok(())
             });
         };
-        let button = invitations.are_offered().then(|| button("", "Make a link for a new device", make));
+        let button = invitations
+            .are_offered()
+            .then(|| button("", "Make a link for a new device", make));
         block("buttons", button.into_iter().collect())
     }
 }

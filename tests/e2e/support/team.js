@@ -8,7 +8,13 @@ import { PHONE, synced, until, visit } from "./stage.js";
 
 export const phone = person("phone");
 
-const entry = (id, name, role, keys, groups = []) => ({ id, name, role, groups, keys: keys.map(({ key }) => key) });
+const entry = (id, name, role, keys, groups = []) => ({
+  id,
+  name,
+  role,
+  groups,
+  keys: keys.map(({ key }) => key),
+});
 
 export const acme = {
   name: "Acme",
@@ -21,11 +27,19 @@ export const acme = {
   rules: [],
 };
 
-export const without = (team, id) => ({ ...team, people: team.people.filter((each) => each.id !== id) });
+export const without = (team, id) => ({
+  ...team,
+  people: team.people.filter((each) => each.id !== id),
+});
 
 /** The version that follows the last of `line`. */
 export function version(team, line = [], { by = owner, at = now(), open = [] } = {}) {
-  const tags = line.length ? [["e", line[0].id, "", "root"], ["e", line.at(-1).id, "", "previous"]] : [];
+  const tags = line.length
+    ? [
+        ["e", line[0].id, "", "root"],
+        ["e", line.at(-1).id, "", "previous"],
+      ]
+    : [];
   return by.sign(4410, tags, { ...team, open: open.map(({ id }) => id) }, at);
 }
 
@@ -38,18 +52,33 @@ export async function http(server, path, { who, cookie, json, headers } = {}) {
   const response = await fetch(url, {
     method: body ? "POST" : "GET",
     body,
-    headers: { ...(who && { Authorization: token(who, url, body) }), ...(cookie && { cookie }), ...headers },
+    headers: {
+      ...(who && { Authorization: token(who, url, body) }),
+      ...(cookie && { cookie }),
+      ...headers,
+    },
   });
   const text = await response.text();
   const setCookie = response.headers.get("set-cookie");
-  return { status: response.status, text, setCookie, cookie: setCookie?.split(";")[0], json: () => JSON.parse(text) };
+  return {
+    status: response.status,
+    text,
+    setCookie,
+    cookie: setCookie?.split(";")[0],
+    json: () => JSON.parse(text),
+  };
 }
 
 /** A private server whose team is `team`, with these agents registered. */
 export async function serveTeam(t, { team = acme, agents = [] } = {}) {
-  const server = await serve(t, agents.flatMap(({ key }) => ["--agent", key]));
+  const server = await serve(
+    t,
+    agents.flatMap(({ key }) => ["--agent", key]),
+  );
   const first = version(team, [], { at: now() - 1000 });
-  const { status } = await http(server, "/api/team/setup", { json: { token: tokenOf(server.setupLink), version: first } });
+  const { status } = await http(server, "/api/team/setup", {
+    json: { token: tokenOf(server.setupLink), version: first },
+  });
   assert.equal(status, 200);
   return { ...server, line: [first], pin: first.id };
 }
@@ -58,14 +87,26 @@ export async function serveTeam(t, { team = acme, agents = [] } = {}) {
 export async function socketAs(t, server, who, relay = server.url) {
   const socket = await Socket.open(t, server.url);
   const [, challenge] = await until(() => socket.frames.find(([verb]) => verb === "AUTH"));
-  const event = who.sign(22242, [["relay", relay], ["challenge", challenge]], "");
+  const event = who.sign(
+    22242,
+    [
+      ["relay", relay],
+      ["challenge", challenge],
+    ],
+    "",
+  );
   const [, , isTaken, words] = await socket.exchange(["AUTH", event], ([verb]) => verb === "OK");
   return Object.assign(socket, { signedIn: isTaken ? "ok" : words });
 }
 
 /** Signs in to a private server with the test's extension. */
 export async function enter(t, server, as, query = "", options = {}) {
-  const visitor = await visit(t, server.page + query, { as, signIn: false, sync: false, ...options });
+  const visitor = await visit(t, server.page + query, {
+    as,
+    signIn: false,
+    sync: false,
+    ...options,
+  });
   await visitor.page.click("[data-action=sign-in]");
   await synced(visitor.page);
   return visitor;
@@ -108,7 +149,8 @@ export async function setUp(t, server, options) {
   return founder;
 }
 
-export const openTab = (page, name) => page.getByRole("navigation").getByRole("link", { name }).click();
+export const openTab = (page, name) =>
+  page.getByRole("navigation").getByRole("link", { name }).click();
 
 export async function linkFrom(page, action) {
   await page.click(`[data-action=${action}]`);
@@ -117,7 +159,10 @@ export async function linkFrom(page, action) {
 
 /** Compares the codes, confirms, and waits until the newcomer is in. */
 export async function confirm(ownersPage, newcomersPage) {
-  assert.equal(await ownersPage.innerText(".join-code"), await newcomersPage.innerText(".join-code"));
+  assert.equal(
+    await ownersPage.innerText(".join-code"),
+    await newcomersPage.innerText(".join-code"),
+  );
   await ownersPage.click("[data-action=confirm-join]");
   await synced(newcomersPage);
 }
@@ -125,7 +170,8 @@ export async function confirm(ownersPage, newcomersPage) {
 /** Joins as an agent, and gives a function that runs the command on that machine. */
 export async function joinAgent(t, link, args = [], more = {}) {
   const env = { XDG_CONFIG_HOME: await scratch(t), ...more };
-  const run = (all, options) => countersign(t, all, { ...options, env: { ...env, ...options?.env } });
+  const run = (all, options) =>
+    countersign(t, all, { ...options, env: { ...env, ...options?.env } });
   const joined = await run(["join", link, ...args]).exit;
   assert.equal(joined.code, 0, joined.stderr);
   return Object.assign(run, { config: env.XDG_CONFIG_HOME, joined });

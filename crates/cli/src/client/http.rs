@@ -16,13 +16,19 @@ pub async fn send(relay: &RelayAddress, request: Builder, body: String) -> Resul
     let host = relay.http.authority().map_or("", |host| host.as_str());
     let mut request = request.header(HOST, host).body(body)?;
     if let Some(credentials) = &relay.authorization {
-        request.headers_mut().entry(AUTHORIZATION).or_insert(credentials.clone());
+        request
+            .headers_mut()
+            .entry(AUTHORIZATION)
+            .or_insert(credentials.clone());
     }
     let stream = TokioIo::new(stream::open(relay).await?);
     let (mut sender, connection) = hyper::client::conn::http1::handshake(stream).await?;
     // It ends when the sender and the answer are dropped.
     tokio::spawn(connection);
     let (head, body) = sender.send_request(request).await?.into_parts();
-    let body = Limited::new(body, MAX_ANSWER_BYTES).collect().await.map_err(|error| anyhow!(error))?;
+    let body = Limited::new(body, MAX_ANSWER_BYTES)
+        .collect()
+        .await
+        .map_err(|error| anyhow!(error))?;
     Ok(Response::from_parts(head, body.to_bytes()))
 }

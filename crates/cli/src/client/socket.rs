@@ -13,8 +13,8 @@ use tokio::time::timeout;
 use tokio_tungstenite::tungstenite::client::IntoClientRequest;
 use tokio_tungstenite::{WebSocketStream, client_async};
 
-use super::{RelayAddress, http};
 use super::stream::{self, Stream};
+use super::{RelayAddress, http};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 /// The document is asked for together with the socket, and gets this much longer.
@@ -34,7 +34,10 @@ pub struct Opened {
 pub async fn open(relay: &RelayAddress, reads_limits: bool) -> Result<Opened> {
     let mut reading = pin!(maybe_done(async {
         if reads_limits {
-            let path = relay.http.path_and_query().map_or("/", |path| path.as_str());
+            let path = relay
+                .http
+                .path_and_query()
+                .map_or("/", |path| path.as_str());
             let request = Request::get(path).header(ACCEPT, "application/nostr+json");
             http::send(relay, request, String::new()).await.ok()
         } else {

@@ -13,7 +13,10 @@ pub async fn update(chain: &mut Chain, login: &Login, patience: Duration) -> Res
     loop {
         let filters = chain.filters();
         let (client, mut heard) = Client::follow(login, &filters, 0);
-        client.history(patience).await.context("the team could not be loaded")?;
+        client
+            .history(patience)
+            .await
+            .context("the team could not be loaded")?;
         for event in heard.take_all() {
             chain.hear(&event);
         }
@@ -22,8 +25,13 @@ pub async fn update(chain: &mut Chain, login: &Login, patience: Duration) -> Res
         }
     }
     match chain.missing() {
-        Some(id) => bail!("the team could not be loaded: no relay has its version {id}. Check the pin"),
-        None => ensure!(chain.team().is_some(), "the pin, or a version before it, is not valid"),
+        Some(id) => {
+            bail!("the team could not be loaded: no relay has its version {id}. Check the pin")
+        }
+        None => ensure!(
+            chain.team().is_some(),
+            "the pin, or a version before it, is not valid"
+        ),
     }
     ensure!(!chain.is_forked(), FORKED);
     Ok(())

@@ -12,7 +12,9 @@ use countersign_core::json::Json;
 use countersign_core::protocol::request::Level;
 use countersign_core::{Draft, Event, Millis, text};
 
-use crate::client::{self, Client, ClientError, Login, Heard, PATIENCE, Publication, RATE_LIMIT_PATIENCE};
+use crate::client::{
+    self, Client, ClientError, Heard, Login, PATIENCE, Publication, RATE_LIMIT_PATIENCE,
+};
 use crate::options::{DeciderOptions, Deciders, LoginOptions, NO_DECIDERS};
 use crate::signals::{self, Signals};
 use crate::{clock, input, output};
@@ -129,9 +131,15 @@ impl Options {
 pub async fn run(options: Options) -> Result<ExitCode> {
     let login = options.login.login()?;
     let saved = options.login.saved()?;
-    let mut deciders = options.deciders.or_saved(saved.as_ref())?.context(NO_DECIDERS)?;
+    let mut deciders = options
+        .deciders
+        .or_saved(saved.as_ref())?
+        .context(NO_DECIDERS)?;
     let fields = options.all_fields()?;
-    let page = options.page.as_ref().or(saved.as_ref().map(|saved| &saved.settings.page));
+    let page = options
+        .page
+        .as_ref()
+        .or(saved.as_ref().map(|saved| &saved.settings.page));
     let page = page.map_or("", |page| page.trim());
     // A mistake in the request is told before any relay is tried.
     super::sign_if_sound(&options.draft(&fields)?, &login.keys)?;
@@ -155,7 +163,9 @@ pub async fn run(options: Options) -> Result<ExitCode> {
         match waited {
             Ok(()) => return asking.conclude().await,
             // The team may have changed between loading it and asking.
-            Err(error) if may_try_again && asking.gate.chain().is_some() && is_refusal(&error) => may_try_again = false,
+            Err(error) if may_try_again && asking.gate.chain().is_some() && is_refusal(&error) => {
+                may_try_again = false
+            }
             Err(error) => break (asking, request, error),
         }
     };
@@ -180,7 +190,12 @@ fn is_refusal(error: &anyhow::Error) -> bool {
 }
 
 /// Signs the request, and makes its gate. For a team, the request names the newest version.
-async fn prepare(options: &Options, fields: &Json, login: &Login, deciders: &mut Deciders) -> Result<(Event, Gate)> {
+async fn prepare(
+    options: &Options,
+    fields: &Json,
+    login: &Login,
+    deciders: &mut Deciders,
+) -> Result<(Event, Gate)> {
     match deciders {
         Deciders::Admins(admins) => {
             ensure!(
@@ -194,7 +209,10 @@ async fn prepare(options: &Options, fields: &Json, login: &Login, deciders: &mut
         Deciders::Team(chain) => {
             client::team::update(chain, login, PATIENCE.min(options.timeout)).await?;
             let newest = chain.newest().map_or(chain.pin(), |version| version.id);
-            let request = options.draft(fields)?.tag(&["team", &newest.to_hex()]).sign(&login.keys);
+            let request = options
+                .draft(fields)?
+                .tag(&["team", &newest.to_hex()])
+                .sign(&login.keys);
             let gate = Gate::for_team(&request, Arc::new(chain.clone()));
             Ok((request, gate))
         }
@@ -213,7 +231,13 @@ struct Asking {
 impl Asking {
     fn start(login: &Login, gate: Gate, timeout: Duration) -> Self {
         let (client, heard) = Client::follow(login, &gate.all_filters(), 0);
-        Self { client, heard, gate, publication: None, ends_at: clock::millis() + timeout.as_millis() as Millis }
+        Self {
+            client,
+            heard,
+            gate,
+            publication: None,
+            ends_at: clock::millis() + timeout.as_millis() as Millis,
+        }
     }
 
     fn time_left(&self) -> Duration {
@@ -292,11 +316,16 @@ impl Asking {
             }
             (GateState::Replaced, _) => bail!("another process with this key replaced the request"),
             (GateState::Forked, _) => bail!(client::team::FORKED),
-            (state @ (GateState::Released | GateState::Refused | GateState::ApproverLeft), Some(outcome)) => {
+            (
+                state @ (GateState::Released | GateState::Refused | GateState::ApproverLeft),
+                Some(outcome),
+            ) => {
                 output::print(&outcome.receipt).context("cannot write the receipt")?;
                 describe(&self.gate, &outcome);
                 if state == GateState::ApproverLeft {
-                    output::say("That approval is from a key that has left the team, so it releases nothing.");
+                    output::say(
+                        "That approval is from a key that has left the team, so it releases nothing.",
+                    );
                 }
                 return Ok(if outcome.approved {
                     ExitCode::SUCCESS

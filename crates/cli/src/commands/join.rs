@@ -43,16 +43,25 @@ impl<'a> Link<'a> {
     fn read(text: &'a str) -> Result<Self> {
         let text = keys::trim_pasted(text).trim_matches(['<', '>', '"', '\'']);
         let (purpose, secret) = joining::read_link(text).context(NO_LINK)?;
-        ensure!(purpose == Purpose::Agent, "this link is for a person. Open it in a browser");
+        ensure!(
+            purpose == Purpose::Agent,
+            "this link is for a person. Open it in a browser"
+        );
         let (base_url, _) = text.split_once(PAGE_PATH).context(NO_LINK)?;
         let (token, pin) = secret.split_once('.').context(NO_LINK)?;
-        Ok(Self { base_url, token, pin: keys::event_id(pin).context(NO_LINK)? })
+        Ok(Self {
+            base_url,
+            token,
+            pin: keys::event_id(pin).context(NO_LINK)?,
+        })
     }
 }
 
 pub async fn run(options: Options) -> Result<()> {
     let link = Link::read(&options.link)?;
-    let relay = RelayAddress::parse(&link.base_url.replacen("http", "ws", 1)).context(NO_LINK)?.through_proxy()?;
+    let relay = RelayAddress::parse(&link.base_url.replacen("http", "ws", 1))
+        .context(NO_LINK)?
+        .through_proxy()?;
     if !options.env {
         SavedAgent::prepare()?;
     }
@@ -74,18 +83,32 @@ pub async fn run(options: Options) -> Result<()> {
         output::print(&variables).context("cannot write the variables")?;
         None
     } else {
-        Some(SavedAgent::save(&name, &secret_key, Settings::new(relay.url.clone(), page, link.pin.to_hex()))?)
+        Some(SavedAgent::save(
+            &name,
+            &secret_key,
+            Settings::new(relay.url.clone(), page, link.pin.to_hex()),
+        )?)
     };
 
     let mut chain = Chain::new(link.pin);
-    let login = Login { relays: vec![relay], keys, proof: None };
-    client::team::update(&mut chain, &login, PATIENCE).await.context("the agent is registered, but")?;
+    let login = Login {
+        relays: vec![relay],
+        keys,
+        proof: None,
+    };
+    client::team::update(&mut chain, &login, PATIENCE)
+        .await
+        .context("the agent is registered, but")?;
     let team = chain.team().map_or("", |team| &team.name);
     output::say(text::spelled_out(&format!("Joined {team} as {name}.")));
     if let Some((saved_name, saved)) = saved {
         saved.move_pin(&chain)?;
         let is_default = SavedAgent::default_name().is_some_and(|default| default == saved_name);
-        let choice = if is_default { String::new() } else { format!(" --as {saved_name}") };
+        let choice = if is_default {
+            String::new()
+        } else {
+            format!(" --as {saved_name}")
+        };
         output::say(format!(
             "Its key is in {}. Ask like this:\n  countersign ask{choice} --title \"Ship 2.1?\" && echo shipping",
             saved.folder().display()
@@ -95,23 +118,39 @@ pub async fn run(options: Options) -> Result<()> {
 }
 
 /// Gives the name that the server has registered the key under.
-async fn register(link: &Link<'_>, relay: &RelayAddress, keys: &Keys, name: &str) -> Result<String> {
+async fn register(
+    link: &Link<'_>,
+    relay: &RelayAddress,
+    keys: &Keys,
+    name: &str,
+) -> Result<String> {
     let url = format!("{}/api/team/agent", link.base_url);
     let body = json!({ "token": link.token, "name": name }).to_string();
-    let call = Call { method: "POST", url: &url, body: &body };
-    let proof = call.draft("", clock::now()).sign(keys);
-    let request = Request::post(url.parse::<hyper::Uri>()?.path())
-        .header(AUTHORIZATION, format!("Nostr {}", BASE64_STANDARD.encode(&*proof.raw)));
-
-    let response = match tokio::time::timeout(PATIENCE, client::http::send(relay, request, body)).await {
-        Ok(Ok(response)) => response,
-        Ok(Err(error)) => bail!("cannot reach {}: {}", link.base_url, error.root_cause()),
-        Err(_) => bail!("cannot reach {}: no answer", link.base_url),
+    let call = Call {
+        method: "POST",
+        url: &url,
+        body: &body,
     };
+    let proof = call.draft("", clock::now()).sign(keys);
+    let request = Request::post(url.parse::<hyper::Uri>()?.path()).header(
+        AUTHORIZATION,
+        format!("Nostr {}", BASE64_STANDARD.encode(&*proof.raw)),
+    );
+
+    let response =
+        match tokio::time::timeout(PATIENCE, client::http::send(relay, request, body)).await {
+            Ok(Ok(response)) => response,
+            Ok(Err(error)) => bail!("cannot reach {}: {}", link.base_url, error.root_cause()),
+            Err(_) => bail!("cannot reach {}: no answer", link.base_url),
+        };
     let answer: Value = serde_json::from_slice(response.body()).unwrap_or_default();
     match (answer["name"].as_str(), answer["error"].as_str()) {
         (Some(name), _) if response.status().is_success() => Ok(name.to_owned()),
         (_, Some(cause)) => bail!("the server refused: {}", text::spelled_out(cause)),
-        _ => bail!("{} answered with status {}", link.base_url, response.status()),
+        _ => bail!(
+            "{} answered with status {}",
+            link.base_url,
+            response.status()
+        ),
     }
 }

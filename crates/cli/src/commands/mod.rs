@@ -27,6 +27,8 @@ pub fn sign_if_sound(draft: &Draft, keys: &Keys) -> anyhow::Result<Event> {
 /// A pin that cannot be saved leaves the old one, which still works.
 fn move_pin(saved: Option<&SavedAgent>, checked: &Chain) {
     if let Some(Err(cause)) = saved.map(|saved| saved.move_pin(checked)) {
-        output::say(format!("warning: the team's newest version could not be saved: {cause:#}"));
+        output::say(format!(
+            "warning: the team's newest version could not be saved: {cause:#}"
+        ));
     }
 }

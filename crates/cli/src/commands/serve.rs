@@ -87,7 +87,10 @@ impl Options {
         let trust = Trust::read(&settings).context("--settings")?;
         let is_admin_meant = !self.admins.is_empty() || site.settings.get("admins").is_some();
         if trust.team.is_none() && trust.admins.listed().is_empty() {
-            ensure!(!is_admin_meant, "--admin is empty. Give the keys of those who may decide");
+            ensure!(
+                !is_admin_meant,
+                "--admin is empty. Give the keys of those who may decide"
+            );
             // The team is still to come, or is in the folder.
             settings.set("team", "0".repeat(64).into());
         }
@@ -107,7 +110,9 @@ pub async fn run(options: Options) -> Result<ExitCode> {
     let has_admins = !trust.admins.listed().is_empty();
     let server = Server::open(&options.data, trust, site, options.private).await?;
     if has_admins && server.has_team() {
-        output::say("warning: this server has a team, so its admins are not used. Change who decides in the Team view.");
+        output::say(
+            "warning: this server has a team, so its admins are not used. Change who decides in the Team view.",
+        );
     }
     server.write(|tables| {
         for agent in agents {
@@ -129,11 +134,17 @@ pub fn local_url(address: SocketAddr) -> String {
 
 fn announce(server: &Server, address: SocketAddr) -> Result<()> {
     let uses_passkeys = server.has_team() || server.awaits_setup();
-    let page = if uses_passkeys { server.site().page_url() } else { format!("http://{address}{PAGE_PATH}") };
+    let page = if uses_passkeys {
+        server.site().page_url()
+    } else {
+        format!("http://{address}{PAGE_PATH}")
+    };
     let mut lines = format!("Page:  {page}\nRelay: ws://{address}");
     if server.awaits_setup() {
         let link = server.make_setup_link()?;
-        lines += &format!("\n\nOpen this link to set up your team. It works once, and makes whoever opens it the owner:\n  {link}\n");
+        lines += &format!(
+            "\n\nOpen this link to set up your team. It works once, and makes whoever opens it the owner:\n  {link}\n"
+        );
     }
     output::announce(lines);
 
@@ -144,7 +155,9 @@ fn announce(server: &Server, address: SocketAddr) -> Result<()> {
         );
     }
     if !address.ip().is_loopback() && !server.is_private() {
-        output::say("This address is not loopback. Anyone who can reach it can read every request and decision.");
+        output::say(
+            "This address is not loopback. Anyone who can reach it can read every request and decision.",
+        );
     }
     Ok(())
 }

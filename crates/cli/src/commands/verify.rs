@@ -51,13 +51,18 @@ impl Options {
         };
         let names_deciders = settings.get("admins").or(settings.get("team")).is_some();
         let deciders = match self.deciders.given()? {
-            None if !names_deciders => Some(Deciders::Team(self.agent.saved()?.context(NO_DECIDERS)?.chain()?)),
+            None if !names_deciders => Some(Deciders::Team(
+                self.agent.saved()?.context(NO_DECIDERS)?.chain()?,
+            )),
             given => given,
         };
         match &deciders {
             Some(Deciders::Admins(keys)) => {
                 settings.set("team", Json::Null);
-                settings.set("admins", Json::Array(keys.iter().map(|key| key.to_hex().into()).collect()));
+                settings.set(
+                    "admins",
+                    Json::Array(keys.iter().map(|key| key.to_hex().into()).collect()),
+                );
             }
             Some(Deciders::Team(chain)) => settings.set("team", chain.pin().to_hex().into()),
             None => {}
@@ -96,13 +101,19 @@ pub fn run(options: Options) -> Result<ExitCode> {
             ));
             match cause {
                 ReceiptError::NoPin => output::say("Give the pin with --team."),
-                ReceiptError::PinNotLinked => output::say("For a newer pin, add --versions with what `countersign team show --versions` writes."),
+                ReceiptError::PinNotLinked => output::say(
+                    "For a newer pin, add --versions with what `countersign team show --versions` writes.",
+                ),
                 _ => {}
             }
             return Ok(ExitCode::FAILURE);
         }
     };
-    let signer = if proof.chain.is_some() { "an approver" } else { "an admin" };
+    let signer = if proof.chain.is_some() {
+        "an approver"
+    } else {
+        "an admin"
+    };
     let mut out = String::new();
     writeln!(
         out,
@@ -153,7 +164,10 @@ fn facts(proof: &Proof) -> Vec<(&'static str, String)> {
     if let Some(chain) = &proof.chain
         && let Some(place) = chain.judge(&proof.request)
     {
-        facts.push(("team", format!("{}, version {}", chain.line()[place].team.name, place + 1)));
+        facts.push((
+            "team",
+            format!("{}, version {}", chain.line()[place].team.name, place + 1),
+        ));
     }
     for other in &proof.history {
         if other.mark == Mark::Stands {

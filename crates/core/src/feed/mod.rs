@@ -154,7 +154,11 @@ impl Feed {
 
     fn update_queries(&mut self, now: Millis) {
         if self.authors.changed {
-            let wait = if self.is_following_all { AUTHORS_SETTLE } else { 0 };
+            let wait = if self.is_following_all {
+                AUTHORS_SETTLE
+            } else {
+                0
+            };
             self.update_queries_at.get_or_insert(now + wait);
         }
         if self.update_queries_at.is_none_or(|at| at > now) {
@@ -166,10 +170,20 @@ impl Feed {
         let queries = self.authors.queries();
         self.is_following_all = !self.authors.awaits_team();
         // Each visit pages through the team's few versions, so that one which the cache has dropped is not missed.
-        let of_team = |key: &str| queries.iter().any(|query| query.filter.kinds == [kind::TEAM] && query.key() == key);
+        let of_team = |key: &str| {
+            queries
+                .iter()
+                .any(|query| query.filter.kinds == [kind::TEAM] && query.key() == key)
+        };
         for connection in &mut self.connections {
             let url = connection.url().to_owned();
-            let checkpoint = |key: &str| if of_team(key) { 0 } else { self.progress.checkpoint(&url, key) };
+            let checkpoint = |key: &str| {
+                if of_team(key) {
+                    0
+                } else {
+                    self.progress.checkpoint(&url, key)
+                }
+            };
             connection.follow(&queries, &checkpoint);
         }
     }
@@ -213,7 +227,8 @@ impl Feed {
     fn update_status(&mut self) {
         self.sync.relays = self.connections.iter().map(Connection::status).collect();
         // A relay that lacks the team may still have requests, and those must show.
-        let has_sent_all = |status: &relay::RelayStatus| matches!(status.phase, Phase::Live | Phase::Incomplete);
+        let has_sent_all =
+            |status: &relay::RelayStatus| matches!(status.phase, Phase::Live | Phase::Incomplete);
         if !self.authors.changed && self.sync.relays.iter().any(has_sent_all) {
             self.authors.stop_awaiting_team();
         }

@@ -12,7 +12,11 @@ const MAX_PEOPLE: usize = 12 * FILTER_VALUES;
 
 impl Authors {
     pub fn queries(&self) -> Vec<Query> {
-        let mut queries = self.team.as_ref().map(FollowedTeam::queries).unwrap_or_default();
+        let mut queries = self
+            .team
+            .as_ref()
+            .map(FollowedTeam::queries)
+            .unwrap_or_default();
         if self.awaits_team() {
             return queries;
         }

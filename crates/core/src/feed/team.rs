@@ -33,7 +33,10 @@ pub(super) struct KnownApprovers {
 
 impl KnownApprovers {
     pub fn keys(&self) -> Vec<PublicKey> {
-        self.approvers.iter().filter_map(|hex| keys::from_hex(hex)).collect()
+        self.approvers
+            .iter()
+            .filter_map(|hex| keys::from_hex(hex))
+            .collect()
     }
 }
 
@@ -75,7 +78,11 @@ impl FollowedTeam {
         }
         let mut queries = vec![Query::all_of(by_id), Query::all_of(later)];
         let approvers = self.known.keys();
-        let latecomers = self.known.on_time.and_then(|count| approvers.get(count..)).unwrap_or_default();
+        let latecomers = self
+            .known
+            .on_time
+            .and_then(|count| approvers.get(count..))
+            .unwrap_or_default();
         for some in latecomers.chunks(FILTER_VALUES) {
             queries.push(Query {
                 live: false,

@@ -7,10 +7,10 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::Fold;
-use crate::sort::sorted;
 use crate::PublicKey;
 use crate::protocol::lifecycle::Report;
 use crate::settings::Trusted;
+use crate::sort::sorted;
 
 /// An agent in the relay's registry.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -27,7 +27,11 @@ impl<'a> Deciders<'a> {
             return Self::Admins(trust);
         };
         match chain.judge(request) {
-            Some(place) => Self::Team { chain, place, must_remain: false },
+            Some(place) => Self::Team {
+                chain,
+                place,
+                must_remain: false,
+            },
             None => Self::Unknown,
         }
     }
@@ -55,11 +59,16 @@ impl<'a> Deciders<'a> {
         }
         match self {
             Self::Unknown => Some(Fault::TeamUnknown),
-            Self::Admins(trust) => {
-                (!trust.was_admin_at(signer, request.created_at)).then_some(Fault::AskedAfterSignerLeft)
-            }
-            Self::Team { chain, place, must_remain } => {
-                let approves = |team: Option<&Team>| team.is_some_and(|team| team.is_at_least(Role::Approver, signer));
+            Self::Admins(trust) => (!trust.was_admin_at(signer, request.created_at))
+                .then_some(Fault::AskedAfterSignerLeft),
+            Self::Team {
+                chain,
+                place,
+                must_remain,
+            } => {
+                let approves = |team: Option<&Team>| {
+                    team.is_some_and(|team| team.is_at_least(Role::Approver, signer))
+                };
                 if !approves(self.team()) || (must_remain && !approves(chain.team())) {
                     return Some(Fault::NotAnApprover);
                 }
@@ -78,7 +87,10 @@ impl<'a> Deciders<'a> {
 
     /// A person may supersede their own decision, and an owner an approver's.
     pub fn may_supersede(self, later: &PublicKey, earlier: &PublicKey) -> bool {
-        let is_owner = |key| self.team().is_some_and(|team| team.is_at_least(Role::Owner, key));
+        let is_owner = |key| {
+            self.team()
+                .is_some_and(|team| team.is_at_least(Role::Owner, key))
+        };
         self.is_same_person(later, earlier) || (is_owner(later) && !is_owner(earlier))
     }
 }

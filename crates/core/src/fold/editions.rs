@@ -3,10 +3,9 @@
 //! Agents publish their definition again when they reconnect, or on a timer. A press names the one that was on
 //! screen, and still holds if the one that stands says the same.
 
-
-use crate::sort::sorted_by;
 use crate::event::sha256;
 use crate::json::Json;
+use crate::sort::sorted_by;
 use crate::{EventId, Seconds};
 
 /// Enough for a prompt that stays open for two minutes, with a new definition each second.
@@ -57,7 +56,9 @@ fn with_keys_sorted(value: &Json) -> Json {
         Json::Array(items) => Json::Array(items.iter().map(with_keys_sorted).collect()),
         Json::Object(entries) => {
             let within = |(key, value): &(String, Json)| (key.clone(), with_keys_sorted(value));
-            Json::Object(sorted_by(entries.iter().map(within).collect(), |a, b| a.0.cmp(&b.0)))
+            Json::Object(sorted_by(entries.iter().map(within).collect(), |a, b| {
+                a.0.cmp(&b.0)
+            }))
         }
         scalar => scalar.clone(),
     }

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::{Fold, Presence};
-use crate::sort::sorted_by;
 use crate::protocol::lifecycle::{AgentStatus, Report};
+use crate::sort::sorted_by;
 use crate::{PublicKey, Seconds};
 
 /// Reports that are further apart than this get separate rows.

@@ -144,7 +144,9 @@ impl Fold {
 
     /// Whether the settings or the team name this key.
     fn is_known(&self, key: &PublicKey) -> bool {
-        self.trust.agents.listed().contains(key) || self.trust.admins.listed().contains(key) || self.person(key).is_some()
+        self.trust.agents.listed().contains(key)
+            || self.trust.admins.listed().contains(key)
+            || self.person(key).is_some()
     }
 
     fn is_deleted(&self, author: PublicKey, id: EventId) -> bool {

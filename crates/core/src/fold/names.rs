@@ -118,7 +118,10 @@ impl Fold {
     /// The team's name for a person comes before what a key calls itself.
     pub fn name(&self, key: &PublicKey) -> Name {
         let in_team = self.person(key).map(|person| person.name.as_str());
-        let Some(name) = in_team.or_else(|| self.profile_name(key)).or_else(|| self.registered_name(key)) else {
+        let Some(name) = in_team
+            .or_else(|| self.profile_name(key))
+            .or_else(|| self.registered_name(key))
+        else {
             return Name {
                 text: keys::short_npub(key),
                 is_shared: false,
@@ -137,7 +140,9 @@ impl Fold {
         let looks_like = looks(name);
         let own_id = self.person(key).map(|person| &person.id);
         let people = self.team().map_or(&[][..], |team| &team.people);
-        let in_team = people.iter().any(|other| Some(&other.id) != own_id && looks(&other.name) == looks_like);
+        let in_team = people
+            .iter()
+            .any(|other| Some(&other.id) != own_id && looks(&other.name) == looks_like);
         // An owner gave a person their name. It is an agent that takes it who must be told apart.
         if in_team || own_id.is_some() {
             return in_team;
@@ -164,7 +169,11 @@ impl Fold {
     /// with a profile.
     pub fn people(&self) -> Vec<PublicKey> {
         if let Some(team) = self.team() {
-            return team.people.iter().filter_map(|person| person.keys().next()).collect();
+            return team
+                .people
+                .iter()
+                .filter_map(|person| person.keys().next())
+                .collect();
         }
         let agents = self.known_agents();
         let with_profiles = self

@@ -113,8 +113,12 @@ impl Fold {
             Objection::NotAdmin => {
                 "Your key is not one of this page's admins, so you can only read."
             }
-            Objection::NotAnApprover => "You are not an approver in this team, so you can only read.",
-            Objection::TeamUnknown => "A version of the team is missing, so nothing can be decided until it arrives.",
+            Objection::NotAnApprover => {
+                "You are not an approver in this team, so you can only read."
+            }
+            Objection::TeamUnknown => {
+                "A version of the team is missing, so nothing can be decided until it arrives."
+            }
             Objection::Forked => {
                 "The team has forked: two changes follow the same version. Nothing is signed until the pin is moved to the right one."
             }

@@ -299,7 +299,9 @@ impl Fold {
     ) -> impl DoubleEndedIterator<Item = &'a Arc<Decision>> {
         let presses = panel.presses.iter();
         presses.filter(|press| {
-            let had_a_say = self.chain().is_none_or(|chain| chain.could_decide_at(&press.signer, press.created_at));
+            let had_a_say = self
+                .chain()
+                .is_none_or(|chain| chain.could_decide_at(&press.signer, press.created_at));
             had_a_say && self.request(&press.target).is_none()
         })
     }

@@ -122,7 +122,8 @@ impl Fold {
         let deciders = self.cases.deciders_of(request);
         let within_reach = history.iter().filter(|each| {
             let signer = &each.decision.signer;
-            each.mark.is_in_force() && (deciders.may_supersede(admin, signer) || self.outranks(admin, signer))
+            each.mark.is_in_force()
+                && (deciders.may_supersede(admin, signer) || self.outranks(admin, signer))
         });
         let first = within_reach.min_by_key(|each| {
             (
@@ -188,7 +189,9 @@ impl Fold {
         }
         match deciders.team() {
             _ if matches!(deciders, Deciders::Unknown) => Err(Objection::TeamUnknown),
-            Some(team) if !team.is_at_least(team::Role::Approver, signer) => Err(Objection::JoinedLater),
+            Some(team) if !team.is_at_least(team::Role::Approver, signer) => {
+                Err(Objection::JoinedLater)
+            }
             _ => Ok(()),
         }
     }
@@ -243,9 +246,10 @@ impl Fold {
                 .max()
         };
         // A team has its own roles.
-        self.chain().is_none() && role(key)
-            .zip(role(other))
-            .is_some_and(|(ours, theirs)| ours > theirs)
+        self.chain().is_none()
+            && role(key)
+                .zip(role(other))
+                .is_some_and(|(ours, theirs)| ours > theirs)
     }
 
     /// Why the request must be opened first. A row or a list signs only what it shows.
@@ -268,7 +272,11 @@ impl Fold {
         match signing.place {
             Place::Row { is_cut } => unread_in_row(&review, proposal, is_cut),
             _ => {
-                let is_signer = |person| signing.signer.is_some_and(|signer| self.is_same_person(&signer, person));
+                let is_signer = |person| {
+                    signing
+                        .signer
+                        .is_some_and(|signer| self.is_same_person(&signer, person))
+                };
                 unread_in_bulk(&review, review.delegate.as_ref().is_none_or(is_signer))
             }
         }

@@ -135,9 +135,15 @@ impl fmt::Display for Fault {
             Self::AskedAfterSignerLeft => {
                 f.write_str("Its signer was no admin any more when the request was made.")
             }
-            Self::NotAnApprover => f.write_str("Its signer is no approver in the team that judges this request."),
-            Self::SignedAfterLeaving => f.write_str("It is dated after its signer stopped being an approver."),
-            Self::TeamUnknown => f.write_str("The version of the team that judges this request is missing."),
+            Self::NotAnApprover => {
+                f.write_str("Its signer is no approver in the team that judges this request.")
+            }
+            Self::SignedAfterLeaving => {
+                f.write_str("It is dated after its signer stopped being an approver.")
+            }
+            Self::TeamUnknown => {
+                f.write_str("The version of the team that judges this request is missing.")
+            }
             Self::LacksArgument(action) => {
                 write!(
                     f,
@@ -147,9 +153,9 @@ impl fmt::Display for Fault {
                 )
             }
             Self::SupersedesWithoutReason => f.write_str("A superseding decision needs a reason."),
-            Self::SupersedesWithoutRight => {
-                f.write_str("A decision can be superseded only by its signer, or an approver's by an owner.")
-            }
+            Self::SupersedesWithoutRight => f.write_str(
+                "A decision can be superseded only by its signer, or an approver's by an owner.",
+            ),
         }
     }
 }
@@ -188,7 +194,11 @@ impl Verdict {
 }
 
 /// `decisions` are all those held on `request`, earliest first.
-pub(super) fn resolve(request: &Request, decisions: &[Arc<Decision>], deciders: Deciders) -> Verdict {
+pub(super) fn resolve(
+    request: &Request,
+    decisions: &[Arc<Decision>],
+    deciders: Deciders,
+) -> Verdict {
     let faults: Vec<Option<Fault>> = decisions
         .iter()
         .map(|each| fault(request, each, decisions, deciders))
@@ -259,7 +269,9 @@ fn fault(
     if decision.supersedes.is_some() && !decision.has_reason {
         return Some(Fault::SupersedesWithoutReason);
     }
-    if target(decision, held).is_some_and(|target| !deciders.may_supersede(&decision.signer, &target.signer)) {
+    if target(decision, held)
+        .is_some_and(|target| !deciders.may_supersede(&decision.signer, &target.signer))
+    {
         return Some(Fault::SupersedesWithoutRight);
     }
     None
@@ -281,7 +293,12 @@ fn target<'a>(decision: &Decision, held: &'a [Arc<Decision>]) -> Option<&'a Arc<
 }
 
 /// Other relays delete what is superseded. Without its target, a decision supersedes all its signer's earlier ones.
-fn supersedes(later: &Decision, earlier: &Decision, held: &[Arc<Decision>], deciders: Deciders) -> bool {
+fn supersedes(
+    later: &Decision,
+    earlier: &Decision,
+    held: &[Arc<Decision>],
+    deciders: Deciders,
+) -> bool {
     match later.supersedes {
         None => false,
         Some(id) if id == earlier.id => deciders.may_supersede(&later.signer, &earlier.signer),

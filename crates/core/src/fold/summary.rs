@@ -1,8 +1,8 @@
 //! How deciding has gone lately.
 
 use super::Fold;
-use crate::sort::sorted;
 use crate::Seconds;
+use crate::sort::sorted;
 
 const DAY: Seconds = 24 * 3600;
 

@@ -88,9 +88,13 @@ impl Fold {
     /// Whether the key's holder could once decide, and no longer can.
     pub fn has_left(&self, key: &PublicKey) -> bool {
         let was_approver = |chain: &Arc<Chain>| chain.has_ever_been(Role::Approver, key);
-        let today = self.person(key).zip(self.team()).and_then(|(person, team)| team.person_with_id(&person.id));
+        let today = self
+            .person(key)
+            .zip(self.team())
+            .and_then(|(person, team)| team.person_with_id(&person.id));
         let still_decides = today.is_some_and(|person| person.role >= Role::Approver);
-        self.trust.is_former_admin(key) || (!still_decides && self.chain().is_some_and(was_approver))
+        self.trust.is_former_admin(key)
+            || (!still_decides && self.chain().is_some_and(was_approver))
     }
 
     /// It was approved, and is not without the keys that have left since. No gate opens for it any more.
@@ -102,17 +106,24 @@ impl Fold {
     /// The requests that a version signed now must list: those that can still be decided, and that it would judge otherwise.
     pub fn open_for(&self, team: &Team) -> Vec<EventId> {
         let is_covered = |request: &Request| {
-            self.team() == Some(team) && self.chain().is_some_and(|chain| chain.is_judged_as_today(request))
+            self.team() == Some(team)
+                && self
+                    .chain()
+                    .is_some_and(|chain| chain.is_judged_as_today(request))
         };
         let open = self.pending().chain(self.just_expired());
-        open.filter(|request| !is_covered(request)).map(|request| request.id).collect()
+        open.filter(|request| !is_covered(request))
+            .map(|request| request.id)
+            .collect()
     }
 
     /// A date after every decision that is held, so that a new version leaves every closed request as it is.
     pub fn date_for_version(&self) -> Seconds {
         let after_cases = self.cases.latest_date.min(self.now + MAX_LEAD) + 1;
         let newest = self.chain().and_then(|chain| chain.newest());
-        after_cases.max(self.now).max(newest.map_or(0, |version| version.created_at))
+        after_cases
+            .max(self.now)
+            .max(newest.map_or(0, |version| version.created_at))
     }
 
     /// The next version to sign on the way to `team`. Nothing once that is the team, and it judges every open request.
@@ -173,7 +184,10 @@ impl Fold {
     }
 
     fn as_owner(&self, key: PublicKey) -> Person {
-        let device = team::Device { key, label: String::new() };
+        let device = team::Device {
+            key,
+            label: String::new(),
+        };
         Person::new(&self.name(&key).text, Role::Owner, device)
     }
 
@@ -205,7 +219,9 @@ impl Fold {
 
     fn note_unreadable(&mut self, event: &Event, cause: &TeamError) {
         let unreadable = &mut self.unplaced.unreadable;
-        if unreadable.len() < MAX_UNREADABLE && unreadable.iter().all(|(_, held)| held.id != event.id) {
+        if unreadable.len() < MAX_UNREADABLE
+            && unreadable.iter().all(|(_, held)| held.id != event.id)
+        {
             unreadable.push((team::root_of(event), Problem::new(event, cause.to_string())));
         }
     }
@@ -213,11 +229,16 @@ impl Fold {
     /// Sets a decision aside if no version makes its signer an approver, and says so.
     pub(super) fn set_aside(&mut self, decision: &VerifiedEvent) -> bool {
         let signer = &decision.event.author;
-        if self.chain().is_none_or(|chain| chain.has_ever_been(Role::Approver, signer)) {
+        if self
+            .chain()
+            .is_none_or(|chain| chain.has_ever_been(Role::Approver, signer))
+        {
             return false;
         }
         if self.lacks_team() || self.unplaced.decisions.len() < MAX_UNPLACED {
-            self.unplaced.decisions.insert(decision.event.id, decision.clone());
+            self.unplaced
+                .decisions
+                .insert(decision.event.id, decision.clone());
             self.changes.problems = true;
         }
         true
@@ -249,7 +270,10 @@ impl Fold {
         }
         if !self.lacks_team() {
             for decision in self.unplaced.decisions.values() {
-                problems.push(Problem::new(&decision.event, "Its signer is not an approver in the team.".into()));
+                problems.push(Problem::new(
+                    &decision.event,
+                    "Its signer is not an approver in the team.".into(),
+                ));
             }
         }
         for problem in &mut problems {

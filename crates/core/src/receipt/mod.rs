@@ -11,13 +11,13 @@ use serde_json::value::RawValue;
 
 pub use error::ReceiptError;
 
-use crate::{Event, PublicKey, keys};
 use crate::fold::{Fold, Judged, Mark, Resolution, Ruling};
 use crate::protocol::kind;
 use crate::protocol::request::Request;
 use crate::settings::{Trust, Trusted};
 use crate::team::{Chain, Role};
 use crate::verified::VerifiedEvent;
+use crate::{Event, PublicKey, keys};
 
 const FORMAT: &str = "countersign-receipt";
 /// The first release reads only version 1, so it refuses a receipt that it would misread.

@@ -120,7 +120,10 @@ impl Settings {
         }
         // With former admins alone, the page is an archive.
         let trust = &settings.trust;
-        if trust.team.is_none() && trust.admins == Trusted::default() && trust.former_admins.is_empty() {
+        if trust.team.is_none()
+            && trust.admins == Trusted::default()
+            && trust.former_admins.is_empty()
+        {
             return Err(mistake(
                 "admins",
                 "the list is empty, so nobody could decide. Give at least one public key",

@@ -71,8 +71,12 @@ fn key(name: &str, value: &Json) -> Result<PublicKey, SettingsError> {
 }
 
 pub(super) fn pin(value: &Json) -> Result<EventId, SettingsError> {
-    keys::event_id(&string("team", value)?)
-        .ok_or_else(|| mistake("team", "give the id of a version of the team: 64 hex digits"))
+    keys::event_id(&string("team", value)?).ok_or_else(|| {
+        mistake(
+            "team",
+            "give the id of a version of the team: 64 hex digits",
+        )
+    })
 }
 
 pub(super) fn trusted(json: &Json, name: &str) -> Result<Trusted, SettingsError> {

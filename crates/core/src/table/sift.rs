@@ -3,9 +3,9 @@
 use std::cmp::Ordering;
 
 use super::{Row, cell, values};
-use crate::sort::sorted_by;
 use crate::json::Json;
 use crate::protocol::definition::Field;
+use crate::sort::sorted_by;
 use crate::{Seconds, text};
 
 /// What depends on the viewer's language and zone. The browser has the tables for it.

@@ -50,7 +50,10 @@ impl Chain {
 
     /// Gives the first place in the line from which requests may now be judged otherwise, if there is one.
     pub fn insert(&mut self, version: Arc<Version>) -> Option<usize> {
-        let at = self.held.binary_search_by_key(&version.id, |held| held.id).err()?;
+        let at = self
+            .held
+            .binary_search_by_key(&version.id, |held| held.id)
+            .err()?;
         self.held.insert(at, version.clone());
 
         let length = self.line.len();
@@ -76,7 +79,11 @@ impl Chain {
 
     fn link_to_pin(&mut self) {
         let back: Vec<Arc<Version>> = self.back_from_pin().cloned().collect();
-        let is_valid = |at: usize| back[at].check_after(back.get(at + 1).map(Arc::as_ref)).is_ok();
+        let is_valid = |at: usize| {
+            back[at]
+                .check_after(back.get(at + 1).map(Arc::as_ref))
+                .is_ok()
+        };
         if (0..back.len()).all(is_valid) {
             for version in back.into_iter().rev() {
                 self.push(version);
@@ -91,7 +98,10 @@ impl Chain {
 
     fn extend(&mut self) {
         while let Some(last) = self.line.last() {
-            let mut next = self.held.iter().filter(|each| each.check_after(Some(last)).is_ok());
+            let mut next = self
+                .held
+                .iter()
+                .filter(|each| each.check_after(Some(last)).is_ok());
             let Some(first) = next.next().cloned() else {
                 return;
             };
@@ -165,7 +175,10 @@ impl Chain {
         let first = self.root().unwrap_or(self.pin);
         let versions = Filter::kinds(&[kind::TEAM]);
         [
-            Filter { ids: vec![first], ..versions.clone() },
+            Filter {
+                ids: vec![first],
+                ..versions.clone()
+            },
             versions.tagged('e', &[first.to_hex()]),
         ]
     }
@@ -201,13 +214,17 @@ impl Chain {
     pub fn is_judged_as_today(&self, request: &Request) -> bool {
         self.judge(request).is_some_and(|place| {
             let since = &self.line[place..];
-            since.iter().all(|version| Some(&version.team) == self.team())
+            since
+                .iter()
+                .all(|version| Some(&version.team) == self.team())
         })
     }
 
     /// The place of the last version that is dated no later than this second, or else of the first.
     pub fn place_on(&self, second: Seconds) -> usize {
-        let later = self.line.partition_point(|version| version.created_at <= second);
+        let later = self
+            .line
+            .partition_point(|version| version.created_at <= second);
         later.saturating_sub(1)
     }
 
@@ -215,7 +232,9 @@ impl Chain {
     pub fn could_decide_at(&self, key: &PublicKey, second: Seconds) -> bool {
         let during = self.place_on(second.saturating_sub(1))..=self.place_on(second);
         let versions = self.line.get(during).unwrap_or_default();
-        versions.iter().any(|version| version.team.is_at_least(Role::Approver, key))
+        versions
+            .iter()
+            .any(|version| version.team.is_at_least(Role::Approver, key))
     }
 
     /// Whether any version gives the key this role, or a greater one.

@@ -93,12 +93,19 @@ impl Changes {
         self.of_groups(&before.groups, after);
         for device in &before.devices {
             if !after.has_key(&device.key) {
-                self.note(Verb::Remove, format!("a device of {name}: {}", device.name()));
+                self.note(
+                    Verb::Remove,
+                    format!("a device of {name}: {}", device.name()),
+                );
             }
         }
         for device in &after.devices {
             if !before.devices.contains(device) {
-                let verb = if before.has_key(&device.key) { Verb::Rename } else { Verb::Add };
+                let verb = if before.has_key(&device.key) {
+                    Verb::Rename
+                } else {
+                    Verb::Add
+                };
                 self.note(verb, format!("a device of {name}: {}", device.name()));
             }
         }
@@ -115,14 +122,23 @@ impl Changes {
     }
 
     fn of_rules(&mut self, before: &Team, after: &Team) {
-        let has_namesake = |team: &Team, name: &str| team.rules.iter().any(|rule| rule.name == name);
+        let has_namesake =
+            |team: &Team, name: &str| team.rules.iter().any(|rule| rule.name == name);
         for rule in &before.rules {
             if !has_namesake(after, &rule.name) {
                 self.note(Verb::Remove, format!("the rule {}", rule.name));
             }
         }
-        for rule in after.rules.iter().filter(|rule| !before.rules.contains(rule)) {
-            let verb = if has_namesake(before, &rule.name) { Verb::Change } else { Verb::Add };
+        for rule in after
+            .rules
+            .iter()
+            .filter(|rule| !before.rules.contains(rule))
+        {
+            let verb = if has_namesake(before, &rule.name) {
+                Verb::Change
+            } else {
+                Verb::Add
+            };
             self.note(verb, format!("the rule {}", rule.name));
         }
     }

@@ -38,7 +38,10 @@ impl fmt::Display for TeamError {
                 write!(f, "The role of {name} must be viewer, approver or owner.")
             }
             Self::BadNeed(name) => {
-                write!(f, "The rule “{name}” must need from 1 to {MAX_NEED} people.")
+                write!(
+                    f,
+                    "The rule “{name}” must need from 1 to {MAX_NEED} people."
+                )
             }
             Self::NoOwner => f.write_str("A team needs an owner who has a device."),
             Self::TooLarge => f.write_str("The team is too large: a version holds 64 KiB."),

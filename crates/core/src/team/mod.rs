@@ -100,18 +100,28 @@ impl Person {
 
         let mut groups = Vec::new();
         for group in list(json, "groups", "`groups` must be a list")? {
-            let group = group.as_str().ok_or(TeamError::Shape("A group must be text"))?;
+            let group = group
+                .as_str()
+                .ok_or(TeamError::Shape("A group must be text"))?;
             groups.push(group.to_owned());
         }
         let mut devices = Vec::new();
         for key in list(json, "keys", "`keys` must be a list")? {
             let key = keys::parse(key.as_str().unwrap_or_default())
                 .map_err(|cause| TeamError::BadKey(name.clone(), cause))?;
-            let label = json.get("devices").and_then(|labels| labels.text(&key.to_hex()));
+            let label = json
+                .get("devices")
+                .and_then(|labels| labels.text(&key.to_hex()));
             let label = text::shorten(label.unwrap_or_default(), MAX_NAME_CHARS);
             devices.push(Device { key, label });
         }
-        Ok(Self { id: id.to_owned(), name, role, groups, devices })
+        Ok(Self {
+            id: id.to_owned(),
+            name,
+            role,
+            groups,
+            devices,
+        })
     }
 
     fn json(&self) -> Json {
@@ -173,8 +183,14 @@ impl Team {
     pub fn json(&self) -> Json {
         Json::object([
             ("name", self.name.as_str().into()),
-            ("people", Json::Array(self.people.iter().map(Person::json).collect())),
-            ("rules", Json::Array(self.rules.iter().map(Rule::json).collect())),
+            (
+                "people",
+                Json::Array(self.people.iter().map(Person::json).collect()),
+            ),
+            (
+                "rules",
+                Json::Array(self.rules.iter().map(Rule::json).collect()),
+            ),
         ])
     }
 

@@ -61,7 +61,12 @@ impl Version {
     }
 
     /// A version that lists as many of `open` as it has room for, the first ones first.
-    pub fn draft(team: &Team, link: Option<Link>, open: &[EventId], at: Seconds) -> Result<Draft, TeamError> {
+    pub fn draft(
+        team: &Team,
+        link: Option<Link>,
+        open: &[EventId],
+        at: Seconds,
+    ) -> Result<Draft, TeamError> {
         team.check()?;
         let mut content = team.json();
         content.set("open", Json::Array(Vec::new()));
@@ -77,9 +82,12 @@ impl Version {
         let draft = Draft::new(kind::TEAM, at, content);
         Ok(match link {
             None => draft,
-            Some(link) => draft
-                .tag(&["e", &link.root.to_hex(), "", "root"])
-                .tag(&["e", &link.previous.to_hex(), "", "previous"]),
+            Some(link) => draft.tag(&["e", &link.root.to_hex(), "", "root"]).tag(&[
+                "e",
+                &link.previous.to_hex(),
+                "",
+                "previous",
+            ]),
         })
     }
 
@@ -93,7 +101,10 @@ impl Version {
 
     /// The link of a version that follows this one.
     pub fn link_to(&self) -> Link {
-        Link { root: self.root(), previous: self.id }
+        Link {
+            root: self.root(),
+            previous: self.id,
+        }
     }
 
     /// Whether it may follow `before`, or with nothing before it, be the first.

@@ -12,7 +12,10 @@ pub static PHONE: LazyLock<Keys> = LazyLock::new(|| person("phone"));
 pub static VIEWER: LazyLock<Keys> = LazyLock::new(|| person("member"));
 
 pub fn member(id: &str, name: &str, role: Role, keys: &[&Keys]) -> Person {
-    let device = |keys: &&Keys| Device { key: keys.public_key(), label: String::new() };
+    let device = |keys: &&Keys| Device {
+        key: keys.public_key(),
+        label: String::new(),
+    };
     Person {
         id: id.into(),
         name: name.into(),
@@ -25,12 +28,28 @@ pub fn member(id: &str, name: &str, role: Role, keys: &[&Keys]) -> Person {
 /// `OWNER` owns it. `ADMIN`, who also has `PHONE`, and `ADMIN2` approve. `VIEWER` reads.
 pub fn acme() -> Team {
     Team::founded_by(member("cto", "CTO", Role::Owner, &[&OWNER]), "Acme")
-        .with(member("lead", "Finance lead", Role::Approver, &[&ADMIN, &PHONE]))
-        .with(member("controller", "Controller", Role::Approver, &[&ADMIN2]))
+        .with(member(
+            "lead",
+            "Finance lead",
+            Role::Approver,
+            &[&ADMIN, &PHONE],
+        ))
+        .with(member(
+            "controller",
+            "Controller",
+            Role::Approver,
+            &[&ADMIN2],
+        ))
         .with(member("auditor", "Auditor", Role::Viewer, &[&VIEWER]))
 }
 
-pub fn version_by(signer: &Keys, team: &Team, previous: Option<&Event>, open: &[&Event], at: Seconds) -> Event {
+pub fn version_by(
+    signer: &Keys,
+    team: &Team,
+    previous: Option<&Event>,
+    open: &[&Event],
+    at: Seconds,
+) -> Event {
     let link = previous.map(|event| Version::read(event).unwrap().link_to());
     let open: Vec<_> = open.iter().map(|request| request.id).collect();
     Version::draft(team, link, &open, at).unwrap().sign(signer)

@@ -65,7 +65,10 @@ struct NewAgent {
 }
 
 /// A revoked agent comes back with whatever the call leaves out, even an empty name.
-pub async fn register(State(server): Shared, Signed(call): Signed) -> Answer<(StatusCode, Json<Value>)> {
+pub async fn register(
+    State(server): Shared,
+    Signed(call): Signed,
+) -> Answer<(StatusCode, Json<Value>)> {
     call.must_be_owner(&server)?;
     let new: NewAgent = call.body()?;
     let key = agent_key(&new.pubkey)?;

@@ -65,7 +65,10 @@ impl Proof {
         if !is_unused {
             return Err(unauthorized("it has been used before"));
         }
-        Ok(Caller { key: self.token.author, body: self.body })
+        Ok(Caller {
+            key: self.token.author,
+            body: self.body,
+        })
     }
 
     pub fn spend_as_member(self, server: &Server) -> Answer<Caller> {
@@ -82,9 +85,17 @@ impl FromRequest<Arc<Server>> for Proof {
             unauthorized("the Authorization header must be `Nostr <base64 of the event>`")
         })?;
         let method = request.method().clone();
-        let url = format!("{}{}", server.site.base_url(request.headers()), request.uri());
+        let url = format!(
+            "{}{}",
+            server.site.base_url(request.headers()),
+            request.uri()
+        );
         let body = body_of(request).await?;
-        let call = Call { method: method.as_str(), url: &url, body: &body };
+        let call = Call {
+            method: method.as_str(),
+            url: &url,
+            body: &body,
+        };
         match call.refusal(&token, now()) {
             Some(cause) => Err(unauthorized(&cause.to_string())),
             None => Ok(Self { token, body }),
@@ -115,7 +126,10 @@ impl FromRequest<Arc<Server>> for Member {
         let key = server.caller_by_session(request.headers())?;
         let key = key.ok_or_else(|| Failure(StatusCode::UNAUTHORIZED, "sign in first".into()))?;
         must_be_member(server, &key)?;
-        Ok(Self(Caller { key, body: body_of(request).await? }))
+        Ok(Self(Caller {
+            key,
+            body: body_of(request).await?,
+        }))
     }
 }
 
@@ -140,15 +154,24 @@ fn must_be_member(server: &Server, key: &PublicKey) -> Answer<()> {
 }
 
 async fn body_of(request: Request) -> Answer<String> {
-    String::from_request(request, &()).await.map_err(|rejection| bad_request(rejection.body_text()))
+    String::from_request(request, &())
+        .await
+        .map_err(|rejection| bad_request(rejection.body_text()))
 }
 
 fn token(headers: &HeaderMap) -> Option<Event> {
-    let encoded = headers.get(header::AUTHORIZATION)?.to_str().ok()?.strip_prefix("Nostr ")?;
+    let encoded = headers
+        .get(header::AUTHORIZATION)?
+        .to_str()
+        .ok()?
+        .strip_prefix("Nostr ")?;
     let bytes = BASE64_STANDARD.decode(encoded.trim()).ok()?;
     Event::parse(str::from_utf8(&bytes).ok()?).ok()
 }
 
 fn unauthorized(cause: &str) -> Failure {
-    Failure(StatusCode::UNAUTHORIZED, format!("the NIP-98 event is refused: {cause}"))
+    Failure(
+        StatusCode::UNAUTHORIZED,
+        format!("the NIP-98 event is refused: {cause}"),
+    )
 }

@@ -26,13 +26,21 @@ struct Founding {
 }
 
 /// The first version's signature also signs its owner in.
-pub async fn set_up(State(server): Shared, peer: Peer, headers: HeaderMap, body: String) -> Answer<impl IntoResponse> {
+pub async fn set_up(
+    State(server): Shared,
+    peer: Peer,
+    headers: HeaderMap,
+    body: String,
+) -> Answer<impl IntoResponse> {
     let founding: Founding = serde_json::from_str(&body).map_err(bad_request)?;
     links::find(&server, peer, &founding.token, &[Purpose::Setup])?;
     let version = Event::parse(founding.version.get()).map_err(bad_request)?;
     let owner = version.author;
     block_in_place(|| server.intake.set_up(version, now())).map_err(bad_request)?;
-    Ok((server.open_session(&owner, &headers)?, Json(json!({ "ok": true }))))
+    Ok((
+        server.open_session(&owner, &headers)?,
+        Json(json!({ "ok": true })),
+    ))
 }
 
 #[derive(Deserialize)]
@@ -46,23 +54,45 @@ struct Newcomer {
 
 fn plain_name(name: &str) -> Answer<String> {
     let name = name.trim();
-    if !(1..=MAX_NAME_CHARS).contains(&name.chars().count()) || text::has_hidden(name) || name.contains(['\n', '\t']) {
-        return Err(bad_request(format!("a name must have 1 to {MAX_NAME_CHARS} visible characters, on one line")));
+    if !(1..=MAX_NAME_CHARS).contains(&name.chars().count())
+        || text::has_hidden(name)
+        || name.contains(['\n', '\t'])
+    {
+        return Err(bad_request(format!(
+            "a name must have 1 to {MAX_NAME_CHARS} visible characters, on one line"
+        )));
     }
     Ok(name.to_owned())
 }
 
 /// The session that this opens gives nothing until an owner has signed the key into the team.
-pub async fn ask_to_join(State(server): Shared, peer: Peer, headers: HeaderMap, proof: Proof) -> Answer<impl IntoResponse> {
+pub async fn ask_to_join(
+    State(server): Shared,
+    peer: Peer,
+    headers: HeaderMap,
+    proof: Proof,
+) -> Answer<impl IntoResponse> {
     let newcomer: Newcomer = proof.body()?;
-    let link = links::find(&server, peer, &newcomer.token, &[Purpose::Person, Purpose::Device])?;
+    let link = links::find(
+        &server,
+        peer,
+        &newcomer.token,
+        &[Purpose::Person, Purpose::Device],
+    )?;
     let key = proof.key();
     if server.intake.authority().is_member(&key) {
-        return Err(Failure(StatusCode::CONFLICT, "this device is in the team already. Sign in with it".into()));
+        return Err(Failure(
+            StatusCode::CONFLICT,
+            "this device is in the team already. Sign in with it".into(),
+        ));
     }
     let joiner = Joiner {
         key,
-        name: if link.person.is_some() { String::new() } else { plain_name(&newcomer.name)? },
+        name: if link.person.is_some() {
+            String::new()
+        } else {
+            plain_name(&newcomer.name)?
+        },
         device: plain_name(&newcomer.device).unwrap_or_default(),
         role: link.role,
         person: link.person,
@@ -79,16 +109,19 @@ pub async fn ask_to_join(State(server): Shared, peer: Peer, headers: HeaderMap, 
     if !is_first {
         return Err(links::used());
     }
-    Ok((server.open_session(&key, &headers)?, Json(json!({ "ok": true }))))
+    Ok((
+        server.open_session(&key, &headers)?,
+        Json(json!({ "ok": true })),
+    ))
 }
 
 pub async fn waiting(State(server): Shared, Member(caller): Member) -> Answer {
     caller.must_be_owner(&server)?;
-    let row = |joiner: Joiner| {
-        json!({ "pubkey": joiner.key, "name": joiner.name, "device": joiner.device, "role": joiner.role.word(), "person": joiner.person })
-    };
+    let row = |joiner: Joiner| json!({ "pubkey": joiner.key, "name": joiner.name, "device": joiner.device, "role": joiner.role.word(), "person": joiner.person });
     let joiners = server.read(|tables| tables.joiners(now()))?;
-    Ok(Json(json!({ "joiners": joiners.into_iter().map(row).collect::<Value>() })))
+    Ok(Json(
+        json!({ "joiners": joiners.into_iter().map(row).collect::<Value>() }),
+    ))
 }
 
 #[derive(Deserialize)]
@@ -110,7 +143,10 @@ pub async fn connect_agent(State(server): Shared, peer: Peer, proof: Proof) -> A
     let wanted = plain_name(&newcomer.name)?;
     let key = proof.spend(&server)?.key;
     if server.read(|tables| tables.registration(&key))?.is_some() {
-        return Err(Failure(StatusCode::CONFLICT, "this key has been registered before".into()));
+        return Err(Failure(
+            StatusCode::CONFLICT,
+            "this key has been registered before".into(),
+        ));
     }
     let name = server.write(|tables| {
         if !tables.use_link(&newcomer.token)? {
@@ -129,7 +165,11 @@ pub async fn connect_agent(State(server): Shared, peer: Peer, proof: Proof) -> A
 /// Two agents with one name could not be told apart, so the later one gets a number.
 fn unused_name(tables: &Tables, wanted: &str) -> rusqlite::Result<String> {
     let agents = tables.registrations()?;
-    let is_taken = |name: &str| agents.iter().any(|agent| agent.name.eq_ignore_ascii_case(name));
+    let is_taken = |name: &str| {
+        agents
+            .iter()
+            .any(|agent| agent.name.eq_ignore_ascii_case(name))
+    };
     let mut name = wanted.to_owned();
     let mut number = 1;
     while is_taken(&name) {

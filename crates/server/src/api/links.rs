@@ -31,11 +31,17 @@ impl<S: Sync> FromRequestParts<S> for Peer {
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Answer<Self> {
         let connection = parts.extensions.get::<ConnectInfo<SocketAddr>>();
-        let direct = connection.ok_or_else(|| bad_request("the caller has no address"))?.ip().to_canonical();
+        let direct = connection
+            .ok_or_else(|| bad_request("the caller has no address"))?
+            .ip()
+            .to_canonical();
         // The caller may have written all but the last, which the proxy added.
         let line = parts.headers.get_all("x-forwarded-for").iter().next_back();
-        let forwarded = line.and_then(|line| line.to_str().ok()?.rsplit(',').next()?.trim().parse().ok());
-        Ok(Self(forwarded.filter(|_| direct.is_loopback()).unwrap_or(direct)))
+        let forwarded =
+            line.and_then(|line| line.to_str().ok()?.rsplit(',').next()?.trim().parse().ok());
+        Ok(Self(
+            forwarded.filter(|_| direct.is_loopback()).unwrap_or(direct),
+        ))
     }
 }
 
@@ -59,12 +65,16 @@ pub async fn make(State(server): Shared, Member(caller): Member) -> Answer {
         expires_at: now() + LINK_LIFE,
     };
     if !is_backed(&server.intake.authority(), &link) {
-        return Err(forbidden("only an owner of a team makes links, but for a link for one's own further device"));
+        return Err(forbidden(
+            "only an owner of a team makes links, but for a link for one's own further device",
+        ));
     }
     let token = Token::random();
     server.write(|tables| tables.add_link(&token, &link, now()))?;
     let url = server.site.link(purpose, &token);
-    Ok(Json(json!({ "link": url, "expires_at": link.expires_at, "qr": qr_code(&url) })))
+    Ok(Json(
+        json!({ "link": url, "expires_at": link.expires_at, "qr": qr_code(&url) }),
+    ))
 }
 
 /// Whether its maker may make this link today.
@@ -85,20 +95,33 @@ fn is_backed(authority: &Authority, link: &Link) -> bool {
 }
 
 /// The link that a token belongs to, if it is for one of these purposes.
-pub fn find(server: &Server, Peer(from): Peer, token: &Token, purposes: &[Purpose]) -> Answer<Link> {
+pub fn find(
+    server: &Server,
+    Peer(from): Peer,
+    token: &Token,
+    purposes: &[Purpose],
+) -> Answer<Link> {
     let link = server.read(|tables| tables.link(token, now()))?;
     let is_usable = |link: &Link| {
         let is_in_time = link.purpose != Purpose::Setup || server.awaits_setup();
-        is_in_time && purposes.contains(&link.purpose) && is_backed(&server.intake.authority(), link)
+        is_in_time
+            && purposes.contains(&link.purpose)
+            && is_backed(&server.intake.authority(), link)
     };
     match server.guesses.limit(from, now(), || link.filter(is_usable)) {
         Ok(link) => link.ok_or_else(used),
-        Err(wait) => Err(Failure(StatusCode::TOO_MANY_REQUESTS, format!("too many wrong links were tried. Wait {wait} s"))),
+        Err(wait) => Err(Failure(
+            StatusCode::TOO_MANY_REQUESTS,
+            format!("too many wrong links were tried. Wait {wait} s"),
+        )),
     }
 }
 
 pub fn used() -> Failure {
-    Failure(StatusCode::GONE, "this link has been used, or has expired. Ask for a new one".into())
+    Failure(
+        StatusCode::GONE,
+        "this link has been used, or has expired. Ask for a new one".into(),
+    )
 }
 
 #[derive(Deserialize)]

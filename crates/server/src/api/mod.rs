@@ -64,12 +64,16 @@ pub fn routes() -> Router<Arc<Server>> {
     for (path, handler) in signed_routes() {
         router = router.route(&format!("/api/governance/{path}"), handler);
     }
-    router.layer(DefaultBodyLimit::max(MAX_BODY_BYTES)).layer(map_response(forbid_caching))
+    router
+        .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
+        .layer(map_response(forbid_caching))
 }
 
 /// A shared cache must not give one caller's answer to another.
 async fn forbid_caching(mut response: Response) -> Response {
-    response.headers_mut().insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
+    response
+        .headers_mut()
+        .insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
     response
 }
 

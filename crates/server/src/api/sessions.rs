@@ -10,9 +10,16 @@ use super::caller::Proof;
 use super::{Answer, Shared};
 use crate::now;
 
-pub async fn open(State(server): Shared, headers: HeaderMap, proof: Proof) -> Answer<impl IntoResponse> {
+pub async fn open(
+    State(server): Shared,
+    headers: HeaderMap,
+    proof: Proof,
+) -> Answer<impl IntoResponse> {
     let caller = proof.spend_as_member(&server)?;
-    Ok((server.open_session(&caller.key, &headers)?, Json(json!({ "ok": true }))))
+    Ok((
+        server.open_session(&caller.key, &headers)?,
+        Json(json!({ "ok": true })),
+    ))
 }
 
 pub async fn end(State(server): Shared, headers: HeaderMap) -> Answer<impl IntoResponse> {
@@ -24,8 +31,12 @@ pub async fn describe(State(server): Shared, headers: HeaderMap) -> Answer {
     let key = server.caller_by_session(&headers)?;
     let joiners = server.read(|tables| tables.joiners(now()))?;
     Ok(Json(match key {
-        Some(key) if server.intake.authority().is_member(&key) => json!({ "state": "member", "pubkey": key }),
-        Some(key) if joiners.iter().any(|joiner| joiner.key == key) => json!({ "state": "waiting", "pubkey": key }),
+        Some(key) if server.intake.authority().is_member(&key) => {
+            json!({ "state": "member", "pubkey": key })
+        }
+        Some(key) if joiners.iter().any(|joiner| joiner.key == key) => {
+            json!({ "state": "waiting", "pubkey": key })
+        }
         _ => json!({ "state": "none" }),
     }))
 }

@@ -40,12 +40,15 @@ fn role_in(row: &Row) -> Result<Role> {
 
 impl Tables<'_> {
     pub fn pin(&self) -> Result<Option<EventId>> {
-        let pin: Option<[u8; 32]> = self.0.query_row("SELECT pin FROM server", [], |row| row.get(0))?;
+        let pin: Option<[u8; 32]> = self
+            .0
+            .query_row("SELECT pin FROM server", [], |row| row.get(0))?;
         Ok(pin.map(EventId::from_byte_array))
     }
 
     pub(crate) fn set_pin(&self, pin: &EventId) -> Result<()> {
-        self.execute("UPDATE server SET pin = ?", [pin.as_bytes()]).map(drop)
+        self.execute("UPDATE server SET pin = ?", [pin.as_bytes()])
+            .map(drop)
     }
 
     pub(crate) fn is_private(&self) -> Result<bool> {
@@ -58,7 +61,11 @@ impl Tables<'_> {
     }
 
     pub(crate) fn remove_setup_links(&self) -> Result<()> {
-        self.execute("DELETE FROM links WHERE purpose = ?", [Purpose::Setup.word()]).map(drop)
+        self.execute(
+            "DELETE FROM links WHERE purpose = ?",
+            [Purpose::Setup.word()],
+        )
+        .map(drop)
     }
 
     pub(crate) fn add_link(&self, token: &Token, link: &Link, now: Seconds) -> Result<()> {
@@ -68,8 +75,16 @@ impl Tables<'_> {
                 OR hash IN (SELECT hash FROM links WHERE made_by = ? ORDER BY expires_at DESC LIMIT -1 OFFSET ?)",
             params![now, made_by, KEPT_PER_KEY - 1],
         )?;
-        let values = params![token.hash(), link.purpose.word(), link.role.word(), link.person, made_by, link.expires_at];
-        self.execute("INSERT INTO links VALUES (?, ?, ?, ?, ?, ?)", values).map(drop)
+        let values = params![
+            token.hash(),
+            link.purpose.word(),
+            link.role.word(),
+            link.person,
+            made_by,
+            link.expires_at
+        ];
+        self.execute("INSERT INTO links VALUES (?, ?, ?, ?, ?, ?)", values)
+            .map(drop)
     }
 
     pub(crate) fn link(&self, token: &Token, now: Seconds) -> Result<Option<Link>> {
@@ -82,7 +97,9 @@ impl Tables<'_> {
                 purpose,
                 role: role_in(row)?,
                 person: row.get("person")?,
-                made_by: row.get::<_, Option<_>>("made_by")?.map(PublicKey::from_byte_array),
+                made_by: row
+                    .get::<_, Option<_>>("made_by")?
+                    .map(PublicKey::from_byte_array),
                 expires_at: row.get("expires_at")?,
             }))
         })?;
@@ -96,26 +113,39 @@ impl Tables<'_> {
 
     pub(crate) fn add_joiner(&self, joiner: &Joiner, now: Seconds) -> Result<()> {
         self.execute("DELETE FROM joiners WHERE expires_at <= ?", [now])?;
-        let values = params![joiner.key.as_bytes(), joiner.name, joiner.device, joiner.role.word(), joiner.person, joiner.expires_at];
-        self.execute("REPLACE INTO joiners VALUES (?, ?, ?, ?, ?, ?)", values).map(drop)
+        let values = params![
+            joiner.key.as_bytes(),
+            joiner.name,
+            joiner.device,
+            joiner.role.word(),
+            joiner.person,
+            joiner.expires_at
+        ];
+        self.execute("REPLACE INTO joiners VALUES (?, ?, ?, ?, ?, ?)", values)
+            .map(drop)
     }
 
     /// The first to come is the first in the list.
     pub(crate) fn joiners(&self, now: Seconds) -> Result<Vec<Joiner>> {
-        self.rows("SELECT * FROM joiners WHERE expires_at > ? ORDER BY expires_at, pubkey", [now], |row| {
-            Ok(Joiner {
-                key: PublicKey::from_byte_array(row.get("pubkey")?),
-                name: row.get("name")?,
-                device: row.get("device")?,
-                role: role_in(row)?,
-                person: row.get("person")?,
-                expires_at: row.get("expires_at")?,
-            })
-        })
+        self.rows(
+            "SELECT * FROM joiners WHERE expires_at > ? ORDER BY expires_at, pubkey",
+            [now],
+            |row| {
+                Ok(Joiner {
+                    key: PublicKey::from_byte_array(row.get("pubkey")?),
+                    name: row.get("name")?,
+                    device: row.get("device")?,
+                    role: role_in(row)?,
+                    person: row.get("person")?,
+                    expires_at: row.get("expires_at")?,
+                })
+            },
+        )
     }
 
     pub(crate) fn remove_joiner(&self, key: &PublicKey) -> Result<()> {
-        self.execute("DELETE FROM joiners WHERE pubkey = ?", [key.as_bytes()]).map(drop)
+        self.execute("DELETE FROM joiners WHERE pubkey = ?", [key.as_bytes()])
+            .map(drop)
     }
 
     /// After a change to the team: its members wait no longer, and whoever has left loses their sessions and links.
@@ -139,22 +169,37 @@ impl Tables<'_> {
                 OR hash IN (SELECT hash FROM sessions WHERE pubkey = ? ORDER BY used_at DESC LIMIT -1 OFFSET ?)",
             params![now.saturating_sub(SESSION_IDLE), key.as_bytes(), KEPT_PER_KEY - 1],
         )?;
-        self.execute("INSERT INTO sessions VALUES (?, ?, ?)", params![token.hash(), key.as_bytes(), now]).map(drop)
+        self.execute(
+            "INSERT INTO sessions VALUES (?, ?, ?)",
+            params![token.hash(), key.as_bytes(), now],
+        )
+        .map(drop)
     }
 
     /// Whose session this is, and when its use was last noted.
-    pub(crate) fn session(&self, token: &Token, now: Seconds) -> Result<Option<(PublicKey, Seconds)>> {
+    pub(crate) fn session(
+        &self,
+        token: &Token,
+        now: Seconds,
+    ) -> Result<Option<(PublicKey, Seconds)>> {
         let sql = "SELECT pubkey, used_at FROM sessions WHERE hash = ? AND used_at > ?";
         let values = params![token.hash(), now.saturating_sub(SESSION_IDLE)];
-        let mut found = self.rows(sql, values, |row| Ok((PublicKey::from_byte_array(row.get(0)?), row.get(1)?)))?;
+        let mut found = self.rows(sql, values, |row| {
+            Ok((PublicKey::from_byte_array(row.get(0)?), row.get(1)?))
+        })?;
         Ok(found.pop())
     }
 
     pub(crate) fn note_session_used(&self, token: &Token, now: Seconds) -> Result<()> {
-        self.execute("UPDATE sessions SET used_at = ? WHERE hash = ?", params![now, token.hash()]).map(drop)
+        self.execute(
+            "UPDATE sessions SET used_at = ? WHERE hash = ?",
+            params![now, token.hash()],
+        )
+        .map(drop)
     }
 
     pub(crate) fn end_session(&self, token: &Token) -> Result<()> {
-        self.execute("DELETE FROM sessions WHERE hash = ?", [token.hash()]).map(drop)
+        self.execute("DELETE FROM sessions WHERE hash = ?", [token.hash()])
+            .map(drop)
     }
 }

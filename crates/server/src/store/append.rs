@@ -71,7 +71,9 @@ impl Tables<'_> {
             && let Ok(decision) = Decision::read(event, &Json::Null)
         {
             let sql = "SELECT author FROM events WHERE id = ?";
-            let author = self.rows(sql, [decision.target.as_bytes()], |row| row.get(0))?.pop();
+            let author = self
+                .rows(sql, [decision.target.as_bytes()], |row| row.get(0))?
+                .pop();
             let named = || event.tag("p").and_then(keys::from_hex);
             let agent = author.map(PublicKey::from_byte_array).or_else(named);
             envelope.tags.extend(agent.as_ref().map(answer_to));

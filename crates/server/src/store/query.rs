@@ -125,7 +125,11 @@ impl Query {
             query.sql += " AND (e.author = ? OR e.kind = ? \
                 OR EXISTS (SELECT 1 FROM tags WHERE tag = ? AND created_at = e.created_at AND event = e.position))";
             let team_kind = share.has_team.then_some(kind::TEAM);
-            query.values.extend([share.key.as_bytes().to_vec().into(), team_kind.into(), answer_to(&share.key).into()]);
+            query.values.extend([
+                share.key.as_bytes().to_vec().into(),
+                team_kind.into(),
+                answer_to(&share.key).into(),
+            ]);
         }
 
         query.sql += &format!(" AND {date} BETWEEN ? AND ? ORDER BY {date} DESC, e.id LIMIT ?");

@@ -5,8 +5,8 @@ use countersign_core::protocol::decision::{Action, Answer, Proposal};
 use countersign_core::{EventId, PublicKey, text};
 use leptos::task::spawn_local;
 
-use crate::prelude::*;
 use super::argument::Argument;
+use crate::prelude::*;
 use crate::state::account::use_account;
 use crate::state::announcer::use_announcer;
 use crate::state::cursor::use_cursor;

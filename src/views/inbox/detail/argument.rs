@@ -38,7 +38,7 @@ pub fn inputs(action: Action, review: &Review, argument: RwSignal<Argument>) -> 
         Action::Precedent => text("The scope in which this is a precedent", ""),
         Action::Demote => text("The IRI to demote", subject),
     };
-    view! { <div class="argument">{inputs}</div> }.into_any()
+    view! { <div class="argument">{inputs}</div> }
 }
 
 /// What an action's one box holds. It is there again after a reload.
@@ -108,7 +108,6 @@ fn amendment(review: &Review, argument: RwSignal<Argument>) -> AnyView {
             )}
         </pre>
     }
-    .into_any()
 }
 
 fn delegate(request: Arc<Request>, argument: RwSignal<Argument>) -> AnyView {
@@ -161,5 +160,4 @@ fn delegate(request: Arc<Request>, argument: RwSignal<Argument>) -> AnyView {
                 Some relays, such as DreamLab's, treat a delegation as final, so a later decision may not count there.",
         )}
     }
-    .into_any()
 }

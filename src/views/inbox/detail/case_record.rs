@@ -5,8 +5,8 @@ use countersign_core::json::Json;
 use countersign_core::protocol::request::Request;
 use leptos::task::spawn_local;
 
-use crate::prelude::*;
 use crate::platform::http::{HttpError, rows};
+use crate::prelude::*;
 use crate::state::account::use_account;
 use crate::state::api::{Api, ApiError, path_segment, use_api};
 use crate::state::store::{Topic, use_store};
@@ -120,7 +120,6 @@ fn compared(request: &Request, (case, decisions): &CaseAndDecisions) -> AnyView 
                 }
             })}
     }
-    .into_any()
 }
 
 fn disagreement(

@@ -4,9 +4,9 @@ use countersign_core::fold::{Objection, Remedy, RequestState, Resolution, Review
 use countersign_core::outbox::Delivery;
 use countersign_core::protocol::decision::Action;
 
-use crate::prelude::*;
 use super::answer::AnswerDraft;
 use super::form::AnswerForm;
+use crate::prelude::*;
 use crate::state::account::use_account;
 use crate::state::drafts::use_drafts;
 use crate::state::focus::use_focus;
@@ -86,12 +86,15 @@ fn ruling_in_words(ruling: &Ruling) -> AnyView {
                 <strong>"Conflict."</strong>
                 " It has an approval and a refusal, so it is not approved."
             </span>
-        }
-        .into_any();
+        };
     }
     let signer = ruling.decision.signer;
     let former = use_store().read(&[Topic::Team], |fold| {
-        let words = if fold.chain().is_some() { ", who no longer decides" } else { ", a former admin" };
+        let words = if fold.chain().is_some() {
+            ", who no longer decides"
+        } else {
+            ", a former admin"
+        };
         fold.has_left(&signer).then_some(words)
     });
     let late = ruling.is_late.then_some(", after the deadline");
@@ -105,7 +108,6 @@ fn ruling_in_words(ruling: &Ruling) -> AnyView {
             "."
         </span>
     }
-    .into_any()
 }
 
 fn supersede_button(answer: AnswerDraft, ruling: &Ruling) -> Option<AnyView> {

@@ -9,8 +9,8 @@ use countersign_core::protocol::definition::{Field, FieldType};
 use countersign_core::protocol::request::{Body, Request};
 use countersign_core::{code, keys, text};
 
-use crate::prelude::*;
 use crate::platform::{browser, time};
+use crate::prelude::*;
 use crate::state::progress::RequestStatus;
 use crate::state::store::{Topic, use_store};
 use crate::ui::{code_view, expander, fact, json_view, live, long, pages, safe, slice};
@@ -78,7 +78,7 @@ pub fn Evidence(review: Memo<Review>, status: Memo<RequestStatus>) -> impl IntoV
 
 fn reasoning(written: &str) -> AnyView {
     if code::is_prose(written) {
-        view! { <p class="whole prose">{long(written)}</p> }.into_any()
+        view! { <p class="whole prose">{long(written)}</p> }
     } else {
         code_view("Reasoning", written)
     }
@@ -88,7 +88,7 @@ fn raw_content(written: &str) -> AnyView {
     if code::is_code("", written) {
         code_view("Content", written)
     } else {
-        view! { <p class="whole lone">{long(written)}</p> }.into_any()
+        view! { <p class="whole lone">{long(written)}</p> }
     }
 }
 
@@ -156,7 +156,6 @@ fn context(written: &str) -> AnyView {
         <br />
         <small>{long(written)}</small>
     }
-    .into_any()
 }
 
 #[component]
@@ -203,7 +202,7 @@ fn change(change: &Change, declared: &[Field]) -> AnyView {
     let field = declared.iter().find(|field| field.name == change.path);
     let field_type = field.and_then(|field| field.field_type);
     let side = |value: &Option<Json>| match value {
-        None => view! { <em>"absent"</em> }.into_any(),
+        None => view! { <em>"absent"</em> },
         Some(time @ Json::Number(_)) if field_type == Some(FieldType::Timestamp) => {
             json_view::typed(time, field_type, 1)
         }

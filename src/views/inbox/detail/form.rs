@@ -5,9 +5,9 @@ use countersign_core::protocol::decision::{Action, reason_shortfall};
 use countersign_core::text;
 use leptos::ev::MouseEvent;
 
-use crate::prelude::*;
 use super::answer::AnswerDraft;
 use super::argument;
+use crate::prelude::*;
 use crate::state::decisions::use_decisions;
 use crate::state::drafts::use_drafts;
 use crate::state::progress::RequestStatus;
@@ -113,7 +113,7 @@ impl Form {
 
     fn hint(self) -> AnyView {
         if let Some(mistake) = self.answer.mistake.get() {
-            return view! { <small class="error">{safe(&mistake)}</small> }.into_any();
+            return view! { <small class="error">{safe(&mistake)}</small> };
         }
         let shortfall = reason_shortfall(&self.answer.reason.read());
         if shortfall > 0 && self.answer.demands_reason() {
@@ -121,12 +121,12 @@ impl Form {
                 "A reason is needed: {} to go.",
                 text::count(shortfall, "character")
             );
-            return view! { <small>{words}</small> }.into_any();
+            return view! { <small>{words}</small> };
         }
         let words = self
             .marked()
             .map(|action| format!("Ctrl+Enter signs: {}", action.word()));
-        view! { <small class="keys">{words}</small> }.into_any()
+        view! { <small class="keys">{words}</small> }
     }
 
     /// A preset takes the place of another, and follows typed text.
@@ -229,6 +229,5 @@ impl Form {
                 {capitalized(action.word())}
             </button>
         }
-        .into_any()
     }
 }

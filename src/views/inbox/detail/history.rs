@@ -8,8 +8,8 @@ use countersign_core::protocol::request::Request;
 use countersign_core::relay::Reply;
 use countersign_core::{EventId, keys, receipt};
 
-use crate::prelude::*;
 use crate::platform::browser;
+use crate::prelude::*;
 use crate::state::deployment::use_settings;
 use crate::state::send_queue::use_send_queue;
 use crate::state::store::{Topic, use_store};
@@ -100,7 +100,7 @@ fn entry(line: &Line, open: EventId) -> AnyView {
     else {
         let label = format!("Version {number}");
         let title = if id == open {
-            view! { <strong>{label}</strong> }.into_any()
+            view! { <strong>{label}</strong> }
         } else {
             link("", move |route| route.with_request(&id), label)
         };
@@ -111,8 +111,7 @@ fn entry(line: &Line, open: EventId) -> AnyView {
                 {line.is_withdrawn.then(|| badge("", "Withdrawn by the agent"))}
                 {age(line.version.created_at)}
             </p>
-        }
-        .into_any();
+        };
     };
     let statement = decision.statement();
     let (tone, label) = match mark {
@@ -126,13 +125,17 @@ fn entry(line: &Line, open: EventId) -> AnyView {
     };
     let argument = statement.argument.as_deref().map(|argument| {
         match keys::from_hex(argument).filter(|_| decision.action == Some(Action::Delegate)) {
-            Some(person) => view! { <p>"To " {name(person)}</p> }.into_any(),
-            None => view! { <pre>{long(argument)}</pre> }.into_any(),
+            Some(person) => view! { <p>"To " {name(person)}</p> },
+            None => view! { <pre>{long(argument)}</pre> },
         }
     });
     let late = line.version.is_past_deadline(decision.created_at);
     let has_left = use_store().read(&[Topic::Team], |fold| {
-        let words = if fold.chain().is_some() { "Former approver" } else { "Former admin" };
+        let words = if fold.chain().is_some() {
+            "Former approver"
+        } else {
+            "Former admin"
+        };
         fold.has_left(&decision.signer).then_some(words)
     });
     view! {
@@ -157,7 +160,6 @@ fn entry(line: &Line, open: EventId) -> AnyView {
         {relay_replies(decision.id)}
         {signed_text("Signed decision", decision.raw.clone())}
     }
-    .into_any()
 }
 
 /// Which relays took a decision that was signed in this browser.

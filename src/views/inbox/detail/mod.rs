@@ -75,7 +75,6 @@ fn top_bar(request: &Request) -> AnyView {
             </div>
         </header>
     }
-    .into_any()
 }
 
 fn risk_state(risk: Level) -> AnyView {
@@ -131,5 +130,4 @@ fn opened(request: Arc<Request>) -> AnyView {
             {per_account(move || view! { <DecisionBar review status /> })}
         </article>
     }
-    .into_any()
 }

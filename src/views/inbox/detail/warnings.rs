@@ -40,7 +40,7 @@ fn explained(flag: &Flag) -> AnyView {
                     "It shares its case id with an open request from " {name(*rival)}
                     ". An answer may release that one too, and on some servers replaces an earlier answer."
                 </span>
-            }.into_any();
+            };
         }
         Flag::SharedWithPanel(title) => {
             return safe(&format!(
@@ -95,7 +95,11 @@ pub fn Warnings(review: Memo<Review>, status: Memo<RequestStatus>) -> impl IntoV
             .as_ref()
             .is_some_and(|ruling| ruling.resolution == Resolution::Conflict)
     };
-    let rests_on_leavers = move || store.read(&[Topic::Requests], |fold| fold.rests_on_leavers(&review.read().request));
+    let rests_on_leavers = move || {
+        store.read(&[Topic::Requests], |fold| {
+            fold.rests_on_leavers(&review.read().request)
+        })
+    };
     view! {
         {live(move || newest.get().map(replaced))}
         {when(is_conflict, || note("danger", CONFLICT))}

@@ -33,7 +33,11 @@ pub async fn run(path: &Path, source: &Source, is_dry_run: bool) -> Result<()> {
     let today = record.fold.team().cloned();
     let wanted = file::team_in(&json, today.as_ref())?;
     ensure!(
-        is_dry_run || today.as_ref().unwrap_or(&wanted).is_at_least(Role::Owner, &signer),
+        is_dry_run
+            || today
+                .as_ref()
+                .unwrap_or(&wanted)
+                .is_at_least(Role::Owner, &signer),
         "only an owner can sign a version of the team. Give an owner's key with --key-file"
     );
 
@@ -83,7 +87,13 @@ impl Record {
         let (client, heard) = Client::follow(&login, &[all], 0);
         client.connected(PATIENCE).await?;
         client.history(HISTORY_PATIENCE).await?;
-        let mut record = Self { login, client, heard, fold, has_versions: false };
+        let mut record = Self {
+            login,
+            client,
+            heard,
+            fold,
+            has_versions: false,
+        };
         record.catch_up();
         Ok(record)
     }
@@ -105,7 +115,11 @@ impl Record {
     /// Signs the first version. Where anything has been decided, that one holds the admins who did it.
     async fn found(&mut self, wanted: &Team, founder: PublicKey) -> Result<()> {
         let has_past = self.fold.deciders().next().is_some();
-        let first = if has_past { self.fold.team_before(wanted, founder) } else { wanted.clone() };
+        let first = if has_past {
+            self.fold.team_before(wanted, founder)
+        } else {
+            wanted.clone()
+        };
         let draft = Version::draft(&first, None, &[], self.fold.date_for_version())?;
         let event = match self.publish(&draft).await {
             Err(ClientError::Refused(cause)) if self.has_versions => {
@@ -134,13 +148,20 @@ impl Record {
             }
             self.catch_up();
             ensure!(!self.fold.is_forked(), client::team::FORKED);
-            ensure!(newest(&self.fold) == expected, "someone else has just changed the team. Look at it, and apply the file again");
+            ensure!(
+                newest(&self.fold) == expected,
+                "someone else has just changed the team. Look at it, and apply the file again"
+            );
         }
         Ok(())
     }
 
     async fn publish(&self, draft: &Draft) -> Result<Event, ClientError> {
-        tokio::time::sleep(Duration::from_millis(team::wait_before_sending(draft, clock::millis()))).await;
+        tokio::time::sleep(Duration::from_millis(team::wait_before_sending(
+            draft,
+            clock::millis(),
+        )))
+        .await;
         let event = draft.sign(&self.login.keys);
         self.client.publish(&event, PATIENCE).await?;
         Ok(event)

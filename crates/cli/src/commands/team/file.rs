@@ -4,9 +4,9 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use countersign_core::json::Json;
+use countersign_core::keys;
 use countersign_core::protocol::flaw::closest;
 use countersign_core::team::{self, Team};
-use countersign_core::keys;
 
 use crate::input;
 
@@ -15,9 +15,14 @@ const PERSON_KEYS: [&str; 6] = ["id", "name", "role", "groups", "keys", "devices
 const RULE_KEYS: [&str; 4] = ["name", "when", "need", "from"];
 
 pub fn read_json(path: &Path) -> Result<Json> {
-    let json = Json::parse_file(&input::read(path, input::MAX_JSON_BYTES)?).context("the team is not valid JSON")?;
+    let json = Json::parse_file(&input::read(path, input::MAX_JSON_BYTES)?)
+        .context("the team is not valid JSON")?;
     check_keys(&json, &TEAM_KEYS, "the team")?;
-    ensure!(json.text("name").is_some_and(|name| !name.trim().is_empty()), "the team needs a `name`");
+    ensure!(
+        json.text("name")
+            .is_some_and(|name| !name.trim().is_empty()),
+        "the team needs a `name`"
+    );
     for rule in json.get("rules").map_or(&[][..], Json::items) {
         check_keys(rule, &RULE_KEYS, "a rule")?;
     }
@@ -77,7 +82,10 @@ fn tidied(person: &Json, today: Option<&Team>) -> Json {
 
 fn id_for(person: &Json, today: Option<&Team>) -> String {
     let written = person.get("keys").map_or(&[][..], Json::items);
-    let own: Vec<_> = written.iter().filter_map(|key| keys::parse(key.as_str()?).ok()).collect();
+    let own: Vec<_> = written
+        .iter()
+        .filter_map(|key| keys::parse(key.as_str()?).ok())
+        .collect();
     match (own.iter().find_map(|key| today?.person(key)), own.first()) {
         (Some(known), _) => known.id.clone(),
         (None, Some(key)) => team::id_from(key),

@@ -52,7 +52,11 @@ enum Action {
 
 pub async fn run(options: Options) -> Result<()> {
     match options.action {
-        Action::Show { source, json, versions } => {
+        Action::Show {
+            source,
+            json,
+            versions,
+        } => {
             let form = match (json, versions) {
                 (true, _) => show::Form::Json,
                 (_, true) => show::Form::Versions,
@@ -60,6 +64,10 @@ pub async fn run(options: Options) -> Result<()> {
             };
             show::run(&source, form).await
         }
-        Action::Apply { file, source, dry_run } => apply::run(&file, &source, dry_run).await,
+        Action::Apply {
+            file,
+            source,
+            dry_run,
+        } => apply::run(&file, &source, dry_run).await,
     }
 }

@@ -49,7 +49,10 @@ fn as_file(team: &Team) -> Result<String> {
 
 fn in_words(version: &Version, number: usize) -> String {
     let team = &version.team;
-    let mut lines = vec![format!("{}, version {number}", team.name), format!("Pin: {}", version.id)];
+    let mut lines = vec![
+        format!("{}, version {number}", team.name),
+        format!("Pin: {}", version.id),
+    ];
     for person in &team.people {
         let mut facts = vec![person.role.word()];
         facts.extend(person.groups.iter().map(String::as_str));
@@ -59,5 +62,8 @@ fn in_words(version: &Version, number: usize) -> String {
             lines.push(format!("  {} {}", keys::npub(&device.key), device.label));
         }
     }
-    lines.iter().map(|line| text::spelled_out(line.trim_end()) + "\n").collect()
+    lines
+        .iter()
+        .map(|line| text::spelled_out(line.trim_end()) + "\n")
+        .collect()
 }

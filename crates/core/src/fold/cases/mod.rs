@@ -123,7 +123,12 @@ impl Cases {
                 judge.max(chain.place_on(decision.created_at)) >= changed_from
             })
         };
-        let affected: Vec<_> = self.requests.values().filter(is_affected).cloned().collect();
+        let affected: Vec<_> = self
+            .requests
+            .values()
+            .filter(is_affected)
+            .cloned()
+            .collect();
         for request in affected {
             self.rejudge(&request, now);
         }
@@ -163,12 +168,20 @@ impl Cases {
     }
 
     pub fn verdict(&self, request: &Request) -> Verdict {
-        resolve(request, self.decisions_on(&request.id), self.deciders_of(request))
+        resolve(
+            request,
+            self.decisions_on(&request.id),
+            self.deciders_of(request),
+        )
     }
 
     /// The verdict without the keys that are no approver's any more.
     pub fn verdict_of_remaining(&self, request: &Request) -> Verdict {
-        resolve(request, self.decisions_on(&request.id), self.deciders_of(request).remaining())
+        resolve(
+            request,
+            self.decisions_on(&request.id),
+            self.deciders_of(request).remaining(),
+        )
     }
 
     pub fn deciders_of(&self, request: &Request) -> Deciders<'_> {
@@ -189,7 +202,10 @@ impl Cases {
     fn rejudge(&mut self, request: &Arc<Request>, now: Seconds) {
         let history = self.verdict(request).history;
         if let Some(last) = history.last() {
-            self.latest_date = self.latest_date.max(request.created_at).max(last.decision.created_at);
+            self.latest_date = self
+                .latest_date
+                .max(request.created_at)
+                .max(last.decision.created_at);
         }
         if history.iter().any(|judged| judged.fault.is_some()) {
             self.indexes.faulted.insert(request.created_at, request);

@@ -5,13 +5,13 @@
 
 use super::Connection;
 use super::reqs::{Purpose, Req};
-use crate::sort::sorted;
 use crate::Millis;
 use crate::relay::cause::Cause;
 use crate::relay::limits::Limits;
 use crate::relay::page::Page;
 use crate::relay::subscription::{Live, Subscription};
 use crate::relay::trouble::Trouble;
+use crate::sort::sorted;
 
 /// What strict relays allow. It holds until [`Connection::set_limits`].
 const CAUTIOUS: usize = 10;
