@@ -77,6 +77,65 @@ impl<T: IntoText, F: FnMut() -> T + Send + 'static> IntoValue<fn()> for F {
     }
 }
 
+/// What can stand between braces: a view, text, an option or a list of them, or a closure that gives one.
+pub trait IntoChild<Kind> {
+    fn into_child(self) -> AnyView;
+}
+
+impl IntoChild<()> for AnyView {
+    fn into_child(self) -> AnyView {
+        self
+    }
+}
+
+impl IntoChild<()> for String {
+    #[inline(never)]
+    fn into_child(self) -> AnyView {
+        self.into_any()
+    }
+}
+
+impl IntoChild<()> for &str {
+    fn into_child(self) -> AnyView {
+        self.to_owned().into_child()
+    }
+}
+
+impl IntoChild<()> for Vec<AnyView> {
+    fn into_child(self) -> AnyView {
+        self.into_any()
+    }
+}
+
+/// What `collect_view` gives.
+impl IntoChild<()> for StaticVec<AnyView> {
+    fn into_child(self) -> AnyView {
+        self.into_any()
+    }
+}
+
+impl<Kind, T: IntoChild<Kind>> IntoChild<Option<Kind>> for Option<T> {
+    fn into_child(self) -> AnyView {
+        self.map_or_else(nothing, T::into_child)
+    }
+}
+
+impl<Kind, T: IntoChild<Kind>, F: FnMut() -> T + Send + 'static> IntoChild<fn(Kind)> for F {
+    fn into_child(mut self) -> AnyView {
+        redrawn(Box::new(move || self().into_child()))
+    }
+}
+
+#[inline(never)]
+fn nothing() -> AnyView {
+    ().into_any()
+}
+
+#[inline(never)]
+fn redrawn(view: Live<AnyView>) -> AnyView {
+    view.into_any()
+}
+
 /// An element's attributes and children. It is one pointer, so that passing it on costs next to no code.
 pub struct Parts(Box<Lists>);
 
@@ -172,8 +231,8 @@ impl Parts {
         self.view(text.into_any())
     }
 
-    pub fn child(self, child: impl IntoAny) -> Self {
-        self.view(child.into_any())
+    pub fn child<Kind>(self, child: impl IntoChild<Kind>) -> Self {
+        self.view(child.into_child())
     }
 
     #[inline(never)]

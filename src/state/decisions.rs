@@ -247,11 +247,12 @@ impl Decisions {
         };
 
         // An outage that begins later than this is left to the outbox.
-        let is_offline = self.store.phase.get_untracked() == Phase::Offline;
+        let phase = self.store.phase.get_untracked();
+        let is_offline = phase == Phase::Offline;
         // Safari shows a passkey's prompt only straight after a tap, so nothing slow may come before it.
         let looks_up_first = turn.signer.method() == Method::Extension;
         if looks_up_first && !is_offline {
-            self.look_up(submission).await?;
+            self.look_up(submission, phase).await?;
         }
         let draft = self.check(submission, admin, is_offline)?;
         self.check_size(&draft)?;
@@ -262,15 +263,19 @@ impl Decisions {
             .map_err(NotSigned::Prompt)?;
         drop(own_turn);
         if !looks_up_first {
-            self.look_up(submission).await?;
+            self.look_up(submission, phase).await?;
         }
         self.check(submission, admin, is_offline)?;
         Entry::new(&event).ok_or(NotSigned::Unreadable)
     }
 
     /// Brings the fold up to date on what is being answered.
-    async fn look_up(&self, submission: &Submission<'_>) -> Result<(), NotSigned> {
-        if self.store.phase.get_untracked() != Phase::Live {
+    async fn look_up(
+        &self,
+        submission: &Submission<'_>,
+        phase_at_click: Phase,
+    ) -> Result<(), NotSigned> {
+        if phase_at_click != Phase::Live {
             let relays = self.deployment.settings.relays.clone();
             self.worker
                 .refresh(relays, submission.address, submission.target)

@@ -53,10 +53,13 @@ impl Joiner {
     /// Their person as confirming would leave them. Nothing for a device of someone who has left.
     pub fn confirmed_in(&self, team: &Team) -> Option<Person> {
         let Some(id) = &self.person else {
-            return Some(Person::new(&self.name, self.role, self.device.clone()));
+            return Some(Person {
+                id: team.unused_id(&self.device.key),
+                ..Person::new(&self.name, self.role, self.device.clone())
+            });
         };
         let mut person = team.person_with_id(id)?.clone();
-        person.devices.push(self.device.clone());
+        person.add_device(self.device.key, &self.device.label);
         Some(person)
     }
 }

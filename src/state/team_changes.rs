@@ -54,7 +54,10 @@ impl TeamChanges {
     /// Signs and publishes `after`, unless the team is no longer `before`.
     pub async fn change(&self, before: &Team, after: &Team) -> Result<(), String> {
         self.check_connection(self.deployment.settings.session.is_some())?;
+        // Once another version has taken its place, sending it would be a fork.
         if let Some(earlier) = self.unconfirmed.get_value()
+            && Version::read(&earlier)
+                .is_ok_and(|version| version.previous() == self.store.peek(newest))
             && let Err(cause @ NotTaken::NoAnswer) = self.publish(&earlier).await
         {
             return Err(cause.words());
@@ -92,9 +95,9 @@ impl TeamChanges {
         self.check_connection(false)?;
         let founder = self.account.get_untracked().ok_or("Sign in first.")?;
         let turn = self.prompts.turn().await;
-        let first = self.store.peek(|fold| fold.team_before(wanted, founder));
+        let first = self.store.peek(|fold| fold.team_before(wanted, &[founder]));
         let root = self.sign_and_publish(&turn, &first, None).await?;
-        if first == *wanted {
+        if first == *wanted && self.store.peek(|fold| fold.deciders().next().is_none()) {
             return Ok(root);
         }
         self.sign_and_publish(
@@ -130,7 +133,12 @@ impl TeamChanges {
         let line = self
             .store
             .peek(|fold| fold.chain().map(|chain| chain.line().to_vec()));
-        for version in line.unwrap_or_default() {
+        let line = line.unwrap_or_default();
+        // A server that has only the pin takes those before it from there backwards.
+        for version in line.iter().rev() {
+            self.replies_to(version.id, &version.raw).await;
+        }
+        for version in line {
             let replies = self.replies_to(version.id, &version.raw).await;
             if replies
                 .iter()

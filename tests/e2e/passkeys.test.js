@@ -255,7 +255,7 @@ test("a recovery key gets a sole owner back in, on a new device", async (t) => {
   page.on("dialog", (prompt) => prompt.accept(` ${recoveryKey}\n`));
   await press(page, "Use a recovery key");
   await press(page, "Make a passkey here");
-  await page.getByLabel("Computer").first().uncheck();
+  await page.getByLabel("Computer", { exact: true }).uncheck();
   await press(page, "Sign the change");
   await lost.page.locator("[data-action=sign-in-passkey]").waitFor();
 

@@ -15,6 +15,7 @@ import {
   stranger,
   tag,
 } from "./support/people.js";
+import { MockRelay } from "./support/mock-relay.js";
 import { countersign, kill, scratch, serve } from "./support/programs.js";
 import { Socket } from "./support/socket.js";
 import {
@@ -252,4 +253,42 @@ test("a CI job gets the same through variables, and its link is the request's", 
   await sees(page.locator("[data-detail]"), "CI");
   await page.click("[data-detail] [data-action=approve]");
   assert.equal((await asking.exit).code, 0);
+});
+
+test("on an open relay, `team apply` makes no stranger an owner, and founds no second team by mistake", async (t) => {
+  const asked = request("a");
+  const relay = await MockRelay.start([
+    asked,
+    decision(asked, "reject"),
+    decision(asked, "approve", { by: stranger }),
+  ]);
+  t.after(() => relay.stop());
+  const env = { COUNTERSIGN_KEY: owner.nsec, COUNTERSIGN_RELAY: relay.url };
+  const apply = (...args) =>
+    countersign(t, ["team", "apply", "-", ...args], { env, input: JSON.stringify(acme) }).exit;
+  assert.match((await apply()).stderr, /Say whose count/);
+  const founded = await apply("--admin", admin2.key);
+  assert.equal(founded.code, 0, founded.stderr);
+  assert.deepEqual(
+    content(relay.published[0]).people.flatMap(({ keys }) => keys),
+    [owner.key, admin2.key],
+  );
+  assert.equal((await apply("--admin", admin2.key)).code, 2);
+  assert.equal(relay.published.length, 2);
+});
+
+test("a server takes over a team from its versions, and stays private without the flag", async (t) => {
+  const second = version(without(acme, "auditor"), [first]);
+  const file = join(await scratch(t), "versions.json");
+  await writeFile(
+    file,
+    JSON.stringify({ format: "countersign-team", version: 1, events: [first, second] }),
+  );
+  const moved = await serve(t, ["--team", second.id, "--versions", file, "--private"]);
+  await kill(moved);
+  const server = await serve(t, [], { data: moved.data });
+  const statuses = [undefined, member, admin].map(
+    async (who) => (await http(server, "/api/about", { who })).status,
+  );
+  assert.deepEqual(await Promise.all(statuses), [401, 403, 200]);
 });

@@ -149,12 +149,12 @@ test("a kill at any moment of the migration loses nothing", async (t) => {
   assert.ok(interrupted > 0);
 });
 
-test("the README's quick start runs in a browser, on a migrated folder", async (t) => {
+test("the quick start for admins runs in a browser, on a migrated folder", async (t) => {
   const [cwd, bin, port] = [await scratch(t), await scratch(t), await freePort()];
   await symlink(await releasedFolder(t), join(cwd, "data"));
   await symlink(binary, join(bin, "countersign"));
-  const [, lines] = (await readFile(join(root, "README.md"), "utf8")).match(
-    /^cargo install .*\n([^]*?)```/m,
+  const [, lines] = (await readFile(join(root, "docs/server.md"), "utf8")).match(
+    /^(export COUNTERSIGN_ADMIN[^]*?)```/m,
   );
   const script = lines
     .replaceAll("8080", port)

@@ -11,6 +11,7 @@ use countersign_core::{Keys, PublicKey};
 
 use crate::client::{Login, RelayAddress};
 use crate::input::{self, listed};
+use crate::output;
 use crate::saved_agent::SavedAgent;
 
 pub const KEY_VARIABLE: &str = "COUNTERSIGN_KEY";
@@ -189,6 +190,12 @@ impl DeciderOptions {
     pub fn or_saved(&self, saved: Option<&SavedAgent>) -> Result<Option<Deciders>> {
         match (self.given()?, saved) {
             (None, Some(saved)) => Ok(Some(Deciders::Team(saved.chain()?))),
+            (admins @ Some(Deciders::Admins(_)), Some(_)) => {
+                output::say(
+                    "warning: --admin or COUNTERSIGN_ADMIN is set, so this agent's team is not used.",
+                );
+                Ok(admins)
+            }
             (given, _) => Ok(given),
         }
     }

@@ -106,16 +106,22 @@ impl SavedAgent {
                 &folder.join(SETTINGS),
                 &(serde_json::to_string_pretty(&settings)? + "\n"),
             )?;
-            if Self::default_name().is_none() {
-                write_private(&agents.with_file_name(DEFAULT), &format!("{name}\n"))?;
-            }
             io::Result::Ok(())
         };
         write().with_context(|| format!("cannot write to {}", folder.display()))?;
+        if Self::default_name().is_none() {
+            Self::make_default(&name)?;
+        }
         Ok((name, Self { folder, settings }))
     }
 
-    /// The first agent that joined here, for as long as its folder is there.
+    pub fn make_default(name: &str) -> Result<()> {
+        let path = Self::prepare()?.with_file_name(DEFAULT);
+        write_private(&path, &format!("{name}\n"))
+            .with_context(|| format!("cannot write {}", path.display()))
+    }
+
+    /// The agent that is used when none is asked for, for as long as its folder is there.
     pub fn default_name() -> Option<String> {
         let config = config_folder()?;
         let name = folder_name(&fs::read_to_string(config.join(DEFAULT)).ok()?);

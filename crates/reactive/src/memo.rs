@@ -12,6 +12,7 @@ use crate::guard::{alive, copy_for_any_type};
 use crate::release::unsubscribe_on_cleanup;
 
 type Shared = Arc<dyn Any + Send + Sync>;
+type Compute<T> = dyn Fn(Option<&T>) -> T + Send + Sync;
 /// Takes the last value, and gives the next one if it differs.
 type Step = dyn Fn(Option<&Shared>) -> Option<Shared> + Send + Sync;
 
@@ -32,6 +33,13 @@ impl<T> Deref for Current<T> {
 
 impl<T: Send + Sync + 'static> Memo<T> {
     pub fn new(compute: impl Fn(Option<&T>) -> T + Send + Sync + 'static) -> Self
+    where
+        T: PartialEq,
+    {
+        Self::from_boxed(Box::new(compute))
+    }
+
+    fn from_boxed(compute: Box<Compute<T>>) -> Self
     where
         T: PartialEq,
     {

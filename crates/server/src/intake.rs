@@ -171,7 +171,8 @@ impl Intake {
             }
         }
         if has_setup_link {
-            tables.finish_setup()?;
+            tables.set_private(true)?;
+            tables.remove_setup_links()?;
         }
         tables.commit()?;
 

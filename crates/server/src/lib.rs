@@ -24,15 +24,15 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use axum::Router;
 use axum::http::header;
 use axum::routing::get;
 use axum::serve::ListenerExt;
-use countersign_core::Seconds;
 use countersign_core::settings::{Trust, Trusted};
 use countersign_core::team::Role;
 use countersign_core::team::joining::Purpose;
+use countersign_core::{Event, Seconds};
 use tokio::net::TcpListener;
 use tokio::task::block_in_place;
 use tower_http::cors::{Any, CorsLayer};
@@ -55,11 +55,12 @@ pub struct Server {
 
 impl Server {
     /// Opens the folder, and migrates it if it has an older format. With no admin and no team, it awaits its set-up.
+    /// The folder remembers `is_private`, so that leaving a flag out never lays the record open.
     pub async fn open(
         folder: &Path,
         trust: Trust,
         site: Site,
-        is_private: bool,
+        is_private: Option<bool>,
     ) -> Result<Arc<Self>> {
         let pin = trust.team;
         let opened = async { anyhow::Ok(Intake::new(Store::open(folder).await?, trust)?) };
@@ -69,15 +70,18 @@ impl Server {
         let mut server = Self {
             site,
             intake,
-            is_private,
+            is_private: true,
             refusals: log::Throttled::default(),
             guesses: token::Guesses::default(),
         };
-        server.is_private |= server.awaits_setup() || server.read(|tables| tables.is_private())?;
+        if let Some(is_private) = is_private {
+            server.write(|tables| tables.set_private(is_private))?;
+        }
+        server.is_private = server.awaits_setup() || server.read(|tables| tables.is_private())?;
 
         ensure!(
-            !server.awaits_setup() || server.read(|tables| tables.last_position())? == 0,
-            "--admin is empty, and {} holds a record but no team. Give the keys of those who may decide",
+            !server.awaits_setup() || server.read(|tables| tables.deciders())?.is_empty(),
+            "--admin is empty, and {} holds decisions but no team. Give the keys of those who may decide",
             folder.display()
         );
         if let (Some(pin), Some(chain)) = (pin, server.intake.authority().chain) {
@@ -106,6 +110,19 @@ impl Server {
 
     pub fn awaits_setup(&self) -> bool {
         !self.has_team() && self.intake.authority().trust.admins == Trusted::default()
+    }
+
+    /// Takes the versions of a team that was founded elsewhere, the first one first.
+    pub fn import_versions(&self, versions: &[Event]) -> Result<()> {
+        let take = |version: &Event| block_in_place(|| self.intake.take(version.clone(), now()));
+        // Those up to the pin are proved backwards from it, and the others forwards.
+        for version in versions.iter().rev() {
+            let _ = take(version);
+        }
+        for version in versions {
+            take(version).map_err(|refusal| anyhow!("the version {} is {refusal}", version.id))?;
+        }
+        Ok(())
     }
 
     /// A link that makes whoever opens it the team's owner. It works once, and until the server stops.

@@ -101,6 +101,8 @@ impl Site {
         }
         if let Some(pin) = trust.team {
             settings.set("team", pin.to_hex().into());
+            // A version must list every open request, so the page must hold those of every agent.
+            settings.set("agents", "relay".into());
             return settings;
         }
         let admins = match &trust.admins {

@@ -6,7 +6,7 @@ use countersign_core::{Event, PublicKey, Seconds};
 use crate::filter::Share;
 use crate::session::origin_of;
 use crate::token::Token;
-use crate::{Server, admission};
+use crate::{Server, Site, admission};
 
 /// How far from the server's clock a NIP-42 event may be dated.
 const AUTH_WINDOW: Seconds = 600;
@@ -38,11 +38,15 @@ impl Server {
         match (key, identity) {
             (Some(key), _) if authority.is_member(&key) => Ok(Access::Everything),
             (Some(key), Identity::Key(_)) => self.read(|tables| {
-                // An agent's proven owner is let in to report on it.
-                if !admission::is_known(tables, &authority, &key)? {
+                // An agent's proven owner is let in to report on it, unless they have been removed from the team.
+                let was_member = authority
+                    .chain
+                    .as_ref()
+                    .is_some_and(|chain| chain.person(&key).is_some());
+                let has_team = tables.active_agent(&key)?.is_some();
+                if !has_team && (was_member || !admission::is_known(tables, &authority, &key)?) {
                     return Ok(Access::Nothing);
                 }
-                let has_team = tables.active_agent(&key)?.is_some();
                 Ok(Access::Part(Share { key, has_team }))
             }),
             _ => Ok(Access::Nothing),
@@ -51,13 +55,22 @@ impl Server {
 }
 
 /// Why an event does not answer a NIP-42 challenge.
-pub fn auth_fault(event: &Event, challenge: &str, base_url: &str, now: Seconds) -> Option<String> {
+pub fn auth_fault(
+    event: &Event,
+    challenge: &str,
+    base_url: &str,
+    site: &Site,
+    now: Seconds,
+) -> Option<String> {
     // Another relay could pass our challenge on as its own, so the event must name us. On our own machine, that may
     // be without the proxy.
     let named = event.tag("relay").and_then(origin_of);
-    let names_us = named.is_some_and(|named| {
-        LOOPBACK.contains(&named.1.as_str()) || Some(named) == origin_of(base_url)
-    });
+    let own_port = origin_of(&site.local_url).map(|(.., port)| port);
+    let is_local = |(_, host, port): &(bool, String, u16)| {
+        LOOPBACK.contains(&host.as_str()) && Some(*port) == own_port
+    };
+    let names_us =
+        named.is_some_and(|named| is_local(&named) || Some(named) == origin_of(base_url));
     if event.kind != kind::RELAY_AUTH || event.tag("challenge") != Some(challenge) {
         Some("it does not answer this connection's challenge".into())
     } else if !names_us {

@@ -170,7 +170,13 @@ impl Client {
             Ok(event) => event,
             Err(malformed) => return Ok(answer_unread(raw, &format!("invalid: {malformed}"))),
         };
-        if let Some(fault) = auth_fault(&event, self.challenge.reveal(), &self.base_url, now()) {
+        if let Some(fault) = auth_fault(
+            &event,
+            self.challenge.reveal(),
+            &self.base_url,
+            &self.server.site,
+            now(),
+        ) {
             return Ok(json!(["OK", event.id, false, format!("invalid: {fault}")]));
         }
         let identity = Identity::Key(event.author);

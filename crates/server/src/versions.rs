@@ -40,11 +40,11 @@ pub fn admit(
     has_setup_link: bool,
     now: Seconds,
 ) -> Result<Authority, Refusal> {
-    let completes_pin = before
+    let is_proved_by_pin = before
         .chain
         .as_ref()
         .is_some_and(|chain| chain.missing() == Some(event.id));
-    if !(completes_pin || has_setup_link || before.is_at_least(Role::Owner, &event.author)) {
+    if !(is_proved_by_pin || has_setup_link || before.is_at_least(Role::Owner, &event.author)) {
         return Err(Refusal::NotATeamOwner);
     }
     // It may have to be dated after a decision that is itself ahead.
@@ -54,33 +54,37 @@ pub fn admit(
         Some(chain) => chain.clone(),
         None => load(tables, version.id)?,
     };
-    if let Some(newest) = chain.newest() {
-        if version.previous() != Some(newest.id) {
-            return Err(Refusal::NotAfterNewest);
-        }
-        version.check_after(Some(newest))?;
-    } else if version.link.is_none() {
-        version.check_after(None)?;
-    }
     chain.insert(version.clone());
     let after = before.with_chain(chain);
-    if completes_pin {
+    if is_proved_by_pin {
         return Ok(after);
     }
-    if after.team().is_none() {
-        return Err(Refusal::NotAfterNewest);
-    }
+    check_place(before, &after, &version)?;
     check_requests(tables, before, &after, &version, now)?;
+    Ok(if awaits_second(before, &version) {
+        before.clone()
+    } else {
+        after
+    })
+}
 
-    // A first version that holds former admins is there for their past decisions. It must give them no say today.
-    let is_former_admin = |key| before.trust.is_former_admin(key);
-    let awaits_second = version.link.is_none()
-        && version
-            .team
-            .keys_of(Role::Viewer)
-            .iter()
-            .any(is_former_admin);
-    Ok(if awaits_second { before.clone() } else { after })
+/// It must follow the newest version, or where there is no team yet, be a first one or follow a first one.
+fn check_place(before: &Authority, after: &Authority, version: &Version) -> Result<(), Refusal> {
+    match before.chain.as_ref().and_then(|chain| chain.newest()) {
+        Some(newest) if version.previous() == Some(newest.id) => {
+            Ok(version.check_after(Some(newest))?)
+        }
+        None if version.link.is_none() => Ok(version.check_after(None)?),
+        None if after.team().is_some() => Ok(()),
+        _ => Err(Refusal::NotAfterNewest),
+    }
+}
+
+/// A first version that holds former admins is there for their past decisions, and must give them no say today. It is
+/// stored, and the team takes over only with the second.
+fn awaits_second(before: &Authority, version: &Version) -> bool {
+    let keys = version.team.keys_of(Role::Viewer);
+    version.link.is_none() && keys.iter().any(|key| before.trust.is_former_admin(key))
 }
 
 fn check_requests(
@@ -96,7 +100,7 @@ fn check_requests(
         0
     };
     let mut requests = touched(tables, version, since)?;
-    requests.extend(tables.unsettled_requests()?);
+    requests.extend(tables.open_requests(now)?);
     for id in requests {
         let mut folds = [before.fold(now), after.fold(now)];
         for fold in &mut folds {

@@ -185,7 +185,7 @@ fn founding_on_a_past_keeps_every_resolution_and_gives_former_admins_no_say() {
         &version_by(&ADMIN, &wanted, None, &[], NOW),
         "closed request",
     );
-    let before = fold_of(&events).team_before(&wanted, ADMIN.public_key());
+    let before = fold_of(&events).team_before(&wanted, &[ADMIN.public_key()]);
     assert_refused(
         &server,
         &version_by(&ADMIN2, &before, None, &[], NOW),

@@ -142,7 +142,7 @@ fn destroying(document: &Document, window: Window) -> Option<AnyView> {
         })
     };
     let arrows = has_more.then(|| {
-        [
+        vec![
             arrow(Icon::Up, "Previous line that destroys", false),
             arrow(Icon::Down, "Next line that destroys", true),
         ]

@@ -189,8 +189,12 @@ fn sentence(report: &Arc<Report>, what: Option<String>) -> AnyView {
             && report.follows_a_command()
             && owners.iter().any(|owner| owner.key == *actor)
     });
-    let reporter = (report.signer != report.agent)
-        .then(|| (" · reported by its owner, ", name(report.signer)));
+    let reporter = (report.signer != report.agent).then(|| {
+        view! {
+            " · reported by its owner, "
+            {name(report.signer)}
+        }
+    });
     let status = report.status().unwrap_or(AgentStatus::Unknown);
     view! {
         <span class=format!(
@@ -210,7 +214,15 @@ fn sentence(report: &Arc<Report>, what: Option<String>) -> AnyView {
         </span>
         <small>
             {age(report.created_at)} " · in " {safe(&text::shorten(&channel, 60))} {reporter}
-            {report.cause.as_deref().map(|cause| (" · ", safe(cause)))}
+            {report
+                .cause
+                .as_deref()
+                .map(|cause| {
+                    view! {
+                        " · "
+                        {safe(cause)}
+                    }
+                })}
         </small>
     }
 }

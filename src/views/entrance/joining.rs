@@ -4,6 +4,7 @@ use countersign_core::PublicKey;
 use countersign_core::json::Json;
 use countersign_core::team::joining::{Purpose, code};
 use countersign_core::team::{Device, Person, Role, Team, Version};
+use leptos::ev::KeyboardEvent;
 use leptos::task::spawn_local;
 
 use super::{Entrance, Step, remember};
@@ -20,6 +21,8 @@ struct Form {
     purpose: Purpose,
     name: RwSignal<String>,
     team: RwSignal<String>,
+    /// The passkey that this form has made, so that trying again does not make another.
+    made: StoredValue<Option<Method>>,
 }
 
 pub fn screen(entrance: Entrance, purpose: Purpose, about: &Json) -> AnyView {
@@ -29,6 +32,7 @@ pub fn screen(entrance: Entrance, purpose: Purpose, about: &Json) -> AnyView {
         purpose,
         name: RwSignal::new(said("name").to_owned()),
         team: RwSignal::new(said("team").to_owned()),
+        made: StoredValue::default(),
     };
     let role = Role::from_word(said("role"))
         .unwrap_or(Role::Viewer)
@@ -47,16 +51,22 @@ pub fn screen(entrance: Entrance, purpose: Purpose, about: &Json) -> AnyView {
             format!("You are invited as {role}."),
         ),
     };
+    let mut boxes = Vec::new();
+    if purpose != Purpose::Device {
+        boxes.push(name_box(form.name));
+    }
+    if purpose == Purpose::Setup {
+        boxes.push(text_box("The team's name", "My team", form.team));
+    }
+    let submit_on_enter = move |event: KeyboardEvent| {
+        if event.key() == "Enter" {
+            form.submit(None);
+        }
+    };
     let mut content = vec![
         paragraph("muted", &format!("{invitation} {ABOUT_PASSKEYS}")),
-        name_box(form.name),
+        view! { <div class="stack" on:keydown=submit_on_enter>{boxes}</div> },
     ];
-    if purpose == Purpose::Setup {
-        content.push(text_box("The team's name", "My team", form.team));
-    }
-    if purpose == Purpose::Device {
-        content.pop();
-    }
     let mut other_ways = vec![button("quiet", "Use an extension", move || {
         form.submit(Some(Method::Extension))
     })];
@@ -83,13 +93,9 @@ impl Form {
             if name.is_empty() {
                 return Err("Give your name first.".into());
             }
-            let signer = match method {
+            let signer = match method.or(self.made.get_value()) {
                 Some(method) => method.signer(None),
-                None => Box::new(
-                    Passkey::create(&name)
-                        .await
-                        .map_err(|error| error.to_string())?,
-                ),
+                None => self.make_passkey(&name).await?,
             };
             let label = if signer.method() == Method::Extension {
                 "Extension"
@@ -110,6 +116,19 @@ impl Form {
                 self.ask_to_join(signer, body, &name, label).await
             }
         });
+    }
+
+    async fn make_passkey(self, name: &str) -> Result<Box<dyn Signer>, String> {
+        let passkey = Passkey::create(name)
+            .await
+            .map_err(|error| error.to_string())?;
+        self.made.set_value(Some(passkey.method()));
+        // Some devices give other output when a passkey is used than when it is made. Nobody could mend that for the
+        // first owner, so their key comes from a use.
+        Ok(match self.purpose {
+            Purpose::Setup => passkey.method().signer(None),
+            _ => Box::new(passkey),
+        })
     }
 
     async fn set_up(

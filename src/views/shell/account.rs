@@ -101,7 +101,7 @@ fn role_in_words() -> String {
 }
 
 /// What has gone wrong with signing in, or with the signer's account.
-pub fn account_notes(sign_in: SignIn) -> impl IntoView {
+pub fn account_notes(sign_in: SignIn) -> AnyView {
     let prompts = use_prompts();
     let account = use_account();
     let failure = sign_in.failure;

@@ -1,7 +1,7 @@
 //! Adding a device of one's own: by a link, as a passkey here, or as a recovery key.
 
+use countersign_core::team::Person;
 use countersign_core::team::joining::Purpose;
-use countersign_core::team::{Device, Person};
 use countersign_core::{PublicKey, keys};
 
 use super::person_form::edit;
@@ -24,10 +24,7 @@ fn me() -> Option<Person> {
 
 /// Opens the dialog in which the owner reads the change, and signs it.
 fn propose(dialogs: &Dialogs, mut person: Person, key: PublicKey, label: &str) {
-    person.devices.push(Device {
-        key,
-        label: label.into(),
-    });
+    person.add_device(key, label);
     edit(dialogs, person);
 }
 

@@ -2,7 +2,7 @@
 
 use countersign_core::keys;
 use countersign_core::team::joining::Purpose;
-use countersign_core::team::{self, Device, Person, Role, Team, changes};
+use countersign_core::team::{Device, Person, Role, Team, changes};
 
 use super::{proposed, role_options};
 use crate::prelude::*;
@@ -118,10 +118,7 @@ impl Form {
                 });
             }
             if id.is_empty() {
-                id = team::id_from(&devices.first().ok_or("Give their public key.")?.key);
-                if before.person_with_id(&id).is_some() {
-                    return Err("That key is someone's already.".into());
-                }
+                id = before.unused_id(&devices.first().ok_or("Give their public key.")?.key);
             }
             let name = self.name.read().trim().to_owned();
             if name.is_empty() {

@@ -4,11 +4,9 @@ use std::pin::pin;
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Result, anyhow};
-use countersign_core::json::Json;
 use countersign_core::relay::Limits;
 use futures_util::future::maybe_done;
-use hyper::Request;
-use hyper::header::{ACCEPT, AGE, AUTHORIZATION, DATE, HeaderMap};
+use hyper::header::{AGE, AUTHORIZATION, DATE, HeaderMap};
 use tokio::time::timeout;
 use tokio_tungstenite::tungstenite::client::IntoClientRequest;
 use tokio_tungstenite::{WebSocketStream, client_async};
@@ -34,12 +32,7 @@ pub struct Opened {
 pub async fn open(relay: &RelayAddress, reads_limits: bool) -> Result<Opened> {
     let mut reading = pin!(maybe_done(async {
         if reads_limits {
-            let path = relay
-                .http
-                .path_and_query()
-                .map_or("/", |path| path.as_str());
-            let request = Request::get(path).header(ACCEPT, "application/nostr+json");
-            http::send(relay, request, String::new()).await.ok()
+            http::document(relay).await.ok()
         } else {
             None
         }
@@ -53,8 +46,7 @@ pub async fn open(relay: &RelayAddress, reads_limits: bool) -> Result<Opened> {
     let mut opened = opened.map_err(|_| anyhow!("no answer"))??;
     let _ = timeout(DOCUMENT_TIMEOUT, &mut reading).await;
     if let Some(response) = reading.take_output().flatten() {
-        let document = Json::parse(&String::from_utf8_lossy(response.body())).unwrap_or_default();
-        opened.limits = Some(Limits::read(&document));
+        opened.limits = Some(Limits::read(response.body()));
         opened.clock_lead = opened.clock_lead.or(clock_lead(response.headers()));
     }
     Ok(opened)

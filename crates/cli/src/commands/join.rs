@@ -29,6 +29,9 @@ pub struct Options {
     /// Save nothing, and print the variables for a CI job. The first is the agent's secret key
     #[arg(long)]
     env: bool,
+    /// Make it the agent that commands use without --as, in place of the first that joined
+    #[arg(long, conflicts_with = "env")]
+    default: bool,
 }
 
 struct Link<'a> {
@@ -103,11 +106,17 @@ pub async fn run(options: Options) -> Result<()> {
     output::say(text::spelled_out(&format!("Joined {team} as {name}.")));
     if let Some((saved_name, saved)) = saved {
         saved.move_pin(&chain)?;
-        let is_default = SavedAgent::default_name().is_some_and(|default| default == saved_name);
-        let choice = if is_default {
-            String::new()
-        } else {
-            format!(" --as {saved_name}")
+        if options.default || has_replaced_default(&saved, &chain) {
+            SavedAgent::make_default(&saved_name)?;
+        }
+        let choice = match SavedAgent::default_name().filter(|default| *default != saved_name) {
+            Some(default) => {
+                output::say(format!(
+                    "Without --as, commands still run as {default}. `join --default` would have changed that."
+                ));
+                format!(" --as {saved_name}")
+            }
+            None => String::new(),
         };
         output::say(format!(
             "Its key is in {}. Ask like this:\n  countersign ask{choice} --title \"Ship 2.1?\" && echo shipping",
@@ -115,6 +124,17 @@ pub async fn run(options: Options) -> Result<()> {
         ));
     }
     Ok(())
+}
+
+/// The default agent's team is gone if another now answers at its address.
+fn has_replaced_default(joined: &SavedAgent, chain: &Chain) -> bool {
+    let default = SavedAgent::default_name().and_then(|name| SavedAgent::load(&name).ok());
+    default.is_some_and(|default| {
+        default.settings.relay == joined.settings.relay
+            && default
+                .chain()
+                .is_ok_and(|theirs| theirs.root() != chain.root())
+    })
 }
 
 /// Gives the name that the server has registered the key under.

@@ -15,7 +15,7 @@ use nix::sys::signal::Signal::{SIGINT, SIGTERM};
 use tokio::net::TcpListener;
 
 use crate::signals::{self, Signals};
-use crate::{clock, input, output, page};
+use crate::{clock, input, output, page, versions_file};
 
 #[derive(Args)]
 pub struct Options {
@@ -31,9 +31,15 @@ pub struct Options {
     /// The pin of a team that was founded elsewhere: the id of one of its versions
     #[arg(long, value_name = "PIN")]
     team: Option<String>,
-    /// Serve nothing of the record to outsiders. A server that a link has set up is always private
+    /// That team's versions, as `countersign team show --versions` writes them
+    #[arg(long, value_name = "FILE")]
+    versions: Option<PathBuf>,
+    /// Serve nothing of the record to outsiders, from now on. A server that a link has set up is private already
     #[arg(long)]
     private: bool,
+    /// Let anyone who reaches the server read it again
+    #[arg(long, conflicts_with = "private")]
+    public: bool,
     /// Agents to register, unless they are already registered or revoked
     #[arg(long = "agent", value_name = "KEY", num_args = 1..)]
     agents: Vec<String>,
@@ -108,7 +114,13 @@ pub async fn run(options: Options) -> Result<ExitCode> {
     let (listener, address) = listen(&options.listen).await?;
     site.local_url = local_url(address);
     let has_admins = !trust.admins.listed().is_empty();
-    let server = Server::open(&options.data, trust, site, options.private).await?;
+    let is_private = (options.private || options.public).then_some(options.private);
+    let server = Server::open(&options.data, trust, site, is_private).await?;
+    if let Some(path) = &options.versions {
+        server
+            .import_versions(&versions_file::read(path)?)
+            .context("--versions")?;
+    }
     if has_admins && server.has_team() {
         output::say(
             "warning: this server has a team, so its admins are not used. Change who decides in the Team view.",
@@ -154,7 +166,16 @@ fn announce(server: &Server, address: SocketAddr) -> Result<()> {
             For a team, put a proxy in front and give --public-url before anyone makes a passkey.",
         );
     }
-    if !address.ip().is_loopback() && !server.is_private() {
+    if !address.ip().is_loopback() && server.is_private() && server.site().public_url.is_none() {
+        output::say(
+            "warning: give --public-url, so that a sign-in that was meant for another server cannot be passed on to this one.",
+        );
+    }
+    if server.has_team() && !server.is_private() {
+        output::say(
+            "This server is public: anyone who can reach it can read everything. --private changes that.",
+        );
+    } else if !address.ip().is_loopback() && !server.is_private() {
         output::say(
             "This address is not loopback. Anyone who can reach it can read every request and decision.",
         );

@@ -46,7 +46,7 @@ pub async fn run(options: Options) -> Result<ExitCode> {
         data.path(),
         Trust::new(Trusted::Relay, Trusted::Relay),
         site,
-        false,
+        None,
     )
     .await?;
     let relay = RelayAddress::parse(&format!("ws://{address}"))?;

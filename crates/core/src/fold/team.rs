@@ -165,9 +165,17 @@ impl Fold {
 
     /// The version that comes before `wanted` where admins have decided, so that their decisions keep their resolutions.
     /// Each past and present admin is a person, and all are owners, since no admin outranks another.
-    pub fn team_before(&self, wanted: &Team, founder: PublicKey) -> Team {
-        let mut team = Team::founded_by(self.as_owner(founder), &wanted.name);
-        for key in self.trust.deciders().iter().chain(self.deciders()) {
+    /// `also` has the founder, and any admins whom the settings leave to the relay.
+    pub fn team_before(&self, wanted: &Team, also: &[PublicKey]) -> Team {
+        let mut team = Team {
+            name: wanted.name.clone(),
+            ..Team::default()
+        };
+        for key in also
+            .iter()
+            .chain(&self.trust.deciders())
+            .chain(self.deciders())
+        {
             team = team.with(self.as_owner(*key));
         }
         for person in &mut team.people {

@@ -82,6 +82,17 @@ impl Person {
         }
     }
 
+    /// A second "Phone" becomes "Phone 2", so that the right one can be removed.
+    pub fn add_device(&mut self, key: PublicKey, label: &str) {
+        let mut unique = label.to_owned();
+        let mut number = 1;
+        while !label.is_empty() && self.devices.iter().any(|device| device.label == unique) {
+            number += 1;
+            unique = format!("{label} {number}");
+        }
+        self.devices.push(Device { key, label: unique });
+    }
+
     pub fn has_key(&self, key: &PublicKey) -> bool {
         self.keys().any(|own| own == *key)
     }
@@ -238,6 +249,15 @@ impl Team {
         self.keys_of(Role::Owner).len() == 1
     }
 
+    /// An id for a newcomer. It comes from their first key, so that they do not inherit that of someone who has left.
+    pub fn unused_id(&self, key: &PublicKey) -> String {
+        let mut id = id_from(key);
+        while self.person_with_id(&id).is_some() {
+            id.push('+');
+        }
+        id
+    }
+
     /// The team with this person added, or in place of the one with their id.
     pub fn with(mut self, person: Person) -> Self {
         match self.people.iter_mut().find(|held| held.id == person.id) {
@@ -253,8 +273,7 @@ impl Team {
     }
 }
 
-/// A newcomer's id comes from their first key, so that nobody inherits the id of someone who has left.
-pub fn id_from(key: &PublicKey) -> String {
+fn id_from(key: &PublicKey) -> String {
     key.to_hex()[..12].to_owned()
 }
 

@@ -55,9 +55,9 @@ impl Tables<'_> {
         self.exists("SELECT 1 FROM server WHERE is_private", [])
     }
 
-    pub(crate) fn finish_setup(&self) -> Result<()> {
-        self.execute("UPDATE server SET is_private = TRUE", [])?;
-        self.remove_setup_links()
+    pub(crate) fn set_private(&self, is_private: bool) -> Result<()> {
+        self.execute("UPDATE server SET is_private = ?", [is_private])
+            .map(drop)
     }
 
     pub(crate) fn remove_setup_links(&self) -> Result<()> {

@@ -172,7 +172,7 @@ impl Tables<'_> {
         let Some(case) = case_of(event) else {
             return Ok(());
         };
-        let newest = "INSERT INTO cases VALUES (?1, ?2, ?3, ?4, FALSE) \
+        let newest = "INSERT INTO cases VALUES (?1, ?2, ?3, ?4, FALSE, NULL) \
             ON CONFLICT DO UPDATE SET request = ?3, created_at = ?4 \
             WHERE ?4 > created_at OR (?4 = created_at AND ?3 < request)";
         self.execute(
@@ -258,6 +258,12 @@ impl Tables<'_> {
         let Some(request) = self.load_newest_version(&mut fold, case)? else {
             return Ok(());
         };
+        let sql =
+            "UPDATE cases SET deadline = ?1 WHERE d = ?2 AND author = ?3 AND deadline IS NOT ?1";
+        self.execute(
+            sql,
+            params![request.deadline, case.d, case.author.as_bytes()],
+        )?;
         let state = fold.state(&request);
         self.set_settled(
             case,

@@ -3,11 +3,11 @@
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use countersign_core::fold::Fold;
+use countersign_core::fold::{Fold, GRACE};
 use countersign_core::protocol::request::Request;
 use countersign_core::protocol::{Address, kind};
 use countersign_core::verified::VerifiedEvent;
-use countersign_core::{Event, EventId, PublicKey, retention};
+use countersign_core::{Event, EventId, PublicKey, Seconds, retention};
 use rusqlite::{Result, params};
 
 use super::query::event_in;
@@ -125,10 +125,13 @@ impl Tables<'_> {
         Ok(())
     }
 
-    /// The standing requests that are neither decided nor withdrawn. They may have expired.
-    pub(crate) fn unsettled_requests(&self) -> Result<Vec<EventId>> {
-        let sql = "SELECT request FROM cases WHERE NOT is_settled";
-        self.rows(sql, [], |row| row.get(0).map(EventId::from_byte_array))
+    /// The standing requests that are neither decided nor withdrawn, nor so long expired that nobody can decide them.
+    pub(crate) fn open_requests(&self, now: Seconds) -> Result<Vec<EventId>> {
+        let sql =
+            "SELECT request FROM cases WHERE NOT is_settled AND coalesce(deadline + ? > ?, TRUE)";
+        self.rows(sql, [GRACE, now], |row| {
+            row.get(0).map(EventId::from_byte_array)
+        })
     }
 
     /// The cases with this `d`, of any agent. The latest comes first.

@@ -29,7 +29,7 @@ CREATE TABLE agents (
 -- NIP-98 events that have been used, for as long as they could be used again.
 CREATE TABLE used_tokens (id BLOB PRIMARY KEY, created_at INTEGER NOT NULL) STRICT, WITHOUT ROWID;
 
--- One row. `pin` is the id of the team's newest version. A server that a link has set up stays private.
+-- One row. `pin` is the id of the team's newest version.
 CREATE TABLE server (pin BLOB, is_private INTEGER NOT NULL) STRICT;
 INSERT INTO server VALUES (NULL, FALSE);
 
@@ -84,6 +84,8 @@ CREATE TABLE cases (
     request BLOB NOT NULL,
     created_at INTEGER NOT NULL,
     is_settled INTEGER NOT NULL,
+    -- The request's own, if it has one.
+    deadline INTEGER,
     PRIMARY KEY (d, author)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX cases_by_age ON cases (created_at DESC, request, is_settled);

@@ -1,169 +1,136 @@
 //! `countersign team apply`.
 
-use std::path::Path;
-use std::sync::Arc;
-use std::time::Duration;
+use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail, ensure};
-use countersign_core::fold::Fold;
-use countersign_core::protocol::kind;
-use countersign_core::relay::Filter;
+use anyhow::{Context, Result, ensure};
+use clap::Args;
+use countersign_core::json::Json;
 use countersign_core::settings::{Trust, Trusted};
-use countersign_core::team::{self, Chain, Role, Team, Version, changes};
-use countersign_core::verified::VerifiedEvent;
-use countersign_core::{Draft, Event, PublicKey, text};
+use countersign_core::team::{Role, Team, changes};
+use countersign_core::{PublicKey, text};
 
+use super::record::Record;
 use super::{Source, file};
-use crate::client::{self, Client, ClientError, Heard, Login, PATIENCE};
+use crate::client::{self, Login, PATIENCE};
 use crate::commands::move_pin;
 use crate::options::Deciders;
-use crate::{clock, output};
+use crate::{input, output};
 
-/// A version lists the open requests, so all of the history must be in.
-const HISTORY_PATIENCE: Duration = Duration::from_secs(600);
-/// A request may arrive between building a version and sending it.
-const ATTEMPTS: usize = 3;
+#[derive(Args)]
+pub struct Options {
+    /// The team as JSON, or - for standard input
+    file: PathBuf,
+    #[command(flatten)]
+    source: Source,
+    /// Say what would change, and sign nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// For founding: the page's settings, for its admins and former admins
+    #[arg(long, value_name = "FILE")]
+    settings: Option<PathBuf>,
+    /// Found a team although the relay has versions of another
+    #[arg(long)]
+    new: bool,
+}
 
-pub async fn run(path: &Path, source: &Source, is_dry_run: bool) -> Result<()> {
-    let json = file::read_json(path)?;
+pub async fn run(options: Options) -> Result<()> {
+    let json = file::read_json(&options.file)?;
+    let source = &options.source;
     let login = source.login.login()?;
     let saved = source.login.saved()?;
-    let mut record = Record::load(login, source.deciders.or_saved(saved.as_ref())?).await?;
-    let signer = record.login.keys.public_key();
-    let today = record.fold.team().cloned();
-    let wanted = file::team_in(&json, today.as_ref())?;
-    ensure!(
-        is_dry_run
-            || today
-                .as_ref()
-                .unwrap_or(&wanted)
-                .is_at_least(Role::Owner, &signer),
-        "only an owner can sign a version of the team. Give an owner's key with --key-file"
-    );
-
-    let changes = changes::between(today.as_ref(), &wanted);
-    for change in &changes {
-        output::say(text::spelled_out(&change.proposed()));
-    }
-    if changes.is_empty() {
-        output::say("Nothing changes.");
-    }
-    if is_dry_run {
+    let record = match source.deciders.or_saved(saved.as_ref())? {
+        Some(Deciders::Team(chain)) => {
+            change(&options, &json, Record::of_team(login, chain).await?).await?
+        }
+        Some(Deciders::Admins(admins)) => found(&options, &json, login, admins).await?,
+        None => found(&options, &json, login, Vec::new()).await?,
+    };
+    if options.dry_run {
         return Ok(());
     }
-    if today.is_none() {
-        record.found(&wanted, signer).await?;
-    }
-    record.change_to(&wanted).await?;
-
     let chain = record.fold.chain().context("the team was not founded")?;
     move_pin(saved.as_ref(), chain);
     let pin = chain.newest().context("the team has no version")?.id;
     output::print(&format!("{pin}\n")).context("cannot write the pin")
 }
 
-/// All that the relays hold of requests and of the team.
-struct Record {
-    login: Login,
-    client: Client,
-    heard: Heard,
-    fold: Fold,
-    /// Whether the relays hold a version of any team.
-    has_versions: bool,
+async fn change(options: &Options, json: &Json, mut record: Record) -> Result<Record> {
+    let today = record
+        .fold
+        .team()
+        .cloned()
+        .context("the team has no version")?;
+    let wanted = file::team_in(json, Some(&today))?;
+    describe(Some(&today), &wanted);
+    if !options.dry_run {
+        check_owner(&today, &record)?;
+        record.change_to(&wanted).await?;
+    }
+    Ok(record)
 }
 
-impl Record {
-    async fn load(login: Login, deciders: Option<Deciders>) -> Result<Self> {
-        let with_admins = |admins| Fold::new(Trust::new(admins, Trusted::Relay), clock::now());
-        let fold = match deciders {
-            Some(Deciders::Team(mut chain)) => {
-                client::team::update(&mut chain, &login, PATIENCE).await?;
-                with_admins(Trusted::default()).with_chain(Arc::new(chain))
-            }
-            Some(Deciders::Admins(keys)) => with_admins(Trusted::Keys(keys)),
-            None => with_admins(Trusted::Relay),
-        };
-        let all = Filter::kinds(&[kind::DELETION, kind::TEAM, kind::REQUEST, kind::DECISION]);
-        let (client, heard) = Client::follow(&login, &[all], 0);
-        client.connected(PATIENCE).await?;
-        client.history(HISTORY_PATIENCE).await?;
-        let mut record = Self {
-            login,
-            client,
-            heard,
-            fold,
-            has_versions: false,
-        };
-        record.catch_up();
-        Ok(record)
+async fn found(
+    options: &Options,
+    json: &Json,
+    login: Login,
+    flagged: Vec<PublicKey>,
+) -> Result<Record> {
+    let wanted = file::team_in(json, None)?;
+    let mut trust = Trust::new(Trusted::Keys(flagged), Trusted::Relay);
+    if let Some(path) = &options.settings {
+        let mut settings = input::settings(path)?;
+        settings.set("agents", "relay".into());
+        trust = Trust::read(&settings).context("--settings")?;
+        ensure!(
+            trust.team.is_none(),
+            "these settings have a team already. Give its pin with --team"
+        );
     }
-
-    fn catch_up(&mut self) {
-        self.fold.advance(clock::now());
-        for event in self.heard.take_all() {
-            self.has_versions |= event.kind == kind::TEAM;
-            self.take(event);
-        }
+    let admins = [&[login.keys.public_key()], trust.admins.listed()].concat();
+    let are_admins_named = trust.admins != Trusted::default();
+    // Our server holds no decision but an admin's. On another relay, anyone may have signed one.
+    if client::http::are_our_servers(&login.relays, PATIENCE).await {
+        trust.admins = Trusted::Relay;
     }
+    let mut record = Record::of_admins(login, trust).await?;
+    ensure!(
+        options.new || !record.has_versions,
+        "the relay has a team already. To change it, give --team with its pin. To found another, add --new"
+    );
+    ensure!(
+        are_admins_named || record.fold.problems().iter().all(|problem| problem.trusted),
+        "the relay has past decisions. Say whose count, with --admin or --settings"
+    );
 
-    fn take(&mut self, event: Event) {
-        if let Some(verified) = VerifiedEvent::verify(event, 0) {
-            self.fold.apply(&verified);
-        }
+    let has_past = record.fold.deciders().next().is_some();
+    let before = has_past.then(|| record.fold.team_before(&wanted, &admins));
+    if let Some(before) = &before {
+        output::say("First, so that past decisions keep their resolutions:");
+        describe(None, before);
+        output::say("Then:");
     }
-
-    /// Signs the first version. Where anything has been decided, that one holds the admins who did it.
-    async fn found(&mut self, wanted: &Team, founder: PublicKey) -> Result<()> {
-        let has_past = self.fold.deciders().next().is_some();
-        let first = if has_past {
-            self.fold.team_before(wanted, founder)
-        } else {
-            wanted.clone()
-        };
-        let draft = Version::draft(&first, None, &[], self.fold.date_for_version())?;
-        let event = match self.publish(&draft).await {
-            Err(ClientError::Refused(cause)) if self.has_versions => {
-                bail!("{cause}. To change a team that exists, give --team with its pin")
-            }
-            published => published?,
-        };
-        let mut chain = Chain::new(event.id);
-        chain.hear(&event);
-        self.fold.adopt(Arc::new(chain));
-        Ok(())
+    describe(before.as_ref(), &wanted);
+    if !options.dry_run {
+        check_owner(&wanted, &record)?;
+        record.found(before.as_ref(), &wanted).await?;
     }
+    Ok(record)
+}
 
-    async fn change_to(&mut self, wanted: &Team) -> Result<()> {
-        let newest = |fold: &Fold| fold.chain().and_then(|chain| Some(chain.newest()?.id));
-        let mut refusals = 0;
-        while let Some(draft) = self.fold.next_version(wanted)? {
-            let mut expected = newest(&self.fold);
-            match self.publish(&draft).await {
-                Ok(event) => {
-                    expected = Some(event.id);
-                    self.take(event);
-                }
-                Err(ClientError::Refused(_)) if refusals + 1 < ATTEMPTS => refusals += 1,
-                Err(cause) => return Err(cause).context("the change was not published"),
-            }
-            self.catch_up();
-            ensure!(!self.fold.is_forked(), client::team::FORKED);
-            ensure!(
-                newest(&self.fold) == expected,
-                "someone else has just changed the team. Look at it, and apply the file again"
-            );
-        }
-        Ok(())
+fn check_owner(team: &Team, record: &Record) -> Result<()> {
+    ensure!(
+        team.is_at_least(Role::Owner, &record.signer()),
+        "only an owner can sign a version of the team. Give an owner's key with --key-file"
+    );
+    Ok(())
+}
+
+fn describe(before: Option<&Team>, after: &Team) {
+    let changes = changes::between(before, after);
+    for change in &changes {
+        output::say(text::spelled_out(&change.proposed()));
     }
-
-    async fn publish(&self, draft: &Draft) -> Result<Event, ClientError> {
-        tokio::time::sleep(Duration::from_millis(team::wait_before_sending(
-            draft,
-            clock::millis(),
-        )))
-        .await;
-        let event = draft.sign(&self.login.keys);
-        self.client.publish(&event, PATIENCE).await?;
-        Ok(event)
+    if changes.is_empty() {
+        output::say("Nothing changes.");
     }
 }

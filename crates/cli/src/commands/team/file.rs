@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use countersign_core::json::Json;
 use countersign_core::keys;
 use countersign_core::protocol::flaw::closest;
-use countersign_core::team::{self, Team};
+use countersign_core::team::Team;
 
 use crate::input;
 
@@ -88,7 +88,7 @@ fn id_for(person: &Json, today: Option<&Team>) -> String {
         .collect();
     match (own.iter().find_map(|key| today?.person(key)), own.first()) {
         (Some(known), _) => known.id.clone(),
-        (None, Some(key)) => team::id_from(key),
+        (None, Some(key)) => today.unwrap_or(&Team::default()).unused_id(key),
         (None, None) => person.text("name").unwrap_or_default().trim().to_owned(),
     }
 }

@@ -2,9 +2,8 @@
 
 mod apply;
 mod file;
+mod record;
 mod show;
-
-use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::{Args, Subcommand};
@@ -39,15 +38,7 @@ enum Action {
         versions: bool,
     },
     /// As an owner, sign the team in this file as the next version. With no pin, found it. Prints the new pin
-    Apply {
-        /// The team as JSON, or - for standard input
-        file: PathBuf,
-        #[command(flatten)]
-        source: Source,
-        /// Say what would change, and sign nothing
-        #[arg(long)]
-        dry_run: bool,
-    },
+    Apply(apply::Options),
 }
 
 pub async fn run(options: Options) -> Result<()> {
@@ -64,10 +55,6 @@ pub async fn run(options: Options) -> Result<()> {
             };
             show::run(&source, form).await
         }
-        Action::Apply {
-            file,
-            source,
-            dry_run,
-        } => apply::run(&file, &source, dry_run).await,
+        Action::Apply(options) => apply::run(options).await,
     }
 }
