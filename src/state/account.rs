@@ -47,6 +47,14 @@ impl Account {
         self.with_role(Role::Owner)
     }
 
+    /// The signed-in key, if its inbox starts with only what needs it.
+    pub fn with_own_inbox(&self) -> Option<PublicKey> {
+        let key = self.get()?;
+        self.store
+            .read(&[Topic::Team], |fold| fold.has_own_inbox(&key))
+            .then_some(key)
+    }
+
     fn with_role(&self, role: Role) -> Option<PublicKey> {
         let key = self.get()?;
         self.store

@@ -181,7 +181,9 @@ impl Decisions {
             place,
             is_offline: self.store.phase.get() == Phase::Offline,
             is_answering: self.progress(target).is_busy(),
-            has_draft: hides_reason || self.drafts.started_with_inputs(target).is_some(),
+            has_draft: hides_reason
+                || self.drafts.has_edits(target)
+                || self.drafts.started_with_inputs(target).is_some(),
             foreign_frame: self.deployment.foreign_frame(),
         }
     }

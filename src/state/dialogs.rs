@@ -12,6 +12,7 @@ pub enum Dialog {
     Bulk,
     Receipt,
     Person,
+    Rule,
 }
 
 pub struct CheckedReceipt {
@@ -27,6 +28,8 @@ pub struct Dialogs {
     pub receipt: RwSignal<Option<CheckedReceipt>>,
     /// What [`Dialog::Person`] starts from.
     pub person: StoredValue<Option<Person>>,
+    /// The place of the rule that [`Dialog::Rule`] changes. Nothing for a new one.
+    pub rule: StoredValue<Option<usize>>,
 }
 
 pub fn use_dialogs() -> &'static Dialogs {

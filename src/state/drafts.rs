@@ -8,6 +8,7 @@ use crate::platform::storage;
 use crate::prelude::*;
 
 const STARTED: &str = "started";
+const EDITED: &str = "edited";
 
 /// What a reason box in this tab last held.
 struct Reason {
@@ -77,6 +78,26 @@ impl Drafts {
     pub fn stop(&self, request: &EventId) {
         self.set_started_with_inputs(request, None);
         self.started.write().take_if(|(id, _)| id == request);
+    }
+
+    /// Whether an editable field holds something that was typed, which a row or a list would not show.
+    pub fn has_edits(&self, request: &EventId) -> bool {
+        self.started.track();
+        self.account.get().is_some_and(|account| {
+            self.text(account, &part_of_answer(request, EDITED))
+                .is_some()
+        })
+    }
+
+    pub fn set_has_edits(&self, request: &EventId, has_edits: bool) {
+        if let Some(account) = self.account.get_untracked() {
+            self.set_text(
+                account,
+                &part_of_answer(request, EDITED),
+                has_edits.then_some(""),
+            );
+            self.started.notify();
+        }
     }
 
     pub fn stop_all(&self) {

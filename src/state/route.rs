@@ -4,7 +4,7 @@ use countersign_core::protocol::Address;
 use countersign_core::{EventId, keys};
 
 /// The keys that a route can have. `address.rs` leaves any other to the host.
-pub const OWN_KEYS: [&str; 16] = [
+pub const OWN_KEYS: [&str; 17] = [
     "view",
     "request",
     "panel",
@@ -14,6 +14,7 @@ pub const OWN_KEYS: [&str; 16] = [
     "category",
     "risk",
     "mine",
+    "needs",
     "sort",
     "channel",
     "type",

@@ -87,8 +87,20 @@ pub fn menu(
     chosen: impl Make<String>,
     choose: impl Fn(String) + 'static,
 ) -> AnyView {
+    menu_for_edit(name, None, options, chosen, choose)
+}
+
+/// The same, with the hook `data-edit` if a `field` is given.
+pub(super) fn menu_for_edit(
+    name: &str,
+    field: Option<String>,
+    options: impl Make<Options>,
+    chosen: impl Make<String>,
+    choose: impl Fn(String) + 'static,
+) -> AnyView {
     fn erased(
         name: String,
+        field: Option<String>,
         options: Memo<Options>,
         chosen: Memo<String>,
         choose: Box<dyn Fn(String)>,
@@ -115,6 +127,7 @@ pub fn menu(
         view! {
             <select
                 aria-label=name
+                data-edit=field
                 class=class
                 on:change=move |event| choose(event_target_value(&event))
             >
@@ -124,6 +137,7 @@ pub fn menu(
     }
     erased(
         text::spelled_out(name),
+        field,
         Memo::new(move |_| options()),
         Memo::new(move |_| chosen()),
         Box::new(choose),

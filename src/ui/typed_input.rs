@@ -1,4 +1,4 @@
-//! A form control for one typed value. Amendments and settings panels share it.
+//! A form control for one typed value. Edits, amendments and settings panels share it.
 
 use std::fmt;
 
@@ -6,7 +6,7 @@ use countersign_core::json::Json;
 use countersign_core::protocol::definition::{Field, FieldType, TypedError};
 use countersign_core::text;
 
-use super::controls::{Options, menu};
+use super::controls::{Options, menu_for_edit};
 use super::json_view::label;
 use crate::prelude::*;
 
@@ -35,6 +35,8 @@ pub struct TypedInput {
     pub typed: RwSignal<Option<String>>,
     /// What `typed` held when it was last signed.
     pub sent: RwSignal<Option<String>>,
+    /// It edits a field of a request, and has the hook `data-edit`.
+    pub is_edit: bool,
 }
 
 impl TypedInput {
@@ -45,6 +47,7 @@ impl TypedInput {
             options,
             typed: RwSignal::new(None),
             sent: RwSignal::new(None),
+            is_edit: false,
         }
     }
 
@@ -126,10 +129,13 @@ impl TypedInput {
         // A one-line box would drop the line breaks, and they may come with a later state.
         let has_lines = Memo::new(move |had| had == Some(&true) || shown().contains('\n'));
         let name = self.field.label.clone();
+        let hook = self.is_edit.then(|| self.field.name.clone());
         let control = move || {
             if has_choices.get() {
                 let pairs = move || input.read_value().menu_options(choices());
-                return menu(&name, pairs, shown, move |word| typed.set(Some(word)));
+                return menu_for_edit(&name, hook.clone(), pairs, shown, move |word| {
+                    typed.set(Some(word))
+                });
             }
             let invalid = move || error.read().is_some().then_some("true");
             let on_input = move |event| typed.set(Some(event_target_value(&event)));
@@ -139,6 +145,7 @@ impl TypedInput {
                         rows="3"
                         spellcheck="false"
                         aria-invalid=invalid
+                        data-edit=hook.clone()
                         prop:value=shown
                         on:input=on_input
                     />
@@ -149,6 +156,7 @@ impl TypedInput {
                         autocomplete="off"
                         spellcheck="false"
                         aria-invalid=invalid
+                        data-edit=hook.clone()
                         prop:value=shown
                         on:input=on_input
                     />

@@ -5,7 +5,7 @@ use crate::json::Json;
 use crate::protocol::request::Request;
 use crate::{Seconds, keys, text};
 
-pub const HISTORY_COLUMNS: [&str; 19] = [
+pub const HISTORY_COLUMNS: [&str; 22] = [
     "request_id",
     "case",
     "title",
@@ -25,6 +25,9 @@ pub const HISTORY_COLUMNS: [&str; 19] = [
     "resolution",
     "late",
     "corrected",
+    "approved_by",
+    "rules",
+    "edits",
 ];
 
 /// A spreadsheet keeps 15 digits of a number.
@@ -75,6 +78,20 @@ pub fn history_line(fold: &Fold, request: &Request, date: &dyn Fn(Seconds) -> St
     let statement = decision
         .map(|decision| decision.statement())
         .unwrap_or_default();
+    let tally = fold.tally(request);
+    let approvers: Vec<String> = tally
+        .approvers()
+        .iter()
+        .map(|key| fold.name(key).text)
+        .collect();
+    let rules: Vec<&str> = tally
+        .counts
+        .iter()
+        .filter_map(|count| count.requirement.rule.as_deref())
+        .collect();
+    let edits = ruling
+        .map(|ruling| &ruling.edits)
+        .filter(|edits| !edits.is_empty());
     csv_line(&[
         request.id.to_hex(),
         request.case.d.clone(),
@@ -103,6 +120,11 @@ pub fn history_line(fold: &Fold, request: &Request, date: &dyn Fn(Seconds) -> St
         verdict.resolution().word().to_owned(),
         ruling.is_some_and(|ruling| ruling.is_late).to_string(),
         ruling.is_some_and(Ruling::is_correction).to_string(),
+        text::spelled_out(&approvers.join("; ")),
+        text::spelled_out(&rules.join("; ")),
+        edits
+            .map(|edits| edits.json().to_string())
+            .unwrap_or_default(),
     ])
 }
 

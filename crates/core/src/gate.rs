@@ -16,7 +16,7 @@ use crate::{Event, EventId, PublicKey, Seconds, keys, receipt};
 #[non_exhaustive]
 pub struct Outcome {
     /// Whether the agent may act: the request is approved in time, its deadline has not passed, and it is neither
-    /// withdrawn nor replaced.
+    /// withdrawn nor replaced. An approval with edits is not one of what was asked, so it gives `false`.
     pub approved: bool,
     pub resolution: Resolution,
     /// The decision is dated after the request's deadline.
@@ -37,7 +37,7 @@ pub struct Outcome {
 pub enum GateState {
     Waiting,
     Released,
-    /// Denied, or in conflict.
+    /// Denied, in conflict, or approved with edits that the agent would not put in.
     Refused,
     TooLate,
     Withdrawn,
@@ -48,10 +48,11 @@ pub enum GateState {
     Forked,
 }
 
-/// Waits for a pinned admin to decide one exact request. It trusts nothing that a relay says.
+/// Waits for pinned admins to decide one exact request: one of them, or as many as its `need` tags say. It trusts nothing that a relay says.
 pub struct Gate {
     fold: Fold,
     request: EventId,
+    takes_edits: bool,
 }
 
 impl Gate {
@@ -82,6 +83,7 @@ impl Gate {
         Self {
             fold,
             request: request.id,
+            takes_edits: false,
         }
     }
 
@@ -157,6 +159,7 @@ impl Gate {
             _ if self.fold.is_forked() => GateState::Forked,
             Some(ruling) if ruling.is_late => GateState::TooLate,
             Some(ruling) if !ruling.is_approval_in_time() => GateState::Refused,
+            Some(ruling) if !ruling.edits.is_empty() && !self.takes_edits => GateState::Refused,
             _ if self.fold.state(request) == RequestState::Replaced => GateState::Replaced,
             _ if self.fold.is_withdrawn(request) => GateState::Withdrawn,
             _ if request.is_past_deadline(self.fold.now()) => GateState::TooLate,
@@ -176,15 +179,32 @@ impl Gate {
             resolution: ruling.resolution,
             late: ruling.is_late,
             action: statement.action,
-            argument: statement.argument,
+            argument: statement
+                .argument
+                .filter(|_| self.fold.tally(request).is_plain()),
             reason: statement.reason,
             admin: ruling.decision.signer,
             receipt: receipt::write(&self.fold, request),
         })
     }
 
+    /// For an agent that acts on the approved fields, and not on its own.
+    #[doc(hidden)]
+    pub fn taking_edits(self) -> Self {
+        Self {
+            takes_edits: true,
+            ..self
+        }
+    }
+
+    #[doc(hidden)]
+    pub fn fold(&self) -> &Fold {
+        &self.fold
+    }
+
     /// Nothing if the event that the gate was made for is no request.
-    fn request(&self) -> Option<&Arc<Request>> {
+    #[doc(hidden)]
+    pub fn request(&self) -> Option<&Arc<Request>> {
         self.fold.request(&self.request)
     }
 }

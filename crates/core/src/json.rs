@@ -107,6 +107,13 @@ impl Json {
             .map(|(_, value)| value)
     }
 
+    /// The value of a key that is there exactly once.
+    pub fn only(&self, key: &str) -> Option<&Json> {
+        let mut values = self.entries().iter().filter(|(name, _)| name == key);
+        let (_, value) = values.next()?;
+        values.next().is_none().then_some(value)
+    }
+
     /// Replaces or appends a key. Anything but an object stays as it is.
     pub fn set(&mut self, key: &str, value: Json) {
         let Self::Object(entries) = self else { return };

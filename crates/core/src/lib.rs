@@ -10,6 +10,7 @@
 //! the command, and may change in any release.
 
 pub mod agent;
+mod decimal;
 mod draft;
 mod event;
 mod gate;
@@ -20,6 +21,8 @@ pub mod changes;
 pub mod chat;
 #[doc(hidden)]
 pub mod code;
+#[doc(hidden)]
+pub mod edits;
 #[doc(hidden)]
 pub mod export;
 #[doc(hidden)]

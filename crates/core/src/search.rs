@@ -61,6 +61,8 @@ pub struct Search {
     pub category: Option<String>,
     pub risk: Option<Level>,
     pub delegated_to: Option<PublicKey>,
+    /// Someone who can still move it forward.
+    pub needs: Option<PublicKey>,
     pub ending: Option<Ending>,
     /// Someone who has signed any of its decisions.
     pub decider: Option<PublicKey>,
@@ -117,6 +119,7 @@ impl Search {
                 .risk
                 .is_none_or(|level| fold.risk(request) == Some(level))
             && self.delegated_to.is_none_or(is_delegate)
+            && self.needs.is_none_or(|person| fold.needs(request, &person))
             && self.decider.is_none_or(has_signed)
             && self.passes_ending(fold, request)
     }

@@ -227,3 +227,8 @@ pub fn json_for_terminal(json: &str) -> String {
     }
     escaped
 }
+
+/// For a group or a category, which people type in any letter case.
+pub fn is_same_word(a: &str, b: &str) -> bool {
+    a == b || a.trim().to_lowercase() == b.trim().to_lowercase()
+}

@@ -5,25 +5,36 @@ mod support;
 use countersign_core::Event;
 use countersign_core::fold::Fold;
 use countersign_core::json::Json;
+use countersign_core::protocol::request::Request;
 use countersign_core::settings::Trust;
 use countersign_core::verified::VerifiedEvent;
 use serde_json::{Map, Value, json};
 
+/// A case lists only some of its requests under these keys.
+const PARTLY_LISTED: [&str; 3] = ["approvals", "edits", "results"];
+
+fn by_request(fold: &Fold, read: impl Fn(&Request) -> Value) -> Map<String, Value> {
+    let requests = fold.pending().chain(fold.closed());
+    requests
+        .map(|request| (request.id.to_hex(), read(request)))
+        .collect()
+}
+
 fn observed(fold: &Fold) -> Value {
     let figures = fold.figures();
-    let requests = fold.pending().chain(fold.closed()).map(|request| {
+    let state = |request: &Request| {
         let state = fold.state(request);
-        (
-            request.id.to_hex(),
-            state.outcome().unwrap_or(state.word()).into(),
-        )
-    });
-    let resolutions = fold.pending().chain(fold.closed()).map(|request| {
-        (
-            request.id.to_hex(),
-            fold.verdict(request).resolution().word().into(),
-        )
-    });
+        state.outcome().unwrap_or(state.word()).into()
+    };
+    let approvals = |request: &Request| {
+        fold.tally(request)
+            .fraction()
+            .map(|(has, needs)| format!("{has}/{needs}"))
+            .into()
+    };
+    let edits = |request: &Request| {
+        serde_json::from_str(&fold.tally(request).edits.json().to_string()).unwrap()
+    };
     let panels = fold.panels().map(|panel| {
         let state: Value = serde_json::from_str(&panel.state().to_string()).unwrap();
         (
@@ -43,8 +54,10 @@ fn observed(fold: &Fold) -> Value {
     problems.sort();
     json!({
         "figures": { "panels": figures.panels, "pending": figures.pending, "agents": figures.agents },
-        "requests": requests.collect::<Map<_, _>>(),
-        "resolutions": resolutions.collect::<Map<_, _>>(),
+        "requests": by_request(fold, state),
+        "resolutions": by_request(fold, |request| fold.verdict(request).resolution().word().into()),
+        "approvals": by_request(fold, approvals),
+        "edits": by_request(fold, edits),
         "panels": panels.collect::<Map<_, _>>(),
         "status": status.collect::<Map<_, _>>(),
         "rows": fold.lifecycle_rows().iter().map(|row| json!([row.newest().what, row.reports().len()])).collect::<Value>(),
@@ -93,6 +106,12 @@ fn check(file: &str) {
                 .unwrap()
                 .retain(is_specified);
             for (key, expected) in case["expect"].as_object().unwrap() {
+                if PARTLY_LISTED.contains(&key.as_str()) {
+                    observed[key]
+                        .as_object_mut()
+                        .unwrap()
+                        .retain(|id, _| expected.get(id).is_some());
+                }
                 assert_eq!(&observed[key], expected, "{key} of {}", case["name"]);
             }
         }
@@ -112,6 +131,16 @@ fn resolutions() {
 #[test]
 fn team() {
     check(include_str!("data/team.json"));
+}
+
+#[test]
+fn rules() {
+    check(include_str!("data/rules.json"));
+}
+
+#[test]
+fn edits() {
+    check(include_str!("data/edits.json"));
 }
 
 #[test]

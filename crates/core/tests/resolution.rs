@@ -238,7 +238,7 @@ fn the_csv_says_conflict_and_late() {
     });
     assert!(
         line.contains(r#""conflict","date""#)
-            && line.ends_with("\"conflict\",\"true\",\"false\"\r\n"),
+            && line.contains(r#""false","conflict","true","false","npub1"#),
         "{line}"
     );
 }

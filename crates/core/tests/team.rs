@@ -290,7 +290,7 @@ fn each_change_is_put_into_words() {
         Role::Approver,
         &[&STRANGER],
     ));
-    let words: Vec<String> = changes::between(Some(&acme()), &after)
+    let words: Vec<String> = changes::between(Some(&acme()), &after, &countersign_core::keys::npub)
         .iter()
         .map(|change| change.proposed())
         .collect();

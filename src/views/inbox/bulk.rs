@@ -19,8 +19,8 @@ use crate::state::decisions::{Decisions, TOO_SOON, use_decisions};
 use crate::state::focus::use_focus;
 use crate::state::progress::Progress;
 use crate::state::prompts::Turn;
-use crate::state::selection::{Selection, use_selection};
-use crate::state::store::use_store;
+use crate::state::selection::{Selection, is_pending, use_selection};
+use crate::state::store::{Topic, use_store};
 use crate::ui::{button, capitalized, is_signing_chord, note, text_box, when};
 use crate::views::parts::settled;
 
@@ -262,7 +262,18 @@ fn line(review: &Review, run: RwSignal<Run>, tried: RwSignal<Vec<EventId>>) -> A
     let result =
         Memo::new(
             move |_| match tried.read().contains(&id).then(|| decisions.progress(&id)) {
-                Some(Progress::Signed(Delivery::Taken)) => ("confirmed", "Decided".to_owned()),
+                Some(Progress::Signed(Delivery::Taken)) => {
+                    let is_open = store.read(&[Topic::Requests], |fold| is_pending(fold, &id));
+                    (
+                        "confirmed",
+                        if is_open {
+                            "Signed, and waiting for others"
+                        } else {
+                            "Decided"
+                        }
+                        .to_owned(),
+                    )
+                }
                 Some(progress) => ("message", progress.message().unwrap_or_default()),
                 None => (
                     "muted",

@@ -8,9 +8,9 @@ use crate::platform::time;
 use crate::prelude::*;
 use crate::state::account::use_account;
 use crate::state::navigation::use_navigation;
-use crate::state::route::Route;
+use crate::state::route::{Route, Screen};
 use crate::state::store::{Topic, use_store};
-use crate::ui::{Options, same_words, search_box};
+use crate::ui::{Options, block, same_words, search_box, when};
 use crate::views::parts::{Choice, agent_options, filter_chips, filter_menu};
 
 const NARROWING: [&str; 10] = [
@@ -26,8 +26,14 @@ const NARROWING: [&str; 10] = [
     "decided-to",
 ];
 const MAX_CATEGORIES: usize = 40;
+const ANYONE: &str = "anyone";
 
-pub fn search(route: &Route, account: Option<PublicKey>) -> Search {
+/// `with_own_inbox` is the person to whom the list is narrowed, unless the route says otherwise.
+pub fn search(
+    route: &Route,
+    account: Option<PublicKey>,
+    with_own_inbox: Option<PublicKey>,
+) -> Search {
     let key = |name| keys::parse(route.get(name)?).ok();
     let start_of_day = |name, days_on| time::start_of_day(route.get(name)?, days_on);
     Search {
@@ -37,6 +43,7 @@ pub fn search(route: &Route, account: Option<PublicKey>) -> Search {
         category: route.get("category").map(str::to_owned),
         risk: route.get("risk").and_then(Level::read),
         delegated_to: route.get("mine").and(account),
+        needs: with_own_inbox.filter(|_| route.get("needs").is_none()),
         ending: route.get("decided-as").and_then(Ending::from_word),
         decider: key("decided-by"),
         closed_from: start_of_day("decided-from", 0),
@@ -46,9 +53,33 @@ pub fn search(route: &Route, account: Option<PublicKey>) -> Search {
 }
 
 pub fn cleared(route: Route) -> Route {
+    let is_own_inbox = route.screen() == Screen::Inbox && use_account().with_own_inbox().is_some();
+    let route = route.with("needs", if is_own_inbox { ANYONE } else { "" });
     NARROWING
         .iter()
         .fold(route, |route, key| route.with(key, ""))
+}
+
+/// The choice between what needs this person, and all that is waiting.
+fn whose() -> AnyView {
+    let navigation = use_navigation();
+    let chip = move |label: &'static str, value: &'static str| {
+        view! {
+            <button
+                class="chip"
+                aria-pressed=move || {
+                    (navigation.param("needs").is_empty() == value.is_empty()).to_string()
+                }
+                on:click=move |_| navigation.go(|route| route.with("needs", value))
+            >
+                {label}
+            </button>
+        }
+    };
+    block(
+        "active-filters",
+        vec![chip("Needs me", ""), chip("All waiting", ANYONE)],
+    )
 }
 
 #[component]
@@ -59,6 +90,7 @@ pub fn Filters(decided: bool) -> impl IntoView {
         <div class="filters">
             {search_box("Search requests", move || navigation.param("q"), typed)}
             {filter_menu(choices(decided))} {filter_chips(choices(decided))}
+            {when(move || !decided && use_account().with_own_inbox().is_some(), whose)}
         </div>
     }
 }

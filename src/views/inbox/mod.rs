@@ -5,6 +5,7 @@ mod detail;
 mod export;
 mod filters;
 
+use countersign_core::search::Search;
 use countersign_core::text;
 
 use crate::prelude::*;
@@ -27,7 +28,10 @@ pub fn Inbox(decided: bool) -> impl IntoView {
     let navigation = use_navigation();
     let account = use_account();
     let store = use_store();
-    let search = Memo::new(move |_| filters::search(&navigation.get(), account.get()));
+    let search = Memo::new(move |_| {
+        let with_own_inbox = account.with_own_inbox().filter(|_| !decided);
+        filters::search(&navigation.get(), account.get(), with_own_inbox)
+    });
     let found = Memo::new(move |_| {
         store.read(
             &[Topic::Requests, Topic::Names, Topic::Definitions],
@@ -46,7 +50,17 @@ pub fn Inbox(decided: bool) -> impl IntoView {
         view! {
             <p class="hidden-count">
                 {move || {
-                    format!("{} hidden by filters. ", text::count(found.read().hidden, "request"))
+                    let only_needs = Search {
+                        needs: search.read().needs,
+                        order: search.read().order,
+                        ..Search::default()
+                    };
+                    let cause = if search.get() == only_needs {
+                        "waiting for others"
+                    } else {
+                        "hidden by filters"
+                    };
+                    format!("{} {cause}. ", text::count(found.read().hidden, "request"))
                 }} {link("", filters::cleared, "Show all")}
             </p>
         }

@@ -46,11 +46,12 @@ fn summary() -> AnyView {
     let store = use_store();
     let account = use_account();
     let found = Memo::new(move |_| -> Found {
+        let person = account.with_own_inbox();
         store.read(&[Topic::Requests], |fold| {
-            Search::default().run(
-                fold,
-                &mut fold.pending().chain(fold.just_expired()).take(REQUESTS),
-            )
+            let open = fold.pending().chain(fold.just_expired());
+            let for_viewer =
+                open.filter(|request| person.is_none_or(|person| fold.needs(request, &person)));
+            Search::default().run(fold, &mut for_viewer.take(REQUESTS))
         })
     });
     let heading = |title: &'static str, view: &'static str, all: &'static str| {
@@ -70,6 +71,15 @@ fn summary() -> AnyView {
             "Start reviewing",
         ))
     };
+    let has_pending =
+        Memo::new(move |_| store.read(&[Topic::Requests], |fold| fold.pending().next().is_some()));
+    let nothing = move || {
+        empty(if has_pending.get() {
+            Nothing::FOR_ME
+        } else {
+            Nothing::WAITING
+        })
+    };
     let may_start = move || account.approver().is_some() && !found.read().ids.is_empty();
     view! {
         {screen_bar(
@@ -81,7 +91,7 @@ fn summary() -> AnyView {
             <div>
                 <section class="waiting">
                     {heading("Needs you now", "inbox", "Open the inbox")} <RequestList found />
-                    {when(move || found.read().ids.is_empty(), || empty(Nothing::WAITING))}
+                    {when(move || found.read().ids.is_empty(), move || live(nothing))}
                 </section>
                 <section class="shown">
                     {heading("Panels", "panels", "All panels")} <PanelCards limit=PANELS />

@@ -21,6 +21,12 @@ impl Nothing {
         advice: "A request appears here as soon as an agent asks. A script asks like this:",
         command: Some("countersign ask --title \"Ship 2.1?\""),
     };
+    pub const FOR_ME: Self = Self {
+        sign: Icon::Check,
+        title: "Nothing needs you.",
+        advice: "The inbox has the requests that are waiting for others.",
+        command: None,
+    };
     pub const DECIDED: Self = Self {
         sign: Icon::Done,
         title: "Nothing has been decided yet.",

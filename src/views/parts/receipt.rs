@@ -145,6 +145,16 @@ fn proven(proof: &Proof) -> AnyView {
     } else {
         "admins"
     };
+    let needed: Vec<AnyView> = proof
+        .requirements
+        .iter()
+        .map(|words| fact("Needed", safe(words)))
+        .collect();
+    let edits = proof.ruling.edits.in_words(&proof.request.fields());
+    let edits: Vec<AnyView> = edits
+        .iter()
+        .map(|words| fact("Edit", long(words)))
+        .collect();
     let proves = match trust.admins {
         Trusted::Keys(_) => note(
             "",
@@ -181,7 +191,7 @@ fn proven(proof: &Proof) -> AnyView {
                     " "
                     {statement.argument.as_deref().map(long)}
                 },
-            )} {fact("Signed by", person(proof.ruling.decision.signer))}
+            )} {fact("Signed by", person(proof.ruling.decision.signer))} {needed} {edits}
             {fact("Dated", time::date(proof.ruling.decision.created_at))}
             {fact("Reason", long(&statement.reason))} {fact("Request", long(&body.title))}
             {fact("Asked by", person(agent))}

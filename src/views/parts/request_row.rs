@@ -13,7 +13,7 @@ use leptos::task::spawn_local;
 
 use super::links::link;
 use super::people::{agent_mark, name};
-use super::request_status::{priority_badge, state_badges, watch};
+use super::request_status::{approvals, priority_badge, state_badges, watch};
 use super::signing::{cancel_button, settled};
 use super::times::{countdown, short_age};
 use crate::prelude::*;
@@ -87,6 +87,7 @@ pub fn RequestRow(
             data-outcome=move || status.read().outcome()
             data-resolution=move || status.read().resolution()
             data-late=move || status.read().late()
+            data-approvals=move || approvals(&review.read())
             aria-current=tidy(move || (navigation.request.get() == Some(id)).then_some("true"))
             on:click=move |_| selection.mark_place(id)
         >
@@ -128,10 +129,17 @@ fn byline(review: &Review, status: &RequestStatus) -> AnyView {
     let agent = name(review.request.case.author);
     match status.settled() {
         Some(ruling) if ruling.resolution != Resolution::Conflict => {
-            view! { <span>"by " {name(ruling.decision.signer)} " · asked by " {agent}</span> }
+            let others = review.tally.approvers().len().saturating_sub(1);
+            let others = (ruling.decision.approves() && others > 0)
+                .then(|| format!(" and {}", text::count(others, "other")));
+            view! { <span>"by " {name(ruling.decision.signer)} {others} " · asked by " {agent}</span> }
         }
         _ => view! {
             {(status.state == RequestState::Pending).then(|| priority_badge(review))}
+            {review
+                .tally
+                .fraction()
+                .map(|(has, needs)| badge("good", &format!("{has} of {needs}")))}
             <span>{agent}</span>
         },
     }
@@ -244,7 +252,15 @@ fn overflows_slightly(part: &web_sys::Element) -> bool {
 /// The keyboard presses a button by sending it a `sign` event: see `shell/keyboard.rs`.
 fn buttons(review: Memo<Review>, is_cut: RwSignal<bool>, top_px: Memo<usize>) -> AnyView {
     let ready = settled(move || top_px.get());
-    let offers_approval = move || review.read().actions.contains(&Action::Approve);
+    let decisions = use_decisions();
+    let offers_approval = move || {
+        let objection = decisions.objection(
+            &review.read().request,
+            &Proposal::to(Action::Approve),
+            Place::Detail,
+        );
+        objection.is_none_or(|objection| objection.remedy() != Remedy::Nothing)
+    };
     view! {
         {button(Action::Reject, review, is_cut, ready)}
         {when(offers_approval, move || button(Action::Approve, review, is_cut, ready))}

@@ -28,6 +28,14 @@ pub fn watch(request: Arc<Request>) -> (Memo<Review>, Memo<RequestStatus>) {
     )
 }
 
+/// The value of `data-approvals`.
+pub fn approvals(review: &Review) -> Option<String> {
+    review
+        .tally
+        .fraction()
+        .map(|(has, needs)| format!("{has}/{needs}"))
+}
+
 pub fn priority_badge(review: &Review) -> AnyView {
     let level = review.request.priority;
     let (tone, sign) = match level {
@@ -64,6 +72,9 @@ pub fn state_badges(status: &RequestStatus) -> Vec<AnyView> {
             _ => ("firm", Icon::Rejected),
         };
         badges.push(state(tone, sign, ruling_label(ruling)));
+        if !ruling.edits.is_empty() {
+            badges.push(state("warning", Icon::Edit, "With changes"));
+        }
         if ruling.is_late {
             badges.push(state("warning", Icon::Clock, "Late"));
         }

@@ -9,7 +9,7 @@ use crate::state::dialogs::{Dialog, use_dialogs};
 use crate::ui::{button, fact, keyed};
 use crate::views::inbox::Bulk;
 use crate::views::parts::ReceiptCheck;
-use crate::views::team::person_form;
+use crate::views::team::{person_form, rule_form};
 
 fn title(dialog: Dialog) -> &'static str {
     match dialog {
@@ -18,6 +18,7 @@ fn title(dialog: Dialog) -> &'static str {
         Dialog::Bulk => "Decide in bulk",
         Dialog::Receipt => "Receipt check",
         Dialog::Person => "Change the team",
+        Dialog::Rule => "Who must approve",
     }
 }
 
@@ -61,6 +62,7 @@ fn modal(dialog: Dialog) -> AnyView {
         Dialog::Bulk => view! { <Bulk /> },
         Dialog::Receipt => view! { <ReceiptCheck /> },
         Dialog::Person => person_form(),
+        Dialog::Rule => rule_form(),
     };
     view! {
         <dialog

@@ -16,6 +16,7 @@ use super::panels::{PanelCards, PanelPage};
 use super::problems::Problems;
 use super::team::team;
 use crate::prelude::*;
+use crate::state::account::use_account;
 use crate::state::announcer::use_announcer;
 use crate::state::deployment::{use_deployment, use_settings};
 use crate::state::dialogs::{Dialog, use_dialogs};
@@ -47,10 +48,19 @@ pub fn Shell() -> impl IntoView {
             |fold| fold.figures(),
         )
     });
+    let account = use_account();
+    let waiting = Memo::new(move |_| match account.with_own_inbox() {
+        Some(person) => store.read(&[Topic::Requests], |fold| {
+            fold.pending()
+                .filter(|request| fold.needs(request, &person))
+                .count()
+        }),
+        None => figures.get().pending,
+    });
     if !deployment.is_embedded {
         let keys = window_event_listener(ev::keydown, move |event| keyboard.handle(&event));
         on_cleanup(move || keys.remove());
-        effect(move || match figures.get().pending {
+        effect(move || match waiting.get() {
             0 => document().set_title(&settings.title),
             pending => document().set_title(&format!("({pending}) {}", settings.title)),
         });
@@ -90,7 +100,7 @@ pub fn Shell() -> impl IntoView {
                         <span class="logo">{icon(Icon::Mark)}</span>
                         <span>{settings.title.clone()}</span>
                     </h1>
-                    <Tabs figures />
+                    <Tabs waiting />
                     <Stats figures />
                     <div class="tools">
                         <Connection />

@@ -25,7 +25,7 @@ fn sign(screen: Screen) -> Icon {
 }
 
 #[component]
-pub fn Tabs(figures: Memo<Figures>) -> impl IntoView {
+pub fn Tabs(waiting: Memo<usize>) -> impl IntoView {
     let store = use_store();
     let navigation = use_navigation();
     let problems = Memo::new(move |_| store.read(Topic::ALL, |fold| fold.problems().len()));
@@ -38,7 +38,7 @@ pub fn Tabs(figures: Memo<Figures>) -> impl IntoView {
                 || (screen == Screen::Panels && navigation.screen.get() == Screen::Panel)
         };
         let count = move || match screen {
-            Screen::Inbox => figures.get().pending,
+            Screen::Inbox => waiting.get(),
             Screen::Agents => troubled.read().len(),
             Screen::Team => joiners.read().len(),
             Screen::Problems => problems.get(),

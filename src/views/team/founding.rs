@@ -1,7 +1,7 @@
 //! The Team view of a page that has admins: what a team is, and founding one.
 
 use countersign_core::EventId;
-use countersign_core::team::{Team, changes};
+use countersign_core::team::Team;
 
 use super::proposed;
 use crate::platform::browser;
@@ -76,7 +76,7 @@ fn form(pin: RwSignal<Option<EventId>>) -> AnyView {
             ],
         ),
         subheading("What you will sign"),
-        live(move || wanted().map(|team| proposed(&changes::between(None, &team)))),
+        live(move || wanted().map(|team| proposed(None, &team))),
         task.status(),
         block("buttons", vec![button("primary", "Found the team", found)]),
     ];

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use countersign_core::team::{Version, changes};
+use countersign_core::team::Version;
 
 use crate::prelude::*;
 use crate::state::account::use_account;
@@ -55,7 +55,9 @@ pub fn history() -> AnyView {
 }
 
 fn entry(before: Option<&Version>, version: &Version) -> AnyView {
-    let changes = changes::between(before.map(|before| &before.team), &version.team);
+    let changes = use_store().read(&[Topic::Names], |fold| {
+        fold.changes_between(before.map(|before| &before.team), &version.team)
+    });
     let mut content = vec![
         person_mark(version.signer),
         block(

@@ -1,7 +1,7 @@
 //! Those who have used a link, and wait for an owner to compare their code.
 
+use countersign_core::team::Team;
 use countersign_core::team::joining::code;
-use countersign_core::team::{Team, changes};
 
 use super::{proposed, today};
 use crate::prelude::*;
@@ -54,7 +54,6 @@ fn card(joiner: &Joiner, team: &Team, task: Task) -> AnyView {
         None => format!("{} wants to join", person.name),
     };
     let teams = StoredValue::new((team.clone(), team.clone().with(person)));
-    let changes = changes::between(Some(team), &teams.read_value().1);
     let confirm = move |event| {
         let (before, after) = teams.get_value();
         if is_first_click(&event) {
@@ -74,7 +73,7 @@ fn card(joiner: &Joiner, team: &Team, task: Task) -> AnyView {
     };
     let words = vec![
         paragraph("title", &title),
-        proposed(&changes),
+        proposed(Some(team), &teams.read_value().1),
         paragraph("muted", "Confirm only if their screen shows this code."),
     ];
     let buttons = vec![

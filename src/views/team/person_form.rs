@@ -2,16 +2,15 @@
 
 use countersign_core::keys;
 use countersign_core::team::joining::Purpose;
-use countersign_core::team::{Device, Person, Role, Team, changes};
+use countersign_core::team::{Device, Person, Role, Team};
 
-use super::{proposed, role_options};
+use super::{as_signed, role_options, signing_part};
 use crate::prelude::*;
 use crate::state::dialogs::{Dialog, Dialogs, use_dialogs};
 use crate::state::invitations::use_invitations;
 use crate::state::store::use_store;
-use crate::state::team_changes::use_team_changes;
 use crate::ui::{
-    Task, block, button, checkbox, choice, live, note, paragraph, safe, subheading, text_box,
+    Task, block, button, checkbox, choice, paragraph, safe, subheading, text_box, when,
 };
 
 /// Someone who is new has no id yet.
@@ -35,7 +34,6 @@ struct Form {
 
 pub fn person_form() -> AnyView {
     let dialogs = use_dialogs();
-    let team_changes = use_team_changes();
     let (Some(person), Some(before)) = (
         dialogs.person.get_value(),
         use_store().peek(|fold| fold.team().cloned()),
@@ -54,14 +52,6 @@ pub fn person_form() -> AnyView {
         is_leaving: RwSignal::default(),
     };
     let task = Task::default();
-    let sign = move || {
-        let (before, after) = (form.before.get_value(), untrack(|| form.after()));
-        task.run(async move {
-            team_changes.change(&before, &after?).await?;
-            dialogs.open.set(None);
-            Ok(())
-        });
-    };
 
     let mut content = vec![
         text_box("Name", "", form.name),
@@ -89,15 +79,15 @@ pub fn person_form() -> AnyView {
             move |on| form.is_leaving.set(on),
         ));
     }
-    content.extend([
-        subheading("What you will sign"),
-        live(move || form.preview()),
-        task.status(),
-    ]);
-    content.push(block(
-        "buttons",
-        vec![button("primary", "Sign the change", sign)],
+    let leaving = "Their past decisions still stand. An approval of theirs that no agent has used yet stops working.";
+    content.push(when(
+        move || form.is_leaving.get(),
+        move || paragraph("muted", leaving),
     ));
+    content.extend([
+        task.status(),
+        signing_part(form.before, Memo::new(move |_| form.after())),
+    ]);
     content.into_any()
 }
 
@@ -133,8 +123,7 @@ impl Form {
                 devices,
             })
         };
-        // Read back, it is exactly what everyone will see once it is signed.
-        Team::read(&after.json()).map_err(|error| error.to_string())
+        as_signed(&after)
     }
 
     fn groups(self) -> Vec<String> {
@@ -144,21 +133,6 @@ impl Form {
             .filter(|name| !name.is_empty())
             .map(str::to_owned)
             .collect()
-    }
-
-    fn preview(self) -> AnyView {
-        let changes = match self.after() {
-            Ok(after) => changes::between(Some(&self.before.read_value()), &after),
-            Err(cause) => return note("warning", safe(&cause)),
-        };
-        let aside = match self.is_leaving.get() {
-            _ if changes.is_empty() => "Nothing has changed yet.",
-            true => {
-                "Their past decisions still stand. An approval of theirs that no agent has used yet stops working."
-            }
-            false => "",
-        };
-        vec![proposed(&changes), paragraph("muted", aside)].into_any()
     }
 
     /// A device stays while its box is ticked.

@@ -27,6 +27,13 @@ export const acme = {
   rules: [],
 };
 
+export const largeRefunds = {
+  name: "Large refunds",
+  when: { category: "refund", field: "amount", above: 1000 },
+  need: 2,
+  from: "finance",
+};
+
 export const without = (team, id) => ({
   ...team,
   people: team.people.filter((each) => each.id !== id),
@@ -175,6 +182,19 @@ export async function joinAgent(t, link, args = [], more = {}) {
   const joined = await run(["join", link, ...args]).exit;
   assert.equal(joined.code, 0, joined.stderr);
   return Object.assign(run, { config: env.XDG_CONFIG_HOME, joined });
+}
+
+/** Runs the command as an agent of the server's team, as a CI job does. */
+export function commandAs(t, server, agent) {
+  const env = {
+    COUNTERSIGN_KEY: agent.nsec,
+    COUNTERSIGN_RELAY: server.url,
+    COUNTERSIGN_TEAM: server.pin,
+    COUNTERSIGN_PAGE: server.page,
+  };
+  const run = (args, options) =>
+    countersign(t, args, { ...options, env: { ...env, ...options?.env } });
+  return Object.assign(run, { env });
 }
 
 export const linkOf = (asking) => until(() => asking.stderr.match(/https?:\S+\?request=\w+/)?.[0]);

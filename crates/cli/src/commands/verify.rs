@@ -153,6 +153,21 @@ fn facts(proof: &Proof) -> Vec<(&'static str, String)> {
             facts.push((action.extra_keys()[0], line.to_owned()));
         }
     }
+    let fields = proof.request.fields();
+    facts.extend(
+        proof
+            .requirements
+            .iter()
+            .map(|words| ("needed", words.clone())),
+    );
+    facts.extend(
+        proof
+            .ruling
+            .edits
+            .in_words(&fields)
+            .into_iter()
+            .map(|words| ("edit", words)),
+    );
     facts.extend([
         ("signed by", proof.name(&decision.signer)),
         ("reason", statement.reason),

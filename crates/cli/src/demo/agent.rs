@@ -251,7 +251,15 @@ impl DemoAgent {
         let reaction = match (pressed, closed) {
             (Some(panel), _) => self.panels[panel].apply_press(&said, &content),
             (None, Some(request)) if decision.approves() => {
-                format!("Going ahead: {}", request.title)
+                let edits = decision
+                    .edits
+                    .as_ref()
+                    .map(|edits| format!(", with {edits}"));
+                format!(
+                    "Going ahead: {}{}",
+                    request.title,
+                    edits.unwrap_or_default()
+                )
             }
             (None, Some(request)) => format!("Standing down ({}): {}", said.action, request.title),
             (None, None) => format!("Noted: {}", said.action),

@@ -3,7 +3,7 @@
 use super::Fault;
 use crate::PublicKey;
 use crate::protocol::decision::Decision;
-use crate::protocol::request::Request;
+use crate::protocol::request::{Request, Requirement};
 use crate::settings::Trust;
 use crate::team::{Chain, Role, Team};
 
@@ -77,6 +77,16 @@ impl<'a> Deciders<'a> {
                 had_left.then_some(Fault::SignedAfterLeaving)
             }
         }
+    }
+
+    /// Whether someone who has a say counts toward this requirement. Without a team, nobody is in a group.
+    pub fn is_in_group(self, key: &PublicKey, requirement: &Requirement) -> bool {
+        let Some(group) = &requirement.group else {
+            return true;
+        };
+        self.team()
+            .and_then(|team| team.person(key))
+            .is_some_and(|person| person.approves_for(Some(group)))
     }
 
     /// Without a team, each key is a person.

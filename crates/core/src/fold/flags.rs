@@ -1,9 +1,9 @@
 //! The warnings that a request is shown with.
 
-use super::{Fold, Panel};
+use super::{Count, Fold, Panel, RequestState, Tally};
 use crate::protocol::definition::Field;
 use crate::protocol::lifecycle::AgentStatus;
-use crate::protocol::request::{Body, Request};
+use crate::protocol::request::{Body, Request, Requirement};
 use crate::settings::Trusted;
 use crate::{PublicKey, Seconds, text};
 
@@ -26,6 +26,13 @@ pub enum Flag {
     AgentDown(AgentStatus, Seconds),
     Unregistered,
     OpenToMembers,
+    BadNeed,
+    /// There are too few people for this requirement.
+    Unmeetable(Requirement),
+    /// The rules ask for more than its agent knows of.
+    AgentIgnoresRules,
+    /// Someone has approved it with edits.
+    Edited,
 }
 
 impl Flag {
@@ -43,6 +50,10 @@ impl Flag {
             Self::AgentDown(AgentStatus::Crashed, _) => "agent crashed",
             Self::AgentDown(..) => "agent stopped",
             Self::Unregistered => "not in the registry",
+            Self::BadNeed => "malformed",
+            Self::Unmeetable(_) => "too few approvers",
+            Self::AgentIgnoresRules => "agent ignores rules",
+            Self::Edited => "edit proposed",
             Self::OpenToMembers => "from any member",
         }
     }
@@ -55,7 +66,13 @@ impl Flag {
 
 impl Fold {
     /// In the order in which they are shown.
-    pub(super) fn flags(&self, request: &Request, body: &Body, declared: &[Field]) -> Vec<Flag> {
+    pub(super) fn flags(
+        &self,
+        request: &Request,
+        body: &Body,
+        declared: &[Field],
+        tally: &Tally,
+    ) -> Vec<Flag> {
         let agent = &request.case.author;
         let name = self.name(agent);
         let mut flags = Vec::new();
@@ -102,7 +119,35 @@ impl Fold {
         if body.open_to_members && self.trust.agents == Trusted::Relay {
             flags.push(Flag::OpenToMembers);
         }
+        if self.state(request) == RequestState::Pending {
+            self.add_flags_of_requirements(request, tally, &mut flags);
+        }
         flags
+    }
+
+    fn add_flags_of_requirements(&self, request: &Request, tally: &Tally, flags: &mut Vec<Flag>) {
+        let terms = request.terms();
+        if terms.bad_need.is_some() {
+            flags.push(Flag::BadNeed);
+        }
+        if !tally.is_plain() {
+            flags.extend(self.unmeetable(request, tally).map(Flag::Unmeetable));
+        }
+        let is_known_to_agent = |count: &Count| {
+            let implies_it = |own: &Requirement| own.implies(&count.requirement);
+            implies_it(&Requirement::ANY_ONE) || terms.requirements.iter().any(implies_it)
+        };
+        if request.team.is_none() && !tally.counts.iter().all(is_known_to_agent) {
+            flags.push(Flag::AgentIgnoresRules);
+        }
+        if self
+            .verdict(request)
+            .tallies
+            .iter()
+            .any(|tally| !tally.edits.is_empty())
+        {
+            flags.push(Flag::Edited);
+        }
     }
 
     fn title_of_panel_with_buttons(&self, d: &str) -> Option<&str> {

@@ -7,6 +7,7 @@
 
 mod agents;
 mod apply;
+mod awaited;
 mod cases;
 mod deciders;
 mod editions;
@@ -25,7 +26,9 @@ mod shards;
 mod signs_of_life;
 mod state;
 mod summary;
+mod tally;
 mod team;
+mod verdict;
 
 use std::collections::BTreeMap;
 
@@ -40,11 +43,12 @@ pub use panels::Panel;
 pub use permission::{Place, Role, Signing};
 pub use problems::Problem;
 pub use request_state::RequestState;
-pub use resolution::{Fault, Judged, Mark, Resolution, Ruling, Verdict};
 pub use review::{GRACE, ROW_CHARS, ROW_FIELDS, ROW_PRIORITY_CHARS, Review};
 pub use signs_of_life::{Listening, Presence};
 pub use summary::DaySummary;
+pub use tally::{Count, Tally};
 pub use team::{Harm, MAX_LEAD};
+pub use verdict::{Fault, Judged, Mark, Resolution, Ruling, Verdict};
 
 use crate::protocol::Address;
 use crate::settings::Trust;

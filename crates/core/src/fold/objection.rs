@@ -1,6 +1,6 @@
 //! The reasons for which a decision or a press may not be signed, and their words.
 
-use super::{Flag, Fold, Resolution, Ruling};
+use super::{Fault, Flag, Fold, Resolution, Ruling};
 use crate::PublicKey;
 use crate::protocol::decision::{Action, MIN_REASON_CHARS};
 
@@ -29,6 +29,12 @@ pub enum Objection {
     PastLimit,
     AgentRevoked,
     NoRightToSupersede,
+    /// This person's approval is in, and others are awaited.
+    AlreadyApproved,
+    /// The approval would not count.
+    WouldNotCount(Fault),
+    /// Several must approve, so the only answers are approve, reject and delegate.
+    NotOffered,
     BeingAnswered,
     Unread(Unread),
     LacksArgument(Action),
@@ -83,6 +89,8 @@ impl Objection {
             Self::PastLimit => Flag::PastLimit.label(),
             Self::AgentRevoked => Flag::Revoked.label(),
             Self::OwnRequest => "your own request",
+            Self::AlreadyApproved => "you have approved it",
+            Self::WouldNotCount(_) => "your approval would not count",
             Self::BeingAnswered => "already being answered",
             Self::Unread(Unread::Draft) => "you have a draft for it",
             Self::Unread(Unread::Flagged(flag)) => flag.label(),
@@ -133,6 +141,11 @@ impl Fold {
             }
             Objection::NoRightToSupersede => {
                 "Only its signer can supersede a decision. Someone with a higher role can add a refusal."
+            }
+            Objection::AlreadyApproved => "You have approved this, and it is waiting for others.",
+            Objection::WouldNotCount(fault) => return fault.to_string(),
+            Objection::NotOffered => {
+                "This request needs particular approvers, so it can only be approved, rejected or delegated."
             }
             Objection::BeingAnswered => "Another answer to this is already on its way.",
             Objection::Unread(_) => {

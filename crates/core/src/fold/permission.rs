@@ -7,7 +7,8 @@ use std::sync::Arc;
 
 use super::deciders::Deciders;
 use super::objection::{Objection, Unread};
-use super::{Fold, GRACE, RequestState, Review};
+use super::resolution::fault_of_approval;
+use super::{Fault, Fold, GRACE, RequestState, Review};
 use crate::protocol::decision::{Action, Proposal, reason_shortfall};
 use crate::protocol::request::{Level, Request};
 use crate::protocol::{Address, words};
@@ -81,6 +82,7 @@ impl Fold {
         self.check_say(request, &signer)?;
         self.check_action(request, proposal)?;
         self.check_supersession(request, proposal, &signer)?;
+        self.check_requirements(request, proposal, &signer, signing.place)?;
         if signing.is_answering {
             return Err(Objection::BeingAnswered);
         }
@@ -203,9 +205,48 @@ impl Fold {
         proposal: &Proposal,
     ) -> Result<(), Objection> {
         match proposal.action {
+            // Neither does one keep an approval from being taken back.
             Some(Action::Reject) => Ok(()),
+            None if proposal.supersedes.is_some() => Ok(()),
             _ if request.past_limit => Err(Objection::PastLimit),
+            _ if request.terms().bad_need.is_some() => {
+                Err(Objection::WouldNotCount(Fault::BadNeed))
+            }
             _ if self.is_revoked(&request.case.author) => Err(Objection::AgentRevoked),
+            _ => Ok(()),
+        }
+    }
+
+    fn check_requirements(
+        &self,
+        request: &Request,
+        proposal: &Proposal,
+        signer: &PublicKey,
+        place: Place,
+    ) -> Result<(), Objection> {
+        match proposal.action {
+            Some(Action::Approve) => {
+                let deciders = self.cases.deciders_of(request);
+                if let Some(fault) =
+                    fault_of_approval(request, proposal.edits.as_ref(), signer, deciders)
+                {
+                    return Err(Objection::WouldNotCount(fault));
+                }
+                match self.own_approval(request, signer) {
+                    Some(own) if proposal.supersedes != Some(own) => {
+                        Err(Objection::AlreadyApproved)
+                    }
+                    _ => Ok(()),
+                }
+            }
+            // From another client, such an answer is a plain refusal.
+            Some(action)
+                if place != Place::Server
+                    && !action.is_basic()
+                    && !self.tally(request).is_plain() =>
+            {
+                Err(Objection::NotOffered)
+            }
             _ => Ok(()),
         }
     }

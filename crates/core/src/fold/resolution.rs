@@ -3,194 +3,23 @@
 //! [`resolve`] is a function of the set of decisions on one request. The page, the gate, the server and `verify` all
 //! reach it through `Fold::verdict`, so they can differ only in which events they hold.
 
-use std::fmt;
 use std::sync::Arc;
 
 use super::deciders::Deciders;
-use crate::protocol::decision::{Action, Decision};
+use super::{Fault, Judged, Mark, Resolution, Ruling, Tally, Verdict};
+use crate::PublicKey;
+use crate::edits::Edits;
+use crate::json::Json;
+use crate::protocol::decision::Decision;
 use crate::protocol::request::Request;
-use crate::{PublicKey, keys};
+use crate::sort::sorted_by;
 
-/// What the decisions on a request add up to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Resolution {
-    /// Nobody has approved or refused it.
-    Open,
-    Approved,
-    /// It was rejected, amended, or closed with any other action but `approve`.
-    Denied,
-    /// It has both an approval and a refusal. This is never an approval.
-    Conflict,
-}
-
-impl Resolution {
-    /// `open`, `approved`, `denied` or `conflict`.
-    pub fn word(self) -> &'static str {
-        match self {
-            Self::Open => "open",
-            Self::Approved => "approved",
-            Self::Denied => "denied",
-            Self::Conflict => "conflict",
-        }
-    }
-}
-
-/// How a request was decided.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Ruling {
-    /// Anything but `Open`.
-    pub resolution: Resolution,
-    /// The decision that stands.
-    pub decision: Arc<Decision>,
-    /// That decision is dated after the request's deadline.
-    pub is_late: bool,
-}
-
-impl Ruling {
-    pub fn is_approval_in_time(&self) -> bool {
-        self.resolution == Resolution::Approved && !self.is_late
-    }
-
-    /// Whether it takes the place of an earlier decision, on which the agent may have acted.
-    pub fn is_correction(&self) -> bool {
-        self.decision.supersedes.is_some()
-    }
-
-    /// Such as `approved`, or `denied, late, corrected`.
-    pub fn summary(&self) -> String {
-        let late = if self.is_late { ", late" } else { "" };
-        let corrected = if self.is_correction() {
-            ", corrected"
-        } else {
-            ""
-        };
-        format!("{}{late}{corrected}", self.resolution.word())
-    }
-
-    /// The action of the decision that stands, such as `amend`.
-    pub fn action(&self) -> &'static str {
-        self.decision.action.map_or("", Action::word)
-    }
-
-    /// The action, or `conflict` where no single action tells the truth.
-    pub fn word(&self) -> &'static str {
-        if self.resolution == Resolution::Conflict {
-            self.resolution.word()
-        } else {
-            self.action()
-        }
-    }
-}
-
-/// The part that one decision plays.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Mark {
-    Stands,
-    Agrees,
-    /// It differs from the one that stands, and the agent may have acted on either.
-    Conflicts,
-    Superseded,
-    /// It closes nothing: a delegation, or a word such as `defer`.
-    Remark,
-    /// Its fault keeps it from counting.
-    Void,
-}
-
-impl Mark {
-    pub fn is_in_force(self) -> bool {
-        matches!(self, Self::Stands | Self::Agrees | Self::Conflicts)
-    }
-
-    pub fn label(self) -> &'static str {
-        match self {
-            Self::Stands => "Stands",
-            Self::Agrees => "Agrees",
-            Self::Conflicts => "Conflict",
-            Self::Superseded => "Superseded",
-            Self::Remark => "Leaves it open",
-            Self::Void => "Does not count",
-        }
-    }
-}
-
-/// What is wrong with a decision, given its request and the other decisions.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fault {
-    OwnRequest,
-    AskedAfterSignerLeft,
-    NotAnApprover,
-    SignedAfterLeaving,
-    /// The version of the team that judges the request is not held. The decision may yet count.
-    TeamUnknown,
-    LacksArgument(Action),
-    SupersedesWithoutReason,
-    SupersedesWithoutRight,
-}
-
-impl fmt::Display for Fault {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::OwnRequest => f.write_str("Nobody decides their own request."),
-            Self::AskedAfterSignerLeft => {
-                f.write_str("Its signer was no admin any more when the request was made.")
-            }
-            Self::NotAnApprover => {
-                f.write_str("Its signer is no approver in the team that judges this request.")
-            }
-            Self::SignedAfterLeaving => {
-                f.write_str("It is dated after its signer stopped being an approver.")
-            }
-            Self::TeamUnknown => {
-                f.write_str("The version of the team that judges this request is missing.")
-            }
-            Self::LacksArgument(action) => {
-                write!(
-                    f,
-                    "To {}, its content needs `{}`.",
-                    action.word(),
-                    action.extra_keys().join("` and `")
-                )
-            }
-            Self::SupersedesWithoutReason => f.write_str("A superseding decision needs a reason."),
-            Self::SupersedesWithoutRight => f.write_str(
-                "A decision can be superseded only by its signer, or an approver's by an owner.",
-            ),
-        }
-    }
-}
-
-/// A decision in a request's history.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Judged {
-    pub decision: Arc<Decision>,
-    pub mark: Mark,
-    pub fault: Option<Fault>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Verdict {
-    /// Nothing while the request is open.
-    pub ruling: Option<Ruling>,
-    /// Earliest first.
-    pub history: Vec<Judged>,
-}
-
-impl Verdict {
-    pub fn resolution(&self) -> Resolution {
-        self.ruling
-            .as_ref()
-            .map_or(Resolution::Open, |ruling| ruling.resolution)
-    }
-
-    /// The person whom the newest delegation names.
-    pub fn delegate(&self) -> Option<PublicKey> {
-        let delegates = |each: &&Judged| {
-            each.mark == Mark::Remark && each.decision.action == Some(Action::Delegate)
-        };
-        let newest = self.history.iter().rfind(delegates)?;
-        keys::from_hex(&newest.decision.statement().argument?)
-    }
+/// The approvals in force that have one set of edits.
+struct Side<'a> {
+    tally: Tally,
+    approvals: Vec<&'a Arc<Decision>>,
+    /// The one with which they met the requirements.
+    completed_by: Option<&'a Arc<Decision>>,
 }
 
 /// `decisions` are all those held on `request`, earliest first.
@@ -220,37 +49,89 @@ pub(super) fn resolve(
         .filter(|each| each.closes() && !is_superseded(each))
         .collect();
 
-    let approval = in_force.iter().copied().find(|each| each.approves());
+    let sides = sides(request, &in_force, deciders);
+    let completed: Vec<&Arc<Decision>> =
+        sides.iter().filter_map(|side| side.completed_by).collect();
     let refusal = in_force.iter().copied().find(|each| each.refuses());
-    let standing = match (approval, refusal) {
-        (None, None) => None,
-        (Some(approval), None) => Some((Resolution::Approved, approval)),
-        (None, Some(refusal)) => Some((Resolution::Denied, refusal)),
-        (Some(_), Some(_)) => {
-            standing_in_conflict(&in_force, decisions).map(|each| (Resolution::Conflict, each))
-        }
+    let standing = match (&completed[..], refusal) {
+        ([], None) => None,
+        ([approval], None) => Some((Resolution::Approved, *approval)),
+        ([], Some(refusal)) => Some((Resolution::Denied, refusal)),
+        _ => standing_in_conflict(&in_force, decisions).map(|each| (Resolution::Conflict, each)),
     };
 
-    let mark = |decision: &Decision, fault: Option<Fault>| match standing {
+    let mark = |decision: &Arc<Decision>, fault: Option<Fault>| match standing {
         _ if !counts(decision, fault) => Mark::Void,
         _ if is_superseded(decision) => Mark::Superseded,
-        Some((_, stands)) if stands.id == decision.id => Mark::Stands,
-        Some((_, stands)) if says_the_same(stands, decision) => Mark::Agrees,
-        _ if decision.closes() => Mark::Conflicts,
-        _ => Mark::Remark,
+        _ if !decision.closes() => Mark::Remark,
+        None => Mark::Counts,
+        Some((_, stands)) => mark_beside(stands, decision, &sides),
     };
     let judged = |(decision, fault): (&Arc<Decision>, Option<Fault>)| Judged {
         mark: mark(decision, fault),
         decision: decision.clone(),
         fault,
     };
+    let ruling = |(resolution, decision): (Resolution, &Arc<Decision>)| Ruling {
+        resolution,
+        decision: decision.clone(),
+        is_late: request.is_past_deadline(decision.created_at),
+        edits: match resolution {
+            Resolution::Approved => sides[0].tally.edits.clone(),
+            _ => Edits::default(),
+        },
+    };
     Verdict {
         history: decisions.iter().zip(faults).map(judged).collect(),
-        ruling: standing.map(|(resolution, decision)| Ruling {
-            resolution,
-            decision: decision.clone(),
-            is_late: request.is_past_deadline(decision.created_at),
-        }),
+        ruling: standing.map(ruling),
+        tallies: sides.into_iter().map(|side| side.tally).collect(),
+    }
+}
+
+/// The closest to meeting its requirements comes first.
+fn sides<'a>(
+    request: &Request,
+    in_force: &[&'a Arc<Decision>],
+    deciders: Deciders,
+) -> Vec<Side<'a>> {
+    let mut sides: Vec<Side> = Vec::new();
+    for approval in in_force.iter().copied().filter(|each| each.approves()) {
+        let edits = request.edits(approval.edits.as_deref()).unwrap_or_default();
+        let at = sides
+            .iter()
+            .position(|side| side.tally.edits == edits)
+            .unwrap_or_else(|| {
+                let tally = Tally::new(request, edits, deciders);
+                sides.push(Side {
+                    tally,
+                    approvals: Vec::new(),
+                    completed_by: None,
+                });
+                sides.len() - 1
+            });
+        let side = &mut sides[at];
+        side.tally.add(approval.signer, deciders);
+        side.approvals.push(approval);
+        if side.tally.is_met() {
+            side.completed_by.get_or_insert(approval);
+        }
+    }
+    if sides.len() < 2 {
+        return sides;
+    }
+    sorted_by(sides, |a, b| a.tally.lacks().cmp(&b.tally.lacks()))
+}
+
+/// The part of an approval or a refusal that is in force, beside the one that stands.
+fn mark_beside(stands: &Arc<Decision>, decision: &Arc<Decision>, sides: &[Side]) -> Mark {
+    let side = sides.iter().find(|side| side.approvals.contains(&decision));
+    match side.map(|side| (side.completed_by, side.approvals.contains(&stands))) {
+        _ if decision.id == stands.id => Mark::Stands,
+        None if says_the_same(stands, decision) => Mark::Agrees,
+        Some((None, _)) => Mark::FallsShort,
+        Some((Some(last), true)) if decision.order() < last.order() => Mark::Counts,
+        Some((Some(_), true)) => Mark::Agrees,
+        _ => Mark::Conflicts,
     }
 }
 
@@ -274,7 +155,25 @@ fn fault(
     {
         return Some(Fault::SupersedesWithoutRight);
     }
-    None
+    let edits = decision.edits.as_deref();
+    decision
+        .approves()
+        .then(|| fault_of_approval(request, edits, &decision.signer, deciders))?
+}
+
+/// Why this person's approval with these edits would not count.
+pub(super) fn fault_of_approval(
+    request: &Request,
+    edits: Option<&Json>,
+    signer: &PublicKey,
+    deciders: Deciders,
+) -> Option<Fault> {
+    match request.edits(edits) {
+        _ if request.terms().bad_need.is_some() => Some(Fault::BadNeed),
+        None => Some(Fault::BadEdits),
+        Some(edits) => (!Tally::new(request, edits, deciders).can_use(signer, deciders))
+            .then_some(Fault::OutsideGroups),
+    }
 }
 
 /// Someone who oversteps to say no has still said no.

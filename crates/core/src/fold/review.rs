@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Flag, Fold, Panel};
+use super::{Flag, Fold, Panel, Tally};
 use crate::json::Json;
 use crate::protocol::Address;
 use crate::protocol::decision::{Action, Proposal};
@@ -28,6 +28,8 @@ pub struct Review {
     pub declared: Vec<Field>,
     pub actions: Vec<Action>,
     pub flags: Vec<Flag>,
+    /// Who must approve, and who has.
+    pub tally: Tally,
     /// The person to whom it is delegated.
     pub delegate: Option<PublicKey>,
 }
@@ -103,6 +105,13 @@ impl Review {
                 lines.push(format!("{label}: {value}"));
             }
         }
+        for count in self.tally.counts.iter().filter(|_| !self.tally.is_plain()) {
+            lines.push(format!(
+                "Approvals: {} of {}",
+                count.fraction().0,
+                count.requirement.in_words()
+            ));
+        }
         lines.push(format!("Case {} in {}", request.case.d, request.category));
         lines.join("\n").trim_start().to_owned()
     }
@@ -148,9 +157,12 @@ impl Fold {
             .iter()
             .flat_map(|definition| definition.choices());
         let panel_offers_demote = choices.any(|choice| choice == Action::Demote);
+        let tally = self.tally(request);
         let offered = |action: &Action| {
             let is_allowed = self.check_action(request, &Proposal::to(*action)).is_ok();
-            is_allowed && (*action != Action::Demote || panel_offers_demote)
+            is_allowed
+                && (action.is_basic() || tally.is_plain())
+                && (*action != Action::Demote || panel_offers_demote)
         };
         let declared: Vec<Field> = definitions
             .iter()
@@ -160,7 +172,8 @@ impl Fold {
             request: request.clone(),
             risk: self.risk(request),
             actions: Action::ALL.iter().copied().filter(offered).collect(),
-            flags: self.flags(request, &body, &declared),
+            flags: self.flags(request, &body, &declared, &tally),
+            tally,
             delegate: self.verdict(request).delegate(),
             declared,
             body,

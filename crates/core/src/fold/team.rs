@@ -7,6 +7,7 @@ use foldhash::HashMap;
 use super::{Fold, GRACE, Problem, RequestState, Resolution, Verdict};
 use crate::protocol::kind;
 use crate::protocol::request::Request;
+use crate::team::changes::{self, Change};
 use crate::team::{self, Chain, Person, Role, Team, TeamError, Version};
 use crate::verified::VerifiedEvent;
 use crate::{Draft, Event, EventId, PublicKey, Seconds};
@@ -99,8 +100,14 @@ impl Fold {
 
     /// It was approved, and is not without the keys that have left since. No gate opens for it any more.
     pub fn rests_on_leavers(&self, request: &Request) -> bool {
-        let is_approved = |verdict: Verdict| verdict.resolution() == Resolution::Approved;
-        is_approved(self.verdict(request)) && !is_approved(self.cases.verdict_of_remaining(request))
+        let approved_edits = |verdict: Verdict| {
+            let ruling = verdict
+                .ruling
+                .filter(|ruling| ruling.resolution == Resolution::Approved)?;
+            Some(ruling.edits)
+        };
+        let approved = approved_edits(self.verdict(request));
+        approved.is_some() && approved != approved_edits(self.cases.verdict_of_remaining(request))
     }
 
     /// The requests that a version signed now must list: those that can still be decided, and that it would judge otherwise.
@@ -147,11 +154,21 @@ impl Fold {
             _ => 0,
         };
         if closes_at.saturating_add(CLOCK_SLACK) <= self.now {
-            let is_kept = self.verdict(request).resolution() == after.verdict(request).resolution();
+            let outcome = |fold: &Self| {
+                fold.verdict(request)
+                    .ruling
+                    .map(|ruling| (ruling.resolution, ruling.edits))
+            };
+            let is_kept = outcome(self) == outcome(after);
             return (!is_kept).then_some(Harm::ChangesClosed);
         }
         let must_be_listed = self.now + CLOCK_SLACK < closes_at && !chain.newest()?.is_full;
         (must_be_listed && !chain.is_judged_as_today(request)).then_some(Harm::LeavesOpen)
+    }
+
+    /// What differs between two teams, with agents by name.
+    pub fn changes_between(&self, before: Option<&Team>, after: &Team) -> Vec<Change> {
+        changes::between(before, after, &|key| self.name(key).text)
     }
 
     /// The team of the admins who are known today, as a start for their founder to edit.

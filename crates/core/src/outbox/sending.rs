@@ -118,7 +118,7 @@ impl Entry {
         let request = fold.request(&decision.target).ok_or(Objection::NotHeld)?;
         let permission = fold.may_decide(request, &decision.proposal(), &signing);
         // If it was decided by this very entry, one relay has it, and the others need it too.
-        if let Err(Objection::AlreadyDecided(_)) = permission {
+        if let Err(Objection::AlreadyDecided(_) | Objection::AlreadyApproved) = permission {
             let verdict = fold.verdict(request);
             if verdict.history.iter().any(|line| self.is_in_force_as(line)) {
                 return Ok(());
@@ -127,10 +127,11 @@ impl Entry {
         permission
     }
 
-    /// Whether a line of history is this entry's decision, and stands or corrects another.
+    /// Whether a line of history is this entry's decision, and stands, counts or corrects another.
     fn is_in_force_as(&self, line: &Judged) -> bool {
         let corrects = self.decision.supersedes.is_some() && line.mark.is_in_force();
-        line.decision.id == self.decision.id && (line.mark == Mark::Stands || corrects)
+        line.decision.id == self.decision.id
+            && (matches!(line.mark, Mark::Stands | Mark::Counts) || corrects)
     }
 }
 

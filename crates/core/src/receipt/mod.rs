@@ -13,7 +13,7 @@ pub use error::ReceiptError;
 
 use crate::fold::{Fold, Judged, Mark, Resolution, Ruling};
 use crate::protocol::kind;
-use crate::protocol::request::Request;
+use crate::protocol::request::{Request, Terms};
 use crate::settings::{Trust, Trusted};
 use crate::team::{Chain, Role};
 use crate::verified::VerifiedEvent;
@@ -45,7 +45,15 @@ pub fn write(fold: &Fold, request: &Request) -> String {
     }
     let team = fold.chain().map_or(&[][..], |chain| chain.line());
     events.extend(team.iter().map(|version| version.raw.clone()));
-    let version = if team.is_empty() { 1 } else { NEWEST_VERSION };
+    let has_terms = |version: &Arc<Request>| {
+        *version.terms() != Terms::default()
+            || fold
+                .decisions_on(version)
+                .iter()
+                .any(|decision| decision.edits.is_some())
+    };
+    let is_plain = team.is_empty() && !fold.versions(&request.case).iter().any(has_terms);
+    let version = if is_plain { 1 } else { NEWEST_VERSION };
     let events = events.join(",\n");
     format!("{{\"format\":\"{FORMAT}\",\"version\":{version},\"events\":[\n{events}\n]}}\n")
 }
@@ -99,6 +107,8 @@ pub struct Proof {
     pub ruling: Ruling,
     /// Every decision on that version of the request, earliest first.
     pub history: Vec<Judged>,
+    /// Each requirement and who met it, in words. Nothing where any one approver was enough.
+    pub requirements: Vec<String>,
     /// The team by which it was judged.
     pub chain: Option<Arc<Chain>>,
     rests_on_leavers: bool,
@@ -187,7 +197,12 @@ pub fn judge(
 
     let request = versions.last().unwrap_or(first).clone();
     let verdict = fold.verdict(&request);
+    let tally = fold.tally(&request);
+    let counts = tally.counts.iter().filter(|_| !tally.is_plain());
     Ok(Proof {
+        requirements: counts
+            .map(|count| fold.count_in_words(&request, count))
+            .collect(),
         rests_on_leavers: fold.rests_on_leavers(&request),
         chain: fold.chain().cloned(),
         request,

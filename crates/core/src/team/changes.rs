@@ -1,6 +1,7 @@
 //! What differs between two versions of the team, in words. An owner reads them before signing, and anyone afterwards.
 
-use super::{Person, Team};
+use super::{Person, Rule, Team};
+use crate::PublicKey;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Verb {
@@ -44,8 +45,12 @@ impl Change {
 #[derive(Default)]
 struct Changes(Vec<Change>);
 
-/// With nothing `before`, the team is new.
-pub fn between(before: Option<&Team>, after: &Team) -> Vec<Change> {
+/// With nothing `before`, the team is new. `name_of` names an agent in a rule.
+pub fn between(
+    before: Option<&Team>,
+    after: &Team,
+    name_of: &dyn Fn(&PublicKey) -> String,
+) -> Vec<Change> {
     let mut changes = Changes::default();
     let nobody = Team::default();
     match before {
@@ -67,7 +72,7 @@ pub fn between(before: Option<&Team>, after: &Team) -> Vec<Change> {
             None => changes.of_newcomer(person),
         }
     }
-    changes.of_rules(before, after);
+    changes.of_rules(before, after, name_of);
     changes.0
 }
 
@@ -121,25 +126,30 @@ impl Changes {
         }
     }
 
-    fn of_rules(&mut self, before: &Team, after: &Team) {
-        let has_namesake =
-            |team: &Team, name: &str| team.rules.iter().any(|rule| rule.name == name);
-        for rule in &before.rules {
-            if !has_namesake(after, &rule.name) {
-                self.note(Verb::Remove, format!("the rule {}", rule.name));
+    fn of_rules(&mut self, before: &Team, after: &Team, name_of: &dyn Fn(&PublicKey) -> String) {
+        let only_in = |team: &Team, other: &Team| -> Vec<Rule> {
+            team.rules
+                .iter()
+                .filter(|rule| !other.rules.contains(rule))
+                .cloned()
+                .collect()
+        };
+        let mut gone = only_in(before, after);
+        for rule in only_in(after, before) {
+            let words = format!("the rule {}: {}", rule.name, rule.in_words(name_of));
+            match gone.iter().position(|earlier| earlier.name == rule.name) {
+                Some(at) => self.note(
+                    Verb::Change,
+                    format!("{words} (was: {})", gone.remove(at).in_words(name_of)),
+                ),
+                None => self.note(Verb::Add, words),
             }
         }
-        for rule in after
-            .rules
-            .iter()
-            .filter(|rule| !before.rules.contains(rule))
-        {
-            let verb = if has_namesake(before, &rule.name) {
-                Verb::Change
-            } else {
-                Verb::Add
-            };
-            self.note(verb, format!("the rule {}", rule.name));
+        for rule in gone {
+            self.note(
+                Verb::Remove,
+                format!("the rule {}: {}", rule.name, rule.in_words(name_of)),
+            );
         }
     }
 }

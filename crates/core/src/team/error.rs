@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use super::MAX_NEED;
 use crate::keys::KeyError;
+use crate::protocol::request::MAX_NEED;
 
 /// Unless a variant says otherwise, its text is a person's name.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -16,7 +16,7 @@ use crate::{PublicKey, keys, text};
 
 pub use chain::Chain;
 pub use error::TeamError;
-pub use rule::{MAX_NEED, Rule};
+pub use rule::Rule;
 pub use version::{Link, MAX_OPEN, Version, root_of, wait_before_sending};
 
 pub const MAX_NAME_CHARS: usize = 200;
@@ -80,6 +80,12 @@ impl Person {
             groups: Vec::new(),
             devices: vec![device],
         }
+    }
+
+    /// Whether their approval counts toward a requirement of this group. With no group, any approver's does.
+    pub fn approves_for(&self, group: Option<&str>) -> bool {
+        let is_in = |group| self.groups.iter().any(|own| text::is_same_word(own, group));
+        self.role >= Role::Approver && !self.devices.is_empty() && group.is_none_or(is_in)
     }
 
     /// A second "Phone" becomes "Phone 2", so that the right one can be removed.
@@ -242,6 +248,31 @@ impl Team {
     pub fn keys_of(&self, role: Role) -> Vec<PublicKey> {
         let people = self.people.iter().filter(|person| person.role >= role);
         people.flat_map(Person::keys).collect()
+    }
+
+    /// How many people could approve for this rule.
+    pub fn approvers_for(&self, rule: &Rule) -> usize {
+        self.people
+            .iter()
+            .filter(|person| person.approves_for(rule.from.as_deref()))
+            .count()
+    }
+
+    /// A sentence for each rule that needs more people than there are.
+    pub fn shortfalls(&self) -> Vec<String> {
+        let short = self
+            .rules
+            .iter()
+            .filter(|rule| self.approvers_for(rule) < rule.need);
+        let words = |rule: &Rule| {
+            let needed = rule.requirement().in_words();
+            format!(
+                "The team cannot meet “{}”: it needs {needed}, and {} can approve.",
+                rule.name,
+                self.approvers_for(rule)
+            )
+        };
+        short.map(words).collect()
     }
 
     /// Losing that one device would leave nobody who can change the team.

@@ -3,10 +3,11 @@
 use std::sync::{Arc, LazyLock};
 
 use countersign_core::fold::Fold;
-use countersign_core::team::{Chain, Device, Person, Role, Team, Version};
-use countersign_core::{Event, Keys, Seconds};
+use countersign_core::json::Json;
+use countersign_core::team::{Chain, Device, Person, Role, Rule, Team, Version};
+use countersign_core::{Draft, Event, Keys, Seconds, agent};
 
-use super::{ADMIN, ADMIN2, OWNER, fold_under, person, trust};
+use super::{ADMIN, ADMIN2, OWNER, decision, fold_under, person, trust};
 
 pub static PHONE: LazyLock<Keys> = LazyLock::new(|| person("phone"));
 pub static VIEWER: LazyLock<Keys> = LazyLock::new(|| person("member"));
@@ -41,6 +42,38 @@ pub fn acme() -> Team {
             &[&ADMIN2],
         ))
         .with(member("auditor", "Auditor", Role::Viewer, &[&VIEWER]))
+}
+
+/// The same, with the lead and the controller in finance. Refunds above 1,000 need both.
+pub fn acme_with_rule() -> Team {
+    let mut team = acme();
+    for person in &mut team.people[1..3] {
+        person.groups.push("finance".into());
+    }
+    team.rules.push(Rule {
+        name: "Large refunds".into(),
+        when: Json::parse(r#"{"category":"refund","field":"amount","above":1000}"#).unwrap(),
+        need: 2,
+        from: Some("finance".into()),
+    });
+    team
+}
+
+/// Its amount, which is given as JSON, can be edited.
+pub fn refund(d: &str, amount: &str, at: Seconds) -> Draft {
+    let fields = format!(r#"{{"amount":{amount},"order":"A-7"}}"#);
+    let draft = agent::request(d, "Refund?", &fields, "", at).unwrap();
+    draft
+        .tag(&["category", "refund"])
+        .tag(&["editable", "amount"])
+}
+
+pub fn approval_with(request: &Event, edits: &str, at: Seconds) -> Draft {
+    let mut draft = decision(request, "approve", at);
+    let mut content = Json::parse(&draft.content).unwrap();
+    content.set("edits", Json::parse(edits).unwrap());
+    draft.content = content.to_string();
+    draft
 }
 
 pub fn version_by(

@@ -126,7 +126,7 @@ impl Tables<'_> {
     }
 
     /// The standing requests that are neither decided nor withdrawn, nor so long expired that nobody can decide them.
-    pub(crate) fn open_requests(&self, now: Seconds) -> Result<Vec<EventId>> {
+    pub fn open_requests(&self, now: Seconds) -> Result<Vec<EventId>> {
         let sql =
             "SELECT request FROM cases WHERE NOT is_settled AND coalesce(deadline + ? > ?, TRUE)";
         self.rows(sql, [GRACE, now], |row| {

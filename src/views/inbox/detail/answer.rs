@@ -1,11 +1,13 @@
 //! The answer that an admin is putting together for one request, and signing it.
 
 use countersign_core::fold::{Objection, Place, Remedy, Review};
+use countersign_core::json::Json;
 use countersign_core::protocol::decision::{Action, Answer, Proposal};
 use countersign_core::{EventId, PublicKey, text};
 use leptos::task::spawn_local;
 
 use super::argument::Argument;
+use super::edits::EditInputs;
 use crate::prelude::*;
 use crate::state::account::use_account;
 use crate::state::announcer::use_announcer;
@@ -24,6 +26,7 @@ pub struct AnswerDraft {
     pub review: Memo<Review>,
     pub reason: RwSignal<String>,
     pub argument: RwSignal<Argument>,
+    pub inputs: EditInputs,
     /// The decision that the admin has chosen to supersede.
     pub supersedes: RwSignal<Option<EventId>>,
     /// Why the last press signed nothing.
@@ -42,6 +45,7 @@ impl AnswerDraft {
             review,
             reason: RwSignal::new(use_drafts().open_reason(id)),
             argument: RwSignal::new(Ok(String::new())),
+            inputs: EditInputs::open(review),
             supersedes: RwSignal::new(None),
             mistake: RwSignal::new(None),
             author: use_account().get_untracked(),
@@ -55,10 +59,44 @@ impl AnswerDraft {
         started.filter(|action| self.review.read().actions.contains(action))
     }
 
+    /// This person's approval, while the request waits for others.
+    pub fn own_approval(self) -> Option<EventId> {
+        use_store().read(&[Topic::Requests], |fold| {
+            fold.own_approval(&self.review.read().request, &self.author?)
+        })
+    }
+
+    /// Approving other values takes the place of one's own approval.
+    fn superseded_by(self, action: Action) -> Option<EventId> {
+        let replaced = || {
+            let own = self.own_approval().filter(|_| action == Action::Approve)?;
+            let request = &self.review.read().request;
+            let signed = use_store().peek(|fold| fold.edits_of(request, &own));
+            (self.inputs.edits.get().ok() != signed).then_some(own)
+        };
+        self.supersedes.get().or_else(replaced)
+    }
+
+    fn edits_for(self, action: Action) -> Result<Option<Json>, String> {
+        if action != Action::Approve {
+            return Ok(None);
+        }
+        let edits = self.inputs.edits.get()?;
+        Ok((!edits.is_empty()).then(|| edits.json()))
+    }
+
+    pub fn take_back(self, approval: EventId) {
+        let decisions = use_decisions();
+        let answer = Answer::taking_back(approval, &self.reason.get());
+        let request = self.review.read().request.clone();
+        spawn_local(async move { _ = decisions.decide(request, answer, Place::Detail).await });
+    }
+
     /// What stands against an action, however well its boxes are filled in.
     pub fn objection_to(self, action: Action) -> Option<Objection> {
         let proposal = Proposal {
-            supersedes: self.supersedes.get(),
+            supersedes: self.superseded_by(action),
+            edits: self.edits_for(action).unwrap_or_default(),
             ..Proposal::to(action)
         };
         let request = &self.review.read().request;
@@ -68,7 +106,7 @@ impl AnswerDraft {
 
     pub fn demands_reason(self) -> bool {
         let request = &self.review.read().request;
-        let supersedes = self.supersedes.get();
+        let supersedes = self.superseded_by(Action::Approve);
         use_store().read(&[Topic::Definitions], |fold| {
             fold.demands_reason(request, supersedes)
         })
@@ -119,6 +157,7 @@ impl AnswerDraft {
     /// A relay has taken the answer.
     pub fn finish(self) {
         self.set_reason("");
+        self.inputs.forget_typed();
         self.supersedes.set(None);
         use_drafts().stop(&self.id);
         if let Some(following) = self.following.write_value().take() {
@@ -134,10 +173,11 @@ impl AnswerDraft {
             self.argument.get()?
         };
         let answer = Answer {
-            action,
+            action: Some(action),
             reason: self.reason.get(),
             argument,
-            supersedes: self.supersedes.get(),
+            supersedes: self.superseded_by(action),
+            edits: self.edits_for(action)?,
         };
         let request = &self.review.read().request;
         match use_decisions().objection(request, &answer.proposal(), Place::Detail) {

@@ -1,6 +1,6 @@
 //! The foot of a request: the form for answering it, or else how it was decided, or why it cannot be.
 
-use countersign_core::fold::{Objection, Remedy, RequestState, Resolution, Review, Ruling};
+use countersign_core::fold::{Fault, Objection, Remedy, RequestState, Resolution, Review, Ruling};
 use countersign_core::outbox::Delivery;
 use countersign_core::protocol::decision::Action;
 
@@ -12,7 +12,7 @@ use crate::state::drafts::use_drafts;
 use crate::state::focus::use_focus;
 use crate::state::progress::{Progress, RequestStatus};
 use crate::state::store::{Topic, use_store};
-use crate::ui::{button, live, note, safe, when};
+use crate::ui::{button, live, note, paragraph, safe, when};
 use crate::views::parts::{name, progress_note, ruling_label, settled};
 
 const EXPIRED: &str = "By this computer's clock, the deadline has passed. The agent may have given up, and a decision is labelled late.";
@@ -25,9 +25,17 @@ pub fn DecisionBar(review: Memo<Review>, status: Memo<RequestStatus>) -> impl In
     let answer = AnswerDraft::open(review);
 
     // Superseding, and an action with inputs, each put a button with another meaning under the pointer.
+    // So does someone else's edit, which the inputs take up.
+    let others_edits = Memo::new(move |_| review.read().tally.edits.clone());
+    let edit_count = Memo::new(move |last: Option<&usize>| {
+        others_edits.track();
+        last.map_or(0, |last| last + 1)
+    });
     let is_ready = settled(move || {
         let has_inputs = drafts.started_with_inputs(&answer.id).is_some();
-        usize::from(answer.supersedes.get().is_some()) + 2 * usize::from(has_inputs)
+        usize::from(answer.supersedes.get().is_some())
+            + 2 * usize::from(has_inputs)
+            + 4 * edit_count.get()
     });
     let is_taken = Memo::new(move |_| status.read().progress == Progress::Signed(Delivery::Taken));
     effect_with_last(move |was_taken: Option<bool>| {
@@ -48,6 +56,24 @@ pub fn DecisionBar(review: Memo<Review>, status: Memo<RequestStatus>) -> impl In
         Objection::AlreadyDecided(ruling) => Some(decided(answer, &ruling)),
         other => Some(note("", safe(&store.explain(&other)))),
     };
+    let why_no_approval = move || {
+        if !has_form() {
+            return None;
+        }
+        if let Some(approval) = answer.own_approval() {
+            let take_back = button("", "Take it back", move || answer.take_back(approval));
+            return Some(note(
+                "",
+                vec![
+                    paragraph("", &store.explain(&Objection::AlreadyApproved)),
+                    take_back,
+                ],
+            ));
+        }
+        let is_outsider = answer.objection_to(Action::Approve)
+            == Some(Objection::WouldNotCount(Fault::OutsideGroups));
+        is_outsider.then(|| note("", "Others must approve this. You can reject it."))
+    };
     let unsent_reason = move || {
         let reason = answer.reason.get();
         let is_stranded = !has_form() && !reason.is_empty();
@@ -56,7 +82,7 @@ pub fn DecisionBar(review: Memo<Review>, status: Memo<RequestStatus>) -> impl In
     };
     view! {
         <footer class="decision-bar">
-            {when(is_expired, || note("warning", EXPIRED))} {live(why_not)}
+            {when(is_expired, || note("warning", EXPIRED))} {live(why_not)} {live(why_no_approval)}
             {when(has_form, move || view! { <AnswerForm answer status is_ready /> })}
             {live(unsent_reason)} {move || progress_note(answer.id, &status.read().progress)}
         </footer>
@@ -84,7 +110,7 @@ fn ruling_in_words(ruling: &Ruling) -> AnyView {
         return view! {
             <span>
                 <strong>"Conflict."</strong>
-                " It has an approval and a refusal, so it is not approved."
+                " It has an approval and a decision against that, so it is not approved."
             </span>
         };
     }
@@ -100,7 +126,9 @@ fn ruling_in_words(ruling: &Ruling) -> AnyView {
     let late = ruling.is_late.then_some(", after the deadline");
     view! {
         <span>
-            <strong>{ruling_label(ruling)}</strong>
+            <strong>
+                {ruling_label(ruling)} {(!ruling.edits.is_empty()).then_some(" with changes")}
+            </strong>
             " by "
             {name(signer)}
             {former}

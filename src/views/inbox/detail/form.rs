@@ -62,6 +62,12 @@ pub fn AnswerForm(
             argument::inputs(action, &answer.review.read(), answer.argument)
         }))
     };
+    let offers_edits = move || {
+        let review = answer.review.read();
+        with_inputs.get().is_none()
+            && !review.request.terms().editable.is_empty()
+            && review.actions.contains(&Action::Approve)
+    };
     let placeholder = move || {
         if answer.demands_reason() {
             "Add a reason"
@@ -87,6 +93,10 @@ pub fn AnswerForm(
                 move |_| inputs().into_any(),
             )}
         </fieldset>
+        {when(
+            offers_edits,
+            move || view! { <fieldset disabled=is_busy>{answer.inputs.view()}</fieldset> },
+        )}
         {move || form.hint()}
         <textarea
             data-reason=""
@@ -173,8 +183,10 @@ impl Form {
 
     fn buttons(self) -> AnyView {
         let drafts = use_drafts();
-        let offers_approval =
-            Memo::new(move |_| self.answer.review.read().actions.contains(&Action::Approve));
+        let offers_approval = Memo::new(move |_| {
+            let objection = self.answer.objection_to(Action::Approve);
+            objection.is_none_or(|objection| objection.remedy() != Remedy::Nothing)
+        });
         live(move || match self.with_inputs.get() {
             Some(action) => vec![
                 button("", "Back", move || drafts.stop(&self.answer.id)),
@@ -213,6 +225,12 @@ impl Form {
                 self.focused.set(None);
             }
         };
+        let label = move || match action {
+            Action::Approve if self.answer.inputs.has_changes() => {
+                "Approve with changes".to_owned()
+            }
+            _ => capitalized(action.word()),
+        };
         on_cleanup(lose_focus);
         view! {
             <button
@@ -226,7 +244,7 @@ impl Form {
                 on:sign=move |_: web_sys::Event| sign(true)
             >
                 {(action == Action::Approve).then(|| icon(Icon::Check))}
-                {capitalized(action.word())}
+                {label}
             </button>
         }
     }

@@ -121,7 +121,8 @@ fn entry(line: &Line, open: EventId) -> AnyView {
         Mark::Stands if !line.is_newest => ("", "Does not cover later versions"),
         Mark::Stands => ("confirmed", mark.label()),
         Mark::Conflicts | Mark::Void => ("danger", mark.label()),
-        Mark::Superseded | Mark::Agrees | Mark::Remark => ("", mark.label()),
+        Mark::Counts => ("good", mark.label()),
+        Mark::Superseded | Mark::Agrees | Mark::FallsShort | Mark::Remark => ("", mark.label()),
     };
     let argument = statement.argument.as_deref().map(|argument| {
         match keys::from_hex(argument).filter(|_| decision.action == Some(Action::Delegate)) {
@@ -129,6 +130,15 @@ fn entry(line: &Line, open: EventId) -> AnyView {
             None => view! { <pre>{long(argument)}</pre> },
         }
     });
+    let edits = decision
+        .edits
+        .as_ref()
+        .map(|edits| view! { <pre>"With " {long(&edits.to_string())}</pre> });
+    let done = match decision.action {
+        Some(action) => action.past_tense(),
+        None if decision.supersedes.is_some() => "Taken back",
+        None => &statement.action,
+    };
     let late = line.version.is_past_deadline(decision.created_at);
     let has_left = use_store().read(&[Topic::Team], |fold| {
         let words = if fold.chain().is_some() {
@@ -142,9 +152,7 @@ fn entry(line: &Line, open: EventId) -> AnyView {
         {person_mark(decision.signer)}
         <p class="heading">
             <span>
-                <strong>
-                    {safe(decision.action.map(Action::past_tense).unwrap_or(&statement.action))}
-                </strong>
+                <strong>{safe(done)}</strong>
                 " by "
                 {name(decision.signer)}
                 {format!(", for version {number}")}
@@ -156,6 +164,7 @@ fn entry(line: &Line, open: EventId) -> AnyView {
         </p>
         <p class="whole">{long(&statement.reason)}</p>
         {argument}
+        {edits}
         {fault.map(|fault| note("danger", fault.to_string()))}
         {relay_replies(decision.id)}
         {signed_text("Signed decision", decision.raw.clone())}

@@ -4,9 +4,11 @@ mod answer;
 mod argument;
 mod case_record;
 mod decision_bar;
+mod edits;
 mod evidence;
 mod form;
 mod history;
+mod requirements;
 mod warnings;
 
 use std::sync::Arc;
@@ -21,13 +23,14 @@ use crate::state::route::Route;
 use crate::state::store::{Topic, use_store};
 use crate::ui::{Icon, capitalized, icon, icon_button, live, long, safe, state, unseen, when};
 use crate::views::parts::{
-    Nothing, age, agent_mark, countdown, empty, link, name, per_account, priority_badge,
+    Nothing, age, agent_mark, approvals, countdown, empty, link, name, per_account, priority_badge,
     state_badges, watch,
 };
 use case_record::CaseRecord;
 use decision_bar::DecisionBar;
 use evidence::Evidence;
 use history::History;
+use requirements::requirements;
 use warnings::Warnings;
 
 #[component]
@@ -111,6 +114,7 @@ fn opened(request: Arc<Request>) -> AnyView {
             data-outcome=move || status.read().outcome()
             data-resolution=move || status.read().resolution()
             data-late=move || status.read().late()
+            data-approvals=move || approvals(&review.read())
         >
             {bar}
             <div class="reading">
@@ -123,6 +127,7 @@ fn opened(request: Arc<Request>) -> AnyView {
                     {deadline.map(|deadline| when(is_running, move || countdown(deadline)))}
                 </p>
                 <Warnings review status />
+                {requirements(review)}
                 <Evidence review status />
                 <History review />
                 <CaseRecord review />

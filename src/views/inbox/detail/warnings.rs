@@ -8,7 +8,7 @@ use crate::state::store::{Topic, use_store};
 use crate::ui::{live, note, safe, when};
 use crate::views::parts::{agent_down, link, name};
 
-const CONFLICT: &str = "This request was both approved and refused, so it is not approved. The agent may have acted on \
+const CONFLICT: &str = "This request was both approved and refused, or approved with different values, so it is not approved. The agent may have acted on \
     either. It is settled once one side supersedes their own decision.";
 
 const RESTS_ON_LEAVERS: &str = "It was approved with a key that has left the team since. The decision stands, but an \
@@ -52,6 +52,21 @@ fn explained(flag: &Flag) -> AnyView {
             "The agent has published this case before. No earlier decision covers this version."
         }
         Flag::AgentDown(status, at) => return agent_down(*status, *at),
+        Flag::BadNeed => {
+            "It does not say properly how many must approve, so it can only be rejected."
+        }
+        Flag::Unmeetable(requirement) => {
+            return safe(&format!(
+                "It needs {}, and there are too few who may approve. It can only be rejected until that changes.",
+                requirement.in_words()
+            ));
+        }
+        Flag::AgentIgnoresRules => {
+            "This agent knows nothing of the team's rules, and may act on the first approval."
+        }
+        Flag::Edited => {
+            "Someone has approved it with changes. Yours adds to theirs only with the same values."
+        }
         Flag::Unregistered => "This agent is not in the server's registry any more.",
         Flag::OpenToMembers => {
             "The server lets any member publish such a request, so its author may not be a registered agent."

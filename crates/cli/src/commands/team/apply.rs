@@ -7,7 +7,7 @@ use clap::Args;
 use countersign_core::json::Json;
 use countersign_core::settings::{Trust, Trusted};
 use countersign_core::team::{Role, Team, changes};
-use countersign_core::{PublicKey, text};
+use countersign_core::{PublicKey, keys, text};
 
 use super::record::Record;
 use super::{Source, file};
@@ -126,11 +126,14 @@ fn check_owner(team: &Team, record: &Record) -> Result<()> {
 }
 
 fn describe(before: Option<&Team>, after: &Team) {
-    let changes = changes::between(before, after);
+    let changes = changes::between(before, after, &keys::npub);
     for change in &changes {
         output::say(text::spelled_out(&change.proposed()));
     }
     if changes.is_empty() {
         output::say("Nothing changes.");
+    }
+    for shortfall in after.shortfalls() {
+        output::say(format!("warning: {}", text::spelled_out(&shortfall)));
     }
 }

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use countersign_core::json::Json;
 use countersign_core::keys;
 use countersign_core::protocol::flaw::closest;
-use countersign_core::team::Team;
+use countersign_core::team::{Rule, Team};
 
 use crate::input;
 
@@ -25,6 +25,9 @@ pub fn read_json(path: &Path) -> Result<Json> {
     );
     for rule in json.get("rules").map_or(&[][..], Json::items) {
         check_keys(rule, &RULE_KEYS, "a rule")?;
+        if let Some(when) = rule.get("when") {
+            check_conditions(when)?;
+        }
     }
     for person in json.get("people").map_or(&[][..], Json::items) {
         check_keys(person, &PERSON_KEYS, "a person")?;
@@ -56,6 +59,12 @@ fn check_keys(object: &Json, known: &[&str], what: &str) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// A condition that cannot be compared holds for every request, which its author can hardly mean.
+fn check_conditions(when: &Json) -> Result<()> {
+    check_keys(when, &Rule::CONDITIONS, "a rule's `when`")?;
+    Rule::mistake_in(when).map_or(Ok(()), |mistake| bail!("check a rule's `when`. {mistake}"))
 }
 
 fn tidied(person: &Json, today: Option<&Team>) -> Json {

@@ -62,6 +62,14 @@ fn in_words(version: &Version, number: usize) -> String {
             lines.push(format!("  {} {}", keys::npub(&device.key), device.label));
         }
     }
+    for rule in &team.rules {
+        lines.push(String::new());
+        lines.push(format!(
+            "Rule {}: {}",
+            rule.name,
+            rule.in_words(&keys::npub)
+        ));
+    }
     lines
         .iter()
         .map(|line| text::spelled_out(line.trim_end()) + "\n")

@@ -10,9 +10,9 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::deciders::Deciders;
-use super::resolution::{Verdict, resolve};
+use super::resolution::resolve;
 use super::shards::Shards;
-use super::{GRACE, RequestState};
+use super::{GRACE, RequestState, Verdict};
 use crate::protocol::Address;
 use crate::protocol::decision::Decision;
 use crate::protocol::request::Request;

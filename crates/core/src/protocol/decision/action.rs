@@ -31,6 +31,11 @@ impl Action {
         self != Self::Delegate
     }
 
+    /// These are all that is offered where more is needed than any one approver.
+    pub fn is_basic(self) -> bool {
+        matches!(self, Self::Approve | Self::Reject | Self::Delegate)
+    }
+
     pub fn past_tense(self) -> &'static str {
         match self {
             Self::Approve => "Approved",

@@ -16,6 +16,8 @@ pub struct Proposal {
     pub reason: String,
     pub argument: String,
     pub supersedes: Option<EventId>,
+    /// For an approval: the values to put in place of the request's own.
+    pub edits: Option<Json>,
 }
 
 impl Proposal {
@@ -35,35 +37,51 @@ impl Proposal {
 /// What an admin has chosen to say to a request.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Answer {
-    pub action: Action,
+    /// Nothing for `defer`, which takes an earlier decision back.
+    pub action: Option<Action>,
     pub reason: String,
     /// The value of the action's extra keys.
     pub argument: String,
     pub supersedes: Option<EventId>,
+    /// For an approval: the values to put in place of the request's own.
+    pub edits: Option<Json>,
 }
 
 impl Answer {
     pub fn new(action: Action, reason: &str) -> Self {
         Self {
-            action,
+            action: Some(action),
             reason: reason.to_owned(),
             argument: String::new(),
             supersedes: None,
+            edits: None,
+        }
+    }
+
+    pub fn taking_back(approval: EventId, typed_reason: &str) -> Self {
+        Self {
+            action: None,
+            supersedes: Some(approval),
+            ..Self::new(
+                Action::Approve,
+                format!("I take my approval back. {typed_reason}").trim(),
+            )
         }
     }
 
     pub fn proposal(&self) -> Proposal {
         Proposal {
-            action: Some(self.action),
+            action: self.action,
             reason: self.reason.clone(),
             argument: self.argument.clone(),
             supersedes: self.supersedes,
+            edits: self.edits.clone(),
         }
     }
 
     /// Each tag and key here is needed by some deployed reader; `docs/protocol.md` says which.
     pub fn draft(&self, request: &Request, created_at: Seconds) -> Draft {
-        let word = self.action.word();
+        let word = self.action.map_or("defer", Action::word);
         let reason = reason_or_default(&self.reason, word);
         let mut content = Json::object([
             ("action", word.into()),
@@ -72,8 +90,11 @@ impl Answer {
             ("reason", reason),
             ("case_id", request.case_id().into()),
         ]);
-        for key in self.action.extra_keys() {
+        for key in self.action.map_or(&[][..], Action::extra_keys) {
             content.set(key, text::signable(&self.argument).into());
+        }
+        if let Some(edits) = &self.edits {
+            content.set("edits", edits.clone());
         }
         let id = request.id.to_hex();
         let draft = Draft::new(kind::DECISION, created_at, content)

@@ -29,6 +29,8 @@ pub struct Decision {
     pub action: Option<Action>,
     pub lacks_argument: bool,
     pub has_reason: bool,
+    /// An approval's `edits`, as written. Only its request says whether they are allowed.
+    pub edits: Option<Box<Json>>,
     /// The reason, if one was typed, and the argument, in lower case.
     pub searchable: Box<str>,
     pub raw: Arc<str>,
@@ -102,6 +104,10 @@ impl Decision {
             action,
             lacks_argument: action.is_some_and(|action| action.lacks_argument(content)),
             has_reason: !reason_in(content).trim().is_empty(),
+            edits: said("edits")
+                .filter(|_| action == Some(Action::Approve))
+                .cloned()
+                .map(Box::new),
             searchable: searchable(action, content),
             raw: event.raw.clone(),
         })
@@ -136,6 +142,7 @@ impl Decision {
             },
             argument: statement.argument.unwrap_or_default(),
             supersedes: self.supersedes,
+            edits: self.edits.as_deref().cloned(),
         }
     }
 

@@ -180,6 +180,10 @@ fn extra_tags(event: &Event, has_probe_tag: bool) -> Vec<Vec<String>> {
         let Some(name) = tag.first() else {
             continue;
         };
+        // Every one of these is read, and shown with who must approve.
+        if (name == "need" && tag.len() <= 3) || name == "editable" {
+            continue;
+        }
         match places.iter().position(|place| place == name) {
             // Only the first tag of a name is read, so a second one is extra.
             Some(at) => {

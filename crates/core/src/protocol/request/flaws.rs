@@ -1,6 +1,6 @@
 //! What is wrong with a request that can still be shown and decided.
 
-use super::{DEADLINE_TAGS, Level, risk_written, stated_deadline};
+use super::{DEADLINE_TAGS, Level, MAX_NEED, Terms, risk_written, stated_deadline};
 use crate::Event;
 use crate::json::Json;
 use crate::protocol::flaw::{Flaw, Reader};
@@ -36,6 +36,12 @@ pub fn flaws(event: &Event, content: &Json) -> Vec<Flaw> {
                 "a unix time in seconds, from ten years before the request to a century after";
             reader.wrong(name, &written.into(), allowed);
         }
+    }
+    if let Some(written) = Terms::read(event).and_then(|terms| terms.bad_need) {
+        let allowed = format!(
+            "a whole number from 1 to {MAX_NEED}. As it is, the request can only be rejected"
+        );
+        reader.wrong("need", &written.into(), &allowed);
     }
     reader.note_slips(&KEYS);
     flaws

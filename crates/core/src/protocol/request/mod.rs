@@ -8,6 +8,7 @@ mod flaws;
 mod level;
 mod probe;
 mod searchable;
+mod terms;
 
 use std::cmp::Reverse;
 use std::sync::Arc;
@@ -15,8 +16,10 @@ use std::sync::Arc;
 pub use body::Body;
 pub(crate) use flaws::flaws;
 pub use level::{Level, has_high_stakes, raised};
+pub use terms::{MAX_NEED, Requirement, Terms, read_need};
 
 use super::{Address, Unusable, kind};
+use crate::edits::Edits;
 use crate::json::Json;
 use crate::{Event, EventId, Seconds, keys};
 use searchable::searchable;
@@ -43,6 +46,7 @@ pub struct Request {
     pub case_id: Option<String>,
     /// The version of the team that its agent knew.
     pub team: Option<Box<EventId>>,
+    terms: Option<Box<Terms>>,
     pub past_limit: bool,
     /// The title, `d`, category and content's text, in lower case.
     pub searchable: Box<str>,
@@ -74,6 +78,7 @@ impl Request {
                 .is_some_and(|d| event.tag("e") == Some(d)),
             case_id: case_id.map(str::to_owned),
             team: event.tag("team").map(named_version).map(Box::new),
+            terms: Terms::read(event),
             past_limit: matches!(content, Err(Unusable::PastLimit(_))),
             searchable: searchable(event, d, content),
             raw: event.raw.clone(),
@@ -94,6 +99,7 @@ impl Request {
             is_second_dialect: false,
             case_id: None,
             team: team.map(Box::new),
+            terms: None,
             past_limit: false,
             searchable: Box::default(),
             raw: Arc::default(),
@@ -122,6 +128,27 @@ impl Request {
     /// The deadline's own second is still in time.
     pub fn is_past_deadline(&self, at: Seconds) -> bool {
         self.deadline.is_some_and(|deadline| at > deadline)
+    }
+
+    pub fn terms(&self) -> &Terms {
+        self.terms.as_deref().unwrap_or(Terms::NONE)
+    }
+
+    /// What rules and edits go by. Where content has `fields` twice, readers may differ, so there are none.
+    pub fn fields(&self) -> Json {
+        let body = self.body();
+        let is_repeated = body.extra.iter().any(|(key, _)| key == "fields");
+        body.fields
+            .filter(|_| !is_repeated)
+            .unwrap_or(Json::object([]))
+    }
+
+    /// An approval's edits. Nothing if they are not allowed here.
+    pub fn edits(&self, written: Option<&Json>) -> Option<Edits> {
+        match written {
+            Some(written) => Edits::read(written, &self.fields(), &self.terms().editable),
+            None => Some(Edits::default()),
+        }
     }
 
     pub fn case_id(&self) -> &str {

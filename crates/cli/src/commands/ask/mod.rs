@@ -1,27 +1,29 @@
 //! `countersign ask`. It believes nothing but a pinned admin's or approver's signature on this very request.
 
-use std::path::PathBuf;
+mod question;
+mod report;
+
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::Args;
-use countersign_core::agent::{self, Gate, GateState, Outcome, Resolution};
+use countersign_core::agent::{self, Gate, GateState};
 use countersign_core::json::Json;
-use countersign_core::protocol::request::Level;
-use countersign_core::{Draft, Event, Millis, text};
+use countersign_core::{Event, Millis, text};
 
 use crate::client::{
     self, Client, ClientError, Heard, Login, PATIENCE, Publication, RATE_LIMIT_PATIENCE,
 };
 use crate::options::{DeciderOptions, Deciders, LoginOptions, NO_DECIDERS};
 use crate::signals::{self, Signals};
-use crate::{clock, input, output};
+use crate::{clock, output};
+use question::QuestionOptions;
+use report::describe;
 
 const NOT_APPROVED: u8 = 1;
 const TIMED_OUT: u8 = 3;
-const MAX_TIMEOUT: Duration = Duration::from_secs(366 * 24 * 3600);
 const SHORT_WAIT: Duration = Duration::from_secs(3);
 /// A timer stands still while the computer sleeps, so the clock is read this often.
 const CLOCK_CHECK: Duration = Duration::from_secs(1);
@@ -37,112 +39,35 @@ pub struct Options {
     login: LoginOptions,
     #[command(flatten)]
     deciders: DeciderOptions,
-    /// What is to be decided
-    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
-    title: String,
-    /// A field to show, as text
-    #[arg(long = "field", value_name = "KEY=VALUE")]
-    fields: Vec<String>,
-    /// A JSON file of fields, or - for standard input
-    #[arg(long = "fields", value_name = "FILE")]
-    fields_file: Option<PathBuf>,
-    /// Why the agent asks
-    #[arg(
-        long,
-        value_name = "TEXT",
-        default_value = "",
-        hide_default_value = true,
-        allow_hyphen_values = true
-    )]
-    reasoning: String,
-    /// critical, high, medium or low
-    #[arg(long, value_name = "P", default_value = "medium", value_parser = level)]
-    priority: Level,
-    /// How long to wait, such as 90s, 10m or 2h
-    #[arg(long, value_name = "TIME", default_value = "10m", value_parser = duration)]
-    timeout: Duration,
+    #[command(flatten)]
+    question: QuestionOptions,
+    /// Print one JSON object in place of the receipt, with the fields as approved
+    #[arg(long)]
+    json: bool,
     /// The page's address, for the request's link
     #[arg(long, value_name = "URL", env = "COUNTERSIGN_PAGE")]
     page: Option<String>,
 }
 
-fn level(written: &str) -> Result<Level, String> {
-    Level::read(written).ok_or_else(|| format!("use one of {}", Level::WORDS.join(", ")))
-}
-
-fn duration(written: &str) -> Result<Duration, String> {
-    // In upper case, "10M" would be ten months.
-    let written = written.trim().to_lowercase();
-    let duration = match written.parse() {
-        Ok(seconds) => Some(Duration::from_secs(seconds)),
-        Err(_) => humantime::parse_duration(&written).ok(),
-    };
-    let allowed = Duration::from_secs(1)..=MAX_TIMEOUT;
-    match duration {
-        Some(duration) if allowed.contains(&duration) => Ok(duration),
-        _ => Err("give a time from 1s to 1year".into()),
-    }
-}
-
-impl Options {
-    /// Those of `--fields`, and then each `--field`.
-    fn all_fields(&self) -> Result<Json> {
-        let mut fields = match &self.fields_file {
-            Some(path) => Json::parse_file(&input::read(path, input::MAX_JSON_BYTES)?)
-                .context("--fields is not valid JSON")?,
-            None => Json::object([]),
-        };
-        for field in &self.fields {
-            let (key, value) = field
-                .split_once('=')
-                .filter(|(key, _)| !key.is_empty())
-                .context("--field must be KEY=VALUE")?;
-            ensure!(
-                fields.is_object(),
-                "--field can only add to --fields that are a JSON object"
-            );
-            ensure!(
-                fields.get(key).is_none(),
-                "the field {key:?} is given twice"
-            );
-            fields.set(key, value.into());
-        }
-        Ok(fields)
-    }
-
-    fn draft(&self, fields: &Json) -> Result<Draft> {
-        ensure!(!self.title.trim().is_empty(), "--title is empty");
-        // A case of its own, so that no earlier approval can be replayed for it.
-        let case = format!("ask-{:016x}", fastrand::u64(..));
-        let now = clock::now();
-        let draft = agent::request(
-            &case,
-            &self.title,
-            &fields.to_string(),
-            &self.reasoning,
-            now,
-        )?;
-        Ok(draft
-            .tag(&["priority", self.priority.word()])
-            .tag(&["deadline", &(now + self.timeout.as_secs()).to_string()]))
-    }
-}
-
 pub async fn run(options: Options) -> Result<ExitCode> {
+    ensure!(
+        options.json || options.question.editable.is_empty(),
+        "--editable needs --json, so that the script gets the values that were approved"
+    );
     let login = options.login.login()?;
     let saved = options.login.saved()?;
     let mut deciders = options
         .deciders
         .or_saved(saved.as_ref())?
         .context(NO_DECIDERS)?;
-    let fields = options.all_fields()?;
+    let fields = options.question.all_fields()?;
     let page = options
         .page
         .as_ref()
         .or(saved.as_ref().map(|saved| &saved.settings.page));
     let page = page.map_or("", |page| page.trim());
     // A mistake in the request is told before any relay is tried.
-    super::sign_if_sound(&options.draft(&fields)?, &login.keys)?;
+    super::sign_if_sound(&options.question.draft(&fields)?, &login.keys)?;
     let mut signals = Signals::catch(&signals::FATAL)?;
 
     let mut may_try_again = true;
@@ -151,17 +76,17 @@ pub async fn run(options: Options) -> Result<ExitCode> {
             prepared = prepare(&options, &fields, &login, &mut deciders) => prepared?,
             _ = signals.next() => bail!("interrupted"),
         };
-        let mut asking = Asking::start(&login, gate, options.timeout);
+        let mut asking = Asking::start(&login, gate, options.question.timeout);
         let waited = tokio::select! {
             biased;
-            waited = asking.ask(&request, options.timeout, page) => waited,
+            waited = asking.ask(&request, options.question.timeout, page) => waited,
             _ = signals.next() => Err(anyhow!("interrupted")),
         };
         if let Some(chain) = asking.gate.chain() {
             super::move_pin(saved.as_ref(), chain);
         }
         match waited {
-            Ok(()) => return asking.conclude().await,
+            Ok(()) => return asking.conclude(options.json.then_some(page)).await,
             // The team may have changed between loading it and asking.
             Err(error) if may_try_again && asking.gate.chain().is_some() && is_refusal(&error) => {
                 may_try_again = false
@@ -202,18 +127,23 @@ async fn prepare(
                 admins.iter().any(|admin| *admin != login.keys.public_key()),
                 "the only admin is this agent, and nobody decides their own request"
             );
-            let request = options.draft(fields)?.sign(&login.keys);
-            let gate = Gate::new(&request, admins);
+            let request = options.question.draft(fields)?.sign(&login.keys);
+            let gate = Gate::new(&request, admins).taking_edits();
+            // A team can be changed while the request waits. A list of admins cannot.
+            if let Some(words) = report::shortfall(&gate) {
+                bail!("{words}");
+            }
             Ok((request, gate))
         }
         Deciders::Team(chain) => {
-            client::team::update(chain, login, PATIENCE.min(options.timeout)).await?;
+            client::team::update(chain, login, PATIENCE.min(options.question.timeout)).await?;
             let newest = chain.newest().map_or(chain.pin(), |version| version.id);
             let request = options
+                .question
                 .draft(fields)?
                 .tag(&["team", &newest.to_hex()])
                 .sign(&login.keys);
-            let gate = Gate::for_team(&request, Arc::new(chain.clone()));
+            let gate = Gate::for_team(&request, Arc::new(chain.clone())).taking_edits();
             Ok((request, gate))
         }
     }
@@ -254,7 +184,13 @@ impl Asking {
             humantime::format_duration(timeout),
             request.id
         ));
+        let mut told = Vec::new();
         while self.gate.state() == GateState::Waiting && !self.time_left().is_zero() {
+            let progress = report::progress(&self.gate);
+            for line in progress.iter().filter(|line| !told.contains(*line)) {
+                output::say(text::spelled_out(line));
+            }
+            told = progress;
             let wait = self.time_left().min(CLOCK_CHECK);
             if let Ok(event) = tokio::time::timeout(wait, self.heard.next()).await {
                 self.gate
@@ -306,8 +242,8 @@ impl Asking {
         }
     }
 
-    /// Prints the outcome, and gives its exit status.
-    async fn conclude(&mut self) -> Result<ExitCode> {
+    /// Prints the outcome, and gives its exit status. With the page's address, it prints JSON.
+    async fn conclude(&mut self, as_json: Option<&str>) -> Result<ExitCode> {
         self.hear_the_rest();
         self.gate.advance(clock::now());
         match (self.gate.state(), self.gate.outcome()) {
@@ -320,7 +256,10 @@ impl Asking {
                 state @ (GateState::Released | GateState::Refused | GateState::ApproverLeft),
                 Some(outcome),
             ) => {
-                output::print(&outcome.receipt).context("cannot write the receipt")?;
+                let printed = as_json.map_or(outcome.receipt.clone(), |page| {
+                    report::json(&self.gate, page)
+                });
+                output::print(&printed).context("cannot write the receipt")?;
                 describe(&self.gate, &outcome);
                 if state == GateState::ApproverLeft {
                     output::say(
@@ -349,6 +288,9 @@ impl Asking {
                 Err(trouble) => output::say(format!("No decision came in time, and {trouble}.")),
             },
         }
+        if let Some(page) = as_json {
+            output::print(&report::json(&self.gate, page)).context("cannot write the result")?;
+        }
         Ok(ExitCode::from(TIMED_OUT))
     }
 }
@@ -366,22 +308,4 @@ async fn check_clock(client: &Client, timeout: Duration) -> Result<()> {
     bail!(
         "this computer's clock is {size} {side} the relay's, so the deadline would be wrong. Set the clock"
     )
-}
-
-fn describe(gate: &Gate, outcome: &Outcome) {
-    output::say(format!(
-        "{} by {}: {}",
-        outcome.action,
-        text::spelled_out(&gate.name(&outcome.admin)),
-        text::spelled_out(&outcome.reason)
-    ));
-    let argument = outcome.argument.as_deref().unwrap_or_default();
-    for line in argument.lines() {
-        output::say(format!("  {}", text::spelled_out(line)));
-    }
-    if outcome.resolution == Resolution::Conflict {
-        output::say(
-            "Another decision conflicts with this one, and a conflict is never an approval.",
-        );
-    }
 }

@@ -1,0 +1,85 @@
+//! What a request's own tags say about deciding it: how many must approve, and which fields they may change.
+
+use crate::{Event, text};
+
+pub const MAX_NEED: usize = 20;
+
+/// So many different people must approve.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Requirement {
+    pub need: usize,
+    /// Nothing for any approver.
+    pub group: Option<String>,
+    /// The name of the rule that asks for it. Nothing where the request itself does.
+    pub rule: Option<String>,
+}
+
+impl Requirement {
+    pub const ANY_ONE: Self = Self {
+        need: 1,
+        group: None,
+        rule: None,
+    };
+
+    /// Such as "2 from finance", or "1 person".
+    pub fn in_words(&self) -> String {
+        match (&self.group, self.need) {
+            (Some(group), need) => format!("{need} from {}", text::shorten(group, 200)),
+            (None, 1) => "1 person".into(),
+            (None, need) => format!("{need} people"),
+        }
+    }
+
+    /// Whether meeting this one is sure to meet the other.
+    pub fn implies(&self, other: &Self) -> bool {
+        let is_within = |group: &String| {
+            self.group
+                .as_ref()
+                .is_some_and(|own| text::is_same_word(own, group))
+        };
+        self.need >= other.need && other.group.as_ref().is_none_or(is_within)
+    }
+}
+
+/// Nothing for what is no whole number from 1 to [`MAX_NEED`].
+pub fn read_need(written: &str) -> Option<usize> {
+    let need = written.parse().ok().filter(|_| !written.starts_with('+'))?;
+    (1..=MAX_NEED).contains(&need).then_some(need)
+}
+
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Terms {
+    pub requirements: Vec<Requirement>,
+    /// A `need` that cannot be read, as it was written. Such a request can only be rejected.
+    pub bad_need: Option<String>,
+    pub editable: Vec<String>,
+}
+
+impl Terms {
+    pub(super) const NONE: &'static Self = &Self {
+        requirements: Vec::new(),
+        bad_need: None,
+        editable: Vec::new(),
+    };
+
+    /// Nothing for the usual request, which has none.
+    pub(super) fn read(event: &Event) -> Option<Box<Self>> {
+        let mut terms = Self::default();
+        for tag in event.tags_named("need") {
+            let written = tag.get(1).map_or("", String::as_str);
+            let group = tag.get(2).filter(|group| !group.trim().is_empty()).cloned();
+            match read_need(written) {
+                Some(need) => terms.requirements.push(Requirement {
+                    need,
+                    group,
+                    rule: None,
+                }),
+                None => terms.bad_need = Some(written.to_owned()),
+            }
+        }
+        for tag in event.tags_named("editable") {
+            terms.editable.extend_from_slice(&tag[1..]);
+        }
+        (terms != *Self::NONE).then(|| Box::new(terms))
+    }
+}

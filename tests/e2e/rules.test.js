@@ -1,0 +1,147 @@
+// Rules that say who must approve, and approval with edits.
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { admin, admin2, decision, deployer, now, owner, request } from "./support/people.js";
+import { accessibilityFaults, content, press, row, sees, stage, until } from "./support/stage.js";
+import {
+  acme,
+  commandAs,
+  enter,
+  largeRefunds,
+  linkOf,
+  phone,
+  serveTeam,
+  version,
+} from "./support/team.js";
+
+const withRule = { ...acme, rules: [largeRefunds] };
+const pinnedTo = (first) => ({ team: first.id, admins: undefined });
+const refund = (d, amount, first) =>
+  request(d, {
+    fields: { amount },
+    tags: [
+      ["category", "refund"],
+      ["team", first.id],
+    ],
+  });
+const queryOf = async (asking) => new URL(await linkOf(asking)).search;
+
+test("two people in two browsers approve an edited refund, and the script gets 240", async (t) => {
+  const server = await serveTeam(t, { team: withRule, agents: [deployer] });
+  const agent = commandAs(t, server, deployer);
+  const asking = agent([
+    "ask",
+    "--title",
+    "Refund A-7?",
+    "--category",
+    "refund",
+    "--field",
+    "order=A-7",
+    "--field-json",
+    "amount=1200",
+    "--editable",
+    "amount",
+    "--json",
+  ]);
+  const query = await queryOf(asking);
+  const lead = await enter(t, server, admin, query);
+  const controller = await enter(t, server, admin2, query);
+  await sees(lead.page, "0 of 2 from finance, by the rule “Large refunds”");
+
+  await lead.page.fill("[data-edit=amount]", "240");
+  assert.equal(await lead.page.innerText(".edits .changes"), "1200 → 240");
+  assert.deepEqual(await accessibilityFaults(lead.page), []);
+  await press(lead.page, /Approve with changes/);
+  await until(() => /Approved by Finance lead. Awaiting Controller/.test(asking.stderr));
+  assert.equal(asking.code, undefined);
+
+  await sees(controller.page, "Someone has approved it with changes");
+  assert.equal(await controller.page.inputValue("[data-edit=amount]"), "240");
+  await press(controller.page, /Approve with changes/);
+  const { code, stdout } = await asking.exit;
+  const { resolution, fields, by, url, receipt } = JSON.parse(stdout);
+  assert.deepEqual(
+    [code, resolution, fields, by, url],
+    [
+      0,
+      "approved",
+      { order: "A-7", amount: 240 },
+      ["Finance lead", "Controller"],
+      server.page + query,
+    ],
+  );
+
+  const verified = await agent(["verify", "-", "--expect", "approved"], {
+    input: JSON.stringify(receipt),
+  }).exit;
+  assert.equal(verified.code, 0, verified.stderr);
+  assert.match(verified.stdout, /needed +2 of 2 from finance.*Finance lead, Controller/);
+  assert.match(verified.stdout, /edit +amount: 1200 -> 240/);
+});
+
+test("an owner writes a rule, and sees what it would have matched and whether it can be met", async (t) => {
+  const first = version(acme, [], { at: now() - 1000 });
+  const [large, small] = [refund("large", 1200, first), refund("small", 20, first)];
+  const { page, signer } = await stage(t, {
+    events: [first, large, small],
+    config: pinnedTo(first),
+    query: "?view=team",
+    as: owner,
+  });
+  await press(page, "Add a rule");
+  await page.getByLabel("The rule's name").fill("Large refunds");
+  await page.getByLabel("in the category").fill(" refund ");
+  await page.getByLabel("whose field").fill("amount");
+  await sees(page, "Give both a field and what to compare it with");
+  await page.getByLabel("is above").fill("1000");
+  await page.getByLabel("from the group").selectOption("platform");
+  await sees(
+    page,
+    "1 in the team can approve for it. It would have matched 1 of 2 recent requests.",
+  );
+  await sees(page.getByRole("dialog"), "Ship large?");
+  assert.deepEqual(await accessibilityFaults(page), []);
+  await page.getByLabel("from the group").selectOption("finance");
+  await press(page, "Sign the change");
+  await sees(
+    page.locator(".rule"),
+    "Requests in refund whose amount is above 1,000 need 2 from finance",
+  );
+  assert.deepEqual(content(signer.prompts.at(-1)).rules, [largeRefunds]);
+});
+
+test("the inbox starts with what needs me, and an approval can be taken back from another device", async (t) => {
+  const first = version(withRule, [], { at: now() - 1000 });
+  const [large, small] = [refund("large", 1200, first), refund("small", 20, first)];
+  const events = [first, large, small, decision(large, "approve", { by: admin })];
+  const { page } = await stage(t, {
+    events,
+    config: pinnedTo(first),
+    query: "?view=inbox",
+    as: phone,
+  });
+  await sees(page, "1 request waiting for others");
+  assert.deepEqual([await row(page, small).count(), await row(page, large).count()], [1, 0]);
+
+  await press(page, "All waiting");
+  await sees(row(page, large), "1 of 2");
+  assert.equal(await row(page, large).locator("[data-action=approve]").count(), 0);
+  await row(page, large).getByRole("link").click();
+  await press(page, "Take it back");
+  await page.locator('[data-detail][data-approvals="0/2"][data-state=pending]').waitFor();
+  await page.locator("[data-detail] [data-action=approve]").waitFor();
+});
+
+test("--need asks for more than the rules do, and --editable needs a way to get the values", async (t) => {
+  const server = await serveTeam(t, { agents: [deployer] });
+  const agent = commandAs(t, server, deployer);
+  const blind = await agent(["ask", "--title", "Pay?", "--field", "a=1", "--editable", "a"]).exit;
+  assert.deepEqual([blind.code, /--editable needs --json/.test(blind.stderr)], [2, true]);
+
+  const asking = agent(["ask", "--title", "Ship?", "--need", "3:finance", "--timeout", "4s"]);
+  const { page } = await enter(t, server, admin, await queryOf(asking));
+  await page.click("[data-detail] [data-action=approve]");
+  const { code, stderr } = await asking.exit;
+  assert.equal(code, 3);
+  assert.match(stderr, /it needs 3 from finance, and there are too few/);
+});
