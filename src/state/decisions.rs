@@ -166,6 +166,7 @@ impl Decisions {
         self.store.read(&[Topic::Requests], |fold| RequestStatus {
             state: fold.state(request),
             ruling: fold.verdict(request).ruling,
+            result: fold.result(request),
             progress,
             is_superseding,
         })

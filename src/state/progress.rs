@@ -1,7 +1,7 @@
 //! How far this browser has got with an answer. The fold holds only what a relay has taken, and this lies on top.
 
 use countersign_core::EventId;
-use countersign_core::fold::{RequestState, Resolution, Ruling};
+use countersign_core::fold::{RequestState, Resolution, ResultState, Ruling};
 use countersign_core::outbox::Delivery;
 use futures::future::AbortHandle;
 
@@ -64,6 +64,7 @@ pub struct RequestStatus {
     pub state: RequestState,
     /// A version that was decided keeps this after it is replaced.
     pub ruling: Option<Ruling>,
+    pub result: Option<ResultState>,
     pub progress: Progress,
     pub is_superseding: bool,
 }

@@ -4,7 +4,7 @@ use countersign_core::protocol::Address;
 use countersign_core::{EventId, keys};
 
 /// The keys that a route can have. `address.rs` leaves any other to the host.
-pub const OWN_KEYS: [&str; 17] = [
+pub const OWN_KEYS: [&str; 18] = [
     "view",
     "request",
     "panel",
@@ -18,6 +18,7 @@ pub const OWN_KEYS: [&str; 17] = [
     "sort",
     "channel",
     "type",
+    "result",
     "decided-as",
     "decided-by",
     "decided-from",

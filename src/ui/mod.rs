@@ -13,7 +13,7 @@ mod task;
 mod text;
 mod typed_input;
 
-pub use code_view::code_view;
+pub use code_view::{code_view, folded_code_view};
 pub use controls::*;
 pub use display::*;
 pub use flow::*;

@@ -1,42 +1,13 @@
 //! Keys, pins and files, from arguments and the environment. No error here repeats a secret.
 
-use std::fs::File;
-use std::io::{self, Read};
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, bail};
+pub use countersign_agent::input::{KEY_VARIABLE, MAX_JSON_BYTES, key_file, pin, read, secret_key};
 use countersign_core::json::Json;
-use countersign_core::settings;
-use countersign_core::{EventId, Keys, PublicKey, keys, text};
+use countersign_core::{PublicKey, keys, settings, text};
 
-use crate::options::KEY_VARIABLE;
 use crate::output;
-
-const MAX_KEY_FILE_BYTES: usize = 4096;
-/// Room for 64 KiB of content that is written with generous spacing.
-pub const MAX_JSON_BYTES: usize = 1 << 20;
-
-pub fn key_file(path: &Path) -> Result<Keys> {
-    secret_key(
-        &read(path, MAX_KEY_FILE_BYTES)?,
-        &path.display().to_string(),
-    )
-}
-
-pub fn secret_key(text: &str, source: &str) -> Result<Keys> {
-    let text = keys::trim_pasted(text).to_ascii_lowercase();
-    ensure!(
-        !text.is_empty(),
-        "no secret key. Set {KEY_VARIABLE} or give --key-file; `countersign key` makes one"
-    );
-    Keys::parse(text.trim_start_matches("nostr:"))
-        .map_err(|_| anyhow!("{source} does not hold a secret key (an nsec, or 64 hex digits)"))
-}
-
-pub fn pin(text: &str) -> Result<EventId> {
-    keys::event_id(keys::trim_pasted(text))
-        .context("--team must be the id of a version of the team: 64 hex digits")
-}
 
 /// The file that `--settings` names. Anyone can read a page's settings, so comments and other keys stay behind.
 pub fn settings(path: &Path) -> Result<Json> {
@@ -80,9 +51,11 @@ pub fn refuse_secret_arguments() -> Result<()> {
             rest.bytes().take_while(u8::is_ascii_alphanumeric).count() >= NSEC_LENGTH / 2
         })
     };
+    // What `ask` runs is published too.
+    let is_all_ours = std::env::args_os().nth(1).is_some_and(|verb| verb == "ask");
     let mut own = std::env::args_os()
         .skip(1)
-        .take_while(|argument| argument != "--");
+        .take_while(|argument| is_all_ours || argument != "--");
     if own.any(|argument| is_secret(&argument.to_string_lossy().to_ascii_lowercase())) {
         bail!(
             "an argument holds a secret key (nsec), where other programs can read it. Use {KEY_VARIABLE} or --key-file for your own key, and an npub for anyone else's"
@@ -91,31 +64,13 @@ pub fn refuse_secret_arguments() -> Result<()> {
     Ok(())
 }
 
-/// Reads a text file, or standard input for `-`.
-pub fn read(path: &Path, max_bytes: usize) -> Result<String> {
-    let name = if path == "-" {
-        "standard input".into()
-    } else {
-        path.display().to_string()
-    };
-    let bytes =
-        read_at_most(path, max_bytes as u64 + 1).with_context(|| format!("cannot read {name}"))?;
-    ensure!(
-        bytes.len() <= max_bytes,
-        "{name} is larger than {} KiB",
-        max_bytes / 1024
-    );
-    let (text, _, is_broken) = encoding_rs::UTF_8.decode(&bytes);
-    ensure!(!is_broken, "{name} is not UTF-8 text");
-    Ok(text.into_owned())
+pub fn pair(written: &str) -> Option<(&str, &str)> {
+    written.split_once('=').filter(|(key, _)| !key.is_empty())
 }
 
-fn read_at_most(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    if path == "-" {
-        io::stdin().take(limit).read_to_end(&mut bytes)?;
-    } else {
-        File::open(path)?.take(limit).read_to_end(&mut bytes)?;
-    }
-    Ok(bytes)
+pub fn json_pair<'a>(option: &str, written: &'a str) -> Result<(&'a str, Json)> {
+    let (key, value) = pair(written).with_context(|| format!("{option} must be KEY=JSON"))?;
+    let value = Json::parse(value)
+        .with_context(|| format!("{option}: the value of {key:?} is not valid JSON"))?;
+    Ok((key, value))
 }

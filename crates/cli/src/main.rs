@@ -3,30 +3,26 @@
 // These macros panic at a closed pipe. `output` does not.
 #![deny(clippy::print_stdout, clippy::print_stderr)]
 
-mod client;
-mod clock;
 mod commands;
+mod dates;
 mod demo;
 mod input;
 mod options;
 mod output;
 mod page;
-mod panel_history;
 mod process;
+mod reading;
 mod reports;
-mod saved_agent;
 mod signals;
-mod state_folder;
-mod versions_file;
 
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use commands::{ask, identity, join, lifecycle, panel, serve, team, verify};
+use commands::{ask, identity, join, lifecycle, panel, requests, result, serve, team, verify};
 use nix::sys::signal::Signal::SIGXFSZ;
 use signals::Signals;
 
-/// The exit status of every error. `ask` keeps 1 and 3 for its outcomes.
+/// The exit status of every error. `ask` keeps 1, 3, 4 and 5 for its outcomes.
 const ERROR: u8 = 2;
 
 /// Gate a script on a signed human approval.
@@ -45,9 +41,21 @@ enum Command {
     Serve(serve::Options),
     /// Connect this machine as an agent, with a link from the page
     Join(join::Options),
-    /// Ask for a decision and wait. Exits 0 if approved, 1 on any other decision, 2 on an error, 3 on timeout
-    Ask(ask::Options),
-    /// Define, fill, update or retire a panel
+    /// Ask for a decision and wait. Exits 0 if approved, 1 if not, 2 on an error, 3 on timeout, 4 if still open, 5 if the command failed
+    Ask(Box<ask::Options>),
+    /// Take back a request that was asked with --id
+    Withdraw(result::WithdrawOptions),
+    /// Report what became of an approval. `started` exits 1 unless there is an unused one
+    Result(result::Options),
+    /// List the requests that are waiting
+    List(requests::ListOptions),
+    /// Show one request in full
+    Show(requests::ShowOptions),
+    /// As an approver, approve a request with your own key
+    Approve(requests::ApproveOptions),
+    /// As an approver, reject a request with your own key
+    Reject(requests::DecideOptions),
+    /// Define, fill, update or retire a panel, or listen to its buttons
     Panel(panel::Options),
     /// Run a command, and report when it starts, stops or crashes
     Run(lifecycle::RunOptions),
@@ -78,7 +86,7 @@ fn is_gating() -> bool {
     let [verb, _, _, ..] = arguments.as_slice() else {
         return false;
     };
-    verb == "ask" || verb == "verify"
+    verb == "ask" || verb == "result" || verb == "verify"
 }
 
 fn quotes_a_password(error: &clap::Error) -> bool {
@@ -106,7 +114,13 @@ async fn run() -> anyhow::Result<ExitCode> {
     match arguments.command {
         Command::Demo(options) => return demo::run(options).await,
         Command::Serve(options) => return serve::run(options).await,
-        Command::Ask(options) => return ask::run(options).await,
+        Command::Ask(options) => return ask::run(*options).await,
+        Command::Withdraw(options) => result::withdraw(options).await?,
+        Command::Result(options) => return result::run(options).await,
+        Command::List(options) => requests::list(options).await?,
+        Command::Show(options) => requests::show(options).await?,
+        Command::Approve(options) => requests::approve(options).await?,
+        Command::Reject(options) => requests::reject(options).await?,
         Command::Panel(options) => panel::run(options).await?,
         Command::Run(options) => return lifecycle::run(options).await,
         Command::Report(options) => lifecycle::report(options).await?,
@@ -117,4 +131,14 @@ async fn run() -> anyhow::Result<ExitCode> {
         Command::Verify(options) => return verify::run(options),
     }
     Ok(ExitCode::SUCCESS)
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    #[test]
+    fn no_two_arguments_of_a_command_share_a_name() {
+        super::Arguments::command().debug_assert();
+    }
 }

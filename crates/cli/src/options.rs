@@ -3,18 +3,18 @@
 //! A flag or a variable comes first. What is left out comes from the agent that `countersign join` saved.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::Args;
+use countersign_agent::{Agent, Deciders, Settings};
+use countersign_core::Keys;
 use countersign_core::team::Chain;
-use countersign_core::{Keys, PublicKey};
 
-use crate::client::{Login, RelayAddress};
-use crate::input::{self, listed};
+use crate::input::{self, KEY_VARIABLE, listed};
 use crate::output;
-use crate::saved_agent::SavedAgent;
-
-pub const KEY_VARIABLE: &str = "COUNTERSIGN_KEY";
+use countersign_agent::client::{Login, RelayAddress};
+use countersign_agent::saved_agent::SavedAgent;
 
 #[derive(Args)]
 pub struct Secret {
@@ -147,13 +147,6 @@ impl LoginOptions {
     }
 }
 
-/// Whose decisions count.
-pub enum Deciders {
-    Admins(Vec<PublicKey>),
-    /// With those of its versions that are at hand.
-    Team(Chain),
-}
-
 #[derive(Args)]
 pub struct DeciderOptions {
     /// The public keys of those who may decide, where there is no team
@@ -201,4 +194,49 @@ impl DeciderOptions {
     }
 }
 
-pub const NO_DECIDERS: &str = "nobody is named who may decide. Give the keys with --admin or the pin with --team, or run `countersign join`";
+/// All that a command needs to act as an agent.
+#[derive(Args)]
+pub struct AgentOptions {
+    #[command(flatten)]
+    pub login: LoginOptions,
+    #[command(flatten)]
+    pub deciders: DeciderOptions,
+    /// The page's address, for links to requests
+    #[arg(long, value_name = "URL", env = "COUNTERSIGN_PAGE")]
+    page: Option<String>,
+}
+
+impl AgentOptions {
+    pub fn agent(&self) -> Result<Agent> {
+        self.agent_with(self.deciders.or_saved(self.login.saved()?.as_ref())?)
+    }
+
+    /// For a command that judges no decision.
+    pub fn publisher(&self) -> Result<Agent> {
+        self.agent_with(None)
+    }
+
+    fn agent_with(&self, deciders: Option<Deciders>) -> Result<Agent> {
+        let mut settings = Settings::from_parts(self.login.login()?, deciders, self.login.saved()?);
+        if let Some(page) = &self.page {
+            settings = settings.page(page);
+        }
+        Ok(Agent::unconnected(
+            settings.on_news(|line| output::say(line)),
+        ))
+    }
+}
+
+/// A time such as `90s`, `10m` or `2h`, or a number of seconds.
+pub fn duration(written: &str) -> Result<Duration, String> {
+    const YEAR: Duration = Duration::from_secs(366 * 24 * 3600);
+    // In upper case, "10M" would be ten months.
+    let written = written.trim().to_lowercase();
+    let duration = match written.parse() {
+        Ok(seconds) => Some(Duration::from_secs(seconds)),
+        Err(_) => humantime::parse_duration(&written).ok(),
+    };
+    duration
+        .filter(|duration| (Duration::from_secs(1)..=YEAR).contains(duration))
+        .ok_or_else(|| "give a time from 1s to 1year".into())
+}

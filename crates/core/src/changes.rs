@@ -5,7 +5,9 @@ use foldhash::HashSet;
 use crate::Seconds;
 use crate::fold::RequestState;
 use crate::json::Json;
-use crate::protocol::request::{Body, Request};
+use crate::protocol::attachment::Attachment;
+use crate::protocol::request::{Body, Request, Requirement};
+use crate::text;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Change {
@@ -99,9 +101,30 @@ fn all_but_fields(
     let panel = request.panel.as_ref().map(ToString::to_string);
     let tags = body.extra_tags.iter().map(|tag| tag.join(" ").into());
     let probe = if shows_probe { body.probe } else { None };
+    let terms = request.terms();
+    let listed =
+        |words: Vec<String>| or_null(Some(words.join(", ")).filter(|words| !words.is_empty()));
+    let attachment =
+        |each: &Attachment| format!("{} ({})", each.name, text::count(each.parts.len(), "part"));
     let mut rest = Json::object([
         ("title", body.title.into()),
         ("reasoning", body.reasoning.into()),
+        ("command", or_null(body.command)),
+        (
+            "attachments",
+            listed(terms.attachments.iter().map(attachment).collect()),
+        ),
+        (
+            "needs",
+            listed(
+                terms
+                    .requirements
+                    .iter()
+                    .map(Requirement::in_words)
+                    .collect(),
+            ),
+        ),
+        ("editable", listed(terms.editable.clone())),
         ("priority", priority.into()),
         ("category", request.category.as_str().into()),
         ("risk tier", or_null(risk)),

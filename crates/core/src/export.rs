@@ -1,11 +1,11 @@
 //! History and tables as files.
 
-use crate::fold::{Fold, RequestState, Ruling};
+use crate::fold::{Fold, RequestState, ResultState, Ruling};
 use crate::json::Json;
 use crate::protocol::request::Request;
 use crate::{Seconds, keys, text};
 
-pub const HISTORY_COLUMNS: [&str; 22] = [
+pub const HISTORY_COLUMNS: [&str; 25] = [
     "request_id",
     "case",
     "title",
@@ -28,6 +28,9 @@ pub const HISTORY_COLUMNS: [&str; 22] = [
     "approved_by",
     "rules",
     "edits",
+    "command",
+    "result",
+    "result_summary",
 ];
 
 /// A spreadsheet keeps 15 digits of a number.
@@ -125,6 +128,13 @@ pub fn history_line(fold: &Fold, request: &Request, date: &dyn Fn(Seconds) -> St
         edits
             .map(|edits| edits.json().to_string())
             .unwrap_or_default(),
+        body.command.unwrap_or_default(),
+        fold.result(request)
+            .map_or("", ResultState::word)
+            .to_owned(),
+        fold.last_report(request)
+            .map(|last| last.details().summary)
+            .unwrap_or_default(),
     ])
 }
 
@@ -139,6 +149,9 @@ pub fn signed_lines(fold: &Fold, request: &Request) -> String {
         push_line(&mut lines, &version.raw);
         for judged in fold.verdict(version).history {
             push_line(&mut lines, &judged.decision.raw);
+        }
+        for report in fold.run_reports(version) {
+            push_line(&mut lines, &report.raw);
         }
     }
     lines

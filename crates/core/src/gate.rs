@@ -44,6 +44,8 @@ pub enum GateState {
     Replaced,
     /// It was approved with a key that has left the team since.
     ApproverLeft,
+    /// It promised a result, and a run has reported already.
+    Used,
     /// The team has forked.
     Forked,
 }
@@ -104,12 +106,20 @@ impl Gate {
             return Vec::new();
         };
         let agent = [request.case.author];
+        let mut answers = vec![kind::DECISION, kind::DELETION];
+        if request.terms().expects_result {
+            answers.push(kind::RESULT);
+        }
+        let later = Filter {
+            since: Some(request.created_at),
+            ..Filter::kinds(&[kind::REQUEST])
+        };
         let mut filters = vec![
-            Filter::kinds(&[kind::DECISION, kind::DELETION]).tagged('e', &[request.id.to_hex()]),
+            Filter::kinds(&answers).tagged('e', &[request.id.to_hex()]),
             Filter::kinds(&[kind::DELETION])
                 .by(&agent)
                 .tagged('a', &[request.case.as_tag(kind::REQUEST)]),
-            Filter::kinds(&[kind::REQUEST])
+            later
                 .by(&agent)
                 .tagged('d', std::slice::from_ref(&request.case.d)),
         ];
@@ -137,7 +147,12 @@ impl Gate {
         self.advance(now);
         if matches!(
             event.kind,
-            kind::DECISION | kind::DELETION | kind::REQUEST | kind::TEAM
+            kind::DECISION
+                | kind::DELETION
+                | kind::REQUEST
+                | kind::TEAM
+                | kind::RESULT
+                | kind::PART
         ) && let Some(verified) = VerifiedEvent::verify(event, 0)
         {
             self.fold.apply(&verified);
@@ -163,6 +178,11 @@ impl Gate {
             _ if self.fold.state(request) == RequestState::Replaced => GateState::Replaced,
             _ if self.fold.is_withdrawn(request) => GateState::Withdrawn,
             _ if request.is_past_deadline(self.fold.now()) => GateState::TooLate,
+            Some(_)
+                if request.terms().expects_result && self.fold.last_report(request).is_some() =>
+            {
+                GateState::Used
+            }
             Some(_) if self.fold.rests_on_leavers(request) => GateState::ApproverLeft,
             Some(_) => GateState::Released,
             None => GateState::Waiting,

@@ -92,6 +92,11 @@ pub fn event_id(text: &str) -> Option<crate::EventId> {
     hex_bytes(text).map(crate::EventId::from_byte_array)
 }
 
+/// The same for a tag that binds its event to another. What is no id names an event that nobody has.
+pub fn named_event(written: &str) -> crate::EventId {
+    event_id(written).unwrap_or(crate::EventId::from_byte_array([0; 32]))
+}
+
 pub fn hex_bytes<const N: usize>(text: &str) -> Option<[u8; N]> {
     if text.len() != N * 2 {
         return None;

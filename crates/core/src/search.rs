@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use memchr::memmem::Finder;
 
-use crate::fold::{Fold, Resolution};
+use crate::fold::{Fold, Resolution, ResultState};
 use crate::protocol::decision::{Action, Decision};
 use crate::protocol::request::{Level, Request};
 use crate::protocol::words;
@@ -64,6 +64,7 @@ pub struct Search {
     /// Someone who can still move it forward.
     pub needs: Option<PublicKey>,
     pub ending: Option<Ending>,
+    pub result: Option<ResultState>,
     /// Someone who has signed any of its decisions.
     pub decider: Option<PublicKey>,
     pub closed_from: Option<Seconds>,
@@ -121,6 +122,9 @@ impl Search {
             && self.delegated_to.is_none_or(is_delegate)
             && self.needs.is_none_or(|person| fold.needs(request, &person))
             && self.decider.is_none_or(has_signed)
+            && self
+                .result
+                .is_none_or(|result| fold.result(request) == Some(result))
             && self.passes_ending(fold, request)
     }
 

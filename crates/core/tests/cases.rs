@@ -58,6 +58,7 @@ fn observed(fold: &Fold) -> Value {
         "resolutions": by_request(fold, |request| fold.verdict(request).resolution().word().into()),
         "approvals": by_request(fold, approvals),
         "edits": by_request(fold, edits),
+        "results": by_request(fold, |request| fold.result(request).map(|result| result.word()).into()),
         "panels": panels.collect::<Map<_, _>>(),
         "status": status.collect::<Map<_, _>>(),
         "rows": fold.lifecycle_rows().iter().map(|row| json!([row.newest().what, row.reports().len()])).collect::<Value>(),
@@ -141,6 +142,11 @@ fn rules() {
 #[test]
 fn edits() {
     check(include_str!("data/edits.json"));
+}
+
+#[test]
+fn results() {
+    check(include_str!("data/results.json"));
 }
 
 #[test]

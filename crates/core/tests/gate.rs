@@ -138,7 +138,7 @@ fn a_gate_listens_for_all_that_could_open_or_shut_it() {
         [
             json!({"kinds": [31403, 5], "#e": [id]}),
             json!({"kinds": [5], "authors": [agent], "#a": [format!("31402:{agent}:a")]}),
-            json!({"kinds": [31402], "authors": [agent], "#d": ["a"]}),
+            json!({"kinds": [31402], "authors": [agent], "#d": ["a"], "since": T0}),
         ]
     );
 }

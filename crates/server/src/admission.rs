@@ -4,10 +4,12 @@ use std::fmt;
 
 use countersign_core::fold::{Harm, MAX_LEAD, Objection, Place, Signing};
 use countersign_core::json::Json;
+use countersign_core::protocol::attachment::Part;
 use countersign_core::protocol::decision::Decision;
 use countersign_core::protocol::kind::SignedBy;
 use countersign_core::protocol::lifecycle::Report;
 use countersign_core::protocol::request::Request;
+use countersign_core::protocol::result::{self, RunReport};
 use countersign_core::protocol::{self, Address, Unusable, kind};
 use countersign_core::relay::MAX_FRAME_BYTES;
 use countersign_core::team::Role;
@@ -38,6 +40,8 @@ pub enum Refusal {
     Ahead(Seconds, Seconds),
     JudgedByOldTeam,
     AlreadyDecided,
+    AlreadyUsed,
+    NotTheAuthor,
     NoRightToSupersede,
     /// Any other objection that the page would have raised, in the page's words.
     NotPermitted(String),
@@ -82,6 +86,8 @@ impl fmt::Display for Refusal {
                 "the team's newest version would not judge it. It names an unknown version, or is dated before the newest: check the clock",
             ),
             Self::AlreadyDecided => f.write_str("already decided"),
+            Self::AlreadyUsed => f.write_str(result::ALREADY_USED),
+            Self::NotTheAuthor => f.write_str("only a request's author can report its result"),
             Self::NoRightToSupersede => f.write_str("unauthorised supersession"),
             Self::RateLimited(seconds) => {
                 write!(f, "this agent is over its limit; retry in {seconds}s")
@@ -158,8 +164,13 @@ pub fn check_right(
         }
         SignedBy::Agent => {
             let agent = active(&event.author)?;
-            if event.kind == kind::REQUEST {
-                check_request(authority, event, now)?;
+            match event.kind {
+                kind::REQUEST => check_request(authority, event, now)?,
+                kind::RESULT => check_result(tables, authority, event, now)?,
+                kind::PART if Part::read(event).is_none() => {
+                    return Err(Refusal::Invalid(Part::NEEDS.into()));
+                }
+                _ => {}
             }
             Ok(charge_to(agent))
         }
@@ -224,6 +235,30 @@ fn check_request(authority: &Authority, event: &Event, now: Seconds) -> Result<(
     } else {
         Err(Refusal::JudgedByOldTeam)
     }
+}
+
+/// A run without approval is taken, so that it shows.
+fn check_result(
+    tables: &Tables,
+    authority: &Authority,
+    event: &Event,
+    now: Seconds,
+) -> Result<(), Refusal> {
+    let content = Json::parse(&event.content).unwrap_or_default();
+    let report = RunReport::read(event, &content)
+        .ok_or_else(|| Refusal::Invalid(RunReport::NEEDS.into()))?;
+    if tables
+        .request_event(report.request)?
+        .is_some_and(|request| request.author != event.author)
+    {
+        return Err(Refusal::NotTheAuthor);
+    }
+    let mut fold = authority.fold(now);
+    tables.load_answers(&mut fold, report.request)?;
+    if fold.is_second_start(&report) {
+        return Err(Refusal::AlreadyUsed);
+    }
+    Ok(())
 }
 
 /// Loads what the page would know of the request or the panel, and asks what the page would ask.

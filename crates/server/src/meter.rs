@@ -8,6 +8,9 @@ use countersign_core::{Event, PublicKey, Seconds};
 const MINUTE: Seconds = 60;
 /// Tags are indexed, so an event counts once more for each this many.
 const TAGS_PER_EVENT: usize = 100;
+/// Parts are metered in blocks of this size, whatever the agent's rate, so that a request's whole 4 MiB goes through at once.
+const BLOCK_BYTES: usize = 16 * 1024;
+const BLOCKS_PER_MINUTE: usize = 1024;
 
 /// What one event takes from whose allowance.
 pub struct Charge {
@@ -20,6 +23,20 @@ impl Charge {
     /// Nothing for a kind that is not metered.
     pub fn new(event: &Event, payer: PublicKey, per_minute: u32) -> Option<Self> {
         let allowance = kind::find(event.kind)?.allowance?;
+        if allowance == Allowance::Parts {
+            let cost = event.raw.len().div_ceil(BLOCK_BYTES);
+            return Some(Self {
+                allowance: (payer, allowance),
+                cost,
+                per_minute: BLOCKS_PER_MINUTE,
+            });
+        }
+        // A run reports twice for each request.
+        let per_minute = if allowance == Allowance::Results {
+            per_minute.saturating_mul(2)
+        } else {
+            per_minute
+        };
         let per_minute = per_minute.max(1) as usize;
         // An event that costs more than a whole allowance could never be sent.
         let cost = (1 + event.tags.len() / TAGS_PER_EVENT).min(per_minute);

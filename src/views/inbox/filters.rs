@@ -1,5 +1,6 @@
 //! Search, filters and sorting. The address holds them all.
 
+use countersign_core::fold::ResultState;
 use countersign_core::protocol::request::Level;
 use countersign_core::search::{Ending, Order, Search};
 use countersign_core::{PublicKey, keys};
@@ -13,13 +14,14 @@ use crate::state::store::{Topic, use_store};
 use crate::ui::{Options, block, same_words, search_box, when};
 use crate::views::parts::{Choice, agent_options, filter_chips, filter_menu};
 
-const NARROWING: [&str; 10] = [
+const NARROWING: [&str; 11] = [
     "q",
     "priority",
     "agent",
     "category",
     "risk",
     "mine",
+    "result",
     "decided-as",
     "decided-by",
     "decided-from",
@@ -45,6 +47,7 @@ pub fn search(
         delegated_to: route.get("mine").and(account),
         needs: with_own_inbox.filter(|_| route.get("needs").is_none()),
         ending: route.get("decided-as").and_then(Ending::from_word),
+        result: route.get("result").and_then(ResultState::from_word),
         decider: key("decided-by"),
         closed_from: start_of_day("decided-from", 0),
         closed_before: start_of_day("decided-to", 1),
@@ -99,6 +102,7 @@ fn choices(decided: bool) -> Vec<Choice> {
     let mut choices = if decided {
         vec![
             Choice::among("Outcome", "decided-as", || same_words(Ending::WORDS)),
+            Choice::among("Result", "result", result_options),
             Choice::among("Decided by", "decided-by", decider_options),
             Choice::day("From", "decided-from"),
             Choice::day("To", "decided-to"),
@@ -114,6 +118,13 @@ fn choices(decided: bool) -> Vec<Choice> {
         Choice::among("Sort", "sort", || same_words(Order::WORDS)),
     ]);
     choices
+}
+
+fn result_options() -> Options {
+    ResultState::ALL
+        .iter()
+        .map(|result| (result.word().into(), result.label().into()))
+        .collect()
 }
 
 fn delegate_options() -> Options {

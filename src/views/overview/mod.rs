@@ -2,6 +2,7 @@
 
 mod figures;
 mod get_started;
+mod results;
 
 use countersign_core::relay::Phase;
 use countersign_core::search::{Found, Search};
@@ -98,6 +99,7 @@ fn summary() -> AnyView {
                 </section>
             </div>
             <div>
+                {results::troubled_results()}
                 <section class="down">
                     {heading("Agents down", "agents", "All agents")} <TroubledAgents troubled />
                 </section>

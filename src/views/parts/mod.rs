@@ -23,7 +23,9 @@ pub use one_time_link::{connect_agent, line_to_copy, one_time_link};
 pub use people::{agent_down, agent_mark, name, person_mark};
 pub use receipt::{ReceiptCheck, ReceiptChecker, ReceiptPicker};
 pub use request_list::RequestList;
-pub use request_status::{approvals, priority_badge, ruling_label, state_badges, watch};
+pub use request_status::{
+    approvals, priority_badge, result_badge, ruling_label, state_badges, watch,
+};
 pub use screen_bar::screen_bar;
 pub use signing::{per_account, progress_note, settled};
 pub use times::{age, countdown};

@@ -15,7 +15,7 @@ use crate::prelude::*;
 use crate::state::deployment::use_settings;
 use crate::state::dialogs::{CheckedReceipt, Dialog, Dialogs, use_dialogs};
 use crate::state::store::{PanelRegistry, use_store};
-use crate::ui::{capitalized, fact, json_view, long, note, safe};
+use crate::ui::{capitalized, fact, folded_code_view, json_view, long, note, safe};
 
 const UNREADABLE: &str = "The file could not be read.";
 
@@ -155,6 +155,13 @@ fn proven(proof: &Proof) -> AnyView {
         .iter()
         .map(|words| fact("Edit", long(words)))
         .collect();
+    let attachments = match &proof.attachments {
+        Ok(texts) => texts
+            .iter()
+            .map(|(name, text)| fact(safe(name), folded_code_view(name, text)))
+            .collect(),
+        Err(cause) => vec![fact("Attachments", safe(&cause.to_string()))],
+    };
     let proves = match trust.admins {
         Trusted::Keys(_) => note(
             "",
@@ -196,6 +203,8 @@ fn proven(proof: &Proof) -> AnyView {
             {fact("Reason", long(&statement.reason))} {fact("Request", long(&body.title))}
             {fact("Asked by", person(agent))}
             {body.fields.map(|fields| fact("Fields", json_view::fields(&fields, &[])))}
+            {body.command.map(|command| fact("Command", long(&command)))} {attachments}
+            {proof.result.as_ref().map(|words| fact("Result", long(words)))}
             {proof
                 .history
                 .iter()

@@ -87,6 +87,7 @@ pub fn RequestRow(
             data-outcome=move || status.read().outcome()
             data-resolution=move || status.read().resolution()
             data-late=move || status.read().late()
+            data-result=move || status.read().result.map(|result| result.word())
             data-approvals=move || approvals(&review.read())
             aria-current=tidy(move || (navigation.request.get() == Some(id)).then_some("true"))
             on:click=move |_| selection.mark_place(id)
@@ -176,6 +177,13 @@ fn summary(review: &Review) -> AnyView {
     let delegate = review
         .delegate
         .map(|person| view! { <span class="badge good">"Delegated to " {name(person)}</span> });
+    let command = body
+        .command
+        .as_ref()
+        .map(|command| view! { <span>"$ " {line(command)}</span> });
+    let attached = review.request.terms().attachments.len();
+    let attached =
+        (attached > 0).then(|| view! { <span>{text::count(attached, "attachment")}</span> });
     let fields = match (&body.fields, &body.raw_text) {
         (Some(object @ Json::Object(entries)), _) => {
             let pairs = labelled(object, &review.declared)
@@ -194,7 +202,7 @@ fn summary(review: &Review) -> AnyView {
     view! {
         <p class="title">{link("", move |route| route.with_request(&id), line(&body.title))}</p>
         <p class="reasoning">{flags} {delegate} {risk} {category} {line(&body.reasoning)}</p>
-        <p class="pairs">{fields}</p>
+        <p class="pairs">{command} {fields} {attached}</p>
     }
 }
 

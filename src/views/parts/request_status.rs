@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use countersign_core::fold::{ROW_PRIORITY_CHARS, RequestState, Resolution, Review, Ruling};
+use countersign_core::fold::{
+    ROW_PRIORITY_CHARS, RequestState, Resolution, ResultState, Review, Ruling,
+};
 use countersign_core::protocol::decision::Action;
 use countersign_core::protocol::request::{Level, Request};
 use countersign_core::text;
@@ -63,7 +65,9 @@ pub fn ruling_label(ruling: &Ruling) -> &'static str {
 pub fn state_badges(status: &RequestStatus) -> Vec<AnyView> {
     let mut badges = Vec::new();
     if let Some(ruling) = status.settled() {
-        let is_confirmed = ruling.is_approval_in_time() && status.state != RequestState::Replaced;
+        let is_confirmed = ruling.is_approval_in_time()
+            && status.state != RequestState::Replaced
+            && !status.result.is_some_and(ResultState::is_trouble);
         let (tone, sign) = match (ruling.resolution, ruling.decision.action) {
             (Resolution::Conflict, _) => ("danger", Icon::Conflict),
             (Resolution::Approved, _) if is_confirmed => ("confirmed", Icon::Done),
@@ -85,5 +89,17 @@ pub fn state_badges(status: &RequestStatus) -> Vec<AnyView> {
     if matches!(status.word(), "replaced" | "withdrawn" | "expired") {
         badges.push(state("", Icon::Unknown, &capitalized(status.word())));
     }
+    badges.extend(status.result.map(result_badge));
     badges
+}
+
+pub fn result_badge(result: ResultState) -> AnyView {
+    let (tone, sign) = match result {
+        ResultState::Waiting => ("warning", Icon::Clock),
+        ResultState::Running => ("good", Icon::Running),
+        ResultState::Succeeded => ("confirmed", Icon::Check),
+        ResultState::Failed => ("danger", Icon::Failed),
+        ResultState::Unapproved => ("danger", Icon::Alert),
+    };
+    state(tone, sign, result.label())
 }

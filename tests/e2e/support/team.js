@@ -1,7 +1,7 @@
 // A team on a real server: people with Chromium's virtual authenticator, and versions signed by nostr-tools.
 import assert from "node:assert/strict";
 import { token } from "./api-client.js";
-import { admin, admin2, member, now, owner, person } from "./people.js";
+import { admin, admin2, biller, deployer, member, now, owner, person } from "./people.js";
 import { countersign, scratch, serve } from "./programs.js";
 import { Socket } from "./socket.js";
 import { PHONE, synced, until, visit } from "./stage.js";
@@ -77,11 +77,8 @@ export async function http(server, path, { who, cookie, json, headers } = {}) {
 }
 
 /** A private server whose team is `team`, with these agents registered. */
-export async function serveTeam(t, { team = acme, agents = [] } = {}) {
-  const server = await serve(
-    t,
-    agents.flatMap(({ key }) => ["--agent", key]),
-  );
+export async function serveTeam(t, { team = acme, agents = [], args = [] } = {}) {
+  const server = await serve(t, [...args, ...agents.flatMap(({ key }) => ["--agent", key])]);
   const first = version(team, [], { at: now() - 1000 });
   const { status } = await http(server, "/api/team/setup", {
     json: { token: tokenOf(server.setupLink), version: first },
@@ -197,4 +194,21 @@ export function commandAs(t, server, agent) {
   return Object.assign(run, { env });
 }
 
-export const linkOf = (asking) => until(() => asking.stderr.match(/https?:\S+\?request=\w+/)?.[0]);
+export const linkOf = (asking) =>
+  until(() => asking.stderr.match(/https?:\S+\?request=\w{64}/)?.[0]);
+
+/** A private server with a team, the command as its agent, and the command as its finance lead. */
+export async function teamAtWork(t, { team, args } = {}) {
+  const server = await serveTeam(t, { team, args, agents: [deployer, biller] });
+  const lead = commandAs(t, server, admin);
+  /** Decides the request that this process is waiting on, and gives its id. */
+  async function decide(asking, verb = "approve", ...more) {
+    const link = await linkOf(asking);
+    const { code, stderr } = await lead([verb, link, ...more]).exit;
+    assert.equal(code, 0, stderr);
+    return new URL(link).searchParams.get("request");
+  }
+  const listed = async (...more) =>
+    JSON.parse((await lead(["list", "--json", ...more]).exit).stdout);
+  return { server, agent: commandAs(t, server, deployer), lead, decide, listed };
+}

@@ -1,21 +1,17 @@
 //! `countersign join`.
 
-use anyhow::{Context, Result, bail, ensure};
-use base64::prelude::{BASE64_STANDARD, Engine};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::Args;
-use countersign_core::protocol::nip98::Call;
 use countersign_core::team::Chain;
 use countersign_core::team::joining::{self, Purpose};
 use countersign_core::{EventId, Keys, keys, text};
 use countersign_server::PAGE_PATH;
-use hyper::Request;
-use hyper::header::AUTHORIZATION;
 use nostr::nips::nip19::ToBech32;
 use serde_json::{Value, json};
 
-use crate::client::{self, Login, PATIENCE, RelayAddress};
-use crate::saved_agent::{SavedAgent, Settings};
-use crate::{clock, output};
+use crate::output;
+use countersign_agent::client::{self, Login, PATIENCE, RelayAddress};
+use countersign_agent::saved_agent::{SavedAgent, Settings};
 
 const NO_LINK: &str = "this is not a whole link from \"Connect an agent\" in the page";
 
@@ -146,23 +142,9 @@ async fn register(
 ) -> Result<String> {
     let url = format!("{}/api/team/agent", link.base_url);
     let body = json!({ "token": link.token, "name": name }).to_string();
-    let call = Call {
-        method: "POST",
-        url: &url,
-        body: &body,
-    };
-    let proof = call.draft("", clock::now()).sign(keys);
-    let request = Request::post(url.parse::<hyper::Uri>()?.path()).header(
-        AUTHORIZATION,
-        format!("Nostr {}", BASE64_STANDARD.encode(&*proof.raw)),
-    );
-
-    let response =
-        match tokio::time::timeout(PATIENCE, client::http::send(relay, request, body)).await {
-            Ok(Ok(response)) => response,
-            Ok(Err(error)) => bail!("cannot reach {}: {}", link.base_url, error.root_cause()),
-            Err(_) => bail!("cannot reach {}: no answer", link.base_url),
-        };
+    let response = client::http::call(relay, &url, body, keys).await;
+    let response = response
+        .map_err(|error| anyhow!("cannot reach {}: {}", link.base_url, error.root_cause()))?;
     let answer: Value = serde_json::from_slice(response.body()).unwrap_or_default();
     match (answer["name"].as_str(), answer["error"].as_str()) {
         (Some(name), _) if response.status().is_success() => Ok(name.to_owned()),

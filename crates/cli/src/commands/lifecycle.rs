@@ -10,12 +10,13 @@ use countersign_core::protocol::kind;
 use countersign_core::relay::Filter;
 use tokio::time::sleep;
 
-use crate::client::{Client, Login, PATIENCE, RATE_LIMIT_PATIENCE};
 use crate::input;
 use crate::options::LoginOptions;
-use crate::process::{Group, Supervisor};
+use crate::output;
+use crate::process::{self, Group, Supervisor};
 use crate::reports::{Author, Courier, Ending, Reporter};
-use crate::{clock, output};
+use countersign_agent::client::{Client, Login, PATIENCE, RATE_LIMIT_PATIENCE};
+use countersign_agent::clock;
 
 const MAX_PAUSE: Duration = Duration::from_secs(30);
 
@@ -115,7 +116,7 @@ async fn supervise(
     let mut start_report = "started";
     let mut pause = Duration::ZERO;
     loop {
-        let group = match Group::start(program, &command[1..]) {
+        let group = match Group::start(process::command(command)) {
             Ok(group) => group,
             Err(error) => {
                 let cause = format!("cannot start {}: {error}", program.display());

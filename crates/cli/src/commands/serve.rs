@@ -15,7 +15,8 @@ use nix::sys::signal::Signal::{SIGINT, SIGTERM};
 use tokio::net::TcpListener;
 
 use crate::signals::{self, Signals};
-use crate::{clock, input, output, page, versions_file};
+use crate::{input, output, page};
+use countersign_agent::{clock, versions_file};
 
 #[derive(Args)]
 pub struct Options {

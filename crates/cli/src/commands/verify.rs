@@ -14,8 +14,10 @@ use countersign_core::settings::Trust;
 use countersign_core::team::Chain;
 use countersign_core::{keys, text};
 
-use crate::options::{AgentName, DeciderOptions, Deciders, NO_DECIDERS};
-use crate::{input, output, versions_file};
+use crate::options::{AgentName, DeciderOptions};
+use crate::{input, output};
+use countersign_agent::versions_file;
+use countersign_agent::{Deciders, NO_DECIDERS};
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Expectation {
@@ -176,6 +178,17 @@ fn facts(proof: &Proof) -> Vec<(&'static str, String)> {
         ("asked by", keys::npub(&proof.request.case.author)),
         ("event id", proof.request.id.to_hex()),
     ]);
+    facts.extend(body.command.map(|command| ("command", command)));
+    match &proof.attachments {
+        Ok(texts) => facts.extend(texts.iter().map(|(name, written)| {
+            (
+                "attached",
+                format!("{name}, {}", text::count(written.lines().count(), "line")),
+            )
+        })),
+        Err(cause) => facts.push(("attached", cause.to_string())),
+    }
+    facts.extend(proof.result.clone().map(|words| ("result", words)));
     if let Some(chain) = &proof.chain
         && let Some(place) = chain.judge(&proof.request)
     {

@@ -13,8 +13,9 @@ use countersign_core::{Draft, Event, EventId, Keys, Seconds, agent, keys, text};
 
 use super::panel::DemoPanel;
 use super::script::{RequestScript, Script, When};
-use crate::client::{Client, Heard, Login, PATIENCE};
-use crate::{clock, output};
+use crate::output;
+use countersign_agent::client::{Client, Heard, Login, PATIENCE};
+use countersign_agent::clock;
 
 const TICK: Duration = Duration::from_secs(3);
 const TICKS_DOWN: u32 = 20;

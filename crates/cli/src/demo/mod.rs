@@ -14,11 +14,12 @@ use countersign_core::json::Json;
 use countersign_core::settings::{Trust, Trusted};
 use countersign_server::{PAGE_PATH, Registration, Server, Site};
 
-use crate::client::{Client, Login, PATIENCE, RelayAddress};
 use crate::commands::serve;
 use crate::signals::{self, Signals};
-use crate::{clock, output, page};
+use crate::{output, page};
 use agent::DemoAgent;
+use countersign_agent::client::{Client, Login, PATIENCE, RelayAddress};
+use countersign_agent::clock;
 
 #[derive(Args)]
 pub struct Options {

@@ -5,7 +5,7 @@ use countersign_core::protocol::decision::Statement;
 use countersign_core::{Draft, Seconds, agent, text};
 
 use super::script::PanelScript;
-use crate::clock;
+use countersign_agent::clock;
 
 const MAX_MESSAGES: usize = 30;
 

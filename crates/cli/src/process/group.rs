@@ -1,6 +1,5 @@
 //! A command and all that it starts, as one process group.
 
-use std::ffi::{OsStr, OsString};
 use std::io;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, ExitStatus, Stdio};
@@ -26,11 +25,8 @@ pub struct Group {
 }
 
 impl Group {
-    pub fn start(program: &OsStr, arguments: &[OsString]) -> io::Result<Self> {
-        let child = Command::new(program)
-            .args(arguments)
-            .process_group(0)
-            .spawn()?;
+    pub fn start(mut command: Command) -> io::Result<Self> {
+        let child = command.process_group(0).spawn()?;
         let id = Pid::from_raw(child.id().cast_signed());
         let mut guard = Command::new("/bin/sh");
         guard.args(["-c", &format!("read _; kill -s KILL -- -{id}")]);

@@ -4,10 +4,12 @@
 //! signal exactly once, whether that was sent to us, to our group, or by the terminal.
 
 mod group;
+mod tail;
 mod terminal;
 
+use std::ffi::OsString;
 use std::io;
-use std::process::ExitStatus;
+use std::process::{Command, ExitStatus};
 use std::time::{Duration, Instant};
 
 use futures_util::FutureExt;
@@ -15,11 +17,29 @@ use nix::sys::signal::Signal::{
     self, SIGCHLD, SIGCONT, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP, SIGWINCH,
 };
 
+use crate::input::KEY_VARIABLE;
 use crate::signals::{self, Signals};
 pub use group::Group;
+pub use tail::Tail;
 
 /// SIGHUP also tells a daemon to reload. A command that outlives it by this long was not ended by it.
 const HANGUP_WINDOW: Duration = Duration::from_secs(3);
+
+/// A program and its arguments.
+pub fn command(words: &[OsString]) -> Command {
+    let mut command = Command::new(&words[0]);
+    command.args(&words[1..]);
+    command
+}
+
+/// The same for a program that is gated, and so must not be able to speak as the agent.
+pub fn without_key(words: &[OsString]) -> Command {
+    let mut command = command(words);
+    command
+        .env_remove(KEY_VARIABLE)
+        .env_remove("COUNTERSIGN_AUTH");
+    command
+}
 
 /// Waits for commands, and knows whether we have been told to end. Make it before the first command starts.
 pub struct Supervisor {

@@ -5,9 +5,9 @@ use countersign_core::json::Json;
 use countersign_core::protocol::attestation;
 use countersign_core::{Event, Keys, PublicKey, Seconds, agent, keys};
 
-use crate::client::Login;
-use crate::clock;
-use crate::commands::sign_if_sound;
+use countersign_agent::client::Login;
+use countersign_agent::clock;
+use countersign_agent::sign_if_sound;
 
 /// Keys for a report's content, besides its type.
 pub type Details = [(&'static str, Json)];

@@ -14,8 +14,8 @@ use tokio::time::{Instant, sleep, timeout_at};
 
 use super::Author;
 use super::unsent::{Kept, Unsent};
-use crate::client::{Client, ClientError, Login, Publication, RATE_LIMIT_PATIENCE};
 use crate::output;
+use countersign_agent::client::{Client, ClientError, Login, Publication, RATE_LIMIT_PATIENCE};
 
 /// How long the last reports may hold up the exit.
 pub const LAST_WAIT: Duration = Duration::from_secs(3);

@@ -11,9 +11,10 @@ use std::time::Duration;
 use countersign_core::Event;
 use tokio::time::{Instant, sleep, sleep_until};
 
-use crate::client::{Client, Login, PATIENCE};
-use crate::{clock, output};
+use crate::output;
 pub use author::Author;
+use countersign_agent::client::{Client, Login, PATIENCE};
+use countersign_agent::clock;
 pub use courier::Courier;
 use courier::{LAST_WAIT, Parcel};
 pub use ending::Ending;

@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use tempfile::NamedTempFile;
 
-use crate::client::Login;
-use crate::state_folder;
+use countersign_agent::client::Login;
+use countersign_agent::state_folder;
 
 const VERSION: u32 = 1;
 const EXTENSION: &str = "json";

@@ -49,10 +49,18 @@ impl Feed {
                     let filters = refresh::filters(&agent, d, target);
                     self.begin_refresh(ticket, &relays, &filters);
                 }
+                Job::Parts(ids) => self.begin_refresh(ticket, &self.urls(), &refresh::parts(&ids)),
                 Job::Keep { .. } | Job::ClearCache => return Some(DiskJob { ticket, job }),
             },
         }
         None
+    }
+
+    fn urls(&self) -> Vec<String> {
+        self.connections
+            .iter()
+            .map(|each| each.url().to_owned())
+            .collect()
     }
 
     pub(super) fn connections_to(

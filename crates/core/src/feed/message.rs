@@ -48,6 +48,8 @@ pub enum Job {
         d: String,
         target: String,
     },
+    /// Fetches parts of attachments by their ids, from every relay.
+    Parts(Vec<String>),
     /// Writes an outbox entry to disk, or with no text, removes it.
     Keep {
         id: String,

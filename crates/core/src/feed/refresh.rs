@@ -53,6 +53,11 @@ pub(super) fn filters(agent: &str, d: String, target: String) -> [Filter; 3] {
     })
 }
 
+pub(super) fn parts(ids: &[String]) -> Vec<Filter> {
+    let ids: Vec<_> = ids.iter().filter_map(|id| keys::event_id(id)).collect();
+    Filter::parts(&ids)
+}
+
 impl Feed {
     pub(super) fn begin_refresh(&mut self, ticket: u32, relays: &[String], filters: &[Filter]) {
         let mut awaited = 0;

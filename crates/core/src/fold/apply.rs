@@ -3,10 +3,12 @@
 use std::fmt;
 
 use super::{Fold, Problem};
+use crate::protocol::attachment::Part;
 use crate::protocol::decision::{Decision, DecisionError};
 use crate::protocol::kind::SignedBy;
 use crate::protocol::lifecycle::{self, Report, ReportError};
 use crate::protocol::request::{self, Request};
+use crate::protocol::result::RunReport;
 use crate::protocol::{self, Address, MISSING_D, PastLimit, Unusable, kind};
 use crate::verified::VerifiedEvent;
 use crate::{Event, Seconds, keys};
@@ -24,6 +26,8 @@ enum ApplyError {
     Content(Unusable),
     Decision(DecisionError),
     Report(ReportError),
+    /// With the words for the shape that its kind needs.
+    Shape(&'static str),
 }
 
 impl fmt::Display for ApplyError {
@@ -35,6 +39,7 @@ impl fmt::Display for ApplyError {
             Self::Content(cause) => cause.fmt(f),
             Self::Decision(cause) => cause.fmt(f),
             Self::Report(cause) => cause.fmt(f),
+            Self::Shape(words) => f.write_str(words),
         }
     }
 }
@@ -66,6 +71,8 @@ impl Fold {
         let applied = match event.kind {
             kind::REQUEST => self.apply_request(event),
             kind::DECISION => self.apply_decision(event),
+            kind::RESULT => self.apply_result(event),
+            kind::PART => self.apply_part(event),
             kind::DEFINITION => self.apply_definition(event),
             kind::SNAPSHOT | kind::DIFF => self.apply_snapshot_or_diff(verified),
             kind::RETIREMENT => self.apply_retirement(event),
@@ -220,6 +227,22 @@ impl Fold {
         Ok(())
     }
 
+    fn apply_result(&mut self, event: &Event) -> Result<(), ApplyError> {
+        let content = protocol::content(event, self.now)?;
+        self.add_result(
+            RunReport::read(event, &content).ok_or(ApplyError::Shape(RunReport::NEEDS))?,
+        );
+        Ok(())
+    }
+
+    fn apply_part(&mut self, event: &Event) -> Result<(), ApplyError> {
+        if let Some(limit) = protocol::oversize(event) {
+            return Err(ApplyError::PastLimit(limit));
+        }
+        self.add_part(Part::read(event).ok_or(ApplyError::Shape(Part::NEEDS))?);
+        Ok(())
+    }
+
     /// A request whose content is unusable is still held, so that an admin can reject it.
     fn apply_request(&mut self, event: &Event) -> Result<(), ApplyError> {
         let d = event.d().ok_or(ApplyError::MissingD)?;
@@ -227,6 +250,7 @@ impl Fold {
         let request = Request::read(event, d, &content, &self.trust.timeouts);
         self.changes.agents |= !self.cases.indexes.has_asked(&event.author);
         self.cases.add_request(request, self.now);
+        self.list_strangers_results(&event.id);
         self.changes.requests = true;
         let flaws = request::flaws(event, &content?);
         if !flaws.is_empty() {

@@ -7,6 +7,7 @@
 
 mod agents;
 mod apply;
+mod attachments;
 mod awaited;
 mod cases;
 mod deciders;
@@ -21,6 +22,7 @@ mod permission;
 mod problems;
 mod request_state;
 mod resolution;
+mod results;
 mod review;
 mod shards;
 mod signs_of_life;
@@ -31,10 +33,12 @@ mod team;
 mod verdict;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
 pub use agents::{Listing, Owner};
+pub use attachments::Incomplete;
 pub use flags::Flag;
 pub use lifecycle::{LifecycleRow, Span};
 pub use names::Name;
@@ -43,6 +47,7 @@ pub use panels::Panel;
 pub use permission::{Place, Role, Signing};
 pub use problems::Problem;
 pub use request_state::RequestState;
+pub use results::{ResultState, Run};
 pub use review::{GRACE, ROW_CHARS, ROW_FIELDS, ROW_PRIORITY_CHARS, Review};
 pub use signs_of_life::{Listening, Presence};
 pub use summary::DaySummary;
@@ -51,6 +56,8 @@ pub use team::{Harm, MAX_LEAD};
 pub use verdict::{Fault, Judged, Mark, Resolution, Ruling, Verdict};
 
 use crate::protocol::Address;
+use crate::protocol::attachment::Part;
+use crate::protocol::result::RunReport;
 use crate::settings::Trust;
 use crate::verified::VerifiedEvent;
 use crate::{EventId, PublicKey, Seconds};
@@ -80,6 +87,10 @@ pub struct Fold {
     trust: Trust,
     now: Seconds,
     cases: cases::Cases,
+    /// By the request that they name, held or not. Earliest first.
+    results: shards::Shards<EventId, Vec<Arc<RunReport>>>,
+    /// Oldest first.
+    parts: Vec<Part>,
     panels: BTreeMap<Address, Panel>,
     /// When each was retired. That is all that is left of it, and keeps its older events from bringing it back.
     released_panels: HashMap<Address, Seconds>,
@@ -103,6 +114,8 @@ impl Fold {
             cases: cases::Cases::new(trust.clone()),
             trust,
             now,
+            results: Default::default(),
+            parts: Vec::new(),
             panels: Default::default(),
             released_panels: HashMap::default(),
             agents: Default::default(),

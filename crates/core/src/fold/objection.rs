@@ -1,6 +1,6 @@
 //! The reasons for which a decision or a press may not be signed, and their words.
 
-use super::{Fault, Flag, Fold, Resolution, Ruling};
+use super::{Fault, Flag, Fold, Incomplete, Resolution, Ruling};
 use crate::PublicKey;
 use crate::protocol::decision::{Action, MIN_REASON_CHARS};
 
@@ -35,6 +35,8 @@ pub enum Objection {
     WouldNotCount(Fault),
     /// Several must approve, so the only answers are approve, reject and delegate.
     NotOffered,
+    /// Nobody approves what they cannot see.
+    Attachment(Incomplete),
     BeingAnswered,
     Unread(Unread),
     LacksArgument(Action),
@@ -69,7 +71,9 @@ pub enum Remedy {
 impl Objection {
     pub fn remedy(&self) -> Remedy {
         match self {
-            Self::BeingAnswered | Self::Framed(_) | Self::Offline => Remedy::Wait,
+            Self::BeingAnswered | Self::Attachment(_) | Self::Framed(_) | Self::Offline => {
+                Remedy::Wait
+            }
             Self::Unread(_) => Remedy::OpenTheRequest,
             Self::LacksArgument(_) | Self::DelegateCannotDecide(_) | Self::NeedsReason => {
                 Remedy::ChangeTheAnswer
@@ -147,6 +151,7 @@ impl Fold {
             Objection::NotOffered => {
                 "This request needs particular approvers, so it can only be approved, rejected or delegated."
             }
+            Objection::Attachment(cause) => return format!("{cause} So this cannot be approved."),
             Objection::BeingAnswered => "Another answer to this is already on its way.",
             Objection::Unread(_) => {
                 return format!("Open this request to decide ({}).", objection.label());

@@ -9,10 +9,10 @@ use super::deciders::Deciders;
 use super::objection::{Objection, Unread};
 use super::resolution::fault_of_approval;
 use super::{Fault, Fold, GRACE, RequestState, Review};
-use crate::protocol::decision::{Action, Proposal, reason_shortfall};
+use crate::protocol::decision::{Action, Decision, Proposal, reason_shortfall};
 use crate::protocol::request::{Level, Request};
-use crate::protocol::{Address, words};
-use crate::{EventId, PublicKey, Seconds, team};
+use crate::protocol::{self, Address, kind, words};
+use crate::{Event, EventId, PublicKey, Seconds, keys, team};
 
 words!(
     /// A role in another server's API. The greater outranks the lesser.
@@ -89,6 +89,10 @@ impl Fold {
         if let Some(unread) = self.unread(request, proposal, signing) {
             return Err(Objection::Unread(unread));
         }
+        if proposal.action == Some(Action::Approve) && signing.place == Place::Detail {
+            self.check_attachments(request)
+                .map_err(Objection::Attachment)?;
+        }
         self.check_content(request, proposal)?;
         signing.check_tab()
     }
@@ -116,6 +120,25 @@ impl Fold {
             return Err(Objection::BeingAnswered);
         }
         signing.check_tab()
+    }
+
+    /// Whether an agent may take this genuine event for a press of one of its panel's buttons.
+    pub fn is_press_of(&self, panel: &Address, event: &Event) -> bool {
+        let content = protocol::content(event, self.now).unwrap_or_default();
+        let is_addressed = event.kind == kind::DECISION
+            && event.d() == Some(&panel.d)
+            && event.tag("p").and_then(keys::from_hex) == Some(panel.author);
+        let answers_no_request = Decision::read(event, &content)
+            .is_ok_and(|press| self.request(&press.target).is_none());
+        is_addressed
+            && answers_no_request
+            && content.text("action").is_some()
+            && content.get("outcome").is_none()
+            && !self.is_forked()
+            && self.is_at_least(team::Role::Approver, &event.author)
+            && self
+                .chain()
+                .is_none_or(|chain| chain.could_decide_at(&event.author, event.created_at))
     }
 
     /// The decision that this admin would supersede: their own before anyone else's, and the one that stands first.
@@ -331,7 +354,7 @@ impl Fold {
                 return Err(Objection::LacksArgument(action));
             }
             Some(Action::Delegate) => {
-                let person = crate::keys::from_hex(&proposal.argument)
+                let person = keys::from_hex(&proposal.argument)
                     .ok_or(Objection::LacksArgument(Action::Delegate))?;
                 if !self.can_be_delegate(request, &person) {
                     return Err(Objection::DelegateCannotDecide(person));

@@ -68,9 +68,11 @@ impl Review {
         self.whole_text().len() <= LIST_CHARS && !self.needs_the_viewer()
     }
 
-    /// Text with line breaks or colours is not read well in a row or a list.
+    /// A command, an attachment, or text with line breaks or colours is not read well in a row or a list.
     fn needs_the_viewer(&self) -> bool {
-        let mut has_block = code::is_block(&self.body.reasoning);
+        let mut has_block = code::is_block(&self.body.reasoning)
+            || self.body.command.is_some()
+            || !self.request.terms().attachments.is_empty();
         if let Some(fields) = &self.body.fields {
             fields.each_text(&mut |text| has_block |= code::is_block(text));
         }
@@ -93,6 +95,7 @@ impl Review {
         lines.extend(body.extra.iter().map(pair));
         lines.extend(body.extra_tags.iter().map(|tag| tag.join(" ")));
         let facts = [
+            ("Command", body.command.clone()),
             ("Subject", body.subject()),
             ("Context", body.context_url.clone()),
             ("Confidence", body.confidence.clone()),

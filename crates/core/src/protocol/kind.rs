@@ -5,6 +5,8 @@
 pub const PROFILE: u16 = 0;
 pub const DELETION: u16 = 5;
 pub const TEAM: u16 = 4410;
+pub const RESULT: u16 = 4411;
+pub const PART: u16 = 4412;
 pub const SIGN_OF_LIFE: u16 = 24201;
 pub const DEFINITION: u16 = 31400;
 pub const SNAPSHOT: u16 = 31401;
@@ -50,6 +52,9 @@ pub enum Allowance {
     Deletions,
     Profiles,
     SignsOfLife,
+    Results,
+    /// By bytes.
+    Parts,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,13 +71,15 @@ pub struct Kind {
 }
 
 #[rustfmt::skip]
-pub const TABLE: [Kind; 12] = {
+pub const TABLE: [Kind; 14] = {
     use {Allowance::*, Keep::*, SignedBy::*};
     [
         //  number        name                signed by     kept         cached       metered as
         row(PROFILE,      "profile",          AnyoneKnown,  WhileNewest, WhileNewest, Some(Profiles)),
         row(DELETION,     "deletion",         AnyoneKnown,  ForGood,     ForGood,     Some(Deletions)),
         row(TEAM,         "team version",     TeamOwner,    ForGood,     WhileNewest, None),
+        row(RESULT,       "result",           Agent,        ForGood,     ForGood,     Some(Results)),
+        row(PART,         "attachment part",  Agent,        ForGood,     Never,       Some(Parts)),
         row(SIGN_OF_LIFE, "sign of life",     Agent,        Never,       Never,       Some(SignsOfLife)),
         row(DEFINITION,   "definition",       Agent,        WhileNewest, WhileNewest, Some(Panels)),
         row(SNAPSHOT,     "snapshot",         Agent,        WhileNewest, WhileNewest, Some(Panels)),
@@ -132,14 +139,14 @@ pub fn numbers(test: impl Fn(&Kind) -> bool) -> Vec<u16> {
         .collect()
 }
 
-/// The stored kinds that only our protocol uses, so a relay can be asked for all of them.
+/// The cached kinds that only our protocol uses, so a relay can be asked for all of them.
 pub fn governance() -> Vec<u16> {
     numbers(|kind| {
         let is_ours = matches!(
             kind.signed_by,
             SignedBy::Agent | SignedBy::Admin | SignedBy::AgentOrOwner
         );
-        is_ours && kind.kept != Keep::Never
+        is_ours && kind.cached != Keep::Never
     })
 }
 

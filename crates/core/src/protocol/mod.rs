@@ -1,6 +1,7 @@
 //! Events as typed messages. Each file reads one kind, alone; the fold joins them.
 
 mod address;
+pub mod attachment;
 pub mod attestation;
 pub mod decision;
 pub mod definition;
@@ -11,6 +12,7 @@ pub mod lifecycle;
 mod limits;
 pub mod nip98;
 pub mod request;
+pub mod result;
 mod typed_number;
 
 pub use address::Address;

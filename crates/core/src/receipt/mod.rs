@@ -1,4 +1,4 @@
-//! A receipt: a case's signed versions and decisions, and the team's versions, byte for byte, in one file.
+//! A receipt: a case's signed versions, decisions, results and attachments, and the team's versions, byte for byte, in one file.
 //!
 //! The file holds nothing but those events. Whatever it claims is worked out again from their signatures.
 
@@ -11,7 +11,7 @@ use serde_json::value::RawValue;
 
 pub use error::ReceiptError;
 
-use crate::fold::{Fold, Judged, Mark, Resolution, Ruling};
+use crate::fold::{Fold, Incomplete, Judged, Mark, Resolution, Ruling};
 use crate::protocol::kind;
 use crate::protocol::request::{Request, Terms};
 use crate::settings::{Trust, Trusted};
@@ -25,7 +25,7 @@ const NEWEST_VERSION: u32 = 2;
 pub const MAX_BYTES: usize = 16 << 20;
 const MAX_EVENTS: usize = 2000;
 
-pub const DOES_NOT_PROVE: &str = "It does not prove that a relay took the decision, that the agent acted on it, \
+pub const DOES_NOT_PROVE: &str = "It does not prove that a relay took the decision, that the agent did as it reports, \
     that no later version or decision exists, or that the signers' clocks were right.";
 
 /// The receipt for a request: its versions up to this one, each followed by its decisions.
@@ -43,6 +43,19 @@ pub fn write(fold: &Fold, request: &Request) -> String {
             }
         }
     }
+    let results = fold.run_reports(request);
+    events.extend(results.iter().map(|report| report.raw.clone()));
+    for id in request
+        .terms()
+        .attachments
+        .iter()
+        .flat_map(|attachment| &attachment.parts)
+    {
+        let part = fold
+            .part(request, id)
+            .filter(|part| !events.contains(&part.raw));
+        events.extend(part.map(|part| part.raw.clone()));
+    }
     let team = fold.chain().map_or(&[][..], |chain| chain.line());
     events.extend(team.iter().map(|version| version.raw.clone()));
     let has_terms = |version: &Arc<Request>| {
@@ -52,7 +65,9 @@ pub fn write(fold: &Fold, request: &Request) -> String {
                 .iter()
                 .any(|decision| decision.edits.is_some())
     };
-    let is_plain = team.is_empty() && !fold.versions(&request.case).iter().any(has_terms);
+    let is_plain = team.is_empty()
+        && results.is_empty()
+        && !fold.versions(&request.case).iter().any(has_terms);
     let version = if is_plain { 1 } else { NEWEST_VERSION };
     let events = events.join(",\n");
     format!("{{\"format\":\"{FORMAT}\",\"version\":{version},\"events\":[\n{events}\n]}}\n")
@@ -109,6 +124,10 @@ pub struct Proof {
     pub history: Vec<Judged>,
     /// Each requirement and who met it, in words. Nothing where any one approver was enough.
     pub requirements: Vec<String>,
+    /// Each attachment's name and text, or why they are not all there.
+    pub attachments: Result<Vec<(String, String)>, Incomplete>,
+    /// What the agent has reported, in words.
+    pub result: Option<String>,
     /// The team by which it was judged.
     pub chain: Option<Arc<Chain>>,
     rests_on_leavers: bool,
@@ -203,6 +222,10 @@ pub fn judge(
         requirements: counts
             .map(|count| fold.count_in_words(&request, count))
             .collect(),
+        attachments: fold.attachments(&request),
+        result: fold
+            .result_in_words(&request)
+            .filter(|_| fold.last_report(&request).is_some()),
         rests_on_leavers: fold.rests_on_leavers(&request),
         chain: fold.chain().cloned(),
         request,
@@ -211,7 +234,8 @@ pub fn judge(
     })
 }
 
-/// Every event must be one of the versions, a decision that matters to one, or a version of the team.
+/// Every event must be one of the versions, a decision that matters to one, a result or a part of the last one, or a
+/// version of the team.
 fn check_all_belong(
     events: &[Event],
     versions: &[Arc<Request>],
@@ -239,7 +263,19 @@ fn check_all_belong(
             return Err(ReceiptError::DoesNotCount { number, fault });
         }
         let is_version = versions.iter().any(|version| version.id == event.id);
-        if judged.is_none() && !is_version {
+        let is_result_or_part = versions.last().is_some_and(|last| {
+            let is_named = last
+                .terms()
+                .attachments
+                .iter()
+                .any(|attachment| attachment.parts.contains(&event.id));
+            (is_named && fold.part(last, &event.id).is_some())
+                || fold
+                    .run_reports(last)
+                    .iter()
+                    .any(|report| report.id == event.id)
+        });
+        if judged.is_none() && !is_version && !is_result_or_part {
             return Err(ReceiptError::Unrelated { number });
         }
     }

@@ -2,6 +2,7 @@
 
 use crate::event::sha256;
 use crate::json::Json;
+use crate::protocol::kind;
 use crate::{EventId, PublicKey, Seconds};
 
 /// A NIP-01 filter. An empty list does not constrain.
@@ -22,6 +23,21 @@ impl Filter {
             kinds: kinds.to_vec(),
             ..Self::default()
         }
+    }
+
+    /// The filters for these parts of attachments. Those that a request may have fit, with room to spare.
+    pub fn parts(ids: &[EventId]) -> Vec<Self> {
+        const IDS_PER_FILTER: usize = 50;
+        const FILTERS: usize = 10;
+        let filter = |ids: &[EventId]| Self {
+            ids: ids.to_vec(),
+            limit: ids.len(),
+            ..Self::kinds(&[kind::PART])
+        };
+        ids.chunks(IDS_PER_FILTER)
+            .take(FILTERS)
+            .map(filter)
+            .collect()
     }
 
     pub fn by(self, authors: &[PublicKey]) -> Self {

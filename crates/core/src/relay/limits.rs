@@ -18,6 +18,8 @@ const ENVELOPE_BYTES: usize =
 /// The default is for a relay that has no document.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Limits {
+    /// It says that it is `countersign serve`, which does not limit the rate of frames.
+    pub is_our_server: bool,
     pub(super) subscriptions: Option<usize>,
     message_bytes: Option<usize>,
     content_chars: Option<usize>,
@@ -49,6 +51,7 @@ impl Limits {
             (number >= 1.0).then_some(number as usize)
         };
         Self {
+            is_our_server: document.text("software") == Some("countersign"),
             subscriptions: limit("max_subscriptions"),
             message_bytes: limit("max_message_length"),
             content_chars: limit("max_content_length"),

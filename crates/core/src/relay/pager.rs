@@ -96,7 +96,7 @@ impl Pager {
     /// `slack` is 1 until the relay has shown that its `until` is inclusive.
     pub fn next_filter(&self, query: &Query, slack: Seconds) -> Filter {
         let between = |filter: &Filter, until: Option<Seconds>| Filter {
-            since: (self.floor > 0).then_some(self.floor),
+            since: filter.since.max((self.floor > 0).then_some(self.floor)),
             until: until.map(|second| second + slack),
             limit: self.limit,
             ..filter.clone()

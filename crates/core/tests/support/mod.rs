@@ -10,6 +10,7 @@ use bitcoin_hashes::Sha256;
 use countersign_core::fold::Fold;
 use countersign_core::json::Json;
 use countersign_core::protocol::decision::Press;
+use countersign_core::protocol::result::{Details, RunReport, RunStatus};
 use countersign_core::protocol::{Address, kind};
 use countersign_core::settings::{Trust, Trusted};
 use countersign_core::verified::VerifiedEvent;
@@ -53,6 +54,10 @@ pub fn decision(request: &Event, action: &str, at: Seconds) -> Draft {
 
 pub fn superseding(request: &Event, earlier: &Event, action: &str, at: Seconds) -> Draft {
     decision(request, action, at).tag(&["e", &earlier.id.to_hex(), "", "supersedes"])
+}
+
+pub fn result(request: &Event, run: &str, status: RunStatus, at: Seconds) -> Draft {
+    RunReport::draft(request.id, run, status, &Details::default(), at)
 }
 
 /// Sets one key of a draft's content.

@@ -177,6 +177,7 @@ fn describe_case(fold: &Fold, request: &Request) -> Value {
         "outcome": verdict.ruling.as_ref().map(|ruling| ruling.action()),
         "late": verdict.ruling.as_ref().is_some_and(|ruling| ruling.is_late),
         "edits": verdict.ruling.as_ref().filter(|ruling| !ruling.edits.is_empty()).map(|ruling| ruling.edits.json().to_string()),
+        "result": fold.result(request).map(|result| result.word()),
         "priority": request.priority.word(),
         "created_by": request.case.author,
         "assigned_to": verdict.delegate(),

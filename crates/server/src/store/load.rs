@@ -43,12 +43,13 @@ impl Tables<'_> {
         Ok(Some(request))
     }
 
-    /// Loads the decisions and withdrawals that name a request by its id.
+    /// Loads the decisions, withdrawals and results that name a request by its id.
     pub(crate) fn load_answers(&self, fold: &mut Fold, id: EventId) -> Result<()> {
         apply(
             fold,
             self.events(
-                &Filter::kinds(&[kind::DECISION, kind::DELETION]).tagged("e", &id.to_hex()),
+                &Filter::kinds(&[kind::DECISION, kind::DELETION, kind::RESULT])
+                    .tagged("e", &id.to_hex()),
             )?,
         );
         Ok(())

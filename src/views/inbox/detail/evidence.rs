@@ -9,11 +9,12 @@ use countersign_core::protocol::definition::{Field, FieldType};
 use countersign_core::protocol::request::{Body, Request};
 use countersign_core::{code, keys, text};
 
+use super::attachments::attachments;
 use crate::platform::{browser, time};
 use crate::prelude::*;
 use crate::state::progress::RequestStatus;
 use crate::state::store::{Topic, use_store};
-use crate::ui::{code_view, expander, fact, json_view, live, long, pages, safe, slice};
+use crate::ui::{code_view, expander, fact, json_view, live, long, pages, safe, slice, subheading};
 use crate::views::parts::{copy_button, name, signed_text};
 
 const CHANGES_PER_PAGE: usize = 25;
@@ -44,7 +45,12 @@ pub fn Evidence(review: Memo<Review>, status: Memo<RequestStatus>) -> impl IntoV
                     {reasoning(&body.reasoning)}
                 }
             })}
+        {body
+            .command
+            .as_ref()
+            .map(|command| vec![subheading("Runs, once approved"), code_view("command", command)])}
         {fields}
+        {attachments(request.clone())}
         {body
             .raw_text
             .as_ref()

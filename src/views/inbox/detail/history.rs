@@ -1,29 +1,33 @@
-//! A case's versions, each decision on them, and which one stands.
+//! A case's versions, each decision on them, which one stands, and what the agent then did.
 
 use std::sync::Arc;
 
 use countersign_core::fold::{Judged, Mark, Resolution, Review};
 use countersign_core::protocol::decision::Action;
 use countersign_core::protocol::request::Request;
+use countersign_core::protocol::result::RunReport;
 use countersign_core::relay::Reply;
-use countersign_core::{EventId, keys, receipt};
+use countersign_core::{EventId, code, keys, receipt};
 
 use crate::platform::browser;
 use crate::prelude::*;
 use crate::state::deployment::use_settings;
 use crate::state::send_queue::use_send_queue;
 use crate::state::store::{Topic, use_store};
-use crate::ui::{badge, button, live, long, note, pages, safe, slice, when};
+use crate::ui::{
+    badge, button, capitalized, code_view, live, long, note, pages, paragraph, safe, slice, when,
+};
 use crate::views::parts::{age, agent_mark, link, name, person_mark, signed_text};
 
 const PAGE: usize = 20;
 
-/// A version, by its number, or a decision on that version.
+/// A version, by its number, or a decision or a result on that version.
 #[derive(Clone, PartialEq, Eq)]
 struct Line {
     number: usize,
     version: Arc<Request>,
     decision: Option<Judged>,
+    report: Option<Arc<RunReport>>,
     resolution: Resolution,
     is_withdrawn: bool,
     is_newest: bool,
@@ -40,15 +44,31 @@ pub fn History(review: Memo<Review>) -> impl IntoView {
             for (at, version) in versions.iter().enumerate().rev() {
                 let verdict = fold.verdict(version);
                 let resolution = verdict.resolution();
-                let decisions = verdict.history.into_iter().rev().map(Some).chain([None]);
-                lines.extend(decisions.map(|decision| Line {
+                let asked = Line {
                     number: at + 1,
                     version: version.clone(),
-                    decision,
+                    decision: None,
+                    report: None,
                     resolution,
                     is_withdrawn: fold.is_withdrawn(version),
                     is_newest: at + 1 == versions.len(),
-                }));
+                };
+                let mut reports = fold.run_reports(version);
+                for judged in verdict.history.into_iter().rev().map(Some).chain([None]) {
+                    let date = judged
+                        .as_ref()
+                        .map_or(0, |judged| judged.decision.created_at);
+                    while let Some(report) = reports.pop_if(|report| report.created_at >= date) {
+                        lines.push(Line {
+                            report: Some(report),
+                            ..asked.clone()
+                        });
+                    }
+                    lines.push(Line {
+                        decision: judged,
+                        ..asked.clone()
+                    });
+                }
             }
             lines
         })
@@ -89,7 +109,32 @@ pub fn History(review: Memo<Review>) -> impl IntoView {
     }
 }
 
+fn result_entry(report: &RunReport) -> AnyView {
+    let details = report.details();
+    view! {
+        {agent_mark(report.author)}
+        <p class="heading">
+            <strong>{capitalized(report.status.word())}</strong>
+            {details.exit_code.map(|code| badge("", &format!("Exit code {code}")))}
+            {age(report.created_at)}
+        </p>
+        {(!details.summary.is_empty()).then(|| summary(&details.summary))}
+        {signed_text("Signed result", report.raw.clone())}
+    }
+}
+
+fn summary(written: &str) -> AnyView {
+    if code::is_block(written) {
+        code_view("Summary", written)
+    } else {
+        paragraph("whole", written)
+    }
+}
+
 fn entry(line: &Line, open: EventId) -> AnyView {
+    if let Some(report) = &line.report {
+        return result_entry(report);
+    }
     let id = line.version.id;
     let number = line.number;
     let Some(Judged {

@@ -2,6 +2,7 @@
 
 mod answer;
 mod argument;
+mod attachments;
 mod case_record;
 mod decision_bar;
 mod edits;
@@ -114,6 +115,7 @@ fn opened(request: Arc<Request>) -> AnyView {
             data-outcome=move || status.read().outcome()
             data-resolution=move || status.read().resolution()
             data-late=move || status.read().late()
+            data-result=move || status.read().result.map(|result| result.word())
             data-approvals=move || approvals(&review.read())
         >
             {bar}

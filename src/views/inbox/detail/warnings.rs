@@ -112,12 +112,22 @@ pub fn Warnings(review: Memo<Review>, status: Memo<RequestStatus>) -> impl IntoV
     };
     let rests_on_leavers = move || {
         store.read(&[Topic::Requests], |fold| {
-            fold.rests_on_leavers(&review.read().request)
+            let request = &review.read().request;
+            fold.rests_on_leavers(request) && fold.last_report(request).is_none()
+        })
+    };
+    let ran_twice = move || {
+        store.read(&[Topic::Requests], |fold| {
+            fold.runs(&review.read().request).len() > 1
         })
     };
     view! {
         {live(move || newest.get().map(replaced))}
         {when(is_conflict, || note("danger", CONFLICT))}
+        {when(
+            ran_twice,
+            || note("danger", "The agent has reported more than one run for this one approval."),
+        )}
         {when(rests_on_leavers, || note("warning", RESTS_ON_LEAVERS))}
         {live(move || {
             review.read().flags.iter().map(|flag| note("warning", explained(flag))).collect_view()

@@ -5,13 +5,15 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
+use countersign_agent::Question;
 use countersign_core::json::Json;
+use countersign_core::protocol::attachment;
 use countersign_core::protocol::request::{Level, MAX_NEED, Requirement, read_need};
-use countersign_core::{Draft, agent};
 
-use crate::{clock, input};
+use crate::input;
+use crate::options::duration;
 
-const MAX_TIMEOUT: Duration = Duration::from_secs(366 * 24 * 3600);
+const USUAL_TIMEOUT: Duration = Duration::from_secs(600);
 
 #[derive(Args)]
 pub struct QuestionOptions {
@@ -36,9 +38,18 @@ pub struct QuestionOptions {
     /// critical, high, medium or low
     #[arg(long, value_name = "P", default_value = "medium", value_parser = level)]
     priority: Level,
-    /// How long to wait, such as 90s, 10m or 2h
-    #[arg(long, value_name = "TIME", default_value = "10m", value_parser = duration)]
-    pub timeout: Duration,
+    /// How long people have to decide, such as 90s, 10m or 2h [default: 10m]
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    timeout: Option<Duration>,
+    /// A name to come back to. Asking the same again joins the request, until its deadline
+    #[arg(long, value_name = "NAME")]
+    pub id: Option<String>,
+    /// A text file to show with the request, or - for standard input. They may have 4 MiB in all
+    #[arg(long = "attach", value_name = "FILE")]
+    attachments: Vec<PathBuf>,
+    /// Promise to say what became of the approval, with `countersign result`
+    #[arg(long)]
+    expect_result: bool,
     /// A field that is not text, such as amount=1200
     #[arg(long = "field-json", value_name = "KEY=JSON")]
     json_fields: Vec<String>,
@@ -54,7 +65,7 @@ pub struct QuestionOptions {
     /// Ask for more approvals than the rules do, such as 2 or 2:finance
     #[arg(long = "need", value_name = "N[:GROUP]", value_parser = requirement)]
     needs: Vec<Requirement>,
-    /// A field that approvers may change. It needs --json
+    /// A field that approvers may change. It needs --json or a command
     #[arg(long, value_name = "FIELD", value_delimiter = ',')]
     pub editable: Vec<String>,
 }
@@ -79,90 +90,69 @@ fn level(written: &str) -> Result<Level, String> {
     Level::read(written).ok_or_else(|| format!("use one of {}", Level::WORDS.join(", ")))
 }
 
-fn duration(written: &str) -> Result<Duration, String> {
-    // In upper case, "10M" would be ten months.
-    let written = written.trim().to_lowercase();
-    let duration = match written.parse() {
-        Ok(seconds) => Some(Duration::from_secs(seconds)),
-        Err(_) => humantime::parse_duration(&written).ok(),
-    };
-    let allowed = Duration::from_secs(1)..=MAX_TIMEOUT;
-    match duration {
-        Some(duration) if allowed.contains(&duration) => Ok(duration),
-        _ => Err("give a time from 1s to 1year".into()),
-    }
-}
-
 impl QuestionOptions {
+    pub fn timeout(&self) -> Duration {
+        self.timeout.unwrap_or(USUAL_TIMEOUT)
+    }
+
+    pub fn read(&self) -> Result<Question> {
+        ensure!(!self.title.trim().is_empty(), "--title is empty");
+        let mut question = Question::new(&self.title)
+            .fields(&self.all_fields()?.to_string())
+            .reasoning(&self.reasoning)
+            .priority(self.priority.word())
+            .timeout(self.timeout());
+        if let Some(id) = &self.id {
+            question = question.id(id);
+        }
+        if let Some(url) = &self.url {
+            question = question.url(url);
+        }
+        if let Some(category) = &self.category {
+            question = question.category(category);
+        }
+        if let Some(risk) = self.risk {
+            question = question.risk(risk.word());
+        }
+        if self.expect_result {
+            question = question.expect_result();
+        }
+        for Requirement { need, group, .. } in &self.needs {
+            question = question.need(*need, group.as_deref());
+        }
+        for name in &self.editable {
+            question = question.editable(name.trim());
+        }
+        for path in &self.attachments {
+            let name = path
+                .file_name()
+                .filter(|_| path != "-")
+                .map_or("input".into(), |name| name.to_string_lossy());
+            question = question.attach(
+                &name,
+                &input::read(path, attachment::MAX_BYTES).context("--attach")?,
+            );
+        }
+        Ok(question)
+    }
+
     /// Those of `--fields`, and then each `--field` and `--field-json`.
-    pub fn all_fields(&self) -> Result<Json> {
+    fn all_fields(&self) -> Result<Json> {
         let mut fields = match &self.fields_file {
             Some(path) => Json::parse_file(&input::read(path, input::MAX_JSON_BYTES)?)
                 .context("--fields is not valid JSON")?,
             None => Json::object([]),
         };
         for field in &self.fields {
-            let (key, value) = pair(field).context("--field must be KEY=VALUE")?;
+            let (key, value) = input::pair(field).context("--field must be KEY=VALUE")?;
             add_field(&mut fields, key, value.into())?;
         }
         for field in &self.json_fields {
-            let (key, value) = pair(field).context("--field-json must be KEY=JSON")?;
-            let value = Json::parse(value)
-                .with_context(|| format!("--field-json: the value of {key:?} is not valid JSON"))?;
+            let (key, value) = input::json_pair("--field-json", field)?;
             add_field(&mut fields, key, value)?;
-        }
-        for name in &self.editable {
-            ensure!(
-                fields.only(name.trim()).is_some(),
-                "--editable: the request has no field {name:?}"
-            );
         }
         Ok(fields)
     }
-
-    pub fn draft(&self, fields: &Json) -> Result<Draft> {
-        ensure!(!self.title.trim().is_empty(), "--title is empty");
-        // A case of its own, so that no earlier approval can be replayed for it.
-        let case = format!("ask-{:016x}", fastrand::u64(..));
-        let now = clock::now();
-        let mut draft = agent::request(
-            &case,
-            &self.title,
-            &fields.to_string(),
-            &self.reasoning,
-            now,
-        )?;
-        if let Some(url) = &self.url {
-            let mut content = Json::parse(&draft.content)?;
-            content.set("context_url", url.trim().into());
-            draft.content = content.to_string();
-        }
-        if let Some(category) = &self.category {
-            draft = draft.tag(&["category", category.trim()]);
-        }
-        if let Some(risk) = self.risk {
-            draft = draft.tag(&["risk-tier", risk.word()]);
-        }
-        for Requirement { need, group, .. } in &self.needs {
-            draft.tags.push(
-                ["need".to_owned(), need.to_string()]
-                    .into_iter()
-                    .chain(group.clone())
-                    .collect(),
-            );
-        }
-        if !self.editable.is_empty() {
-            let names = self.editable.iter().map(|name| name.trim());
-            draft = draft.tag(&["editable"].into_iter().chain(names).collect::<Vec<_>>());
-        }
-        Ok(draft
-            .tag(&["priority", self.priority.word()])
-            .tag(&["deadline", &(now + self.timeout.as_secs()).to_string()]))
-    }
-}
-
-fn pair(written: &str) -> Option<(&str, &str)> {
-    written.split_once('=').filter(|(key, _)| !key.is_empty())
 }
 
 fn add_field(fields: &mut Json, key: &str, value: Json) -> Result<()> {

@@ -11,10 +11,10 @@ use countersign_core::{PublicKey, keys, text};
 
 use super::record::Record;
 use super::{Source, file};
-use crate::client::{self, Login, PATIENCE};
 use crate::commands::move_pin;
-use crate::options::Deciders;
 use crate::{input, output};
+use countersign_agent::Deciders;
+use countersign_agent::client::{self, Login, PATIENCE};
 
 #[derive(Args)]
 pub struct Options {

@@ -8,20 +8,12 @@ mod show;
 use anyhow::Result;
 use clap::{Args, Subcommand};
 
-use crate::options::{DeciderOptions, LoginOptions};
+use crate::reading::Source;
 
 #[derive(Args)]
 pub struct Options {
     #[command(subcommand)]
     action: Action,
-}
-
-#[derive(Args)]
-struct Source {
-    #[command(flatten)]
-    login: LoginOptions,
-    #[command(flatten)]
-    deciders: DeciderOptions,
 }
 
 #[derive(Subcommand)]

@@ -12,8 +12,8 @@ use countersign_core::team::{self, Chain, Team, Version};
 use countersign_core::verified::VerifiedEvent;
 use countersign_core::{Draft, Event, EventId, PublicKey};
 
-use crate::client::{self, Client, ClientError, Heard, Login, PATIENCE};
-use crate::clock;
+use countersign_agent::client::{self, Client, ClientError, Heard, Login, PATIENCE};
+use countersign_agent::clock;
 
 /// A version lists the open requests, so all of the history must be in.
 const HISTORY_PATIENCE: Duration = Duration::from_secs(600);

@@ -6,10 +6,11 @@ use countersign_core::{Keys, keys, text};
 use serde_json::Value;
 
 use super::Source;
-use crate::client::{self, PATIENCE};
 use crate::commands::move_pin;
-use crate::options::Deciders;
-use crate::{output, versions_file};
+use crate::output;
+use countersign_agent::Deciders;
+use countersign_agent::client::{self, PATIENCE};
+use countersign_agent::versions_file;
 
 pub enum Form {
     Text,

@@ -175,6 +175,13 @@ impl Cases {
         )
     }
 
+    /// The verdict by the decisions that are dated no later than this second.
+    pub fn verdict_at(&self, request: &Request, second: Seconds) -> Verdict {
+        let decisions = self.decisions_on(&request.id);
+        let count = decisions.partition_point(|decision| decision.created_at <= second);
+        resolve(request, &decisions[..count], self.deciders_of(request))
+    }
+
     /// The verdict without the keys that are no approver's any more.
     pub fn verdict_of_remaining(&self, request: &Request) -> Verdict {
         resolve(
@@ -182,6 +189,10 @@ impl Cases {
             self.decisions_on(&request.id),
             self.deciders_of(request).remaining(),
         )
+    }
+
+    pub fn request(&self, id: &EventId) -> Option<&Arc<Request>> {
+        self.requests.get(id)
     }
 
     pub fn deciders_of(&self, request: &Request) -> Deciders<'_> {

@@ -10,7 +10,7 @@ use crate::{EventId, PublicKey, Seconds};
 
 impl Fold {
     pub fn request(&self, id: &EventId) -> Option<&Arc<Request>> {
-        self.cases.requests.get(id)
+        self.cases.request(id)
     }
 
     /// Stands in for a request that only another relay has, so that the decisions on it can still be judged.

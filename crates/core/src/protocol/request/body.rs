@@ -15,6 +15,8 @@ pub struct Body {
     pub reasoning: String,
     /// Nothing for `{}`, which is how agents say that there are none.
     pub fields: Option<Json>,
+    /// What the agent will run once this is approved.
+    pub command: Option<String>,
     pub context_url: Option<String>,
     pub confidence: Option<String>,
     pub subject_kind: String,
@@ -53,6 +55,7 @@ impl Body {
         let reasoning = unplaced
             .take_text("reasoning")
             .or_else(|| unplaced.take_text("description"));
+        let command = unplaced.take_text("command");
         let context_url = unplaced.take_text("context_url");
         let confidence = match unplaced.take_if("confidence", |value| value.as_f64().is_some()) {
             Some(number) => Some(number.plain()),
@@ -86,6 +89,7 @@ impl Body {
             odd_priority: priority.filter(|written| Level::read(written).is_none()),
             reasoning: reasoning.unwrap_or_default(),
             fields: fields.filter(|fields| *fields != Json::object([])),
+            command,
             context_url,
             confidence,
             subject_kind: subject_kind.to_owned(),
@@ -110,7 +114,7 @@ fn has_hidden_text(event: &Event, content: Option<&Json>) -> bool {
             for (key, value) in json.entries() {
                 found |= text::has_hidden(key);
                 match (key.as_str(), value.as_str()) {
-                    ("fields", _) => found |= code::hides_text(key, value),
+                    ("fields" | "command", _) => found |= code::hides_text(key, value),
                     ("reasoning", Some(written)) if !code::is_prose(written) => {
                         found |= code::has_hidden(written)
                     }
@@ -169,6 +173,9 @@ fn extra_tags(event: &Event, has_probe_tag: bool) -> Vec<Vec<String>> {
     if event.tag("team").and_then(keys::event_id).is_some() {
         places.push("team");
     }
+    if event.tag("result") == Some("expected") {
+        places.push("result");
+    }
     for name in DEADLINE_TAGS {
         if stated_deadline(event, name).is_some() {
             places.push(name);
@@ -180,8 +187,8 @@ fn extra_tags(event: &Event, has_probe_tag: bool) -> Vec<Vec<String>> {
         let Some(name) = tag.first() else {
             continue;
         };
-        // Every one of these is read, and shown with who must approve.
-        if (name == "need" && tag.len() <= 3) || name == "editable" {
+        // Every one of these is read, and has a place of its own.
+        if (name == "need" && tag.len() <= 3) || name == "editable" || name == "attachment" {
             continue;
         }
         match places.iter().position(|place| place == name) {

@@ -77,7 +77,7 @@ impl Request {
                 .text("panel_id")
                 .is_some_and(|d| event.tag("e") == Some(d)),
             case_id: case_id.map(str::to_owned),
-            team: event.tag("team").map(named_version).map(Box::new),
+            team: event.tag("team").map(keys::named_event).map(Box::new),
             terms: Terms::read(event),
             past_limit: matches!(content, Err(Unusable::PastLimit(_))),
             searchable: searchable(event, d, content),
@@ -160,11 +160,6 @@ impl Request {
             .map(|event| Body::read(&event))
             .unwrap_or_default()
     }
-}
-
-/// What is no id names a version that no team has.
-fn named_version(written: &str) -> EventId {
-    keys::event_id(written).unwrap_or(EventId::from_byte_array([0; 32]))
 }
 
 fn title<'a>(event: &'a Event, content: &'a Json) -> &'a str {

@@ -1,5 +1,6 @@
-//! What a request's own tags say about deciding it: how many must approve, and which fields they may change.
+//! What a request's own tags say about deciding it: who must approve, what they must see and may change, and what follows.
 
+use crate::protocol::attachment::Attachment;
 use crate::{Event, text};
 
 pub const MAX_NEED: usize = 20;
@@ -53,6 +54,9 @@ pub struct Terms {
     /// A `need` that cannot be read, as it was written. Such a request can only be rejected.
     pub bad_need: Option<String>,
     pub editable: Vec<String>,
+    pub attachments: Vec<Attachment>,
+    /// Its agent promises to report what became of an approval.
+    pub expects_result: bool,
 }
 
 impl Terms {
@@ -60,6 +64,8 @@ impl Terms {
         requirements: Vec::new(),
         bad_need: None,
         editable: Vec::new(),
+        attachments: Vec::new(),
+        expects_result: false,
     };
 
     /// Nothing for the usual request, which has none.
@@ -80,6 +86,11 @@ impl Terms {
         for tag in event.tags_named("editable") {
             terms.editable.extend_from_slice(&tag[1..]);
         }
+        terms.attachments = event
+            .tags_named("attachment")
+            .map(Attachment::read)
+            .collect();
+        terms.expects_result = event.tag("result") == Some("expected");
         (terms != *Self::NONE).then(|| Box::new(terms))
     }
 }

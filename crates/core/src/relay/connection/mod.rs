@@ -164,7 +164,9 @@ impl Connection {
             return None;
         }
         let frame = self.next_frame(now)?;
-        self.pace.count_frame(now);
+        if !self.limits.is_some_and(|limits| limits.is_our_server) {
+            self.pace.count_frame(now);
+        }
         Some(Output::Send(frame))
     }
 

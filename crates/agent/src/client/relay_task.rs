@@ -25,6 +25,8 @@ const SIGN_IN_AGAIN_AFTER: Millis = 3000;
 pub struct RelayState {
     pub status: RelayStatus,
     pub is_connected: bool,
+    /// The change of filters that the status is about.
+    pub round: u64,
     /// How many seconds the relay's clock is ahead of ours, if it has told the time.
     pub clock_lead: Option<i64>,
 }
@@ -42,7 +44,8 @@ type FetchOutcome = oneshot::Sender<Result<(), String>>;
 
 enum Job {
     Publish(Outgoing),
-    Fetch(Filter, FetchOutcome),
+    Fetch(Vec<Filter>, FetchOutcome),
+    Follow(Vec<Query>, u64),
 }
 
 /// The task ends when the last of these is dropped.
@@ -63,9 +66,13 @@ impl RelayHandle {
         }));
     }
 
-    pub async fn fetch(&self, filter: &Filter) -> Result<(), String> {
+    pub fn follow(&self, queries: Vec<Query>, round: u64) {
+        let _ = self.jobs.send(Job::Follow(queries, round));
+    }
+
+    pub async fn fetch(&self, filters: &[Filter]) -> Result<(), String> {
         let (sender, outcome) = oneshot::channel();
-        let _ = self.jobs.send(Job::Fetch(filter.clone(), sender));
+        let _ = self.jobs.send(Job::Fetch(filters.to_vec(), sender));
         let outcome = outcome.await.unwrap_or_else(|_| Err("no answer".into()));
         outcome.map_err(|cause| format!("{}: {cause}", self.name))
     }
@@ -106,6 +113,7 @@ pub fn spawn(
         unanswered: Vec::new(),
         fetches: HashMap::new(),
         last_ticket: 0,
+        round: 0,
         sign_in_at: None,
         heard,
         state: state_sender,
@@ -128,6 +136,7 @@ struct RelayTask {
     unanswered: Vec<Outgoing>,
     fetches: HashMap<u32, FetchOutcome>,
     last_ticket: u32,
+    round: u64,
     sign_in_at: Option<Millis>,
     heard: mpsc::UnboundedSender<Event>,
     state: watch::Sender<RelayState>,
@@ -149,7 +158,11 @@ impl RelayTask {
                 },
                 job = jobs.recv() => match job {
                     Some(Job::Publish(outgoing)) => self.unanswered.push(outgoing),
-                    Some(Job::Fetch(filter, outcome)) => self.fetch(filter, outcome),
+                    Some(Job::Fetch(filters, outcome)) => self.fetch(filters, outcome),
+                    Some(Job::Follow(queries, round)) => {
+                        self.connection.follow(&queries, &|_| 0);
+                        self.round = round;
+                    }
                     None => return,
                 },
                 () = sleep(idle) => {}
@@ -157,10 +170,10 @@ impl RelayTask {
         }
     }
 
-    fn fetch(&mut self, filter: Filter, outcome: FetchOutcome) {
+    fn fetch(&mut self, filters: Vec<Filter>, outcome: FetchOutcome) {
         self.last_ticket += 1;
         self.fetches.insert(self.last_ticket, outcome);
-        self.connection.fetch(self.last_ticket, vec![filter]);
+        self.connection.fetch(self.last_ticket, filters);
     }
 
     fn sign_in(&mut self, mut draft: Draft, now: Millis) {
@@ -183,6 +196,7 @@ impl RelayTask {
         }
         self.state.send_modify(|state| {
             state.status = status;
+            state.round = self.round;
             state.is_connected = self.socket.is_some();
         });
     }

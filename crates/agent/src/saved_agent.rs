@@ -65,7 +65,7 @@ fn folder_name(name: &str) -> String {
 }
 
 /// Written whole or not at all, and readable only by this user.
-fn write_private(path: &Path, text: &str) -> io::Result<()> {
+pub(crate) fn write_private(path: &Path, text: &str) -> io::Result<()> {
     let mut file = NamedTempFile::new_in(path.parent().unwrap_or(path))?;
     file.write_all(text.as_bytes())?;
     file.as_file().sync_all()?;

@@ -5,14 +5,25 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 use countersign_core::team::Chain;
 
-use super::{Client, Login};
+use super::{Client, Heard, Login};
 
 /// Fails unless the versions lead from the first to the pin, and on to one newest.
 pub async fn update(chain: &mut Chain, login: &Login, patience: Duration) -> Result<()> {
+    let (client, mut heard) = Client::follow(login, &chain.filters(), 0);
+    update_through(chain, &client, &mut heard, patience).await
+}
+
+/// The same on connections that are open. They follow only the team afterwards.
+pub async fn update_through(
+    chain: &mut Chain,
+    client: &Client,
+    heard: &mut Heard,
+    patience: Duration,
+) -> Result<()> {
     // The first round may only bring the pin, which says where the rest is.
     loop {
         let filters = chain.filters();
-        let (client, mut heard) = Client::follow(login, &filters, 0);
+        client.refollow(&filters);
         client
             .history(patience)
             .await

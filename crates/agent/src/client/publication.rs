@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use countersign_core::relay::{Cause, Reply, TooLarge};
-use countersign_core::{Event, text};
+use countersign_core::{Event, EventId, text};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, timeout, timeout_at};
 
@@ -36,6 +36,7 @@ impl Answers {
 /// Dropping it stops the sending.
 pub struct Publication {
     client: Client,
+    event_id: EventId,
     /// It ends when every relay has given its last word.
     incoming: mpsc::UnboundedReceiver<(usize, Answer)>,
     /// The latest from each relay.
@@ -51,6 +52,7 @@ impl Publication {
         }
         Self {
             client: client.clone(),
+            event_id: event.id,
             incoming,
             answers: vec![None; client.relays.len()],
         }
@@ -88,6 +90,14 @@ impl Publication {
 
     pub fn was_refused_anywhere(&self) -> bool {
         self.answers.iter().flatten().any(Answer::is_final_refusal)
+    }
+
+    pub fn was_refused_with(&self, cause: &str) -> bool {
+        self.answers.iter().flatten().any(|answer| matches!(answer, Answer::Replied(Reply::Refused(words)) if words.contains(cause)))
+    }
+
+    pub fn event_id(&self) -> EventId {
+        self.event_id
     }
 
     pub fn is_at_a_rate_limit(&self) -> bool {

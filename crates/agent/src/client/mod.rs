@@ -12,6 +12,8 @@ mod stream;
 pub mod team;
 
 use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use countersign_core::protocol::kind;
@@ -41,6 +43,13 @@ pub struct Login {
     pub proof: Option<[String; 4]>,
 }
 
+impl Login {
+    /// An idle socket is probed with its filters, so it needs one. This one matches next to nothing.
+    pub fn idle_filter(&self) -> Filter {
+        Filter::kinds(&[kind::PROFILE]).by(&[self.keys.public_key()])
+    }
+}
+
 /// Why no relay did what was asked. Each holds the words for all the relays.
 #[derive(Debug)]
 pub enum ClientError {
@@ -65,6 +74,8 @@ impl std::error::Error for ClientError {}
 #[derive(Clone)]
 pub struct Client {
     relays: Vec<RelayHandle>,
+    /// How often the filters have been changed.
+    round: Arc<AtomicU64>,
 }
 
 /// The events that relays send, not verified. They wait here until they are taken, so drop this if none are wanted.
@@ -88,14 +99,26 @@ impl Client {
         let (sender, heard) = mpsc::unbounded_channel();
         let spawn = |relay| relay_task::spawn(relay, login, &queries, checkpoint, sender.clone());
         let relays = login.relays.iter().map(spawn).collect();
-        (Self { relays }, Heard(heard))
+        (
+            Self {
+                relays,
+                round: Arc::default(),
+            },
+            Heard(heard),
+        )
+    }
+
+    /// Follows these filters in place of the others, each new one with all its history.
+    pub fn refollow(&self, filters: &[Filter]) {
+        let round = self.round.fetch_add(1, Ordering::Relaxed) + 1;
+        for relay in &self.relays {
+            relay.follow(filters.iter().cloned().map(Query::all_of).collect(), round);
+        }
     }
 
     /// A client that holds on to nothing that it hears, however long it runs.
     pub fn for_publishing(login: &Login) -> Self {
-        // An idle socket is probed with its filters, so it needs one. This one matches next to nothing.
-        let own_profile = Filter::kinds(&[kind::PROFILE]).by(&[login.keys.public_key()]);
-        let (client, _) = Self::follow(login, &[own_profile], 0);
+        let (client, _) = Self::follow(login, &[login.idle_filter()], 0);
         client
     }
 
@@ -114,7 +137,9 @@ impl Client {
 
     /// Waits until history is in.
     pub async fn history(&self, patience: Duration) -> Result<(), ClientError> {
-        let is_live = |state: &RelayState| state.status.phase == Phase::Live;
+        let round = self.round.load(Ordering::Relaxed);
+        let is_live =
+            |state: &RelayState| state.round == round && state.status.phase == Phase::Live;
         let deadline = Instant::now() + patience;
         if !self.any(patience, is_live).await {
             return Err(self.unreachable());
@@ -148,11 +173,11 @@ impl Client {
     }
 
     /// Asks again for stored events. When it returns, they are among those heard.
-    pub async fn fetch(&self, filter: &Filter) -> Result<(), ClientError> {
+    pub async fn fetch(&self, filters: &[Filter]) -> Result<(), ClientError> {
         let mut answers: FuturesUnordered<_> = self
             .relays
             .iter()
-            .map(|relay| relay.fetch(filter))
+            .map(|relay| relay.fetch(filters))
             .collect();
         let mut deadline = Instant::now() + RATE_LIMIT_PATIENCE;
         let mut causes = Vec::new();

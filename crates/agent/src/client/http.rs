@@ -3,7 +3,12 @@
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use countersign_core::fold::Listing;
 use countersign_core::json::Json;
+use countersign_core::protocol::nip98::Call;
+use countersign_core::relay::Limits;
+use countersign_core::{Keys, keys};
 use http_body_util::{BodyExt, Limited};
 use hyper::body::Bytes;
 use hyper::header::{ACCEPT, AUTHORIZATION, HOST};
@@ -11,7 +16,8 @@ use hyper::http::request::Builder;
 use hyper::{Request, Response};
 use hyper_util::rt::TokioIo;
 
-use super::{RelayAddress, stream};
+use super::{PATIENCE, RelayAddress, stream};
+use crate::clock;
 
 const MAX_ANSWER_BYTES: usize = 256 * 1024;
 
@@ -36,6 +42,62 @@ pub async fn send(relay: &RelayAddress, request: Builder, body: String) -> Resul
     Ok(Response::from_parts(head, body.to_bytes()))
 }
 
+/// Calls a route of our server's API, signed with NIP-98. With a body, it is a POST.
+pub async fn call(
+    relay: &RelayAddress,
+    url: &str,
+    body: String,
+    keys: &Keys,
+) -> Result<Response<Bytes>> {
+    let method = if body.is_empty() { "GET" } else { "POST" };
+    // The server takes no proof twice, and two calls may fall within one second.
+    let nonce = format!("{:016x}", fastrand::u64(..));
+    let proof = Call {
+        method,
+        url,
+        body: &body,
+    }
+    .draft(&nonce, clock::now())
+    .sign(keys);
+    let request = Request::builder()
+        .method(method)
+        .uri(url.parse::<hyper::Uri>()?.path());
+    let request = request.header(
+        AUTHORIZATION,
+        format!("Nostr {}", BASE64_STANDARD.encode(&*proof.raw)),
+    );
+    tokio::time::timeout(PATIENCE, send(relay, request, body))
+        .await
+        .map_err(|_| anyhow!("no answer"))?
+}
+
+/// The agents that a relay's public list names. Nothing where it has none, or will not say.
+pub async fn listed_agents(relay: &RelayAddress, keys: &Keys) -> Vec<Listing> {
+    let url = format!(
+        "{}/api/agents/disclosure",
+        relay.http.to_string().trim_end_matches('/')
+    );
+    let body = call(relay, &url, String::new(), keys)
+        .await
+        .map(Response::into_body)
+        .unwrap_or_default();
+    let answer = Json::parse(&String::from_utf8_lossy(&body)).unwrap_or_default();
+    let listing = |agent: &Json| {
+        Some(Listing {
+            agent: keys::from_hex(agent.text("pubkey")?)?,
+            name: agent.text("name")?.to_owned(),
+            registered_by: None,
+            is_revoked: false,
+        })
+    };
+    answer
+        .get("agents")
+        .map_or(&[][..], Json::items)
+        .iter()
+        .filter_map(listing)
+        .collect()
+}
+
 /// The relay's NIP-11 document.
 pub async fn document(relay: &RelayAddress) -> Result<Response<Json>> {
     let path = relay
@@ -53,7 +115,7 @@ pub async fn are_our_servers(relays: &[RelayAddress], patience: Duration) -> boo
         let Ok(Ok(response)) = tokio::time::timeout(patience, document(relay)).await else {
             return false;
         };
-        if response.body().text("software") != Some("countersign") {
+        if !Limits::read(response.body()).is_our_server {
             return false;
         }
     }

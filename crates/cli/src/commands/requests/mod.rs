@@ -1,0 +1,174 @@
+//! `countersign list`, `show`, `approve` and `reject`: the inbox, from a terminal.
+
+mod describe;
+
+use anyhow::{Context, Result, bail};
+use clap::Args;
+use countersign_agent::client::RATE_LIMIT_PATIENCE;
+use countersign_agent::clock;
+use countersign_core::fold::{Place, Signing};
+use countersign_core::json::Json;
+use countersign_core::protocol::decision::{Action, Answer};
+use countersign_core::protocol::kind;
+use countersign_core::relay::Filter;
+use countersign_core::verified::VerifiedEvent;
+use countersign_core::{EventId, keys, text};
+
+use crate::reading::{Reading, Source};
+use crate::{input, output};
+
+/// The id itself, or the request's link.
+fn request_id(written: &str) -> Result<EventId, &'static str> {
+    let id = keys::trim_pasted(written)
+        .rsplit("request=")
+        .next()
+        .and_then(|rest| rest.split('&').next());
+    id.and_then(keys::event_id)
+        .ok_or("give the request's whole id, as `countersign list` prints it, or its link")
+}
+
+fn print_json(json: &Json) -> Result<()> {
+    output::print(&(text::json_for_terminal(&json.to_string()) + "\n"))
+        .context("cannot write the result")
+}
+
+#[derive(Args)]
+pub struct ListOptions {
+    /// Also those that are decided, withdrawn or expired
+    #[arg(long)]
+    all: bool,
+    /// Print a JSON array
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    source: Source,
+}
+
+pub async fn list(options: ListOptions) -> Result<()> {
+    let mut reading = Reading::as_reader(&options.source).await?;
+    reading
+        .load(&[Filter::kinds(&[
+            kind::REQUEST,
+            kind::DECISION,
+            kind::DELETION,
+            kind::RESULT,
+        ])])
+        .await?;
+    reading.load_names(&reading.fold.active_agents()).await?;
+
+    let fold = &reading.fold;
+    let requests: Vec<_> = fold
+        .pending()
+        .chain(fold.history().take_while(|_| options.all))
+        .collect();
+    if options.json {
+        return print_json(&Json::Array(
+            requests
+                .iter()
+                .map(|request| describe::as_json(fold, request))
+                .collect(),
+        ));
+    }
+    if requests.is_empty() {
+        output::say("Nothing is waiting.");
+    }
+    let rows: String = requests
+        .iter()
+        .map(|request| describe::as_row(fold, request))
+        .collect();
+    output::print(&rows).context("cannot write the list")
+}
+
+#[derive(Args)]
+pub struct ShowOptions {
+    /// The request's id, or its link
+    #[arg(value_parser = request_id)]
+    id: EventId,
+    /// Print one JSON object, with the attachments and the receipt
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    source: Source,
+}
+
+pub async fn show(options: ShowOptions) -> Result<()> {
+    let mut reading = Reading::as_reader(&options.source).await?;
+    let request = reading.load_request(options.id).await?;
+    if options.json {
+        return print_json(&describe::in_full_as_json(&reading.fold, &request));
+    }
+    output::print(&describe::in_full(&reading.fold, &request)).context("cannot write the request")
+}
+
+#[derive(Args)]
+pub struct DecideOptions {
+    /// The request's id, or its link
+    #[arg(value_parser = request_id)]
+    id: EventId,
+    /// Why. A request of high risk needs one
+    #[arg(
+        long,
+        value_name = "TEXT",
+        default_value = "",
+        hide_default_value = true,
+        allow_hyphen_values = true
+    )]
+    reason: String,
+    #[command(flatten)]
+    source: Source,
+}
+
+#[derive(Args)]
+pub struct ApproveOptions {
+    #[command(flatten)]
+    decide: DecideOptions,
+    /// Approve with another value for an editable field, such as amount=240
+    #[arg(long = "edit", value_name = "KEY=JSON")]
+    edits: Vec<String>,
+}
+
+pub async fn approve(options: ApproveOptions) -> Result<()> {
+    let mut answer = Answer::new(Action::Approve, &options.decide.reason);
+    for edit in &options.edits {
+        let (key, value) = input::json_pair("--edit", edit)?;
+        answer.edits.get_or_insert(Json::object([])).set(key, value);
+    }
+    decide(&options.decide, answer).await
+}
+
+pub async fn reject(options: DecideOptions) -> Result<()> {
+    decide(&options, Answer::new(Action::Reject, &options.reason)).await
+}
+
+/// It signs only what the page would let this person sign.
+async fn decide(options: &DecideOptions, answer: Answer) -> Result<()> {
+    let mut reading = Reading::open(&options.source, options.source.login.login()?).await?;
+    let request = reading.load_request(options.id).await?;
+    let Reading {
+        login,
+        client,
+        fold,
+        ..
+    } = &mut reading;
+    let signing = Signing::by(login.keys.public_key(), Place::Detail);
+    if let Err(objection) = fold.may_decide(&request, &answer.proposal(), &signing) {
+        bail!(
+            "nothing was signed. {}",
+            text::spelled_out(&fold.explain(&objection))
+        );
+    }
+    let event = answer
+        .draft(&request, request.date_for_answer(clock::now()))
+        .sign(&login.keys);
+    client
+        .publish(&event, RATE_LIMIT_PATIENCE)
+        .await
+        .context("the decision was not published")?;
+    fold.apply(&VerifiedEvent {
+        event,
+        arrival: 0,
+        owner: None,
+    });
+    output::say(describe::as_row(fold, &request).trim_end());
+    Ok(())
+}
