@@ -101,6 +101,7 @@ impl Decisions {
         turn: Option<&Turn>,
     ) -> bool {
         let prepare = |fold: &Fold, signing: Signing, earliest: Seconds| {
+            let answer = fold.completed(&request, &answer, signing.signer);
             fold.may_decide(&request, &answer.proposal(), &Signing { place, ..signing })?;
             Ok(answer.draft(&request, request.date_for_answer(earliest)))
         };

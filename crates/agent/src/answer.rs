@@ -66,13 +66,21 @@ impl Answer {
     /// The line that `countersign ask --json` prints.
     pub fn to_json(&self) -> String {
         let or_null = |text: &Option<String>| text.clone().map(Json::from).unwrap_or_default();
+        // A script that looks only at the resolution must find nothing to act on.
+        let is_void = self.resolution == Resolution::Approved && !self.is_approved();
         let object = Json::object([
             ("approved", Json::Bool(self.is_approved())),
             ("status", self.status.word().into()),
             ("resolution", self.resolution.word().into()),
             ("request", self.request.as_str().into()),
             ("url", or_null(&self.url)),
-            ("fields", Json::parse(&self.fields).unwrap_or_default()),
+            (
+                "fields",
+                Json::parse(&self.fields)
+                    .ok()
+                    .filter(|_| !is_void)
+                    .unwrap_or_default(),
+            ),
             ("reason", or_null(&self.reason)),
             (
                 "by",

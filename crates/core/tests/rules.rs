@@ -252,3 +252,85 @@ fn a_receipt_that_the_first_release_would_misread_has_version_2() {
         );
     }
 }
+
+#[test]
+fn a_rejection_takes_the_place_of_its_signers_approval() {
+    let first = first_version(&acme(), T0);
+    let asked = request("a", T0).tag(&["need", "2"]).sign(&DEPLOYER);
+    let mut events = vec![
+        first.clone(),
+        asked.clone(),
+        decision(&asked, "approve", T0).sign(&ADMIN),
+    ];
+    let fold = pinned_fold(&first, &events);
+    let request = fold.request(&asked.id).unwrap();
+    let rejection = fold
+        .completed(
+            request,
+            &Answer::new(Action::Reject, ""),
+            Some(PHONE.public_key()),
+        )
+        .draft(request, T0 + 1)
+        .sign(&PHONE);
+    events.extend([
+        superseding(&asked, &rejection, "approve", T0 + 2).sign(&OWNER),
+        rejection,
+    ]);
+    assert_eq!(
+        pinned_fold(&first, &events).tally(request).fraction(),
+        Some((1, 2))
+    );
+}
+
+#[test]
+fn an_edit_that_brings_a_rule_in_is_warned_of_and_leaves_the_request_to_whoever_can_approve_it_as_asked()
+ {
+    let first = first_version(&acme_with_rule(), T0);
+    let asked = refund("a", "900", T0).sign(&DEPLOYER);
+    let fold = pinned_fold(
+        &first,
+        [
+            &first,
+            &asked,
+            &approval_with(&asked, r#"{"amount":5000}"#, T0).sign(&ADMIN),
+        ],
+    );
+    let request = fold.request(&asked.id).unwrap();
+    let warning = fold
+        .warning_for(request, fold.tally(request).edits)
+        .unwrap();
+    assert!(
+        warning.contains("2 from finance") && warning.contains("may act on the first approval")
+    );
+    assert_eq!(
+        [&OWNER, &ADMIN].map(|keys| fold.needs(request, &keys.public_key())),
+        [true, false]
+    );
+}
+
+#[test]
+fn relaxing_a_rule_after_the_deadline_makes_no_approval_in_time() {
+    let first = first_version(&acme_with_rule(), T0);
+    let asked = refund("a", "1200", T0)
+        .tag(&["deadline", &(T0 + 10).to_string()])
+        .sign(&DEPLOYER);
+    for (at, summary) in [(T0 + 10, "approved"), (T0 + 11, "approved, late")] {
+        let relaxed = next_version(&acme(), &first, &[&asked], at);
+        let fold = pinned_fold(
+            &first,
+            [
+                &first,
+                &asked,
+                &decision(&asked, "approve", T0).sign(&ADMIN),
+                &relaxed,
+            ],
+        );
+        assert_eq!(
+            fold.verdict(fold.request(&asked.id).unwrap())
+                .ruling
+                .unwrap()
+                .summary(),
+            summary
+        );
+    }
+}

@@ -174,7 +174,14 @@ fn facts(proof: &Proof) -> Vec<(&'static str, String)> {
         ("signed by", proof.name(&decision.signer)),
         ("reason", statement.reason),
         ("request", body.title),
-        ("fields", body.fields.unwrap_or_default().to_string()),
+        (
+            "fields",
+            proof
+                .ruling
+                .edits
+                .put_into(body.fields.unwrap_or_default())
+                .to_string(),
+        ),
         ("asked by", keys::npub(&proof.request.case.author)),
         ("event id", proof.request.id.to_hex()),
     ]);

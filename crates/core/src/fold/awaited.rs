@@ -3,6 +3,7 @@
 use super::deciders::Deciders;
 use super::{Count, Fold, RequestState, Tally};
 use crate::edits::Edits;
+use crate::protocol::decision::{Action, Answer};
 use crate::protocol::request::{Request, Requirement};
 use crate::settings::Trusted;
 use crate::team::Role;
@@ -54,11 +55,20 @@ impl Fold {
         if !self.can_be_delegate(request, person) {
             return matches!(deciders, Deciders::Unknown);
         }
-        let mut tallies = self.verdict(request).tallies;
-        if tallies.is_empty() {
+        let verdict = self.verdict(request);
+        let is_delegate = verdict
+            .delegate()
+            .is_some_and(|delegate| deciders.is_same_person(&delegate, person));
+        let has_approved = self.own_approval(request, person).is_some();
+        let mut tallies = verdict.tallies;
+        // Whatever others have changed, this person may still approve what was asked.
+        if tallies.is_empty()
+            || (!has_approved && tallies.iter().all(|tally| !tally.edits.is_empty()))
+        {
             tallies.push(self.tally_with(request, Edits::default()));
         }
         request.terms().bad_need.is_some()
+            || (is_delegate && !has_approved)
             || tallies.iter().any(|tally| tally.awaits(person, deciders))
             || self.unmeetable(request, &tallies[0]).is_some()
     }
@@ -76,6 +86,42 @@ impl Fold {
             each.mark.is_in_force() && deciders.is_same_person(&each.decision.signer, person)
         })?;
         (!matches!(self.state(request), RequestState::Decided(_))).then_some(own.decision.id)
+    }
+
+    /// A rejection takes the place of its signer's own approval, which could otherwise count again later.
+    pub fn completed(
+        &self,
+        request: &Request,
+        answer: &Answer,
+        signer: Option<PublicKey>,
+    ) -> Answer {
+        let own = signer.and_then(|signer| self.own_approval(request, &signer));
+        match own.filter(|_| answer.action == Some(Action::Reject) && answer.supersedes.is_none()) {
+            Some(own) => Answer {
+                action: answer.action,
+                ..Answer::taking_back(own, &answer.reason)
+            },
+            None => answer.clone(),
+        }
+    }
+
+    /// What to know before approving with these edits, if they bring a further rule in.
+    pub fn warning_for(&self, request: &Request, edits: Edits) -> Option<String> {
+        let as_asked = self.tally_with(request, Edits::default());
+        let edited = self.tally_with(request, edits);
+        let further = edited
+            .counts
+            .iter()
+            .find(|count| !as_asked.counts.contains(count))?;
+        let caveat = if edited.is_beyond_agent(request) {
+            " This agent knows nothing of that, and may act on the first approval."
+        } else {
+            ""
+        };
+        Some(format!(
+            "With these values it needs {}.{caveat}",
+            further.requirement.in_words()
+        ))
     }
 
     pub fn edits_of(&self, request: &Request, approval: &EventId) -> Option<Edits> {

@@ -51,6 +51,15 @@ impl<'a> Deciders<'a> {
         }
     }
 
+    /// A version that lists a request as open after its deadline cannot make it approved in time.
+    pub fn took_over_too_late(self, request: &Request) -> bool {
+        let Self::Team { chain, place, .. } = self else {
+            return false;
+        };
+        let version = &chain.line()[place];
+        request.is_past_deadline(version.created_at) && version.open.contains(&request.id)
+    }
+
     /// Why this decision's signer had no say on the request, if so.
     pub fn fault(self, request: &Request, decision: &Decision) -> Option<Fault> {
         let signer = &decision.signer;

@@ -1,6 +1,6 @@
 //! The warnings that a request is shown with.
 
-use super::{Count, Fold, Panel, RequestState, Tally};
+use super::{Fold, Panel, RequestState, Tally};
 use crate::protocol::definition::Field;
 use crate::protocol::lifecycle::AgentStatus;
 use crate::protocol::request::{Body, Request, Requirement};
@@ -133,11 +133,7 @@ impl Fold {
         if !tally.is_plain() {
             flags.extend(self.unmeetable(request, tally).map(Flag::Unmeetable));
         }
-        let is_known_to_agent = |count: &Count| {
-            let implies_it = |own: &Requirement| own.implies(&count.requirement);
-            implies_it(&Requirement::ANY_ONE) || terms.requirements.iter().any(implies_it)
-        };
-        if request.team.is_none() && !tally.counts.iter().all(is_known_to_agent) {
+        if tally.is_beyond_agent(request) {
             flags.push(Flag::AgentIgnoresRules);
         }
         if self

@@ -31,6 +31,8 @@ pub enum Objection {
     NoRightToSupersede,
     /// This person's approval is in, and others are awaited.
     AlreadyApproved,
+    /// An unsent decision has been superseded on another relay.
+    TakenBack,
     /// The approval would not count.
     WouldNotCount(Fault),
     /// Several must approve, so the only answers are approve, reject and delegate.
@@ -147,6 +149,7 @@ impl Fold {
                 "Only its signer can supersede a decision. Someone with a higher role can add a refusal."
             }
             Objection::AlreadyApproved => "You have approved this, and it is waiting for others.",
+            Objection::TakenBack => "It was taken back.",
             Objection::WouldNotCount(fault) => return fault.to_string(),
             Objection::NotOffered => {
                 "This request needs particular approvers, so it can only be approved, rejected or delegated."

@@ -186,6 +186,14 @@ impl Fold {
             RequestState::Expired(deadline) if deadline + GRACE <= self.now => {
                 Err(Objection::LongExpired)
             }
+            // It may need more approvals than we can know.
+            RequestState::Decided(ruling)
+                if request.is_unseen()
+                    && ruling.decision.approves()
+                    && proposal.action == Some(Action::Approve) =>
+            {
+                Ok(())
+            }
             RequestState::Decided(ruling) if proposal.supersedes.is_none() => {
                 Err(Objection::AlreadyDecided(ruling))
             }
@@ -248,6 +256,14 @@ impl Fold {
         place: Place,
     ) -> Result<(), Objection> {
         match proposal.action {
+            // Without the request, neither its fields nor its own needs are known.
+            _ if request.is_unseen() => Ok(()),
+            // Most relays would keep the delegation in place of the approval.
+            Some(Action::Delegate)
+                if place != Place::Server && self.own_approval(request, signer).is_some() =>
+            {
+                Err(Objection::AlreadyApproved)
+            }
             Some(Action::Approve) => {
                 let deciders = self.cases.deciders_of(request);
                 if let Some(fault) =

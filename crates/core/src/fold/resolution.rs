@@ -75,7 +75,8 @@ pub(super) fn resolve(
     let ruling = |(resolution, decision): (Resolution, &Arc<Decision>)| Ruling {
         resolution,
         decision: decision.clone(),
-        is_late: request.is_past_deadline(decision.created_at),
+        is_late: request.is_past_deadline(decision.created_at)
+            || (resolution == Resolution::Approved && deciders.took_over_too_late(request)),
         edits: match resolution {
             Resolution::Approved => sides[0].tally.edits.clone(),
             _ => Edits::default(),

@@ -99,6 +99,15 @@ impl Tally {
             .all(|count| Requirement::ANY_ONE.implies(&count.requirement))
     }
 
+    /// The rules ask for more than the request's agent knows of, so it may act too soon.
+    pub fn is_beyond_agent(&self, request: &Request) -> bool {
+        let is_known = |count: &Count| {
+            let implies_it = |own: &Requirement| own.implies(&count.requirement);
+            implies_it(&Requirement::ANY_ONE) || request.terms().requirements.iter().any(implies_it)
+        };
+        request.team.is_none() && !self.counts.iter().all(is_known)
+    }
+
     /// Such as 1 of 2, for the requirement that lacks most. Nothing where one approval is all that is needed.
     pub fn fraction(&self) -> Option<(usize, usize)> {
         let furthest = self

@@ -124,6 +124,11 @@ impl Entry {
                 return Ok(());
             }
         }
+        let is_superseded =
+            |line: &Judged| line.decision.id == decision.id && line.mark == Mark::Superseded;
+        if permission.is_ok() && fold.verdict(request).history.iter().any(is_superseded) {
+            return Err(Objection::TakenBack);
+        }
         permission
     }
 

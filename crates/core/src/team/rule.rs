@@ -70,6 +70,8 @@ impl Rule {
             .any(|key| is_bad(key, |text| text.as_str().is_some()))
         {
             Some("A category, a field and what it equals must be text.")
+        } else if when.get("above").and(when.get("equals")).is_some() {
+            Some("Compare the field with a number or with a text. Both would take two rules.")
         } else if when.get("field").is_some() != compares {
             Some("Give both a field and what to compare it with, or neither.")
         } else {

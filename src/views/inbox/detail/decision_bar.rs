@@ -72,7 +72,12 @@ pub fn DecisionBar(review: Memo<Review>, status: Memo<RequestStatus>) -> impl In
         }
         let is_outsider = answer.objection_to(Action::Approve)
             == Some(Objection::WouldNotCount(Fault::OutsideGroups));
-        is_outsider.then(|| note("", "Others must approve this. You can reject it."))
+        is_outsider.then(|| {
+            note(
+                "",
+                "Others must approve these values. You can reject the request.",
+            )
+        })
     };
     let unsent_reason = move || {
         let reason = answer.reason.get();

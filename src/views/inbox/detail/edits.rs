@@ -6,13 +6,16 @@ use countersign_core::json::Json;
 use countersign_core::protocol::definition::{Field, FieldType};
 
 use crate::prelude::*;
+use crate::state::account::use_account;
 use crate::state::drafts::{part_of_answer, use_drafts};
+use crate::state::store::{Topic, use_store};
 use crate::ui::json_view::labelled;
-use crate::ui::{TypedInput, block, live, long};
+use crate::ui::{TypedInput, block, live, long, note, safe};
 
-/// Each input starts from what others have approved so far, or else from what was asked.
+/// Each input starts from what this person has approved, or else others, or else from what was asked.
 #[derive(Clone, Copy)]
 pub struct EditInputs {
+    review: Memo<Review>,
     inputs: StoredValue<Vec<(TypedInput, Json)>>,
     /// What approving would sign, or what is wrong with an input.
     pub edits: Memo<Result<Edits, String>>,
@@ -24,11 +27,22 @@ impl EditInputs {
         let request = review.read_untracked().request.clone();
         let id = request.id;
         let fields = request.fields();
+        let (store, account) = (use_store(), use_account());
+        let approved = Memo::new(move |_| {
+            let review = review.read();
+            let own = store.read(&[Topic::Requests], |fold| {
+                fold.edits_of(
+                    &review.request,
+                    &fold.own_approval(&review.request, &account.get()?)?,
+                )
+            });
+            own.as_ref().unwrap_or(&review.tally.edits).json()
+        });
         let mut inputs = Vec::new();
         for (field, asked) in labelled(&fields, &review.read_untracked().declared) {
             if request.terms().editable.contains(&field.name) && fields.only(&field.name).is_some()
             {
-                let input = input_for(field, asked.clone(), review);
+                let input = input_for(field, asked.clone(), approved);
                 drafts.keep(
                     part_of_answer(&id, &format!("edit.{}", input.field.name)),
                     input.typed,
@@ -62,7 +76,11 @@ impl EditInputs {
                 .edits(written.as_ref())
                 .ok_or_else(|| "A field must keep its type.".to_owned())
         });
-        Self { inputs, edits }
+        Self {
+            review,
+            inputs,
+            edits,
+        }
     }
 
     pub fn has_changes(self) -> bool {
@@ -85,31 +103,31 @@ impl EditInputs {
             };
             input.view(live(difference))
         };
-        block(
-            "form edits",
-            self.inputs.read_value().iter().map(one).collect(),
-        )
+        let store = use_store();
+        let warning = move || {
+            let words = store.read(&[Topic::Requests], |fold| {
+                fold.warning_for(&self.review.read().request, self.edits.get().ok()?)
+            });
+            words.map(|words| note("warning", safe(&words)))
+        };
+        vec![
+            block(
+                "form edits",
+                self.inputs.read_value().iter().map(one).collect(),
+            ),
+            live(warning),
+        ]
+        .into_any()
     }
 }
 
-fn input_for(mut field: Field, asked: Json, review: Memo<Review>) -> TypedInput {
+fn input_for(mut field: Field, asked: Json, approved: Memo<Json>) -> TypedInput {
     // A panel's type may be wider than the value's own, which an edit must keep.
     field.field_type.take_if(|declared| {
         *declared != FieldType::Int || !matches!(asked, Json::Number(_)) || !declared.fits(&asked)
     });
     let name = field.name.clone();
-    let current = Memo::new(move |_| {
-        Some(
-            review
-                .read()
-                .tally
-                .edits
-                .json()
-                .get(&name)
-                .unwrap_or(&asked)
-                .clone(),
-        )
-    });
+    let current = Memo::new(move |_| Some(approved.read().get(&name).unwrap_or(&asked).clone()));
     let mut input = TypedInput::new(field, current, Memo::new(|_| Vec::new()));
     input.is_edit = true;
     input

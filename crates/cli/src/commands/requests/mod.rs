@@ -151,6 +151,7 @@ async fn decide(options: &DecideOptions, answer: Answer) -> Result<()> {
         ..
     } = &mut reading;
     let signing = Signing::by(login.keys.public_key(), Place::Detail);
+    let answer = fold.completed(&request, &answer, signing.signer);
     if let Err(objection) = fold.may_decide(&request, &answer.proposal(), &signing) {
         bail!(
             "nothing was signed. {}",

@@ -106,6 +106,10 @@ impl Request {
         }
     }
 
+    pub(crate) fn is_unseen(&self) -> bool {
+        self.raw.is_empty()
+    }
+
     /// The greater of two versions stands.
     pub fn recency(&self) -> (Seconds, Reverse<EventId>) {
         (self.created_at, Reverse(self.id))
