@@ -10,7 +10,10 @@ use std::process::Command;
 fn main() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
     println!("cargo::rerun-if-env-changed=COUNTERSIGN_PAGE");
-    let page = match env::var_os("COUNTERSIGN_PAGE") {
+    // For an agent, the same variable holds the page's address.
+    let folder =
+        env::var_os("COUNTERSIGN_PAGE").filter(|value| !value.to_string_lossy().contains("://"));
+    let page = match folder {
         Some(folder) => PathBuf::from(folder),
         None if env::var("PROFILE").as_deref() == Ok("debug") => root.join("dist"),
         None => return build_page(&root),

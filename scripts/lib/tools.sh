@@ -128,11 +128,34 @@ need_node_modules() {
   npm ci --silent --no-audit --no-fund
 }
 
+need_python() {
+  python3 -c 'import ensurepip' 2>/dev/null || system_install Python "python3 python3-venv" python
+}
+
+# maturin, the linters, and the frameworks that the Python package is checked against. They are in $python_tools.
+need_python_tools() {
+  python_tools=$tools/python
+  cmp -s python/requirements-test.txt "$python_tools/requirements.txt" && return
+  need_python
+  say "Installing the Python tools from PyPI"
+  python3 -m venv --clear "$python_tools"
+  "$python_tools/bin/pip" install --quiet --disable-pip-version-check -r python/requirements-test.txt
+  cp python/requirements-test.txt "$python_tools/requirements.txt"
+}
+
+need_opentofu() {
+  PATH=$tools/opentofu/bin:$PATH
+  has tofu && return
+  has micromamba || fail "OpenTofu is missing. Install it, or micromamba"
+  say "Installing OpenTofu from conda-forge"
+  micromamba create --yes --quiet --prefix "$tools/opentofu" --override-channels -c conda-forge opentofu >&2
+}
+
 # An independent relay for the browser tests.
 need_nostr_relay() {
   export NOSTR_RELAY=$tools/nostr-relay-1.14/bin/nostr-relay
   [ -x "$NOSTR_RELAY" ] && return
-  python3 -c 'import ensurepip' 2>/dev/null || system_install Python "python3 python3-venv" python
+  need_python
   say "Installing nostr-relay from PyPI"
   python3 -m venv "$tools/nostr-relay-1.14"
   "$tools/nostr-relay-1.14/bin/pip" install --quiet nostr-relay==1.14
@@ -140,7 +163,7 @@ need_nostr_relay() {
 
 # Another. It is not built with --locked, since today's Rust rejects the `time` crate in its lock file.
 need_nostr_rs_relay() {
-  local root=$tools/nostr-rs-relay-0.8.12
+  local root=$tools/nostr-rs-relay-0.8.12-release
   export NOSTR_RS_RELAY=$root/bin/nostr-rs-relay
   [ -x "$NOSTR_RS_RELAY" ] && return
   need_rust
@@ -148,6 +171,6 @@ need_nostr_rs_relay() {
     system_install "protoc and OpenSSL" "protobuf-compiler pkg-config libssl-dev" "protobuf pkg-config openssl"
   fi
   say "Compiling nostr-rs-relay 0.8.12. This takes a few minutes, once"
-  env -u CARGO_TARGET_DIR CARGO_PROFILE_DEV_DEBUG=0 \
-    cargo install --quiet --debug nostr-rs-relay --version 0.8.12 --bin nostr-rs-relay --root "$root"
+  env -u CARGO_TARGET_DIR \
+    cargo install --quiet nostr-rs-relay --version 0.8.12 --bin nostr-rs-relay --root "$root"
 }

@@ -91,8 +91,13 @@ fn details(summary: &str) -> Details {
 /// For a run that starts in one process, and ends in another.
 #[doc(hidden)]
 impl Agent {
-    /// What the agent says is published, approved or not. Only for a start that was not approved is that an error too.
-    pub async fn report_start(&self, id: &str, summary: &str) -> Result<(), Error> {
+    /// A start that was not approved is an error. It is published all the same, unless `only_if_approved`.
+    pub async fn report_start(
+        &self,
+        id: &str,
+        summary: &str,
+        only_if_approved: bool,
+    ) -> Result<(), Error> {
         let mut line = Line::open(self, PATIENCE).await?;
         let request = line
             .versions(id)
@@ -107,6 +112,9 @@ impl Agent {
             .is_some_and(|request| gate.fold().last_report(request).is_some())
         {
             return Err(Error::AlreadyUsed);
+        }
+        if only_if_approved && gate.state() != GateState::Released {
+            return Err(Error::NotApproved);
         }
         let _running = Run::new(&line, &gate, request.id).start(summary).await?;
         if gate.state() == GateState::Released {

@@ -14,11 +14,14 @@ mod process;
 mod reading;
 mod reports;
 mod signals;
+mod tool_call;
 
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use commands::{ask, identity, join, lifecycle, panel, requests, result, serve, team, verify};
+use commands::{
+    ask, hook, identity, join, lifecycle, mcp, panel, requests, result, serve, team, verify,
+};
 use nix::sys::signal::Signal::SIGXFSZ;
 use signals::Signals;
 
@@ -47,6 +50,10 @@ enum Command {
     Withdraw(result::WithdrawOptions),
     /// Report what became of an approval. `started` exits 1 unless there is an unused one
     Result(result::Options),
+    /// As a hook of Claude Code, ask before each tool call. Any failure denies the call
+    Hook(hook::Options),
+    /// Stand in front of a stdio MCP server, and ask before each tool call
+    Mcp(mcp::Options),
     /// List the requests that are waiting
     List(requests::ListOptions),
     /// Show one request in full
@@ -94,11 +101,23 @@ fn quotes_a_password(error: &clap::Error) -> bool {
     output::without_passwords(&words) != words
 }
 
-async fn run() -> anyhow::Result<ExitCode> {
-    // This signal would end us at a limit on file size. With a handler, the write fails like any other.
-    let _file_too_large = Signals::catch(&[SIGXFSZ])?;
-    input::refuse_secret_arguments()?;
-    let arguments = match Arguments::try_parse() {
+/// Gives the exit status where there is nothing to run: help, or a mistake that has been told.
+async fn read_arguments() -> anyhow::Result<Result<Arguments, ExitCode>> {
+    let parsed = input::refuse_secret_arguments().map(|()| Arguments::try_parse());
+    let mistake = match &parsed {
+        Ok(Ok(_)) => None,
+        Ok(Err(error)) => Some(error.to_string()),
+        Err(error) => Some(error.to_string()),
+    };
+    if let Some(words) = mistake
+        && std::env::args_os()
+            .nth(1)
+            .is_some_and(|verb| verb == "hook")
+        && let Some(status) = hook::fail(anyhow::anyhow!(words)).await
+    {
+        return Ok(Err(status));
+    }
+    match parsed? {
         Err(help) if !help.use_stderr() && is_gating() => {
             anyhow::bail!(
                 "{}\nhelp was asked for among other arguments, so nothing was done",
@@ -107,11 +126,22 @@ async fn run() -> anyhow::Result<ExitCode> {
         }
         Err(error) if quotes_a_password(&error) => {
             output::say(error.to_string().trim_end());
-            return Ok(ExitCode::from(ERROR));
+            Ok(Err(ExitCode::from(ERROR)))
         }
-        parsed => parsed.unwrap_or_else(|error| error.exit()),
+        parsed => Ok(Ok(parsed.unwrap_or_else(|error| error.exit()))),
+    }
+}
+
+async fn run() -> anyhow::Result<ExitCode> {
+    // This signal would end us at a limit on file size. With a handler, the write fails like any other.
+    let _file_too_large = Signals::catch(&[SIGXFSZ])?;
+    let arguments = match read_arguments().await? {
+        Ok(arguments) => arguments,
+        Err(status) => return Ok(status),
     };
     match arguments.command {
+        Command::Hook(options) => return Ok(hook::run(options).await),
+        Command::Mcp(options) => return mcp::run(options).await,
         Command::Demo(options) => return demo::run(options).await,
         Command::Serve(options) => return serve::run(options).await,
         Command::Ask(options) => return ask::run(*options).await,

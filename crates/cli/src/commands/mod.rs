@@ -2,9 +2,11 @@
 //! `withdraw`, and `requests` has `list`, `show`, `approve` and `reject`.
 
 pub mod ask;
+pub mod hook;
 pub mod identity;
 pub mod join;
 pub mod lifecycle;
+pub mod mcp;
 pub mod panel;
 pub mod requests;
 pub mod result;

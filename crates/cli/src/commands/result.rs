@@ -33,6 +33,9 @@ pub struct Options {
         allow_hyphen_values = true
     )]
     summary: String,
+    /// With `started`: report nothing unless the request is approved
+    #[arg(long)]
+    if_approved: bool,
     #[command(flatten)]
     agent: AgentOptions,
 }
@@ -40,9 +43,15 @@ pub struct Options {
 pub async fn run(options: Options) -> Result<ExitCode> {
     let agent = options.agent.agent()?;
     if options.status == Status::Started {
-        let words = match agent.report_start(&options.id, &options.summary).await {
+        let words = match agent
+            .report_start(&options.id, &options.summary, options.if_approved)
+            .await
+        {
             Ok(()) => return Ok(ExitCode::SUCCESS),
             Err(Error::AlreadyUsed) => "This approval was already used.",
+            Err(Error::NotApproved) if options.if_approved => {
+                "This agent holds no approval for it."
+            }
             Err(Error::NotApproved) => {
                 "The start is reported, but this agent holds no approval for it."
             }
