@@ -143,12 +143,13 @@ need_python_tools() {
   cp python/requirements-test.txt "$python_tools/requirements.txt"
 }
 
-need_opentofu() {
-  PATH=$tools/opentofu/bin:$PATH
-  has tofu && return
-  has micromamba || fail "OpenTofu is missing. Install it, or micromamba"
-  say "Installing OpenTofu from conda-forge"
-  micromamba create --yes --quiet --prefix "$tools/opentofu" --override-channels -c conda-forge opentofu >&2
+# Takes a package, and the program that it has.
+need_from_conda_forge() {
+  PATH=$tools/$1/bin:$PATH
+  has "$2" && return
+  has micromamba || fail "$1 is missing. Install it, or micromamba"
+  say "Installing $1 from conda-forge"
+  micromamba create --yes --quiet --prefix "$tools/$1" --override-channels -c conda-forge "$1" >&2
 }
 
 # An independent relay for the browser tests.

@@ -12,6 +12,7 @@ pub mod deployment;
 pub mod dialogs;
 pub mod drafts;
 pub mod focus;
+pub mod history;
 pub mod hosts;
 pub mod invitations;
 pub mod navigation;

@@ -45,7 +45,14 @@ pub struct PanelRegistry {
     /// Ticks once a second.
     pub now: RwSignal<Seconds>,
     pub sync: RwSignal<Sync>,
+    /// That of the relays alone.
+    pub relays_phase: Memo<Phase>,
+    /// The same, but not live while a view lacks something.
     pub phase: Memo<Phase>,
+    /// The greatest `Depth` that a view has needed, by its number.
+    pub depth: RwSignal<usize>,
+    /// How many requests are being fetched for a link.
+    pub look_ups: RwSignal<usize>,
     /// Why the browser stores nothing, if that is so.
     pub no_storage: RwSignal<Option<String>>,
     /// The server has gained an admin or a team since the page loaded, so their decisions do not count here.
@@ -57,20 +64,27 @@ impl PanelRegistry {
     pub fn new(trust: Trust) -> Self {
         let sync = RwSignal::new(Sync::default());
         let has_old_settings = RwSignal::new(false);
+        let (depth, look_ups) = (RwSignal::new(0), RwSignal::new(0));
+        let relays_phase = Memo::new(move |_| {
+            let phases: Vec<Phase> = sync.read().relays.iter().map(|relay| relay.phase).collect();
+            Phase::merged(&phases)
+        });
         Self {
             fold: StoredValue::new(Fold::new(trust, time::now())),
             topics: Default::default(),
             panels: StoredValue::default(),
             now: RwSignal::new(time::now()),
             sync,
-            phase: Memo::new(move |_| {
-                let phases: Vec<Phase> =
-                    sync.read().relays.iter().map(|relay| relay.phase).collect();
-                match Phase::merged(&phases) {
-                    Phase::Live if has_old_settings.get() => Phase::Incomplete,
-                    phase => phase,
+            relays_phase,
+            phase: Memo::new(move |_| match relays_phase.get() {
+                Phase::Live if has_old_settings.get() => Phase::Incomplete,
+                Phase::Live if look_ups.get() > 0 || depth.get() > sync.read().depth => {
+                    Phase::Loading
                 }
+                phase => phase,
             }),
+            depth,
+            look_ups,
             no_storage: RwSignal::new(None),
             has_old_settings,
             trends: Trends::load(),

@@ -13,7 +13,7 @@ const nostr = await initNostrWasm();
 /** Everything is dated before this. */
 const end = Math.floor(Date.now() / 1000 / DAY) * DAY;
 
-function sign(who, kind, tags, content, created_at) {
+export function sign(who, kind, tags, content, created_at) {
   const event = { kind, tags, content: JSON.stringify(content), created_at };
   nostr.finalizeEvent(event, who.secret);
   return event;
@@ -34,7 +34,7 @@ async function kept(name, generate) {
   return events;
 }
 
-export function request(d, n, at) {
+export function request(d, n, at, agent = n % 2 ? deployer : biller) {
   const tags = [
     ["d", d],
     ["priority", ["low", "medium", "high"][n % 3]],
@@ -47,7 +47,7 @@ export function request(d, n, at) {
     commit: (n * 2654435761).toString(16),
   };
   return sign(
-    n % 2 ? deployer : biller,
+    agent,
     31402,
     tags,
     {

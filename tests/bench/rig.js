@@ -23,6 +23,7 @@ function instruments() {
   const find = (selector) => document.querySelector(selector);
   new MutationObserver(() => {
     if (find("[data-request]")) seen.firstRow ??= performance.now();
+    if (find("[data-detail] [data-action=approve]:enabled")) seen.approvable ??= performance.now();
     if (find("[data-sync=live]")) seen.live ??= performance.now();
     const pending = Number(find("[data-stat=pending]")?.dataset.value);
     if (pending !== seen.pending)
@@ -31,7 +32,7 @@ function instruments() {
   }).observe(document, {
     subtree: true,
     childList: true,
-    attributeFilter: ["data-sync", "data-value"],
+    attributeFilter: ["data-sync", "data-value", "disabled"],
   });
 }
 
@@ -52,10 +53,7 @@ function send(response, content, path) {
 }
 
 export async function withRig(events, measure) {
-  const [relay, profile] = [
-    await MockRelay.start(events),
-    await mkdtemp(join(tmpdir(), "countersign-profile-")),
-  ];
+  const relay = await MockRelay.start(events);
   relay.query({ limit: 0 });
   const site = await startSite({
     send,
@@ -70,6 +68,24 @@ export async function withRig(events, measure) {
   ]) {
     site.pages[`/${file.split("/").at(-1)}`] = await readFile(join(root, file));
   }
+  try {
+    return await withBrowser((open) =>
+      measure({
+        relay,
+        site,
+        open,
+        openBaseline: () => open(`${site.origin}/baseline.html`, false),
+      }),
+    );
+  } finally {
+    site.stop();
+    relay.stop();
+  }
+}
+
+/** A browser that has seen nothing yet. `measure` gets a function that opens a tab. */
+export async function withBrowser(measure) {
+  const profile = await mkdtemp(join(tmpdir(), "countersign-profile-"));
   const browser = await puppeteer.launch({
     executablePath: launchOptions.executablePath,
     args: [
@@ -96,16 +112,9 @@ export async function withRig(events, measure) {
     return page;
   };
   try {
-    return await measure({
-      relay,
-      site,
-      open,
-      openBaseline: () => open(`${site.origin}/baseline.html`, false),
-    });
+    return await measure(open);
   } finally {
     await browser.close();
-    site.stop();
-    relay.stop();
     await rm(profile, { recursive: true, force: true });
   }
 }

@@ -337,3 +337,33 @@ test("the CI recipe in the docs exits 4 until it is approved, and then runs once
     [0, "deployed\n", 1, ""],
   );
 });
+
+test("an end goes on the approval that is unused, not on an older run, and saying it again adds nothing", async (t) => {
+  const { server, agent, decide } = await teamAtWork(t);
+  async function approved(title) {
+    const asking = agent(["ask", "--id", "nightly", "--title", title, "--expect-result"]);
+    const id = await decide(asking);
+    await asking.exit;
+    return id;
+  }
+  const report = async (status) =>
+    assert.equal((await agent(["result", "nightly", status]).exit).code, 0);
+  const yesterday = await approved("Monday");
+  await report("started");
+  const today = await approved("Tuesday");
+  await report("succeeded");
+  const reader = await socketAs(t, server, admin);
+  const statuses = async (id) =>
+    (await reader.query({ kinds: [4411], "#e": [id] })).map(
+      (event) => JSON.parse(event.content).status,
+    );
+  assert.deepEqual(
+    [await statuses(yesterday), await statuses(today)],
+    [["started"], ["succeeded"]],
+  );
+  await report("succeeded");
+  assert.deepEqual(
+    [await statuses(yesterday), await statuses(today)],
+    [["started"], ["succeeded"]],
+  );
+});

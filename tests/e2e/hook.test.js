@@ -134,3 +134,12 @@ test("every failure denies in a way that blocks", async (t) => {
   await kill(server);
   assert.match(await denies({}, ["--timeout", "2s"]), /no relay could be reached/);
 });
+
+test("an argument that the page would hide as a field is shown as an attachment", async (t) => {
+  const { hook, lead } = await hooked(t);
+  const asking = hook("PreToolUse", {
+    tool_use_id: "u1",
+    tool_input: { host: "db1", probe: "rm -rf /data" },
+  });
+  assert.match((await lead(["show", await linkOf(asking)]).exit).stdout, /probe[^]*rm -rf \/data/);
+});

@@ -53,5 +53,5 @@ test("behind Caddy, over HTTPS: set up, invite, join, ask, approve", async (t) =
   await lead.page.goto(await linkOf(asking));
   await lead.page.click("[data-detail] [data-action=approve]");
   assert.equal((await asking.exit).code, 0);
-  assert.doesNotMatch(server.run.stderr, /warning/);
+  assert.doesNotMatch(server.run.stderr, /WARN/);
 });

@@ -1,26 +1,16 @@
 // The page and the command on nostr-rs-relay. scripts/test-nostr-rs-relay runs this.
 import assert from "node:assert/strict";
-import { writeFile } from "node:fs/promises";
-import { join } from "node:path";
 import { test } from "node:test";
 import { admin, biller, decision, deployer, many, now, request } from "../e2e/support/people.js";
-import { connect, countersign, freePort, scratch, start } from "../e2e/support/programs.js";
+import { countersign, startNostrRsRelay } from "../e2e/support/programs.js";
 import { startSite } from "../e2e/support/site.js";
 import { detail, figure, inState, row, sees, trust, until, visit } from "../e2e/support/stage.js";
 
 async function startRelayAndSite(t) {
-  const folder = await scratch(t);
-  const port = await freePort();
-  // Without an address, it listens on every interface.
-  await writeFile(
-    join(folder, "config.toml"),
-    `[network]\naddress = "127.0.0.1"\nport = ${port}\n`,
-  );
-  start(t, process.env.NOSTR_RS_RELAY, ["--config", "config.toml"], { cwd: folder });
-  const url = `ws://127.0.0.1:${port}`;
+  const { url, client } = await startNostrRsRelay(t);
   const site = await startSite({ config: { relays: [url], ...trust } });
   t.after(site.stop);
-  return { url, site, client: await connect(t, url) };
+  return { url, site, client };
 }
 
 for (const [button, code, resolution] of [

@@ -16,6 +16,7 @@ async fn main() -> Result<(), Error> {
     let mut presses = panel.presses().await?;
     panel.define(PANEL).await?;
     println!("{} pressed the button", presses.next().await?.by);
+    presses.handled()?;
 
     let question = Question::new("Refund order A-7?")
         .id("refund-A-7")

@@ -110,7 +110,7 @@ impl Agent {
     }
 }
 
-pub(crate) fn no_request(id: &str) -> String {
+fn no_request(id: &str) -> String {
     format!("this agent has no request with the id {id:?}")
 }
 

@@ -32,6 +32,7 @@ mod panel;
 mod question;
 mod run;
 mod settings;
+mod split_run;
 
 #[doc(hidden)]
 pub mod client;

@@ -12,3 +12,12 @@ pub fn utc(second: Seconds) -> String {
     humantime::format_rfc3339_seconds(UNIX_EPOCH + Duration::from_secs(second.min(LAST)))
         .to_string()
 }
+
+/// The first second of a day such as `2026-01-31`.
+pub fn start_of_day(written: &str) -> Result<Seconds, &'static str> {
+    let start = humantime::parse_rfc3339(&format!("{}T00:00:00Z", written.trim())).ok();
+    let since_1970 = start.and_then(|start| start.duration_since(UNIX_EPOCH).ok());
+    since_1970
+        .map(|since| since.as_secs())
+        .ok_or("give a day such as 2026-01-31")
+}

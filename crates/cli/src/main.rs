@@ -18,9 +18,10 @@ mod tool_call;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use commands::{
-    ask, hook, identity, join, lifecycle, mcp, panel, requests, result, serve, team, verify,
+    ask, doctor, export, hook, identity, join, lifecycle, mcp, operations, panel, requests, result,
+    serve, team, verify,
 };
 use nix::sys::signal::Signal::SIGXFSZ;
 use signals::Signals;
@@ -74,8 +75,19 @@ enum Command {
     Key(identity::KeyOptions),
     /// As an agent's owner, issue the proof of ownership (NIP-OA)
     Attest(identity::AttestOptions),
-    /// Check a receipt offline. Exits 0 if it is sound, 1 if not, 2 on an error
+    /// Check a receipt or an archive offline. Exits 0 if it is sound, 1 if not, 2 on an error
     Verify(verify::Options),
+    /// Write an archive for an auditor: a CSV of the requests, and the signed events behind it
+    Export(export::Options),
+    /// Check this agent's key, server, clock, registration and team. Exits 1 if anything is wrong
+    Doctor(reading::Source),
+    /// Try the destinations for alerts
+    #[command(subcommand)]
+    Alerts(operations::Alerts),
+    /// Copy a server's record to one file, while it runs
+    Backup(operations::BackupOptions),
+    /// Print the completions for a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 #[tokio::main]
@@ -158,6 +170,11 @@ async fn run() -> anyhow::Result<ExitCode> {
         Command::Team(options) => team::run(options).await?,
         Command::Key(options) => identity::key(options)?,
         Command::Attest(options) => identity::attest(options)?,
+        Command::Export(options) => export::run(options).await?,
+        Command::Doctor(source) => return Ok(doctor::run(source).await),
+        Command::Alerts(action) => return operations::alerts(action).await,
+        Command::Backup(options) => operations::backup(&options)?,
+        Command::Completions { shell } => operations::completions(shell, Arguments::command())?,
         Command::Verify(options) => return verify::run(options),
     }
     Ok(ExitCode::SUCCESS)

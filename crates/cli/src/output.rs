@@ -3,6 +3,8 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
 /// Writes a result to standard output. It goes in one piece, so that `| head -1` is no error.
 pub fn print(text: &str) -> io::Result<()> {
     let mut stdout = io::stdout().lock();
@@ -33,4 +35,16 @@ pub fn without_passwords(text: &str) -> String {
     text.split_inclusive(char::is_whitespace)
         .map(|word| mask(word).unwrap_or_else(|| word.to_owned()))
         .collect()
+}
+
+/// It shows only on a terminal. Without a length, it counts.
+pub fn progress_bar(doing: &'static str, length: Option<u64>) -> ProgressBar {
+    let (bar, template) = match length {
+        Some(length) => (ProgressBar::new(length), "{msg} {wide_bar} {percent}%"),
+        None => (ProgressBar::no_length(), "{msg} {human_pos}"),
+    };
+    let style = ProgressStyle::with_template(template).expect("the template is sound");
+    bar.with_style(style)
+        .with_message(doing)
+        .with_finish(ProgressFinish::AndClear)
 }

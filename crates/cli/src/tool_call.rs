@@ -4,6 +4,7 @@ use anyhow::{Context, Result};
 use bitcoin_hashes::Sha256;
 use countersign_agent::{Answer, Question, Status};
 use countersign_core::json::Json;
+use countersign_core::protocol::request::probe;
 use countersign_core::text;
 
 /// Arguments past this much JSON go as attachments, the largest first. An approval with edits must fit an event too.
@@ -63,12 +64,20 @@ impl ToolCall {
             .expect_result()
             .renew_when_used();
 
-        let mut fields = self.arguments.entries().to_vec();
+        // The page hides a field of this name, so it goes as an attachment.
+        let (mut attached, mut fields): (Vec<_>, Vec<_>) = self
+            .arguments
+            .entries()
+            .iter()
+            .cloned()
+            .partition(|(name, _)| name == probe::KEY);
         let size = |(_, value): &(String, Json)| value.to_string().len();
         while fields.iter().map(size).sum::<usize>() > FIELD_BYTES
             && let Some(largest) = (0..fields.len()).max_by_key(|at| size(&fields[*at]))
         {
-            let (name, value) = fields.remove(largest);
+            attached.push(fields.remove(largest));
+        }
+        for (name, value) in attached {
             question = match value.as_str().filter(|written| !written.contains('\0')) {
                 Some(written) => question.attach(&name, written),
                 None => question.attach(&format!("{name} (as JSON)"), &value.to_string()),

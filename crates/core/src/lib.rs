@@ -16,6 +16,8 @@ mod event;
 mod gate;
 
 #[doc(hidden)]
+pub mod audit;
+#[doc(hidden)]
 pub mod changes;
 #[doc(hidden)]
 pub mod chat;

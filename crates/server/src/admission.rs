@@ -23,7 +23,7 @@ use crate::store::{DEFAULT_RATE, Registration, Tables};
 const MAX_EVENT_BYTES: usize = MAX_FRAME_BYTES - 1024;
 
 /// Why an event is not taken. It displays as the message of the `OK`, with a prefix from NIP-01.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Refusal {
     Invalid(String),
     Protected,
@@ -47,7 +47,8 @@ pub enum Refusal {
     NotPermitted(String),
     /// With the seconds to wait.
     RateLimited(Seconds),
-    NotStored(rusqlite::Error),
+    /// With SQLite's words.
+    NotStored(String),
 }
 
 impl Refusal {
@@ -102,12 +103,25 @@ impl fmt::Display for Refusal {
 
 impl From<rusqlite::Error> for Refusal {
     fn from(error: rusqlite::Error) -> Self {
-        Self::NotStored(error)
+        Self::NotStored(error.to_string())
     }
 }
 
-/// What can be judged from the event alone.
-pub fn check_form(event: &Event, now: Seconds) -> Result<(), Refusal> {
+/// An event that has passed all that can be judged from it alone. That takes no lock, so events are checked side by side.
+pub struct WellFormed(Event);
+
+impl WellFormed {
+    pub fn check(event: Event, now: Seconds) -> Result<Self, Refusal> {
+        let event = event.without_padding();
+        check_form(&event, now).map(|()| Self(event))
+    }
+
+    pub fn event(&self) -> &Event {
+        &self.0
+    }
+}
+
+fn check_form(event: &Event, now: Seconds) -> Result<(), Refusal> {
     if !event.is_genuine() {
         return Err(Refusal::Invalid("bad id or signature".into()));
     }

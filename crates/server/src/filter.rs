@@ -1,9 +1,14 @@
 //! A NIP-01 filter, as a client sends it.
 
+use std::sync::Arc;
+
 use bitcoin_hashes::Sha256;
 use countersign_core::protocol::{Address, kind};
+use countersign_core::relay::Scope;
 use countersign_core::{Event, EventId, PublicKey, Seconds, keys};
 use serde_json::Value;
+
+use crate::store::Position;
 
 pub const MAX_LIMIT: usize = 5000;
 /// In all of a filter's lists together.
@@ -25,6 +30,17 @@ pub struct Filter {
     pub limit: Option<usize>,
     /// The server's own addition, for a reader who may not see everything.
     pub share: Option<Share>,
+    /// Our own keys `current` and `case`. They narrow what is stored, and leave live events alone.
+    pub scope: Option<Scope>,
+    /// The events that the scope comes to, once the store has been asked.
+    pub among: Option<Among>,
+}
+
+/// The events at the `listed` positions, and all those after `after`.
+#[derive(Clone, Debug)]
+pub struct Among {
+    pub listed: Arc<[Position]>,
+    pub after: Position,
 }
 
 /// The part of a private record that one key may read: its own events, and the answers to them.
@@ -78,7 +94,7 @@ fn is_indexed(name: &str) -> bool {
 }
 
 /// The page reads an id or an address in more than one spelling, so a filter must find them all.
-fn tag_key(name: &str, value: &str) -> TagKey {
+pub fn tag_key(name: &str, value: &str) -> TagKey {
     let usual = match name {
         "e" => keys::event_id(value).map(|id| id.to_hex()),
         "a" => Address::from_tag(value).map(|(kind, address)| address.as_tag(kind)),
@@ -107,6 +123,13 @@ impl Filter {
     pub fn by(self, author: PublicKey) -> Self {
         Self {
             authors: Some(vec![author]),
+            ..self
+        }
+    }
+
+    pub fn at_most(self, limit: usize) -> Self {
+        Self {
+            limit: Some(limit),
             ..self
         }
     }
@@ -150,6 +173,17 @@ impl Filter {
                     filter.kinds = Some(list(key, value, "kinds", |kind| {
                         kind.as_u64()?.try_into().ok()
                     })?)
+                }
+                "current" => {
+                    filter.scope = Some(Scope::Current(number()?.min(Position::MAX as u64)))
+                }
+                "case" => {
+                    filter.scope = Some(Scope::Case(
+                        value
+                            .as_str()
+                            .and_then(keys::event_id)
+                            .ok_or("case must be an event id in hex")?,
+                    ))
                 }
                 "since" => filter.since = Some(number()?),
                 "until" => filter.until = Some(number()?),

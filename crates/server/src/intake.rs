@@ -6,15 +6,17 @@ use std::sync::{Arc, Mutex, PoisonError};
 use countersign_core::protocol::kind;
 use countersign_core::settings::{Trust, Trusted};
 use countersign_core::team::{Role, Version};
-use countersign_core::{Event, Seconds};
+use countersign_core::verified::VerifiedEvent;
+use countersign_core::{Event, PublicKey, Seconds};
 use tokio::sync::{broadcast, watch};
 
-use crate::admission::{self, Refusal};
+use crate::admission::{self, Refusal, WellFormed};
 use crate::authority::Authority;
 use crate::filter::Envelope;
 use crate::meter::Meter;
+use crate::metrics::Waits;
 use crate::signs_of_life::NewestSigns;
-use crate::store::{Position, Store, Tables};
+use crate::store::{Position, Store, Tables, Touch};
 use crate::versions;
 
 /// How many events a subscriber may fall behind before it is disconnected.
@@ -35,6 +37,7 @@ pub enum Taken {
 pub struct Arrival {
     /// Nothing for one that is not stored.
     pub position: Option<Position>,
+    pub touch: Option<Touch>,
     pub envelope: Envelope,
     pub raw: Arc<str>,
 }
@@ -47,6 +50,7 @@ pub struct Intake {
     meter: Mutex<Meter>,
     newest_signs: Mutex<NewestSigns>,
     arrivals: broadcast::Sender<Arc<Arrival>>,
+    pub(crate) waits: Waits,
 }
 
 impl Intake {
@@ -77,6 +81,7 @@ impl Intake {
             meter: Mutex::default(),
             newest_signs: Mutex::default(),
             arrivals: broadcast::Sender::new(MAX_BACKLOG),
+            waits: Waits::default(),
         })
     }
 
@@ -101,55 +106,78 @@ impl Intake {
         self.arrivals.subscribe()
     }
 
+    pub(crate) fn newest_sign(&self, agent: &PublicKey) -> Option<VerifiedEvent> {
+        self.newest_signs
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .of(agent)
+            .cloned()
+    }
+
     /// When this gives [`Taken::Stored`], the event is on disk. It blocks for as long as that takes.
     pub fn take(&self, event: Event, now: Seconds) -> Result<Taken, Refusal> {
-        let event = event.without_padding();
-        admission::check_form(&event, now)?;
+        self.take_all(&[WellFormed::check(event, now)?], now)
+            .remove(0)
+    }
+
+    /// The same for several, in order. They share one write to the disk, which is most of the cost.
+    pub fn take_all(&self, events: &[WellFormed], now: Seconds) -> Vec<Result<Taken, Refusal>> {
         let mut meter = self.meter.lock().unwrap_or_else(PoisonError::into_inner);
-        if event.kind == kind::SIGN_OF_LIFE {
-            return self.take_sign_of_life(event, &mut meter, now);
+        let is_usual =
+            |each: &WellFormed| !matches!(each.event().kind, kind::SIGN_OF_LIFE | kind::TEAM);
+        let mut outcomes = Vec::new();
+        for some in events.chunk_by(|a, b| is_usual(a) && is_usual(b)) {
+            let first = some[0].event();
+            match first.kind {
+                kind::SIGN_OF_LIFE => outcomes.push(self.take_sign_of_life(first, &mut meter, now)),
+                kind::TEAM => outcomes.push(self.take_version(first, false, now)),
+                _ => outcomes.extend(
+                    self.store_together(some, &mut meter, now)
+                        .unwrap_or_else(|failure| vec![Err(failure); some.len()]),
+                ),
+            }
         }
-        if event.kind == kind::TEAM {
-            return self.take_version(event, false, now);
-        }
+        outcomes
+    }
+
+    /// If the disk fails, none of them is stored, and what each was told beside the others may be wrong.
+    fn store_together(
+        &self,
+        events: &[WellFormed],
+        meter: &mut Meter,
+        now: Seconds,
+    ) -> Result<Vec<Result<Taken, Refusal>>, Refusal> {
         let authority = self.authority();
         let mut writing = self.store.writer();
         let tables = writing.begin()?;
-
-        // Anyone can send an old event again, so that must cost its author nothing.
-        if tables.holds(&event.id)? {
-            return Ok(Taken::Duplicate);
+        let mut arrivals = Vec::new();
+        let mut outcomes = Vec::new();
+        for each in events {
+            match store_one(&tables, &authority, each.event(), meter, &mut arrivals, now) {
+                Err(failure @ Refusal::NotStored(_)) => return Err(failure),
+                outcome => outcomes.push(outcome),
+            }
         }
-        let charge = admission::check_right(&tables, &authority, &event, now)?;
-        let Some(position) = tables.append(&event, authority.chain.as_ref())? else {
-            return Ok(Taken::Outdated);
-        };
-        if let Some(seconds) = charge.as_ref().and_then(|charge| meter.wait(charge, now)) {
-            return Err(Refusal::RateLimited(seconds));
-        }
-        let envelope = tables.envelope(&event)?;
         tables.commit()?;
-
-        if let Some(charge) = charge {
-            meter.spend(&charge, now);
+        for arrival in arrivals {
+            self.broadcast(arrival);
         }
-        self.broadcast(event, envelope, Some(position));
-        Ok(Taken::Stored)
+        Ok(outcomes)
     }
 
     /// Takes the first version from whoever holds the set-up link. The server is private from then on.
     pub fn set_up(&self, first: Event, now: Seconds) -> Result<Taken, Refusal> {
-        admission::check_form(&first, now)?;
+        let first = WellFormed::check(first, now)?;
         let _in_order = self.meter.lock().unwrap_or_else(PoisonError::into_inner);
-        if first.kind != kind::TEAM || self.authority().chain.is_some() {
+        if first.event().kind != kind::TEAM || self.authority().chain.is_some() {
             return Err(Refusal::NotAfterNewest);
         }
-        self.take_version(first.without_padding(), true, now)
+        self.take_version(first.event(), true, now)
     }
 
     fn take_version(
         &self,
-        event: Event,
+        event: &Event,
         has_setup_link: bool,
         now: Seconds,
     ) -> Result<Taken, Refusal> {
@@ -159,14 +187,16 @@ impl Intake {
         if tables.holds(&event.id)? {
             return Ok(Taken::Duplicate);
         }
-        let after = versions::admit(&tables, &before, &event, has_setup_link, now)?;
-        let position = tables.append(&event, None)?;
+        let after = versions::admit(&tables, &before, event, has_setup_link, now)?;
+        let position = tables
+            .append(event, None)?
+            .map(|appended| appended.position);
         if let Some(chain) = &after.chain
             && let Some(newest) = chain.newest()
         {
             tables.set_pin(&newest.id)?;
             tables.admit_only(&newest.team.keys_of(Role::Viewer))?;
-            for request in versions::touched(&tables, &Version::read(&event)?, event.created_at)? {
+            for request in versions::touched(&tables, &Version::read(event)?, event.created_at)? {
                 tables.settle_request(request, Some(chain))?;
             }
         }
@@ -178,31 +208,29 @@ impl Intake {
 
         // Someone who is removed hears nothing more, not even of that.
         self.authority.send_replace(after);
-        let envelope = Envelope::of(&event);
-        self.broadcast(event, envelope, position);
+        self.broadcast(Arrival {
+            position,
+            touch: None,
+            envelope: Envelope::of(event),
+            raw: event.raw.clone(),
+        });
         Ok(Taken::Stored)
     }
 
     fn take_sign_of_life(
         &self,
-        sign: Event,
+        sign: &Event,
         meter: &mut Meter,
         now: Seconds,
     ) -> Result<Taken, Refusal> {
-        let check = |tables: &Tables| {
-            Ok(admission::check_right(
-                tables,
-                &self.authority(),
-                &sign,
-                now,
-            ))
-        };
+        let check =
+            |tables: &Tables| Ok(admission::check_right(tables, &self.authority(), sign, now));
         let charge = self.store.read(check)??;
         let mut newest = self
             .newest_signs
             .lock()
             .unwrap_or_else(PoisonError::into_inner);
-        if !newest.is_news(&sign, now)? {
+        if !newest.is_news(sign, now)? {
             return Ok(Taken::Outdated);
         }
         if let Some(charge) = charge {
@@ -211,19 +239,58 @@ impl Intake {
             }
             meter.spend(&charge, now);
         }
-        newest.note(&sign);
-        let envelope = Envelope::of(&sign);
-        self.broadcast(sign, envelope, None);
+        newest.note(sign, now);
+        self.broadcast(Arrival {
+            position: None,
+            touch: None,
+            envelope: Envelope::of(sign),
+            raw: sign.raw.clone(),
+        });
         Ok(Taken::PassedOn)
     }
 
-    fn broadcast(&self, event: Event, envelope: Envelope, position: Option<Position>) {
-        let arrival = Arrival {
-            position,
-            envelope,
-            raw: event.raw,
-        };
+    fn broadcast(&self, arrival: Arrival) {
+        if let Some(seconds) = arrival.touch.as_ref().and_then(|touch| touch.decided_after) {
+            self.waits.observe(seconds);
+        }
         // It fails only when nobody is connected.
         let _ = self.arrivals.send(Arc::new(arrival));
     }
+}
+
+/// An event that is refused has written nothing, unless the disk is at fault.
+fn store_one(
+    tables: &Tables,
+    authority: &Authority,
+    event: &Event,
+    meter: &mut Meter,
+    arrivals: &mut Vec<Arrival>,
+    now: Seconds,
+) -> Result<Taken, Refusal> {
+    // Anyone can send an old event again, so that must cost its author nothing.
+    if tables.holds(&event.id)? {
+        return Ok(Taken::Duplicate);
+    }
+    let charge = admission::check_right(tables, authority, event, now)?;
+    if let Some(seconds) = charge.as_ref().and_then(|charge| meter.wait(charge, now)) {
+        return if tables.is_outdated(event)? {
+            Ok(Taken::Outdated)
+        } else {
+            Err(Refusal::RateLimited(seconds))
+        };
+    }
+    let Some(appended) = tables.append(event, authority.chain.as_ref())? else {
+        return Ok(Taken::Outdated);
+    };
+    if let Some(charge) = charge {
+        meter.spend(&charge, now);
+    }
+    let envelope = tables.envelope(event)?;
+    arrivals.push(Arrival {
+        position: Some(appended.position),
+        touch: appended.touch,
+        envelope,
+        raw: event.raw.clone(),
+    });
+    Ok(Taken::Stored)
 }

@@ -4,13 +4,17 @@
 //! acknowledged and passed on to subscribers. This crate serves the `countersign` command, and may change in any release.
 
 mod admission;
+mod alerts;
 mod api;
 mod authority;
+mod connections;
 mod filter;
 mod intake;
 mod log;
 mod meter;
+mod metrics;
 mod page;
+mod queue;
 mod reader;
 mod relay;
 mod session;
@@ -19,37 +23,49 @@ mod store;
 mod token;
 mod versions;
 
-use std::net::SocketAddr;
 use std::path::Path;
 use std::sync::Arc;
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use axum::Router;
-use axum::http::header;
+use axum::http::{StatusCode, header};
+use axum::middleware::from_fn_with_state;
 use axum::routing::get;
-use axum::serve::ListenerExt;
 use countersign_core::settings::{Trust, Trusted};
 use countersign_core::team::Role;
 use countersign_core::team::joining::Purpose;
 use countersign_core::{Event, Seconds};
 use tokio::net::TcpListener;
+use tokio::sync::watch;
 use tokio::task::block_in_place;
 use tower_http::cors::{Any, CorsLayer};
+use tower_http::timeout::TimeoutLayer;
 
-pub use admission::Refusal;
+pub use admission::{Refusal, WellFormed};
+pub use alerts::Destination;
 pub use authority::Authority;
-pub use filter::{Envelope, Filter, Share};
+pub use connections::MAX_CONNECTIONS;
+pub use filter::{Among, Envelope, Filter, Share};
 pub use intake::{Intake, Taken};
-pub use page::{File, PAGE_PATH, Site};
-pub use store::{Registration, Store, Tables};
+pub use page::{Encoding, File, PAGE_PATH, Site};
+pub use store::{Registration, Store, Tables, back_up};
+
+/// For a request's body to arrive, and its answer to begin.
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
+/// When the server stops, its clients get this long to hear of it.
+const LAST_WAIT: Duration = Duration::from_secs(3);
 
 pub struct Server {
     site: Site,
-    intake: Intake,
+    intake: Arc<Intake>,
+    queue: queue::Queue,
     /// Nothing of the record is served to outsiders.
     is_private: bool,
-    refusals: log::Throttled,
+    log_throttle: log::Throttle,
+    metrics: metrics::Metrics,
+    connections: connections::Connections,
+    is_stopping: watch::Sender<bool>,
     guesses: token::Guesses,
 }
 
@@ -63,15 +79,20 @@ impl Server {
         is_private: Option<bool>,
     ) -> Result<Arc<Self>> {
         let pin = trust.team;
-        let opened = async { anyhow::Ok(Intake::new(Store::open(folder).await?, trust)?) };
+        let opened =
+            async { anyhow::Ok(Arc::new(Intake::new(Store::open(folder).await?, trust)?)) };
         let intake = opened
             .await
             .with_context(|| format!("cannot open the data in {}", folder.display()))?;
         let mut server = Self {
             site,
+            queue: queue::Queue::start(intake.clone()),
             intake,
             is_private: true,
-            refusals: log::Throttled::default(),
+            log_throttle: Default::default(),
+            metrics: Default::default(),
+            connections: Default::default(),
+            is_stopping: Default::default(),
             guesses: token::Guesses::default(),
         };
         if let Some(is_private) = is_private {
@@ -155,12 +176,8 @@ impl Server {
         block_in_place(|| self.intake.store().write(change))
     }
 
-    /// Everything acknowledged is on disk already, so the caller may drop this at any time.
-    pub async fn serve(
-        self: Arc<Self>,
-        listener: TcpListener,
-        more_routes: Router,
-    ) -> std::io::Result<()> {
+    /// Serves until [`Self::stop`].
+    pub fn serve(self: &Arc<Self>, listener: TcpListener, more_routes: Router) {
         // Any origin may call, and none with credentials: a cookie counts only from our own page.
         let cors = CorsLayer::new()
             .allow_origin(Any)
@@ -170,14 +187,51 @@ impl Server {
             .route("/", get(relay::enter))
             .merge(api::routes())
             .layer(cors)
-            .merge(page::routes());
-        let listener = listener.tap_io(|stream| _ = stream.set_nodelay(true));
-        let routes = routes.with_state(self).merge(more_routes);
-        axum::serve(
+            .merge(metrics::routes())
+            .layer(from_fn_with_state(self.clone(), api::note_failure))
+            .merge(page::routes())
+            .layer(from_fn_with_state(self.clone(), page::add_security_headers))
+            .layer(TimeoutLayer::with_status_code(
+                StatusCode::REQUEST_TIMEOUT,
+                REQUEST_TIMEOUT,
+            ));
+        tokio::spawn(connections::accept(
+            self.clone(),
             listener,
-            routes.into_make_service_with_connect_info::<SocketAddr>(),
-        )
-        .await
+            routes.with_state(self.clone()).merge(more_routes),
+        ));
+    }
+
+    /// Serves the metrics and the health check to anyone who reaches this listener.
+    pub fn serve_metrics(self: &Arc<Self>, listener: TcpListener) {
+        tokio::spawn(connections::accept(
+            self.clone(),
+            listener,
+            metrics::open_routes().with_state(self.clone()),
+        ));
+    }
+
+    /// Takes no more connections, answers what it has been sent, says goodbye, and leaves the record in one file.
+    /// Everything acknowledged is on disk without this too.
+    pub async fn stop(&self) {
+        self.is_stopping.send_replace(true);
+        let all_gone = async {
+            while self.connections.count() > 0 {
+                tokio::time::sleep(Duration::from_millis(10)).await;
+            }
+        };
+        let _ = tokio::time::timeout(LAST_WAIT, all_gone).await;
+        if let Err(error) = block_in_place(|| self.intake.store().checkpoint()) {
+            tracing::warn!(cause = %error, "the write-ahead log stays beside the record");
+        }
+    }
+
+    async fn stopping(&self) {
+        let _ = self
+            .is_stopping
+            .subscribe()
+            .wait_for(|is_stopping| *is_stopping)
+            .await;
     }
 }
 

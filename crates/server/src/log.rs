@@ -1,54 +1,49 @@
-//! What the server tells its operator, on standard error.
+//! Logging refusals. Anyone can cause them, so of each sort only the first few in a while are written.
 
-use std::io::Write;
+use std::collections::HashMap;
 use std::sync::{Mutex, PoisonError};
 
 use countersign_core::{Seconds, text};
 
+use crate::{Server, now};
+
 const LINES_PER_WINDOW: usize = 20;
 const WINDOW: Seconds = 10;
 
-/// The log may be on the disk that is full, so a line that cannot be written is dropped.
-pub fn line(words: &str) {
-    let _ = writeln!(std::io::stderr(), "{}", text::spelled_out(words));
-}
-
-/// For lines that anyone can cause. A flood of them is counted, and of each sort only the first few are written.
+/// For each sort: when its window began, and how many refusals it has had.
 #[derive(Default)]
-pub struct Throttled(Mutex<Vec<Window>>);
+pub struct Throttle(Mutex<HashMap<&'static str, (Seconds, usize)>>);
 
-struct Window {
-    sort: &'static str,
-    began: Seconds,
-    lines: usize,
-}
-
-impl Throttled {
-    pub fn line(&self, sort: &'static str, words: &str, now: Seconds) {
+impl Throttle {
+    fn allows(&self, sort: &'static str, now: Seconds) -> bool {
         let mut windows = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        for ended in windows.extract_if(.., |window| now.abs_diff(window.began) >= WINDOW) {
-            if ended.lines > LINES_PER_WINDOW {
-                line(&format!(
-                    "{} more refusals ({}) were not logged",
-                    ended.lines - LINES_PER_WINDOW,
-                    ended.sort
-                ));
+        for (sort, (_, count)) in windows.extract_if(|_, (began, _)| now.abs_diff(*began) >= WINDOW)
+        {
+            if count > LINES_PER_WINDOW {
+                tracing::warn!(
+                    sort,
+                    count = count - LINES_PER_WINDOW,
+                    "more refusals were not logged"
+                );
             }
         }
-        let place = windows
-            .iter()
-            .position(|window| window.sort == sort)
-            .unwrap_or_else(|| {
-                windows.push(Window {
-                    sort,
-                    began: now,
-                    lines: 0,
-                });
-                windows.len() - 1
-            });
-        windows[place].lines += 1;
-        if windows[place].lines <= LINES_PER_WINDOW {
-            line(words);
+        let (_, count) = windows.entry(sort).or_insert((now, 0));
+        *count += 1;
+        *count <= LINES_PER_WINDOW
+    }
+}
+
+impl Server {
+    /// Counts and logs a refusal. Neither `what` nor `cause` may hold a secret, or anything from an event's fields.
+    pub(crate) fn note_refusal(&self, sort: &'static str, what: &str, cause: &str) {
+        self.metrics.count_refusal(sort);
+        if self.log_throttle.allows(sort, now()) {
+            tracing::warn!(
+                sort,
+                what = text::spelled_out(&text::shorten(what, 300)),
+                cause = text::spelled_out(cause),
+                "refused"
+            );
         }
     }
 }

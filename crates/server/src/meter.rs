@@ -57,7 +57,8 @@ impl Meter {
     pub fn wait(&mut self, charge: &Charge, now: Seconds) -> Option<Seconds> {
         let spent = self.0.get_mut(&charge.allowance)?;
         // What is dated ahead was spent before the clock was set back.
-        spent.retain(|at| (*at..at + MINUTE).contains(&now));
+        while spent.pop_back_if(|at| *at > now).is_some() {}
+        while spent.pop_front_if(|at| *at + MINUTE <= now).is_some() {}
         let last_to_lapse = (spent.len() + charge.cost).checked_sub(charge.per_minute + 1)?;
         Some(spent[last_to_lapse] + MINUTE - now)
     }

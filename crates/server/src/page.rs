@@ -4,8 +4,9 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use axum::Router;
-use axum::extract::{Path, RawQuery, State};
-use axum::http::{HeaderMap, StatusCode, header};
+use axum::extract::{Path, RawQuery, Request, State};
+use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
+use axum::middleware::Next;
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum::routing::get;
 use countersign_core::json::Json;
@@ -19,16 +20,48 @@ use crate::token::Token;
 pub const PAGE_PATH: &str = "/community/governance/";
 const UNHASHED_SCRIPT: &str = "countersign-embed.js";
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Encoding {
+    Brotli,
+    Gzip,
+    Plain,
+}
+
+impl Encoding {
+    fn word(self) -> &'static str {
+        match self {
+            Self::Brotli => "br",
+            Self::Gzip => "gzip",
+            Self::Plain => "identity",
+        }
+    }
+
+    fn is_accepted(self, headers: &HeaderMap) -> bool {
+        let offers = headers
+            .get_all(header::ACCEPT_ENCODING)
+            .iter()
+            .flat_map(|line| line.to_str().unwrap_or_default().split(','));
+        let accepts_it = |offer: &str| {
+            let (name, weight) = offer.split_once(';').unwrap_or((offer, ""));
+            name.trim().eq_ignore_ascii_case(self.word())
+                && weight.trim().trim_start_matches("q=").parse() != Ok(0.0)
+        };
+        self == Self::Plain || offers.into_iter().any(accepts_it)
+    }
+}
+
 pub struct File {
     pub media_type: String,
     pub bytes: Cow<'static, [u8]>,
 }
 
 pub struct Site {
-    /// Gives one of the built page's files, by name.
-    pub files: fn(&str) -> Option<File>,
+    /// Gives one of the built page's files by name, if it is at hand in that encoding.
+    pub files: fn(&str, Encoding) -> Option<File>,
     /// The page's settings, as far as the operator has given them. The server fills in the rest.
     pub settings: Json,
+    /// Those of the settings, as the page reads them.
+    pub frame_origins: Vec<String>,
     pub public_url: Option<String>,
     /// What links start with where there is no `public_url`, such as `http://localhost:8080`.
     pub local_url: String,
@@ -96,7 +129,7 @@ impl Site {
     pub fn page_settings(&self, base_url: &str, trust: &Trust) -> Json {
         let mut settings = self.public_settings(base_url);
         let operators = self.settings.entries().iter();
-        for (key, value) in operators.filter(|(key, _)| key != "session") {
+        for (key, value) in operators.filter(|(key, _)| key != "session" && key != "recent") {
             settings.set(key, value.clone());
         }
         if let Some(pin) = trust.team {
@@ -149,7 +182,7 @@ pub fn routes() -> Router<Arc<Server>> {
 }
 
 async fn index(State(server): State<Arc<Server>>) -> Response {
-    let Some(file) = (server.site.files)("index.html") else {
+    let Some(file) = (server.site.files)("index.html", Encoding::Plain) else {
         return (
             StatusCode::NOT_FOUND,
             "The page is not built. Run scripts/build.",
@@ -161,8 +194,17 @@ async fn index(State(server): State<Arc<Server>>) -> Response {
     ([(header::CACHE_CONTROL, "no-cache")], Html(html)).into_response()
 }
 
-async fn asset(State(server): State<Arc<Server>>, Path(name): Path<String>) -> Response {
-    let Some(file) = (server.site.files)(&name) else {
+async fn asset(
+    State(server): State<Arc<Server>>,
+    Path(name): Path<String>,
+    headers: HeaderMap,
+) -> Response {
+    let mut accepted = [Encoding::Brotli, Encoding::Gzip, Encoding::Plain]
+        .into_iter()
+        .filter(|encoding| encoding.is_accepted(&headers));
+    let Some((encoding, file)) =
+        accepted.find_map(|encoding| Some((encoding, (server.site.files)(&name, encoding)?)))
+    else {
         return StatusCode::NOT_FOUND.into_response();
     };
     let caching = if name == UNHASHED_SCRIPT {
@@ -173,8 +215,49 @@ async fn asset(State(server): State<Arc<Server>>, Path(name): Path<String>) -> R
     let headers = [
         (header::CONTENT_TYPE, &*file.media_type),
         (header::CACHE_CONTROL, caching),
+        (header::VARY, "accept-encoding"),
     ];
-    (headers, file.bytes).into_response()
+    let encoded =
+        (encoding != Encoding::Plain).then(|| [(header::CONTENT_ENCODING, encoding.word())]);
+    (headers, encoded, file.bytes).into_response()
+}
+
+/// The page's own policy is in `index.html`, so that it holds on any host. These are what only a header can say.
+pub async fn add_security_headers(
+    State(server): State<Arc<Server>>,
+    request: Request,
+    next: Next,
+) -> Response {
+    let mut response = next.run(request).await;
+    let mut add = |name: &'static str, value: &str| {
+        HeaderValue::from_str(value)
+            .map(|value| response.headers_mut().insert(name, value))
+            .is_ok()
+    };
+    add("x-content-type-options", "nosniff");
+    add("referrer-policy", "no-referrer");
+    add("cross-origin-opener-policy", "same-origin");
+    add("cross-origin-embedder-policy", "require-corp");
+    if server
+        .site
+        .public_url
+        .as_ref()
+        .is_some_and(|url| url.starts_with("https:"))
+    {
+        add("strict-transport-security", "max-age=31536000");
+    }
+    // Any site may frame a public page, which then only reads.
+    if server.is_private {
+        add(
+            "content-security-policy",
+            format!(
+                "frame-ancestors 'self' {}",
+                server.site.frame_origins.join(" ")
+            )
+            .trim_end(),
+        );
+    }
+    response
 }
 
 async fn settings(
@@ -193,9 +276,19 @@ async fn settings(
     let base_url = server.site.base_url(&headers);
     let mut settings = match session {
         Some(Session::Missing | Session::NoTeam) => server.site.public_settings(&base_url),
-        _ => server
-            .site
-            .page_settings(&base_url, &authority.trust_for_pages()),
+        _ => {
+            let mut settings = server
+                .site
+                .page_settings(&base_url, &authority.trust_for_pages());
+            // Only our own relay knows what that position means.
+            if let Some(recent) = server
+                .read(|tables| tables.recent())?
+                .filter(|_| server.site.settings.get("relays").is_none())
+            {
+                settings.set("recent", recent.json());
+            }
+            settings
+        }
     };
     if let Some(session) = session {
         settings.set("session", session.word().into());

@@ -1,7 +1,8 @@
-//! Signs of life are passed on and never stored. Only the date of each agent's newest is remembered.
+//! Signs of life are passed on and never stored. Only each agent's newest is remembered.
 
 use std::collections::HashMap;
 
+use countersign_core::verified::VerifiedEvent;
 use countersign_core::{Event, PublicKey, Seconds};
 
 use crate::admission::Refusal;
@@ -10,7 +11,7 @@ use crate::admission::Refusal;
 const MAX_SKEW: Seconds = 15 * 60;
 
 #[derive(Default)]
-pub struct NewestSigns(HashMap<PublicKey, Seconds>);
+pub struct NewestSigns(HashMap<PublicKey, VerifiedEvent>);
 
 impl NewestSigns {
     /// Anyone can send an old sign again. That must neither revive its agent nor use up its allowance.
@@ -20,10 +21,22 @@ impl NewestSigns {
             return Err(Refusal::Invalid(cause.into()));
         }
         let newest = self.0.get(&sign.author);
-        Ok(newest.is_none_or(|&newest| newest < sign.created_at))
+        Ok(newest.is_none_or(|newest| newest.event.created_at < sign.created_at))
     }
 
-    pub fn note(&mut self, sign: &Event) {
-        self.0.insert(sign.author, sign.created_at);
+    pub fn note(&mut self, sign: &Event, now: Seconds) {
+        // An arrival is in microseconds.
+        self.0.insert(
+            sign.author,
+            VerifiedEvent {
+                event: sign.clone(),
+                arrival: now * 1_000_000,
+                owner: None,
+            },
+        );
+    }
+
+    pub fn of(&self, agent: &PublicKey) -> Option<&VerifiedEvent> {
+        self.0.get(agent)
     }
 }

@@ -51,8 +51,10 @@ struct Host {
 pub fn start(settings: &Settings) {
     let feed = Feed::new(settings);
     let relays = settings.relays.clone();
+    // A cache would grow with the record, and hold requests without what has become of them.
+    let is_cached = settings.recent.is_none();
     spawn_local(async move {
-        let mut host = Host::restore(feed, relays).await;
+        let mut host = Host::restore(feed, relays, is_cached).await;
         host.run(alarm::now());
         HOST.set(Some(host));
         for message in EARLY.take() {
@@ -103,11 +105,15 @@ fn ok_unless_cleared<T>(outcome: StorageResult<T>) -> Option<T> {
 }
 
 impl Host {
-    async fn restore(mut feed: Feed, relays: Vec<String>) -> Self {
+    async fn restore(mut feed: Feed, relays: Vec<String>, is_cached: bool) -> Self {
         let relay_set = relay_set(&relays);
 
         let outbox = ok_or_tell_page(StoredOutbox::restore(&relay_set).await);
-        let cache = ok_unless_cleared(Cache::restore(&relay_set, &mut feed).await);
+        let cache = if is_cached {
+            ok_unless_cleared(Cache::restore(&relay_set, &mut feed).await)
+        } else {
+            None
+        };
         Self {
             feed,
             sockets: relays.iter().map(|_| None).collect(),

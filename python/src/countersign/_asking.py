@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from typing import Any, Unpack
 
@@ -49,9 +50,9 @@ def _flags(id: str | None, wait: bool) -> list[str]:
 
 def ask_all(questions: Sequence[Question]) -> list[Decision]:
     """They wait side by side."""
-    with ExitStack() as stack:
+    with ThreadPoolExecutor(len(questions) or 1) as threads, ExitStack() as stack:
         running = [stack.enter_context(Running(stack.enter_context(each.arguments()))) for each in questions]
-        return [Decision._read(each.wait()) for each in running]
+        return [Decision._read(ended) for ended in threads.map(Running.wait, running)]
 
 
 async def answer_async(question: Question) -> Decision:

@@ -39,7 +39,8 @@ def gated(
     """Each call asks with its arguments, runs once with those that were approved, and reports how it ended.
 
     Without an approval it raises `Refused`. Approvers may change the arguments that `editable` names, or without
-    that, all that are plain JSON. Any other argument shows by its `repr`. Those that `hide` names are not shown.
+    that, all that are plain JSON. Any other argument shows by its `repr`. `self`, and those that `hide` names,
+    are not shown.
     """
     if callable(title):
         return gated()(title)
@@ -106,13 +107,12 @@ class _Call:
         self.question = Question(title, fields, options, may_change, flags=["--expect-result"])
 
     def take(self, decision: Decision) -> None:
-        """An argument that was edited, or has changed while the request waited, gives way to the approved value."""
+        """The function gets the approved values, as copies that nothing else can change."""
         if not decision:
             raise Refused(decision)
         self.decision = decision
         for name in self.plain:
-            if self.bound.arguments[name] != decision.fields[name]:
-                self.bound.arguments[name] = decision.fields[name]
+            self.bound.arguments[name] = decision.fields[name]
 
     def start(self) -> list[str]:
         return self._report("started", "--if-approved")

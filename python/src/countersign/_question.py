@@ -42,6 +42,8 @@ class Question:
     @contextmanager
     def arguments(self) -> Iterator[list[str]]:
         """Fields and attachments go in files, since other users can read arguments."""
+        if "probe" in self.fields:
+            raise CountersignError("a field cannot be named probe, since approvers would not see it")
         with tempfile.TemporaryDirectory() as folder:
             fields = Path(folder, "fields.json")
             try:

@@ -99,7 +99,7 @@ pub fn Inbox(decided: bool) -> impl IntoView {
     let tools = if decided {
         view! {
             <div class="list-tools">
-                <Exports found />
+                <Exports found search />
                 <ReceiptPicker />
             </div>
         }

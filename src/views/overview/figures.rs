@@ -6,6 +6,7 @@ use countersign_core::{PublicKey, text};
 
 use crate::platform::time;
 use crate::prelude::*;
+use crate::state::deployment::use_settings;
 use crate::state::store::{Topic, use_store};
 use crate::ui::Make;
 
@@ -39,6 +40,10 @@ pub fn Figures(troubled: Memo<Vec<PublicKey>>) -> impl IntoView {
         };
         (number(count), about)
     };
+    // Of a long record, the page starts with the latest events only.
+    let is_partial = use_settings()
+        .recent
+        .is_some_and(|recent| recent.since + 24 * 3600 > time::now());
     let approved = move || match day.get() {
         Some(day) => (
             number(day.approved),
@@ -47,7 +52,15 @@ pub fn Figures(troubled: Memo<Vec<PublicKey>>) -> impl IntoView {
         None => unknown(),
     };
     let median = move || match day.get().and_then(|day| day.median_wait) {
-        Some(wait) => (time::short_span(wait), "Median, last 24 hours".into()),
+        Some(wait) => (
+            time::short_span(wait),
+            if is_partial {
+                "Median of the latest"
+            } else {
+                "Median, last 24 hours"
+            }
+            .into(),
+        ),
         None => unknown(),
     };
     let running = move || {
@@ -66,7 +79,8 @@ pub fn Figures(troubled: Memo<Vec<PublicKey>>) -> impl IntoView {
     };
     view! {
         <dl class="headline">
-            {figure("Waiting", waiting)} {figure("Approved in 24 hours", approved)}
+            {figure("Waiting", waiting)}
+            {figure(if is_partial { "Approved lately" } else { "Approved in 24 hours" }, approved)}
             {figure("Time to decide", median)} {figure("Agents running", running)}
         </dl>
     }

@@ -55,11 +55,8 @@ fn line(&(id, result): &(EventId, ResultState)) -> Option<AnyView> {
     Some(view! {
         <li>
             {agent_mark(agent)}
-            {link(
-                "",
-                move |route| route.only("view", "decided").with_request(&id),
-                safe(&request.body().title),
-            )} {result_badge(result)} <small>{name(agent)}</small>
+            {link("", move |route| route.with_request(&id), safe(&request.body().title))}
+            {result_badge(result)} <small>{name(agent)}</small>
         </li>
     })
 }

@@ -20,12 +20,14 @@ use crate::state::account::use_account;
 use crate::state::announcer::use_announcer;
 use crate::state::deployment::{use_deployment, use_settings};
 use crate::state::dialogs::{Dialog, use_dialogs};
+use crate::state::history::need_history;
 use crate::state::navigation::use_navigation;
 use crate::state::route::{Screen, TABS};
 use crate::state::store::{Topic, use_store};
 use crate::ui::{Icon, icon, icon_button, keyed, soon};
 use crate::views::parts::{ReceiptChecker, screen_bar};
 use account::{Account, SignIn};
+use countersign_core::feed::Depth;
 use dialogs::Dialogs;
 use keyboard::Keyboard;
 use notices::{Connection, Notices};
@@ -139,6 +141,11 @@ pub fn Shell() -> impl IntoView {
 }
 
 fn current_screen(screen: Screen) -> AnyView {
+    need_history(match screen {
+        Screen::Decided => Depth::Everything,
+        Screen::Agents => Depth::Reports,
+        _ => Depth::Current,
+    });
     match screen {
         Screen::Overview => view! { <Overview /> },
         Screen::Inbox | Screen::Decided => {

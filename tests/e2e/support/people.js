@@ -58,6 +58,9 @@ export function decision(asked, action, { by = admin2, at = now(), tags = [], ..
   );
 }
 
+export const result = (asked, status, { by = deployer, run = "run-1" } = {}) =>
+  by.sign(4411, [["e", asked.id]], { status, run });
+
 export const field = (name, field_type, label = name) => ({ name, field_type, label });
 export const action = (id, style = "primary", label = id) => ({ id, label, style });
 

@@ -5,7 +5,7 @@ import { once } from "node:events";
 import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { createServer } from "node:net";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { Relay, useWebSocketImplementation } from "nostr-tools/relay";
 import WebSocket from "ws";
 import { root } from "./site.js";
@@ -74,6 +74,25 @@ export async function serve(t, args, { data, port, under = [] } = {}) {
   return { run, data, port: found, page, origin, url, setupLink };
 }
 
+/** A server's folder with this many requests, of which 200 are open. crates/server/examples/fill.rs describes them. */
+export async function filled(t, count, folder) {
+  folder ??= await scratch(t);
+  const fill = join(dirname(binary), "examples/fill");
+  const { code, stderr } = await start(t, fill, [folder, `${count}`]).exit;
+  if (code) throw new Error(stderr);
+  return folder;
+}
+
+/** Writes a file into a new folder, and gives its path. */
+export async function fileWith(t, content, name = "file.json") {
+  const path = join(await scratch(t), name);
+  await writeFile(
+    path,
+    typeof content === "string" || Buffer.isBuffer(content) ? content : JSON.stringify(content),
+  );
+  return path;
+}
+
 export async function kill(server) {
   server.run.child.kill("SIGKILL");
   await server.run.exit;
@@ -105,6 +124,18 @@ export async function startNostrRelay(t) {
     cwd: folder,
     env: { HOME: folder },
   });
+  const url = `ws://127.0.0.1:${port}`;
+  return { url, client: await connect(t, url) };
+}
+
+export async function startNostrRsRelay(t) {
+  const [folder, port] = [await scratch(t), await freePort()];
+  // Without an address, it listens on every interface.
+  await writeFile(
+    join(folder, "config.toml"),
+    `[network]\naddress = "127.0.0.1"\nport = ${port}\n`,
+  );
+  start(t, process.env.NOSTR_RS_RELAY, ["--config", "config.toml"], { cwd: folder });
   const url = `ws://127.0.0.1:${port}`;
   return { url, client: await connect(t, url) };
 }

@@ -99,9 +99,9 @@ export const scrollsSideways = (page) =>
     ),
   );
 
-export async function downloaded(page, name) {
+export async function downloaded(page, name, encoding = "utf8") {
   const [download] = await Promise.all([page.waitForEvent("download"), press(page, name)]);
-  return readFile(await download.path(), "utf8");
+  return readFile(await download.path(), encoding);
 }
 
 export async function accessibilityFaults(page) {

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use countersign_core::agent::{self, Gate, GateState};
+use countersign_core::protocol::result::RunStatus;
 use countersign_core::relay::Filter;
 use countersign_core::{Event, Millis};
 
@@ -131,22 +132,45 @@ impl Asked {
 
     /// Uses the approval. Act only if this succeeds: our server lets one run start, and refuses any other.
     pub async fn start(&mut self) -> Result<Run, Error> {
+        self.start_with("").await
+    }
+
+    pub(crate) async fn start_with(&mut self, summary: &str) -> Result<Run, Error> {
         let approved_edits = |gate: &Gate| Some(gate.fold().verdict(gate.request()?).ruling?.edits);
+        // The caller is about to act on the fields that its answer had.
         let answered_with = approved_edits(&self.gate);
-        self.line
-            .fetch_results(&self.request, &mut self.gate)
-            .await?;
-        let request = self.gate.request().ok_or(Error::NotApproved)?;
-        if self.gate.fold().last_report(request).is_some() {
+        let still_holds = |gate: &Gate| {
+            gate.state() == GateState::Released && approved_edits(gate) == answered_with
+        };
+        self.fetch_results().await?;
+        if self.last_status().is_some() {
             return Err(Error::AlreadyUsed);
         }
-        // The caller is about to act on the fields that its answer had.
-        if self.gate.state() != GateState::Released || approved_edits(&self.gate) != answered_with {
+        if !still_holds(&self.gate) {
             return Err(Error::NotApproved);
         }
+        let run = self.new_run().start(summary).await?;
+        // A rate limit can hold the start up for minutes.
+        self.line.hear_the_rest(&mut self.gate);
+        if !still_holds(&self.gate) {
+            run.failed("The approval ended first, and nothing ran")
+                .await?;
+            self.fetch_results().await?;
+            return Err(Error::NotApproved);
+        }
+        Ok(run)
+    }
+
+    pub(crate) async fn fetch_results(&mut self) -> Result<()> {
+        self.line.fetch_results(&self.request, &mut self.gate).await
+    }
+
+    pub(crate) fn last_status(&self) -> Option<RunStatus> {
+        Some(self.gate.fold().last_report(self.gate.request()?)?.status)
+    }
+
+    pub(crate) fn new_run(&self) -> Run {
         Run::new(&self.line, &self.gate, self.request.id)
-            .start("")
-            .await
     }
 
     /// Takes the request back. An approval of it then releases nothing.

@@ -7,6 +7,7 @@ use base64::prelude::BASE64_STANDARD;
 use countersign_core::settings::{self, normal_address};
 use hyper::Uri;
 use hyper::header::HeaderValue;
+use hyper::http::uri::PathAndQuery;
 use percent_encoding::percent_decode_str;
 
 use super::proxy::{Proxy, ProxyError};
@@ -70,6 +71,23 @@ impl RelayAddress {
             authorization: credentials.and_then(basic_auth),
             proxy: None,
         })
+    }
+
+    /// Any web address, as it is written, for an HTTP call.
+    pub fn of_web(text: &str) -> Option<Self> {
+        let (url, credentials) = split_credentials(text);
+        let http = http_uri(&format!("ws{}", url.strip_prefix("http")?))
+            .filter(|uri| matches!(uri.scheme_str(), Some("http" | "https")))?;
+        Some(Self {
+            http,
+            url,
+            authorization: credentials.and_then(basic_auth),
+            proxy: None,
+        })
+    }
+
+    pub fn path(&self) -> Option<&PathAndQuery> {
+        self.http.path_and_query()
     }
 
     /// Uses the proxy that the environment names for this address, if it names one.

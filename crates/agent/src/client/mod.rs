@@ -137,9 +137,7 @@ impl Client {
 
     /// Waits until history is in.
     pub async fn history(&self, patience: Duration) -> Result<(), ClientError> {
-        let round = self.round.load(Ordering::Relaxed);
-        let is_live =
-            |state: &RelayState| state.round == round && state.status.phase == Phase::Live;
+        let is_live = |state: &RelayState| self.is_live(state);
         let deadline = Instant::now() + patience;
         if !self.any(patience, is_live).await {
             return Err(self.unreachable());
@@ -147,6 +145,23 @@ impl Client {
         let left = deadline.saturating_duration_since(Instant::now());
         self.all(left.min(STRAGGLERS), is_live).await;
         Ok(())
+    }
+
+    /// Waits until every relay's history is in, for however long.
+    pub async fn whole_history(&self) {
+        while !self
+            .relays
+            .iter()
+            .all(|relay| self.is_live(&relay.state.borrow()))
+        {
+            for relay in &self.relays {
+                relay.until(|state| self.is_live(state)).await;
+            }
+        }
+    }
+
+    fn is_live(&self, state: &RelayState) -> bool {
+        state.round == self.round.load(Ordering::Relaxed) && state.status.phase == Phase::Live
     }
 
     pub async fn connected(&self, patience: Duration) -> Result<(), ClientError> {
@@ -214,7 +229,7 @@ impl Client {
         }
     }
 
-    fn unreachable(&self) -> ClientError {
+    pub fn unreachable(&self) -> ClientError {
         let causes: Vec<String> = self.relays.iter().map(RelayHandle::trouble).collect();
         ClientError::Unreachable(causes.join("; "))
     }

@@ -119,18 +119,24 @@ impl Presses {
         Ok(presses)
     }
 
-    /// Waits for the next press. The one before counts as handled from then on, and after a crash it comes again.
+    /// Waits for the next press. The one before counts as [handled](Self::handled) from then on.
     pub async fn next(&mut self) -> Result<Press, Error> {
+        self.handled()?;
         Ok(self.next_press().await?)
     }
 
-    async fn next_press(&mut self) -> Result<Press> {
+    /// Marks the last press as handled. Until then, it comes again when the agent next starts.
+    pub fn handled(&mut self) -> Result<(), Error> {
         if let Some(id) = self.last_given.take() {
             // The line break comes first, so that a line which a crash has cut short spoils no other.
             write!(self.file, "\n{id}")
                 .and_then(|()| self.file.sync_data())
                 .context("cannot keep track of the presses")?;
         }
+        Ok(())
+    }
+
+    async fn next_press(&mut self) -> Result<Press> {
         loop {
             // History comes newest first, and may hold a version of the team that removes a signer.
             while self

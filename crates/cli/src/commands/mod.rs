@@ -1,12 +1,15 @@
 //! The commands. `identity` has `key` and `attest`, `lifecycle` has `run` and `report`, `result` also has
-//! `withdraw`, and `requests` has `list`, `show`, `approve` and `reject`.
+//! `withdraw`, `requests` has `list`, `show`, `approve` and `reject`, and `operations` has the operator's small ones.
 
 pub mod ask;
+pub mod doctor;
+pub mod export;
 pub mod hook;
 pub mod identity;
 pub mod join;
 pub mod lifecycle;
 pub mod mcp;
+pub mod operations;
 pub mod panel;
 pub mod requests;
 pub mod result;

@@ -5,6 +5,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{Args, ValueEnum};
 use countersign_agent::Error;
+use countersign_core::protocol::result::RunStatus;
 
 use super::ask::NOT_APPROVED;
 use crate::options::AgentOptions;
@@ -60,14 +61,14 @@ pub async fn run(options: Options) -> Result<ExitCode> {
         output::say(words);
         return Ok(ExitCode::from(NOT_APPROVED));
     }
-    let run = match agent.unfinished_run(&options.id).await? {
-        Some(run) => run,
-        None => agent.unannounced_run(&options.id).await?,
+    let status = if options.status == Status::Failed {
+        RunStatus::Failed
+    } else {
+        RunStatus::Succeeded
     };
-    match options.status {
-        Status::Failed => run.failed(&options.summary).await?,
-        _ => run.succeeded(&options.summary).await?,
-    }
+    agent
+        .report_end(&options.id, status, &options.summary)
+        .await?;
     Ok(ExitCode::SUCCESS)
 }
 

@@ -7,13 +7,15 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use axum::Router;
-use clap::Args;
+use clap::{Args, ValueEnum};
 use countersign_core::json::Json;
 use countersign_core::settings::{Settings, Trust, Trusted, normal_address};
-use countersign_server::{PAGE_PATH, Registration, Server, Site};
+use countersign_server::{MAX_CONNECTIONS, PAGE_PATH, Registration, Server, Site};
 use nix::sys::signal::Signal::{SIGINT, SIGTERM};
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::net::TcpListener;
 
+use super::operations::read_destinations;
 use crate::signals::{self, Signals};
 use crate::{input, output, page};
 use countersign_agent::{clock, versions_file};
@@ -53,6 +55,53 @@ pub struct Options {
     /// A JSON file with any of the page's settings, such as timeouts or owners. --admin and --title beat it
     #[arg(long, value_name = "FILE")]
     settings: Option<PathBuf>,
+    /// A JSON file that says where alerts go
+    #[arg(long, value_name = "FILE")]
+    alerts: Option<PathBuf>,
+    /// A further address with only /metrics and /healthz, for anyone who can reach it
+    #[arg(long, value_name = "ADDRESS:PORT")]
+    metrics_listen: Option<String>,
+    /// How the log on standard error is written
+    #[arg(
+        long,
+        value_name = "FORMAT",
+        default_value = "text",
+        ignore_case = true
+    )]
+    log_format: LogFormat,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum LogFormat {
+    Text,
+    Json,
+}
+
+/// The log may be on the disk that is full, so a line that cannot be written is dropped.
+pub fn start_log(format: LogFormat) {
+    let log = tracing_subscriber::fmt()
+        .with_writer(std::io::stderr)
+        .with_target(false)
+        .log_internal_errors(false);
+    match format {
+        LogFormat::Text => log.init(),
+        LogFormat::Json => log.json().flatten_event(true).init(),
+    }
+}
+
+/// A shell's usual limit of 1,024 files is fewer than a thousand waiting agents need.
+fn raise_file_limit() {
+    let limit = getrlimit(Resource::Nofile);
+    let wanted = (MAX_CONNECTIONS as u64 + 256).min(limit.maximum.unwrap_or(u64::MAX));
+    if limit.current.is_some_and(|current| current < wanted) {
+        let _ = setrlimit(
+            Resource::Nofile,
+            Rlimit {
+                current: Some(wanted),
+                ..limit
+            },
+        );
+    }
 }
 
 impl Options {
@@ -80,7 +129,7 @@ impl Options {
     }
 
     /// Reads the settings as the page will, so that a mistake stops the server and not its visitors.
-    fn trust(&self, site: &Site) -> Result<Trust> {
+    fn trust(&self, site: &mut Site) -> Result<Trust> {
         let flagged = input::public_keys("--admin", &self.admins)?;
         let mut settings = site.page_settings(
             "http://127.0.0.1",
@@ -101,14 +150,25 @@ impl Options {
             // The team is still to come, or is in the folder.
             settings.set("team", "0".repeat(64).into());
         }
-        Settings::parse(&settings.to_string()).context("--settings")?;
+        site.frame_origins = Settings::parse(&settings.to_string())
+            .context("--settings")?
+            .frame_origins;
         Ok(trust)
     }
 }
 
 pub async fn run(options: Options) -> Result<ExitCode> {
+    start_log(options.log_format);
+    raise_file_limit();
     let mut site = options.site()?;
-    let trust = options.trust(&site)?;
+    let trust = options.trust(&mut site)?;
+    let destinations = options
+        .alerts
+        .as_deref()
+        .map(read_destinations)
+        .transpose()
+        .context("--alerts")?
+        .unwrap_or_default();
     let mut agents = input::public_keys("--agent", &options.agents)?;
     agents.extend(trust.agents.listed());
 
@@ -123,8 +183,8 @@ pub async fn run(options: Options) -> Result<ExitCode> {
             .context("--versions")?;
     }
     if has_admins && server.has_team() {
-        output::say(
-            "warning: this server has a team, so its admins are not used. Change who decides in the Team view.",
+        tracing::warn!(
+            "this server has a team, so its admins are not used. Change who decides in the Team view.",
         );
     }
     server.write(|tables| {
@@ -135,6 +195,16 @@ pub async fn run(options: Options) -> Result<ExitCode> {
         }
         Ok(())
     })?;
+    for destination in destinations
+        .iter()
+        .filter(|destination| destination.is_unsigned())
+    {
+        tracing::warn!("{destination} has no secret, so its alerts are not signed.");
+    }
+    server.start_alerts(destinations)?;
+    if let Some(address) = &options.metrics_listen {
+        server.serve_metrics(listen(address).await?.0);
+    }
     let signals = Signals::catch(&signals::FATAL)?;
     announce(&server, address)?;
     serve_until_stopped(server, listener, Router::new(), signals).await
@@ -162,22 +232,22 @@ fn announce(server: &Server, address: SocketAddr) -> Result<()> {
     output::announce(lines);
 
     if uses_passkeys && server.site().public_url.is_none() {
-        output::say(
-            "warning: links use localhost. Passkeys belong to that name, and phones need HTTPS. \
+        tracing::warn!(
+            "links use localhost. Passkeys belong to that name, and phones need HTTPS. \
             For a team, put a proxy in front and give --public-url before anyone makes a passkey.",
         );
     }
     if !address.ip().is_loopback() && server.is_private() && server.site().public_url.is_none() {
-        output::say(
-            "warning: give --public-url, so that a sign-in that was meant for another server cannot be passed on to this one.",
+        tracing::warn!(
+            "give --public-url, so that a sign-in that was meant for another server cannot be passed on to this one.",
         );
     }
     if server.has_team() && !server.is_private() {
-        output::say(
+        tracing::warn!(
             "This server is public: anyone who can reach it can read everything. --private changes that.",
         );
     } else if !address.ip().is_loopback() && !server.is_private() {
-        output::say(
+        tracing::warn!(
             "This address is not loopback. Anyone who can reach it can read every request and decision.",
         );
     }
@@ -199,11 +269,12 @@ pub async fn serve_until_stopped(
     more_routes: Router,
     mut signals: Signals,
 ) -> Result<ExitCode> {
-    tokio::select! {
-        served = server.serve(listener, more_routes) => served?,
-        signal = signals.next() => if !matches!(signal, SIGINT | SIGTERM) {
-            return Ok(ExitCode::from(signals::exit_code(signal as i32)));
-        },
-    }
-    Ok(ExitCode::SUCCESS)
+    server.serve(listener, more_routes);
+    let signal = signals.next().await;
+    server.stop().await;
+    Ok(ExitCode::from(if matches!(signal, SIGINT | SIGTERM) {
+        0
+    } else {
+        signals::exit_code(signal as i32)
+    }))
 }

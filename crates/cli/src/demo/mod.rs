@@ -29,6 +29,7 @@ pub struct Options {
 }
 
 pub async fn run(options: Options) -> Result<ExitCode> {
+    serve::start_log(serve::LogFormat::Text);
     // Caught from the start, so that the data is removed however the demo is stopped.
     let signals = Signals::catch(&signals::FATAL)?;
     let (listener, address) = serve::listen(&format!("127.0.0.1:{}", options.port)).await?;

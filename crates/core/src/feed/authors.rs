@@ -7,7 +7,7 @@
 use super::team::FollowedTeam;
 use crate::protocol::kind::{self, SignedBy};
 use crate::protocol::lifecycle;
-use crate::settings::{Settings, Trust, Trusted};
+use crate::settings::{Recent, Settings, Trust, Trusted};
 use crate::team::{Chain, Role};
 use crate::verified::VerifiedEvent;
 use crate::{Event, PublicKey, keys};
@@ -47,6 +47,10 @@ pub(super) struct Authors {
     strangers: Vec<PublicKey>,
     /// Once strangers have used up their quota, relays are asked only for trusted authors.
     pub flooded: bool,
+    /// Nothing unless the record is long, and on our own server.
+    pub recent: Option<Recent>,
+    /// A [`Depth`](super::Depth), by its number.
+    pub depth: usize,
     /// The queries are out of date.
     pub changed: bool,
 }
@@ -64,6 +68,8 @@ impl Authors {
             relay_keys: Vec::new(),
             strangers: Vec::new(),
             flooded: false,
+            recent: settings.recent,
+            depth: 0,
             changed: true,
         };
         for &agent in trust.agents.listed() {

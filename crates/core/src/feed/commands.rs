@@ -33,6 +33,10 @@ impl Feed {
             }
             PageMessage::Publish { event, relays } => self.publish(&event, &relays),
             PageMessage::Authenticate { relay, signed } => self.authenticate(now, &relay, signed),
+            PageMessage::Deepen(depth) => {
+                self.authors.depth = depth;
+                self.authors.changed = true;
+            }
             PageMessage::Retry { sign_in } => {
                 for connection in &mut self.connections {
                     connection.retry(now, sign_in);
@@ -50,6 +54,11 @@ impl Feed {
                     self.begin_refresh(ticket, &relays, &filters);
                 }
                 Job::Parts(ids) => self.begin_refresh(ticket, &self.urls(), &refresh::parts(&ids)),
+                Job::Request(id) => self.begin_refresh(
+                    ticket,
+                    &self.urls(),
+                    &refresh::request(id, self.authors.recent.is_some()),
+                ),
                 Job::Keep { .. } | Job::ClearCache => return Some(DiskJob { ticket, job }),
             },
         }

@@ -6,6 +6,15 @@ use serde::{Deserialize, Serialize};
 use crate::fold::Listening;
 use crate::relay::{Limits, RelayStatus, Reply};
 
+/// How much of a long record is loaded. It only grows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Depth {
+    Current,
+    /// With all lifecycle reports.
+    Reports,
+    Everything,
+}
+
 /// From the page. Keys and ids are hex, and events are their JSON.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum PageMessage {
@@ -32,6 +41,8 @@ pub enum PageMessage {
     Retry {
         sign_in: bool,
     },
+    /// A view needs this much history: a [`Depth`], by its number.
+    Deepen(usize),
     /// Answered with [`WorkerMessage::Done`], under the same ticket.
     Job(u32, Job),
 }
@@ -50,6 +61,8 @@ pub enum Job {
     },
     /// Fetches parts of attachments by their ids, from every relay.
     Parts(Vec<String>),
+    /// Fetches a request by its id, with its answers, ahead of the history.
+    Request(String),
     /// Writes an outbox entry to disk, or with no text, removes it.
     Keep {
         id: String,
@@ -88,6 +101,8 @@ pub enum WorkerMessage {
 pub struct Sync {
     pub relays: Vec<RelayStatus>,
     pub refused: Refusals,
+    /// The [`Depth`] that the statuses are about, by its number.
+    pub depth: usize,
     /// How many signatures this visit has checked.
     pub verified: usize,
     /// Nothing while signs of life could be missed.

@@ -21,7 +21,7 @@ use std::collections::VecDeque;
 pub use cache::Save;
 pub use cache_index::Unsaved;
 pub use commands::DiskJob;
-pub use message::{Job, PageMessage, Refusals, Sync, WorkerMessage};
+pub use message::{Depth, Job, PageMessage, Refusals, Sync, WorkerMessage};
 
 use crate::fold::Listening;
 use crate::protocol::kind;
@@ -35,7 +35,7 @@ use progress::SyncProgress;
 use refresh::Refresh;
 
 /// New authors turn up in bursts while history loads, and each change of a query means paging
-/// through it again. So queries change only after this wait.
+/// through it again. So queries change only after this wait, unless they ask only for what is current.
 const AUTHORS_SETTLE: Millis = 300;
 
 /// Something that the feed's owner must do. A `relay` is a place in the settings' list.
@@ -154,7 +154,7 @@ impl Feed {
 
     fn update_queries(&mut self, now: Millis) {
         if self.authors.changed {
-            let wait = if self.is_following_all {
+            let wait = if self.is_following_all && self.authors.recent.is_none() {
                 AUTHORS_SETTLE
             } else {
                 0
@@ -241,7 +241,8 @@ impl Feed {
                 status.phase = Phase::Loading;
             }
         }
-        if self.sync.relays != self.sent_sync.relays
+        self.sync.depth = self.authors.depth;
+        if (self.sync.relays != self.sent_sync.relays || self.sync.depth != self.sent_sync.depth)
             && let Some(message) = self.changed_sync()
         {
             self.tell_page(message);

@@ -1,10 +1,10 @@
 //! What to ask relays for, given whose events matter.
 
+use super::Depth;
 use super::authors::{Authors, FILTER_VALUES};
-use super::team::FollowedTeam;
 use crate::PublicKey;
 use crate::protocol::kind;
-use crate::relay::{Filter, Query};
+use crate::relay::{Filter, Query, Scope};
 use crate::settings::Trusted;
 
 /// Deployed relays allow 20 subscriptions, and each `FILTER_VALUES` people take one.
@@ -15,7 +15,7 @@ impl Authors {
         let mut queries = self
             .team
             .as_ref()
-            .map(FollowedTeam::queries)
+            .map(|team| team.queries(&self.down_to(Depth::Everything, &[kind::DECISION])))
             .unwrap_or_default();
         if self.awaits_team() {
             return queries;
@@ -23,7 +23,10 @@ impl Authors {
         let people = &self.people[..self.people.len().min(MAX_PEOPLE)];
         queries.extend(self.governance_queries());
         // Asking by author fetches again what a person published while still a stranger.
-        queries.extend(by_authors(&Filter::kinds(&kind::personal()), people));
+        queries.extend(by_authors(
+            &self.down_to(Depth::Reports, &kind::personal()),
+            people,
+        ));
         queries.extend(by_authors(
             &Filter::kinds(&[kind::PROFILE]),
             &self.unproven_agents,
@@ -37,8 +40,17 @@ impl Authors {
         queries
     }
 
+    /// Asks only for what is current, until the page needs this depth.
+    fn down_to(&self, depth: Depth, kinds: &[u16]) -> Filter {
+        let recent = self.recent.filter(|_| self.depth < depth as usize);
+        Filter {
+            scope: recent.map(|recent| Scope::Current(recent.position)),
+            ..Filter::kinds(kinds)
+        }
+    }
+
     fn governance_queries(&self) -> Vec<Query> {
-        let governance = Filter::kinds(&kind::governance());
+        let governance = self.down_to(Depth::Everything, &kind::governance());
         let signers = self.all_signers();
         if self.flooded && !signers.is_empty() {
             return by_authors(&governance, &signers);

@@ -2,7 +2,7 @@
 
 use super::{Feed, Output, WorkerMessage};
 use crate::protocol::kind;
-use crate::relay::Filter;
+use crate::relay::{Filter, Scope};
 use crate::{Millis, keys};
 
 /// Once one relay has answered, a slow one gets this much longer.
@@ -51,6 +51,26 @@ pub(super) fn filters(agent: &str, d: String, target: String) -> [Filter; 3] {
         limit: LIMIT,
         ..filter
     })
+}
+
+/// The request comes last, so that it never shows without what has decided or replaced it.
+pub(super) fn request(id: String, asks_for_case: bool) -> Vec<Filter> {
+    let request = keys::named_event(&id);
+    let kinds = |kinds| Filter {
+        limit: LIMIT,
+        ..Filter::kinds(kinds)
+    };
+    let case = Filter {
+        scope: Some(Scope::Case(request)),
+        ..kinds(&kind::CASE_KINDS)
+    };
+    let mut filters = Vec::from_iter(asks_for_case.then_some(case));
+    filters.push(kinds(&[kind::DECISION, kind::DELETION, kind::RESULT]).tagged('e', &[id]));
+    filters.push(Filter {
+        ids: vec![request],
+        ..kinds(&[kind::REQUEST])
+    });
+    filters
 }
 
 pub(super) fn parts(ids: &[String]) -> Vec<Filter> {

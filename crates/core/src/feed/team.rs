@@ -6,7 +6,6 @@
 use std::sync::Arc;
 
 use super::authors::{Authors, FILTER_VALUES, Relevance};
-use crate::protocol::kind;
 use crate::relay::{Filter, Query};
 use crate::team::{self, Chain, Role, Version};
 use crate::{Event, PublicKey, keys};
@@ -68,7 +67,8 @@ impl FollowedTeam {
         self.unproven_bytes > UNPROVEN_BYTES
     }
 
-    pub fn queries(&self) -> Vec<Query> {
+    /// `decisions` is what to ask of approvers who were found late.
+    pub fn queries(&self, decisions: &Filter) -> Vec<Query> {
         let [mut by_id, mut later] = self.chain.filters();
         // In a flood of false versions, the true ones are fetched by their ids and by their signers.
         if self.is_flooded() {
@@ -86,7 +86,7 @@ impl FollowedTeam {
         for some in latecomers.chunks(FILTER_VALUES) {
             queries.push(Query {
                 live: false,
-                ..Query::all_of(Filter::kinds(&[kind::DECISION]).by(some))
+                ..Query::all_of(decisions.clone().by(some))
             });
         }
         queries
@@ -110,7 +110,7 @@ impl Authors {
         let (Some(team), Ok(version)) = (&mut self.team, Version::read(event)) else {
             return;
         };
-        let queries = team.queries();
+        let queries = team.queries(&Filter::default());
         let changed_from = team.chain.insert(Arc::new(version));
         let news = changed_from.map_or(&[][..], |place| &team.chain.line()[place..]);
         let mut members = Vec::new();
@@ -122,7 +122,7 @@ impl Authors {
             }
             members.extend(version.team.keys_of(Role::Viewer));
         }
-        self.changed |= changed_from.is_some() || team.queries() != queries;
+        self.changed |= changed_from.is_some() || team.queries(&Filter::default()) != queries;
         if team.chain.team().is_some() {
             self.stop_awaiting_team();
         }

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::cases::Deletion;
 use super::{Fold, Problem};
 use crate::protocol::attachment::Part;
 use crate::protocol::decision::{Decision, DecisionError};
@@ -174,12 +175,15 @@ impl Fold {
     }
 
     fn apply_deletion(&mut self, event: &Event) {
+        let deletion = Deletion {
+            at: event.created_at,
+            raw: event.raw.clone(),
+        };
         let ids = event
             .tags_named("e")
             .filter_map(|tag| keys::event_id(tag.get(1)?));
         for id in ids {
-            self.cases
-                .delete(event.author, id, event.created_at, self.now);
+            self.cases.delete(event.author, id, &deletion, self.now);
             let is_definition = self
                 .panels
                 .values()
@@ -194,7 +198,7 @@ impl Fold {
                 continue;
             }
             match kind {
-                kind::REQUEST => self.cases.withdraw(address, event.created_at, self.now),
+                kind::REQUEST => self.cases.withdraw(address, &deletion, self.now),
                 kind::DEFINITION => self.retire(address, event.created_at),
                 _ => {}
             }

@@ -17,6 +17,9 @@ pub const RETIREMENT: u16 = 31405;
 pub const CHANNEL: u16 = 39000;
 pub const LIFECYCLE: u16 = 44201;
 
+/// The kinds that a case is made of, besides its attachments.
+pub const CASE_KINDS: [u16; 4] = [REQUEST, DECISION, DELETION, RESULT];
+
 /// These two only prove who is calling. Nobody keeps them, so they have no row.
 pub const RELAY_AUTH: u16 = 22242;
 pub const HTTP_AUTH: u16 = 27235;

@@ -15,6 +15,17 @@ pub struct Filter {
     pub since: Option<Seconds>,
     pub until: Option<Seconds>,
     pub limit: usize,
+    /// Only our own server understands this.
+    pub scope: Option<Scope>,
+}
+
+/// A part of our server's record. It narrows what is stored, and leaves live events alone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    /// What is open or otherwise still matters, and all that came after this position in the record.
+    Current(u64),
+    /// The case of this request.
+    Case(EventId),
 }
 
 impl Filter {
@@ -68,6 +79,11 @@ impl Filter {
         if let Some((name, values)) = &self.tag {
             let values = values.iter().map(|value| value.as_str().into());
             json.set(&format!("#{name}"), Json::Array(values.collect()));
+        }
+        match self.scope {
+            Some(Scope::Current(position)) => json.set("current", position.into()),
+            Some(Scope::Case(request)) => json.set("case", request.to_hex().into()),
+            None => {}
         }
         if let Some(since) = self.since {
             json.set("since", since.into());

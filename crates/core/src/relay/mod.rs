@@ -22,7 +22,7 @@ mod trouble;
 
 pub use cause::Cause;
 pub use connection::{Connection, Output};
-pub use filter::{Filter, Query};
+pub use filter::{Filter, Query, Scope};
 pub use frame::{Frame, Hint, MAX_FRAME_BYTES, Refused, Reply};
 pub use limits::{Limits, TooLarge};
 pub(crate) use pace::{MAX_BACKOFF, backoff};

@@ -13,10 +13,10 @@ pub use values::given;
 use crate::json::Json;
 use crate::protocol::flaw::closest;
 use crate::protocol::words;
-use crate::{keys, text};
+use crate::{Seconds, keys, text};
 use values::{distinct, list};
 
-pub const KEYS: [&str; 12] = [
+pub const KEYS: [&str; 13] = [
     "relays",
     "team",
     "admins",
@@ -29,6 +29,7 @@ pub const KEYS: [&str; 12] = [
     "title",
     "frame_origins",
     "session",
+    "recent",
 ];
 const MAX_BYTES: usize = 1 << 20;
 
@@ -52,6 +53,32 @@ impl Session {
     }
 }
 
+/// Our own server gives this where its record is long. The page then loads older history only when a view needs it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Recent {
+    /// All events after this position in the record are loaded from the start.
+    pub position: u64,
+    /// About when that was.
+    pub since: Seconds,
+}
+
+impl Recent {
+    fn read(json: &Json) -> Option<Self> {
+        let number = |key| json.get(key)?.plain().parse().ok();
+        Some(Self {
+            position: number("position")?,
+            since: number("since")?,
+        })
+    }
+
+    pub fn json(self) -> Json {
+        Json::object([
+            ("position", self.position.into()),
+            ("since", self.since.into()),
+        ])
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Settings {
     pub relays: Vec<String>,
@@ -62,6 +89,7 @@ pub struct Settings {
     /// Other origins inside whose frames the page may sign.
     pub frame_origins: Vec<String>,
     pub session: Option<Session>,
+    pub recent: Option<Recent>,
     /// What is probably a mistake, but leaves the page able to run.
     pub warnings: Vec<SettingsError>,
 }
@@ -109,6 +137,7 @@ impl Settings {
             title,
             frame_origins,
             session: Session::read(&json),
+            recent: json.get("recent").and_then(Recent::read),
             warnings,
         };
 

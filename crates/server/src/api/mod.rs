@@ -10,18 +10,18 @@ mod sessions;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use axum::extract::{DefaultBodyLimit, Query, State};
+use axum::extract::{DefaultBodyLimit, Query, Request, State};
 use axum::http::{HeaderValue, StatusCode, header};
-use axum::middleware::map_response;
+use axum::middleware::{Next, map_response};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodRouter, any, get, post};
-use axum::{Json, Router};
+use axum::{Extension, Json, Router};
 use countersign_core::keys;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::{Server, log};
-use caller::Reader;
+use crate::Server;
+pub use caller::Reader;
 
 /// Room for a thousand event ids.
 const MAX_BODY_BYTES: usize = 80 * 1024;
@@ -111,18 +111,45 @@ async fn missing(State(server): Shared, Reader(body): Reader) -> Answer {
     Ok(Json(json!({ "missing": missing })))
 }
 
+#[derive(Clone)]
 pub struct Failure(StatusCode, String);
 
 impl IntoResponse for Failure {
     fn into_response(self) -> Response {
-        (self.0, Json(json!({ "error": self.1 }))).into_response()
+        (
+            self.0,
+            Extension(self.clone()),
+            Json(json!({ "error": self.1 })),
+        )
+            .into_response()
     }
+}
+
+pub async fn note_failure(State(server): Shared, request: Request, next: Next) -> Response {
+    let what = format!("{} {}", request.method(), request.uri().path());
+    let response = next.run(request).await;
+    match response.extensions().get() {
+        // A parser's words may quote the body, and that may hold a token.
+        Some(Failure(StatusCode::BAD_REQUEST, _)) => {
+            server.note_refusal("call", &what, "it is malformed")
+        }
+        Some(Failure(status, cause)) => server.note_refusal(
+            if status.is_server_error() {
+                "error"
+            } else {
+                "call"
+            },
+            &what,
+            cause,
+        ),
+        None => {}
+    }
+    response
 }
 
 impl From<rusqlite::Error> for Failure {
     fn from(error: rusqlite::Error) -> Self {
         let cause = format!("the server could not use its disk, which may be full ({error})");
-        log::line(&format!("error: {cause}"));
         Self(StatusCode::INTERNAL_SERVER_ERROR, cause)
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use countersign_core::fold::{Fold, GRACE};
 use countersign_core::protocol::request::Request;
-use countersign_core::protocol::{Address, kind};
+use countersign_core::protocol::{Address, Unusable, kind};
 use countersign_core::verified::VerifiedEvent;
 use countersign_core::{Event, EventId, PublicKey, Seconds, retention};
 use rusqlite::{Result, params};
@@ -14,7 +14,7 @@ use super::query::event_in;
 use super::{Registration, Tables};
 use crate::filter::Filter;
 
-pub(super) fn apply(fold: &mut Fold, events: impl IntoIterator<Item = Event>) {
+pub(crate) fn apply(fold: &mut Fold, events: impl IntoIterator<Item = Event>) {
     for event in events {
         fold.apply(&VerifiedEvent {
             event,
@@ -92,13 +92,18 @@ impl Tables<'_> {
 
     /// Loads whether an agent is revoked, and its panels.
     pub(crate) fn load_agent(&self, fold: &mut Fold, agent: PublicKey) -> Result<()> {
+        self.load_registration(fold, agent)?;
+        self.load_panels(fold, agent)
+    }
+
+    pub(crate) fn load_registration(&self, fold: &mut Fold, agent: PublicKey) -> Result<()> {
         fold.set_listings(
             self.registration(&agent)?
                 .map(Registration::listing)
                 .into_iter()
                 .collect(),
         );
-        self.load_panels(fold, agent)
+        Ok(())
     }
 
     /// Loads how an author's panels are defined, without their state.
@@ -129,10 +134,35 @@ impl Tables<'_> {
     /// The standing requests that are neither decided nor withdrawn, nor so long expired that nobody can decide them.
     pub fn open_requests(&self, now: Seconds) -> Result<Vec<EventId>> {
         let sql =
-            "SELECT request FROM cases WHERE NOT is_settled AND coalesce(deadline + ? > ?, TRUE)";
-        self.rows(sql, [GRACE, now], |row| {
+            "SELECT request FROM cases INDEXED BY open_cases WHERE NOT is_settled AND deadline > ?";
+        self.rows(sql, [now.saturating_sub(GRACE)], |row| {
             row.get(0).map(EventId::from_byte_array)
         })
+    }
+
+    /// When each pending request was asked. `timeouts` are the settings', which the table knows nothing of.
+    pub(crate) fn pending_since(
+        &self,
+        timeouts: &[(String, Seconds)],
+        now: Seconds,
+    ) -> Result<Vec<Seconds>> {
+        let sql = "SELECT created_at, request FROM cases INDEXED BY open_cases WHERE NOT is_settled AND deadline > ?";
+        let mut dates = Vec::new();
+        for (asked_at, id) in self.rows(sql, [now], |row| {
+            Ok((row.get(0)?, EventId::from_byte_array(row.get(1)?)))
+        })? {
+            let event = if timeouts.is_empty() {
+                None
+            } else {
+                self.request_event(id)?
+            };
+            let request =
+                event.map(|event| Request::read(&event, "", &Err(Unusable::NoObject), timeouts));
+            if !request.is_some_and(|request| request.is_past_deadline(now)) {
+                dates.push(asked_at);
+            }
+        }
+        Ok(dates)
     }
 
     /// The cases with this `d`, of any agent. The latest comes first.

@@ -48,7 +48,7 @@ impl OldFolder {
         if !folder.join(LEDGER).exists() && !folder.join(RELAY).exists() {
             return Ok(None);
         }
-        crate::log::line("Migrating the data from format 1. The old files stay as they are.");
+        tracing::info!("Migrating the data from format 1. The old files stay as they are.");
         let original =
             File::open(folder.join(LEDGER)).with_context(|| format!("cannot read {LEDGER}"))?;
         take_lock(&original)?;

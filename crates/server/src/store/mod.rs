@@ -4,7 +4,11 @@
 
 mod access;
 mod agents;
+mod alerts;
 mod append;
+mod backup;
+mod cases;
+mod current;
 mod load;
 mod migration;
 mod query;
@@ -21,6 +25,9 @@ use rusqlite::{Connection, Result, Transaction, TransactionBehavior};
 
 pub use access::{Joiner, Link};
 pub use agents::{DEFAULT_RATE, Registration};
+pub use backup::back_up;
+pub use cases::Touch;
+pub(crate) use load::apply;
 
 const FILE: &str = "record.sqlite";
 const FORMAT: u32 = 2;
@@ -96,6 +103,22 @@ impl Store {
         Ok(outcome)
     }
 
+    /// Writes about as much as a large event does.
+    pub(crate) fn probe(&self) -> Result<()> {
+        self.write(|tables| {
+            tables.0.execute_batch(
+                "DELETE FROM probe; INSERT INTO probe VALUES (randomblob(128 * 1024))",
+            )
+        })
+    }
+
+    /// Moves the write-ahead log into the file, which is then whole by itself.
+    pub(crate) fn checkpoint(&self) -> Result<()> {
+        self.writer()
+            .0
+            .pragma_update(None, "wal_checkpoint", "TRUNCATE")
+    }
+
     pub(crate) fn writer(&self) -> Writer<'_> {
         Writer(self.writer.lock().unwrap_or_else(PoisonError::into_inner))
     }
@@ -165,9 +188,9 @@ async fn create(connection: &mut Connection, folder: &Path) -> anyhow::Result<()
     tables.0.pragma_update(None, "user_version", FORMAT)?;
     tables.commit()?;
     if old.is_some() {
-        crate::log::line(&format!(
+        tracing::info!(
             "Migrated to {FILE}. ledger.redb and relay/ are no longer used, and can be removed."
-        ));
+        );
     }
     Ok(())
 }

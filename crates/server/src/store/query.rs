@@ -3,12 +3,12 @@
 use std::collections::HashSet;
 
 use countersign_core::protocol::kind;
-use countersign_core::{Event, EventId, Seconds};
+use countersign_core::{Event, EventId, Seconds, json};
 use rusqlite::types::{Type, Value};
 use rusqlite::{Error, Result, Row, params_from_iter};
 
 use super::{Position, Tables};
-use crate::filter::{Filter, answer_to};
+use crate::filter::{Among, Filter, answer_to};
 
 impl Tables<'_> {
     pub fn holds(&self, id: &EventId) -> Result<bool> {
@@ -93,6 +93,12 @@ impl Query {
                 "events e INDEXED BY sqlite_autoindex_events_1 WHERE e.id",
                 ids.iter().map(|id| id.as_bytes().to_vec()),
             );
+        } else if let Some(Among { listed, after }) = &filter.among {
+            query.sql += "(SELECT value FROM json_each(?) UNION ALL SELECT position FROM events WHERE position > ?) \
+                CROSS JOIN events e ON e.position = value WHERE TRUE";
+            query
+                .values
+                .extend([json::serialize(&**listed).into(), (*after).into()]);
         } else if let Some(first) = tags.next() {
             query.one_of(
                 "tags t CROSS JOIN events e ON e.position = t.event WHERE t.tag",

@@ -29,9 +29,23 @@ CREATE TABLE agents (
 -- NIP-98 events that have been used, for as long as they could be used again.
 CREATE TABLE used_tokens (id BLOB PRIMARY KEY, created_at INTEGER NOT NULL) STRICT, WITHOUT ROWID;
 
--- One row. `pin` is the id of the team's newest version.
-CREATE TABLE server (pin BLOB, is_private INTEGER NOT NULL) STRICT;
-INSERT INTO server VALUES (NULL, FALSE);
+-- One row. `pin` is the id of the team's newest version. The events up to `alerted_up_to` have had their alerts.
+CREATE TABLE server (pin BLOB, is_private INTEGER NOT NULL, alerted_up_to INTEGER) STRICT;
+INSERT INTO server VALUES (NULL, FALSE, NULL);
+
+-- What the health check writes.
+CREATE TABLE probe (filler BLOB NOT NULL) STRICT;
+
+-- Alerts that wait to be sent, as JSON. `destination` is a hash of its settings, which hold secrets.
+CREATE TABLE alerts (number INTEGER PRIMARY KEY AUTOINCREMENT, destination BLOB NOT NULL, alert TEXT NOT NULL) STRICT;
+CREATE INDEX alerts_by_destination ON alerts (destination, number);
+
+-- Destinations that have asked for a pause.
+CREATE TABLE pauses (destination BLOB PRIMARY KEY, until INTEGER NOT NULL) STRICT, WITHOUT ROWID;
+
+-- Events to look at again at `due_at`, for an alert on `topic`. One with no date marks a silence that has been told.
+CREATE TABLE reminders (topic TEXT NOT NULL, event BLOB NOT NULL, due_at INTEGER, PRIMARY KEY (topic, event)) STRICT, WITHOUT ROWID;
+CREATE INDEX reminders_by_date ON reminders (due_at);
 
 -- One-time links. `hash` is the SHA-256 of the token, here and in `sessions`.
 CREATE TABLE links (
@@ -84,11 +98,18 @@ CREATE TABLE cases (
     request BLOB NOT NULL,
     created_at INTEGER NOT NULL,
     is_settled INTEGER NOT NULL,
-    -- The request's own, if it has one.
-    deadline INTEGER,
+    -- The request's own. Without one, the greatest number.
+    deadline INTEGER NOT NULL,
+    -- It was not picked up, has failed, or ran without approval.
+    is_troubled INTEGER NOT NULL,
+    -- The position of its latest event.
+    touched INTEGER NOT NULL,
     PRIMARY KEY (d, author)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX cases_by_age ON cases (created_at DESC, request, is_settled);
+CREATE INDEX cases_by_touch ON cases (touched);
+CREATE INDEX open_cases ON cases (deadline) WHERE NOT is_settled;
+CREATE INDEX troubled_cases ON cases (touched) WHERE is_troubled;
 
 -- Everyone who has ever decided here, and the second up to which their decisions must count.
 CREATE TABLE deciders (pubkey BLOB PRIMARY KEY, last_decided INTEGER NOT NULL) STRICT, WITHOUT ROWID;

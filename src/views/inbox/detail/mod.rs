@@ -20,6 +20,7 @@ use countersign_core::{EventId, text};
 
 use crate::prelude::*;
 use crate::state::cursor::use_cursor;
+use crate::state::history::need_request;
 use crate::state::route::Route;
 use crate::state::store::{Topic, use_store};
 use crate::ui::{Icon, capitalized, icon, icon_button, live, long, safe, state, unseen, when};
@@ -37,6 +38,7 @@ use warnings::Warnings;
 #[component]
 pub fn RequestDetail(id: EventId) -> impl IntoView {
     let store = use_store();
+    need_request(id);
     let request = move || store.read(&[Topic::Requests], |fold| fold.request(&id).cloned());
     let unknown = || {
         view! {

@@ -15,9 +15,9 @@ const ASKING_PATIENCE: Duration = Duration::from_secs(3);
 
 pub struct Approvals {
     agent: Agent,
-    /// The server's program. Its arguments may hold secrets, so they are not shown.
+    /// By default the server's program. Its arguments may hold secrets, so they are not shown.
     server_name: String,
-    /// What tells this gateway's calls from another's: its key, and the server's whole command.
+    /// What tells this gateway's calls from another's: its key, name and folder, and the server's whole command.
     scope: Vec<String>,
     wait: Duration,
     timeout: Duration,
@@ -40,11 +40,17 @@ impl Approvals {
                 .iter()
                 .map(|word| word.to_string_lossy().into_owned()),
         );
-        let server_name = Path::new(&options.server[0])
+        let program = Path::new(&options.server[0])
             .file_name()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .into_owned();
+            .unwrap_or_default();
+        let server_name = options
+            .name
+            .clone()
+            .unwrap_or_else(|| program.to_string_lossy().into_owned());
+        scope.extend([
+            server_name.clone(),
+            std::env::current_dir()?.to_string_lossy().into_owned(),
+        ]);
         Ok(Self {
             agent,
             server_name,
@@ -58,7 +64,7 @@ impl Approvals {
         let began = Instant::now();
         let scope: Vec<&str> = self.scope.iter().map(String::as_str).collect();
         let reasoning = format!(
-            "A model calls this tool of an MCP server, which {} runs.",
+            "A model calls this tool of the MCP server “{}”.",
             self.server_name
         );
         let question = call

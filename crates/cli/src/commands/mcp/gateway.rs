@@ -107,12 +107,7 @@ impl Gateway {
             }
             // The server has never heard of a call that is still waiting.
             Ok(FromClient::Cancellation(id)) if self.is_waiting(&id) => _ = self.calls.remove(&id),
-            Ok(FromClient::Cancellation(id)) => {
-                if let Some(Stage::Running(run)) = self.calls.remove(&id) {
-                    self.report(*run, false, "The client cancelled the call while it ran");
-                }
-                self.tell_server(line);
-            }
+            // One that is running may still finish, so only the server can say how it ended.
             Ok(_) => self.tell_server(line),
         }
     }

@@ -33,6 +33,9 @@ pub struct Options {
     /// A tool that needs no approval, such as read_file or 'list_*'. Repeat it for several
     #[arg(long, value_name = "PATTERN")]
     allow: Vec<Pattern>,
+    /// What approvers know the server as, such as "shop, production" [default: its program]
+    #[arg(long)]
+    name: Option<String>,
     /// How long a call waits, before it tells the model to call again. Keep it under the client's own time-out
     #[arg(long, value_name = "TIME", default_value = "45s", value_parser = duration)]
     wait: Duration,

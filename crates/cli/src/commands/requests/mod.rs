@@ -4,13 +4,13 @@ mod describe;
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
-use countersign_agent::client::RATE_LIMIT_PATIENCE;
+use countersign_agent::client::{self, RATE_LIMIT_PATIENCE};
 use countersign_agent::clock;
 use countersign_core::fold::{Place, Signing};
 use countersign_core::json::Json;
 use countersign_core::protocol::decision::{Action, Answer};
-use countersign_core::protocol::kind;
-use countersign_core::relay::Filter;
+use countersign_core::protocol::kind::CASE_KINDS;
+use countersign_core::relay::{Filter, Scope};
 use countersign_core::verified::VerifiedEvent;
 use countersign_core::{EventId, keys, text};
 
@@ -46,13 +46,13 @@ pub struct ListOptions {
 
 pub async fn list(options: ListOptions) -> Result<()> {
     let mut reading = Reading::as_reader(&options.source).await?;
+    let is_ours = client::http::are_our_servers(&reading.login.relays, client::PATIENCE).await;
+    let only_current = (is_ours && !options.all).then_some(Scope::Current(i64::MAX as u64));
     reading
-        .load(&[Filter::kinds(&[
-            kind::REQUEST,
-            kind::DECISION,
-            kind::DELETION,
-            kind::RESULT,
-        ])])
+        .load(&[Filter {
+            scope: only_current,
+            ..Filter::kinds(&CASE_KINDS)
+        }])
         .await?;
     reading.load_names(&reading.fold.active_agents()).await?;
 

@@ -25,8 +25,15 @@ use indexes::Indexes;
 struct Case {
     /// Oldest first. The last one stands.
     versions: Vec<Arc<Request>>,
-    withdrawn_until: Option<Seconds>,
+    withdrawn_until: Option<Deletion>,
     indexed: Option<Indexed>,
+}
+
+/// Of several deletions of one thing, the latest counts.
+#[derive(Clone)]
+pub(super) struct Deletion {
+    pub at: Seconds,
+    pub raw: Arc<str>,
 }
 
 /// The version and state under which the indexes hold a case.
@@ -46,7 +53,7 @@ pub(super) struct Cases {
     by_address: Shards<Address, Case>,
     /// By the id that they name, held or not. Earliest first.
     decisions: Shards<EventId, Vec<Arc<Decision>>>,
-    deletions: HashMap<(PublicKey, EventId), Seconds>,
+    deletions: HashMap<(PublicKey, EventId), Deletion>,
     /// When each admin last used each `d`.
     last_signed: Shards<Address, Seconds>,
     /// In order.
@@ -134,21 +141,30 @@ impl Cases {
         }
     }
 
-    pub fn delete(&mut self, author: PublicKey, id: EventId, at: Seconds, now: Seconds) {
-        let latest = self.deletions.entry((author, id)).or_default();
-        *latest = at.max(*latest);
+    pub fn delete(&mut self, author: PublicKey, id: EventId, deletion: &Deletion, now: Seconds) {
+        if self.deleted_at(author, id) < Some(deletion.at) {
+            self.deletions.insert((author, id), deletion.clone());
+        }
         if let Some(request) = self.requests.get(&id).cloned() {
             self.reindex(&request.case, now);
         }
     }
 
     pub fn deleted_at(&self, author: PublicKey, id: EventId) -> Option<Seconds> {
-        self.deletions.get(&(author, id)).copied()
+        self.deletions
+            .get(&(author, id))
+            .map(|deletion| deletion.at)
     }
 
-    pub fn withdraw(&mut self, address: Address, until: Seconds, now: Seconds) {
+    pub fn withdraw(&mut self, address: Address, until: &Deletion, now: Seconds) {
         let case = self.by_address.entry(address.clone()).or_default();
-        case.withdrawn_until = case.withdrawn_until.max(Some(until));
+        if case
+            .withdrawn_until
+            .as_ref()
+            .is_none_or(|held| held.at < until.at)
+        {
+            case.withdrawn_until = Some(until.clone());
+        }
         self.reindex(&address, now);
     }
 
@@ -266,8 +282,8 @@ impl Cases {
         if let Some(ruling) = self.verdict(request).ruling {
             return RequestState::Decided(ruling);
         }
-        if let Some(at) = self.withdrawn_at(request) {
-            return RequestState::Withdrawn(at);
+        if let Some(withdrawal) = self.withdrawal(request) {
+            return RequestState::Withdrawn(withdrawal.at);
         }
         match request.deadline {
             Some(deadline) if deadline <= now => RequestState::Expired(deadline),
@@ -275,12 +291,12 @@ impl Cases {
         }
     }
 
-    fn withdrawn_at(&self, request: &Request) -> Option<Seconds> {
+    fn withdrawal(&self, request: &Request) -> Option<&Deletion> {
         let case = self.by_address.get(&request.case)?;
-        let by_id = self.deleted_at(request.case.author, request.id);
-        let by_address = case
+        let by_id = self.deletions.get(&(request.case.author, request.id));
+        by_id.or(case
             .withdrawn_until
-            .filter(|&until| until >= request.created_at);
-        by_id.or(by_address)
+            .as_ref()
+            .filter(|until| until.at >= request.created_at))
     }
 }

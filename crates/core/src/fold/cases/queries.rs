@@ -56,7 +56,12 @@ impl Fold {
 
     /// Whether its agent has taken it back. A decision outranks that in the request's state.
     pub fn is_withdrawn(&self, request: &Request) -> bool {
-        self.cases.withdrawn_at(request).is_some()
+        self.cases.withdrawal(request).is_some()
+    }
+
+    /// The signed text of the event that did so.
+    pub(crate) fn withdrawal(&self, request: &Request) -> Option<&Arc<str>> {
+        self.cases.withdrawal(request).map(|deletion| &deletion.raw)
     }
 
     /// Every held version of a case, oldest first.

@@ -6,7 +6,7 @@
 mod body;
 mod flaws;
 mod level;
-mod probe;
+pub mod probe;
 mod searchable;
 mod terms;
 

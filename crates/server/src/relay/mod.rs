@@ -3,49 +3,52 @@
 //! A subscription gets what was stored up to some position, and then each later arrival, so it misses nothing and
 //! hears nothing twice. A client that cannot keep up is disconnected, and finds the rest when it comes back.
 
-use std::collections::HashMap;
+mod pace;
+mod subscriptions;
+
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
-use axum::Json;
 use axum::extract::State;
 use axum::extract::ws::rejection::WebSocketUpgradeRejection;
-use axum::extract::ws::{Message, WebSocket, WebSocketUpgrade};
+use axum::extract::ws::{CloseFrame, Message, WebSocket, WebSocketUpgrade, close_code};
 use axum::http::{HeaderMap, header};
 use axum::response::{IntoResponse, Response};
+use axum::{Extension, Json};
 use countersign_core::protocol::{MAX_CONTENT_BYTES, MAX_SECONDS_AHEAD, MAX_TAGS, kind};
 use countersign_core::relay::MAX_FRAME_BYTES;
-use countersign_core::{Event, json::quote, keys};
+use countersign_core::{Event, keys};
 use futures_util::SinkExt;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use tokio::sync::broadcast::error::RecvError;
 use tokio::sync::watch;
-use tokio::task::block_in_place;
-use tokio::time::timeout;
+use tokio::time::{Instant, interval_at, timeout};
 
+use crate::admission::WellFormed;
 use crate::authority::Authority;
-use crate::filter::{Filter, MAX_LIMIT};
-use crate::intake::Arrival;
+use crate::connections::Seat;
+use crate::filter::MAX_LIMIT;
 use crate::reader::{Access, Identity, auth_fault};
-use crate::store::Position;
 use crate::token::Token;
 use crate::{Server, Taken, now};
+use pace::Pace;
+use subscriptions::{MAX_FILTERS, MAX_NAME_CHARS, MAX_SUBSCRIPTIONS, NotServed, Subscriptions};
 
 const NIP_11: &str = "application/nostr+json";
 const SIGN_IN_FIRST: &str = "auth-required: this server is private";
-const MAX_SUBSCRIPTIONS: usize = 200;
-const MAX_FILTERS: usize = 20;
-const MAX_NAME_CHARS: usize = 64;
 /// A client that takes nothing for this long has fallen behind.
 const SEND_TIMEOUT: Duration = Duration::from_secs(30);
-/// Stored events are read this many at a time, so that a slow client holds little memory and no database.
-const EVENTS_PER_READ: usize = 64;
+/// A ping finds a client that has gone without a word. One that has not signed in by then must connect again.
+const PING_EVERY: Duration = Duration::from_secs(150);
+/// Most connections are gates that only wait, and the library's own 128 KiB each would be most of our memory.
+const BUFFER_BYTES: usize = 8 * 1024;
 
 /// `/` is the relay to a WebSocket, NIP-11 to those who ask for it, and the way to the page for anyone else.
 pub async fn enter(
     State(server): State<Arc<Server>>,
+    Extension(seat): Extension<Arc<Seat>>,
     headers: HeaderMap,
     upgrade: Result<WebSocketUpgrade, WebSocketUpgradeRejection>,
 ) -> Response {
@@ -56,6 +59,9 @@ pub async fn enter(
         let base_url = server.site.base_url(&headers);
         return upgrade
             .max_message_size(MAX_FRAME_BYTES)
+            .max_frame_size(MAX_FRAME_BYTES)
+            .read_buffer_size(BUFFER_BYTES)
+            .write_buffer_size(4 * BUFFER_BYTES)
             .on_upgrade(|socket| async move {
                 // However it ends, the client has only to connect again.
                 let _ = Client {
@@ -66,7 +72,9 @@ pub async fn enter(
                     challenge: Token::random(),
                     identity,
                     access: Access::Nothing,
-                    subscriptions: HashMap::new(),
+                    subscriptions: Subscriptions::default(),
+                    pace: Pace::default(),
+                    _seat: seat,
                 }
                 .converse()
                 .await;
@@ -105,12 +113,6 @@ fn about(server: &Server) -> Value {
     })
 }
 
-struct Subscription {
-    filters: Vec<Filter>,
-    /// Everything up to here was stored when it began.
-    began_at: Position,
-}
-
 struct Client {
     server: Arc<Server>,
     socket: WebSocket,
@@ -120,7 +122,9 @@ struct Client {
     access: Access,
     /// Wakes when someone may have lost their access.
     changes: watch::Receiver<Authority>,
-    subscriptions: HashMap<String, Subscription>,
+    subscriptions: Subscriptions,
+    pace: Pace,
+    _seat: Arc<Seat>,
 }
 
 impl Client {
@@ -130,26 +134,44 @@ impl Client {
         if self.access == Access::Nothing {
             self.send(json!(["AUTH", self.challenge.reveal()])).await?;
         }
+        let server = self.server.clone();
+        let mut stopping = std::pin::pin!(server.stopping());
+        let mut pings = interval_at(Instant::now() + PING_EVERY, PING_EVERY);
         loop {
             timeout(SEND_TIMEOUT, self.socket.flush()).await??;
             tokio::select! {
                 biased;
+                () = &mut stopping => return self.close(close_code::AWAY, "the server is stopping").await,
+                _ = pings.tick() => match self.access {
+                    Access::Nothing => return self.close(close_code::POLICY, "nobody has signed in").await,
+                    _ => timeout(SEND_TIMEOUT, self.socket.feed(Message::Ping(Default::default()))).await??,
+                },
                 _ = self.changes.changed() => self.check_access().await?,
                 arrival = arrivals.recv() => match arrival {
                     Ok(arrival) => self.pass_on(&arrival).await?,
                     Err(RecvError::Lagged(_)) if self.subscriptions.is_empty() => {}
                     Err(_) => {
+                        server.note_refusal("connection", "a subscriber", "it fell too far behind");
                         self.send(json!(["NOTICE", "error: you fell too far behind. Connect again"])).await?;
                         return Ok(timeout(SEND_TIMEOUT, self.socket.close()).await??);
                     }
                 },
-                message = self.socket.recv() => {
+                message = async { self.pace.turn().await; self.socket.recv().await } => {
+                    self.pace.count_frame();
                     if let Message::Text(frame) = message.context("the client left")?? {
                         self.hear(&frame).await?;
                     }
                 }
             }
         }
+    }
+
+    async fn close(&mut self, code: u16, reason: &'static str) -> Result<()> {
+        let goodbye = Message::Close(Some(CloseFrame {
+            code,
+            reason: reason.into(),
+        }));
+        Ok(timeout(SEND_TIMEOUT, self.socket.send(goodbye)).await??)
     }
 
     /// Ends the conversation if the reader no longer has the access that they had.
@@ -177,17 +199,18 @@ impl Client {
             &self.server.site,
             now(),
         ) {
+            self.server.note_refusal("invalid", "a sign-in", &fault);
             return Ok(json!(["OK", event.id, false, format!("invalid: {fault}")]));
         }
         let identity = Identity::Key(event.author);
         let access = self.server.access_of(&identity)?;
         if access == Access::Nothing {
             let words = "restricted: this key is neither in the team nor an active agent";
-            let line = format!(
-                "refused sign-in from {}: {words}",
-                keys::npub(&event.author)
+            self.server.note_refusal(
+                "restricted",
+                &format!("a sign-in from {}", keys::npub(&event.author)),
+                words,
             );
-            self.server.refusals.line("restricted", &line, now());
             return Ok(json!(["OK", event.id, false, words]));
         }
         // They were opened for someone else.
@@ -204,31 +227,14 @@ impl Client {
         Ok(timeout(SEND_TIMEOUT, self.socket.feed(frame.to_string().into())).await??)
     }
 
-    async fn send_event(&mut self, subscription: &str, raw: &str) -> Result<()> {
-        self.send(format!(r#"["EVENT",{},{raw}]"#, quote(subscription)))
-            .await
-    }
-
-    async fn pass_on(&mut self, arrival: &Arrival) -> Result<()> {
-        let wanting = self.subscriptions.iter().filter(|(_, subscription)| {
-            arrival.position.is_none_or(|at| at > subscription.began_at)
-                && subscription
-                    .filters
-                    .iter()
-                    .any(|filter| filter.matches(&arrival.envelope))
-        });
-        let names: Vec<String> = wanting.map(|(name, _)| name.clone()).collect();
-        for name in names {
-            self.send_event(&name, &arrival.raw).await?;
-        }
-        Ok(())
-    }
-
     async fn hear(&mut self, frame: &str) -> Result<()> {
         let parts: Vec<&RawValue> = serde_json::from_str(frame).unwrap_or_default();
         let text = |at: usize| serde_json::from_str::<String>(parts.get(at)?.get()).ok();
         let (name, outcome) = match (text(0).as_deref(), text(1), &parts[..]) {
-            (Some("EVENT"), _, [_, event]) => return self.send(self.take(event.get())).await,
+            (Some("EVENT"), _, [_, event]) => {
+                let answer = self.take(event.get()).await;
+                return self.send(answer).await;
+            }
             (Some("AUTH"), _, [_, event]) if self.server.is_private => {
                 let answer = self.sign_in(event.get())?;
                 return self.send(answer).await;
@@ -261,22 +267,42 @@ impl Client {
                 format!("error: the server could not read its disk ({error})")
             }
         };
+        if self.access != Access::Nothing {
+            self.server
+                .note_refusal("invalid", "a subscription", &words);
+        }
         self.send(json!(["CLOSED", name, words])).await
     }
 
     /// Gives the frame that answers an event.
-    fn take(&self, raw: &str) -> Value {
+    async fn take(&mut self, raw: &str) -> Value {
         if self.access == Access::Nothing {
             return answer_unread(raw, SIGN_IN_FIRST);
         }
         let event = match Event::parse(raw) {
             Ok(event) => event,
-            Err(malformed) => return answer_unread(raw, &format!("invalid: {malformed}")),
+            Err(malformed) => {
+                // The parser's words may quote the content.
+                self.server
+                    .note_refusal("invalid", "an event", "it is malformed");
+                return answer_unread(raw, &format!("invalid: {malformed}"));
+            }
         };
         let id = event.id;
         let kind = kind::name(event.kind);
         let author = event.author;
-        match block_in_place(|| self.server.intake.take(event, now())) {
+        let taken = async {
+            self.server
+                .queue
+                .take(WellFormed::check(event, now())?)
+                .await
+        }
+        .await;
+        // Its author's allowance has paid for it.
+        if matches!(taken, Ok(Taken::Stored)) {
+            self.pace.forgive_frame();
+        }
+        match taken {
             Ok(Taken::Stored | Taken::PassedOn) => json!(["OK", id, true, ""]),
             Ok(Taken::Duplicate) => json!(["OK", id, true, "duplicate: already have this event"]),
             Ok(Taken::Outdated) => json!([
@@ -286,106 +312,15 @@ impl Client {
                 "duplicate: newer events have replaced this one"
             ]),
             Err(refusal) => {
-                let line = format!(
-                    "refused {kind} {id} from {}: {refusal}",
-                    keys::npub(&author)
+                self.server.note_refusal(
+                    refusal.prefix(),
+                    &format!("{kind} {id} from {}", keys::npub(&author)),
+                    &refusal.to_string(),
                 );
-                self.server.refusals.line(refusal.prefix(), &line, now());
                 json!(["OK", id, false, refusal.to_string()])
             }
         }
     }
-
-    async fn subscribe(&mut self, name: &str, filters: &[&RawValue]) -> Result<(), NotServed> {
-        self.subscriptions.remove(name);
-        if self.subscriptions.len() >= MAX_SUBSCRIPTIONS {
-            return Err(NotServed::Invalid(format!(
-                "a connection may have {MAX_SUBSCRIPTIONS} subscriptions at most"
-            )));
-        }
-        let filters = read_filters(name, filters, self.access)?;
-        let (began_at, positions) = self
-            .server
-            .read(|tables| Ok((tables.last_position()?, tables.positions(&filters)?)))?;
-        for some in positions.chunks(EVENTS_PER_READ) {
-            if self.changes.has_changed().unwrap_or(true) {
-                self.check_access().await?;
-            }
-            // One that has gone meanwhile was replaced, and what replaced it will arrive live.
-            let events: Vec<_> = self.server.read(|tables| {
-                some.iter()
-                    .map(|position| tables.raw_at(*position))
-                    .collect()
-            })?;
-            for raw in events.into_iter().flatten() {
-                self.send_event(name, &raw).await?;
-            }
-        }
-        self.subscriptions
-            .insert(name.to_owned(), Subscription { filters, began_at });
-        Ok(self.send(json!(["EOSE", name])).await?)
-    }
-
-    async fn count(&mut self, name: &str, filters: &[&RawValue]) -> Result<(), NotServed> {
-        let mut filters = read_filters(name, filters, self.access)?;
-        for filter in &mut filters {
-            filter.limit = None;
-        }
-        let count = self.server.read(|tables| tables.positions(&filters))?.len();
-        Ok(self
-            .send(json!(["COUNT", name, { "count": count }]))
-            .await?)
-    }
-}
-
-/// Why a request for events did not get them all.
-enum NotServed {
-    Private,
-    Invalid(String),
-    Disk(rusqlite::Error),
-    ClientGone(anyhow::Error),
-}
-
-impl From<rusqlite::Error> for NotServed {
-    fn from(error: rusqlite::Error) -> Self {
-        Self::Disk(error)
-    }
-}
-
-impl From<anyhow::Error> for NotServed {
-    fn from(error: anyhow::Error) -> Self {
-        Self::ClientGone(error)
-    }
-}
-
-fn read_filters(
-    name: &str,
-    filters: &[&RawValue],
-    access: Access,
-) -> Result<Vec<Filter>, NotServed> {
-    let share = match access {
-        Access::Nothing => return Err(NotServed::Private),
-        Access::Part(share) => Some(share),
-        Access::Everything => None,
-    };
-    if !(1..=MAX_NAME_CHARS).contains(&name.chars().count()) {
-        return Err(NotServed::Invalid(format!(
-            "a subscription's id must have 1 to {MAX_NAME_CHARS} characters"
-        )));
-    }
-    if !(1..=MAX_FILTERS).contains(&filters.len()) {
-        return Err(NotServed::Invalid(format!(
-            "give 1 to {MAX_FILTERS} filters"
-        )));
-    }
-    let read = |raw: &&RawValue| {
-        let filter = Filter::read(&serde_json::from_str(raw.get()).unwrap_or_default());
-        Ok(Filter {
-            share,
-            ..filter.map_err(NotServed::Invalid)?
-        })
-    };
-    filters.iter().map(read).collect()
 }
 
 /// A client waits for an `OK`, so it gets one wherever the event names an id.

@@ -1,5 +1,7 @@
 //! `countersign verify`.
 
+mod archive;
+
 use std::fmt::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -27,7 +29,7 @@ enum Expectation {
 
 #[derive(Args)]
 pub struct Options {
-    /// The receipt, or - for standard input
+    /// The receipt, or - for standard input. Or an archive from `export` or the page
     receipt: PathBuf,
     #[command(flatten)]
     deciders: DeciderOptions,
@@ -93,6 +95,13 @@ impl Options {
 
 pub fn run(options: Options) -> Result<ExitCode> {
     let (trust, chain) = options.trust()?;
+    if archive::is_one(&options.receipt) {
+        ensure!(
+            options.expect.is_none(),
+            "--expect is for a receipt, and this is an archive"
+        );
+        return archive::run(&options.receipt, trust, chain);
+    }
     let file = input::read(&options.receipt, receipt::MAX_BYTES)?;
     let proof = match receipt::check(&file, &trust, chain.map(Arc::new)) {
         Ok(proof) => proof,

@@ -1,0 +1,224 @@
+//! `countersign export`. The events go through a file on disk, so its memory does not grow with their number.
+
+mod spool;
+
+use std::fs::File;
+use std::io::{self, BufWriter, IsTerminal, Seek, Write};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail, ensure};
+use clap::Args;
+use countersign_agent::client::http;
+use countersign_agent::clock;
+use countersign_core::audit::{self, Auditor, Manifest};
+use countersign_core::json::Json;
+use countersign_core::protocol::MAX_SECONDS_AHEAD;
+use countersign_core::protocol::kind::CASE_KINDS;
+use countersign_core::relay::{Filter, Limits};
+use countersign_core::settings::Trust;
+use countersign_core::team::Role;
+use countersign_core::{Event, Seconds, text};
+use tempfile::NamedTempFile;
+use tokio::time::timeout;
+
+use crate::reading::{Reading, Source};
+use crate::{dates, input, output};
+use spool::Spool;
+
+const DAY: Seconds = 24 * 3600;
+const SILENCE_PATIENCE: Duration = Duration::from_secs(60);
+
+#[derive(Args)]
+pub struct Options {
+    /// The first day on which requests were asked, such as 2026-01-01, in UTC
+    #[arg(long, value_name = "DATE", value_parser = dates::start_of_day)]
+    since: Seconds,
+    /// The last day, which is included
+    #[arg(long, value_name = "DATE", value_parser = dates::start_of_day)]
+    until: Seconds,
+    /// The tar file to write [default: standard output, or on a terminal, audit.tar]
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+    /// The page's settings, for its former admins and timeouts
+    #[arg(long, value_name = "FILE")]
+    settings: Option<PathBuf>,
+    #[command(flatten)]
+    source: Source,
+}
+
+pub async fn run(options: Options) -> Result<()> {
+    ensure!(options.since <= options.until, "--until is before --since");
+    let out = options
+        .out
+        .clone()
+        .or_else(|| io::stdout().is_terminal().then(|| "audit.tar".into()));
+    ensure!(
+        !out.as_deref().is_some_and(Path::exists),
+        "{} exists already",
+        out.unwrap_or_default().display()
+    );
+    let mut reading = Reading::as_reader(&options.source).await?;
+    check_reach(&reading).await?;
+    let trust = trust(&options, reading.fold.trust())?;
+
+    let spool = Spool::new()?;
+    download(&mut reading, options.since, &spool).await?;
+    let agents = spool.agents()?;
+    reading.load_names(&agents).await?;
+    let manifest = Manifest {
+        since: options.since,
+        before: options.until + DAY,
+        made_at: clock::now(),
+        agent_names: agents
+            .iter()
+            .map(|agent| (*agent, reading.fold.name(agent).text))
+            .collect(),
+        timeouts: trust.timeouts.clone(),
+    };
+    let auditor = Auditor {
+        manifest,
+        trust,
+        chain: reading.fold.chain().cloned(),
+        date: dates::utc,
+    };
+    let (count, files) =
+        write_cases(&auditor, &spool).context("cannot write to the folder for temporary files")?;
+
+    match &out {
+        Some(path) => save(&auditor, files, path)
+            .with_context(|| format!("cannot write {}", path.display()))?,
+        None => {
+            pack(&auditor, files, &mut io::stdout().lock()).context("cannot write the archive")?
+        }
+    }
+    let place = out.map_or("standard output".into(), |path| path.display().to_string());
+    output::say(format!(
+        "Wrote {} to {place}.",
+        text::count(count, "request")
+    ));
+    Ok(())
+}
+
+/// A private server shows an agent only its own requests, and the archive would not say so.
+async fn check_reach(reading: &Reading) -> Result<()> {
+    if reading
+        .fold
+        .is_at_least(Role::Viewer, &reading.login.keys.public_key())
+    {
+        return Ok(());
+    }
+    for relay in &reading.login.relays {
+        let document = http::document(relay)
+            .await
+            .map(|response| response.into_body())
+            .unwrap_or_default();
+        let is_private = document
+            .get("limitation")
+            .and_then(|limits| limits.get("auth_required"))
+            == Some(&Json::Bool(true));
+        if is_private && Limits::read(&document).is_our_server {
+            bail!(
+                "this key is no person's in the team, so the server would show it only a part. Give a person's key with --key-file, or export from the page"
+            );
+        }
+    }
+    Ok(())
+}
+
+fn trust(options: &Options, given: &Trust) -> Result<Trust> {
+    let Some(path) = &options.settings else {
+        return Ok(given.clone());
+    };
+    let mut settings = input::settings(path)?;
+    for key in ["admins", "agents"] {
+        settings.set(key, "relay".into());
+    }
+    let Trust {
+        former_admins,
+        timeouts,
+        ..
+    } = Trust::read(&settings).context("--settings")?;
+    Ok(Trust {
+        former_admins,
+        timeouts,
+        ..given.clone()
+    })
+}
+
+/// An answer may come long after the period, and may be dated a little before its request.
+async fn download(reading: &mut Reading, since: Seconds, spool: &Spool) -> Result<()> {
+    let Reading { client, heard, .. } = reading;
+    client.refollow(&[Filter {
+        since: Some(since.saturating_sub(MAX_SECONDS_AHEAD)),
+        ..Filter::kinds(&CASE_KINDS)
+    }]);
+    let bar = output::progress_bar("Fetching events", None);
+    let mut complete = std::pin::pin!(client.whole_history());
+    loop {
+        tokio::select! {
+            biased;
+            event = timeout(SILENCE_PATIENCE, heard.next()) => {
+                spool.add(&event.ok().flatten().with_context(|| format!("the history is not complete: {}", client.unreachable()))?)?;
+                bar.inc(1);
+            }
+            () = &mut complete => break,
+        }
+    }
+    heard
+        .take_all()
+        .iter()
+        .try_for_each(|event| spool.add(event))
+}
+
+/// Gives the number of requests, and `requests.csv` and `events.jsonl`.
+fn write_cases(auditor: &Auditor, spool: &Spool) -> Result<(usize, [File; 2])> {
+    let (mut csv, mut events) = (
+        BufWriter::new(tempfile::tempfile()?),
+        BufWriter::new(tempfile::tempfile()?),
+    );
+    csv.write_all(Auditor::csv_head().as_bytes())?;
+    let bar = output::progress_bar("Checking signatures", Some(spool.count_cases()?));
+    let mut count = 0;
+    spool.each_case(|case, held| {
+        let fold = auditor.fold(held.into_iter().filter(Event::is_genuine));
+        if let Some((lines, signed)) = auditor.entry(&fold, case) {
+            count += auditor.requests(&fold, case).len();
+            csv.write_all(lines.as_bytes())?;
+            events.write_all(signed.as_bytes())?;
+        }
+        bar.inc(1);
+        Ok(())
+    })?;
+    Ok((count, [csv.into_inner()?, events.into_inner()?]))
+}
+
+/// The file appears whole or not at all.
+fn save(auditor: &Auditor, files: [File; 2], path: &Path) -> Result<()> {
+    let path = std::path::absolute(path)?;
+    let mut archive = NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
+    pack(auditor, files, &mut archive)?;
+    archive.persist_noclobber(path)?;
+    Ok(())
+}
+
+fn pack(auditor: &Auditor, [csv, events]: [File; 2], out: &mut dyn Write) -> io::Result<()> {
+    let in_file = |text: String| {
+        tempfile::tempfile().and_then(|mut file| file.write_all(text.as_bytes()).map(|()| file))
+    };
+    let files = [
+        in_file(auditor.manifest.write())?,
+        in_file(auditor.team_lines())?,
+        csv,
+        events,
+    ];
+    for (name, mut file) in audit::FILES.iter().zip(files) {
+        let (header, padding) =
+            audit::tar_frame(name, file.stream_position()?, auditor.manifest.made_at);
+        file.rewind()?;
+        out.write_all(&header)?;
+        io::copy(&mut file, out)?;
+        out.write_all(&padding)?;
+    }
+    out.flush()
+}

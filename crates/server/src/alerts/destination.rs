@@ -1,0 +1,177 @@
+//! Where alerts go, from the operator's file. A URL is as good as a password, so no error or log line has one.
+
+use std::fmt;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use bitcoin_hashes::Sha256;
+use countersign_agent::client::RelayAddress;
+use countersign_core::json::Json;
+use countersign_core::protocol::flaw::closest;
+use countersign_core::protocol::request::Level;
+
+use super::{Alert, Topic};
+
+const KEYS: [&str; 7] = [
+    "url", "format", "priority", "on", "fields", "secret", "token",
+];
+const TOPICS: &str =
+    "request, deadline, conflict, not_picked_up, failed, unapproved, crashed, silent and team";
+
+pub type DestinationId = [u8; 32];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Format {
+    Slack,
+    Ntfy,
+    Json,
+}
+
+#[derive(Clone)]
+pub struct Destination {
+    pub(super) id: DestinationId,
+    /// Its place in the file, from 1.
+    pub(super) number: usize,
+    pub(super) address: RelayAddress,
+    pub(super) format: Format,
+    /// What signs the `json` format.
+    pub(super) secret: Option<Vec<u8>>,
+    /// A bearer token.
+    pub(super) token: Option<String>,
+    /// Of the requests that it hears of while they wait.
+    least_priority: Level,
+    /// Nothing for all.
+    topics: Option<Vec<Topic>>,
+    takes_fields: bool,
+}
+
+impl fmt::Display for Destination {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let format = match self.format {
+            Format::Slack => "slack",
+            Format::Ntfy => "ntfy",
+            Format::Json => "json",
+        };
+        write!(f, "destination {} ({format})", self.number)
+    }
+}
+
+impl Destination {
+    pub fn read_all(text: &str) -> Result<Vec<Self>> {
+        let json = Json::parse_file(text).context("it is not valid JSON")?;
+        ensure!(
+            matches!(json, Json::Array(_)),
+            "it must be a list, such as [{{\"url\": \"https://…\", \"format\": \"slack\"}}]"
+        );
+        let mut destinations: Vec<Self> = Vec::new();
+        for (number, entry) in (1..).zip(json.items()) {
+            let destination =
+                Self::read(number, entry).with_context(|| format!("destination {number}"))?;
+            ensure!(
+                destinations.iter().all(|other| other.id != destination.id),
+                "destination {number} is there twice"
+            );
+            destinations.push(destination);
+        }
+        Ok(destinations)
+    }
+
+    fn read(number: usize, entry: &Json) -> Result<Self> {
+        ensure!(entry.is_object(), "it must be an object");
+        if let Some((key, _)) = entry
+            .entries()
+            .iter()
+            .find(|(key, _)| !KEYS.contains(&key.as_str()) && !key.starts_with('_'))
+        {
+            match closest(key, &KEYS) {
+                Some(meant) => bail!("a key is misspelled. Did you mean \"{meant}\"?"),
+                None => bail!("its keys can only be {}", KEYS.join(", ")),
+            }
+        }
+        let given = |key| entry.get(key).filter(|value| **value != Json::Null);
+        let text = |key| {
+            given(key)
+                .map(|value| {
+                    value
+                        .as_str()
+                        .map(str::trim)
+                        .with_context(|| format!("{key} must be text"))
+                })
+                .transpose()
+        };
+
+        let url = text("url")?.context("it needs a url")?;
+        let format = match text("format")?.unwrap_or_default().to_lowercase().as_str() {
+            "slack" => Format::Slack,
+            "ntfy" => Format::Ntfy,
+            "json" => Format::Json,
+            _ => bail!("format must be slack, ntfy or json"),
+        };
+        let secret = text("secret")?.map(|secret| {
+            BASE64_STANDARD
+                .decode(secret.trim_start_matches("whsec_"))
+                .ok()
+                .filter(|bytes| bytes.len() >= 24)
+        });
+        let choice =
+            ["on", "priority"].map(|key| given(key).map(Json::to_string).unwrap_or_default());
+        Ok(Self {
+            id: Sha256::hash(format!("{url} {} {choice:?}", format as u8).as_bytes())
+                .to_byte_array(),
+            number,
+            address: RelayAddress::of_web(url)
+                .context("url must be an address with http:// or https://")?
+                .through_proxy()?,
+            format,
+            secret: secret
+                .map(|bytes| {
+                    bytes.context("secret must be whsec_ and at least 24 random bytes in base64")
+                })
+                .transpose()?,
+            token: text("token")?.map(str::to_owned),
+            least_priority: Level::read(text("priority")?.unwrap_or("low"))
+                .context("priority must be critical, high, medium or low")?,
+            topics: given("on").map(topics).transpose()?,
+            takes_fields: match given("fields") {
+                None => false,
+                Some(Json::Bool(takes_fields)) => *takes_fields,
+                Some(_) => bail!("fields must be true or false"),
+            },
+        })
+    }
+
+    /// Whoever receives it cannot tell that it is ours.
+    pub fn is_unsigned(&self) -> bool {
+        self.format == Format::Json && self.secret.is_none()
+    }
+
+    /// The alert as this destination gets it, if it does.
+    pub(super) fn share_of(&self, alert: &Alert) -> Option<Alert> {
+        let is_waiting = matches!(alert.topic, Topic::Request | Topic::Deadline);
+        // The most urgent level is the least.
+        let is_minor = is_waiting
+            && alert
+                .priority
+                .as_deref()
+                .and_then(Level::read)
+                .is_some_and(|level| level > self.least_priority);
+        let is_chosen = self
+            .topics
+            .as_ref()
+            .is_none_or(|topics| topics.contains(&alert.topic));
+        (is_chosen && !is_minor).then(|| Alert {
+            fields: alert.fields.clone().filter(|_| self.takes_fields),
+            ..alert.clone()
+        })
+    }
+}
+
+fn topics(written: &Json) -> Result<Vec<Topic>> {
+    let list = if written.is_scalar() {
+        format!("[{written}]")
+    } else {
+        written.to_string()
+    };
+    serde_json::from_str(&list.to_lowercase().replace('-', "_"))
+        .map_err(|_| anyhow!("on must list some of {TOPICS}"))
+}

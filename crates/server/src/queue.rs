@@ -1,0 +1,41 @@
+//! The line in which events wait for the disk. Those that come during one write all go into the next.
+
+use std::sync::{Arc, mpsc};
+
+use tokio::sync::oneshot;
+
+use crate::admission::WellFormed;
+use crate::{Intake, Refusal, Taken, now};
+
+/// So that no decision waits long behind a burst.
+const MAX_TOGETHER: usize = 256;
+
+/// A connection has one event in it at a time, so none can crowd out another.
+pub struct Queue(mpsc::Sender<(WellFormed, oneshot::Sender<Result<Taken, Refusal>>)>);
+
+impl Queue {
+    pub fn start(intake: Arc<Intake>) -> Self {
+        let (sender, waiting) = mpsc::channel();
+        std::thread::spawn(move || {
+            while let Ok(first) = waiting.recv() {
+                let together = std::iter::once(first)
+                    .chain(waiting.try_iter())
+                    .take(MAX_TOGETHER);
+                let (events, answers): (Vec<WellFormed>, Vec<oneshot::Sender<_>>) =
+                    together.unzip();
+                for (answer, outcome) in answers.into_iter().zip(intake.take_all(&events, now())) {
+                    let _ = answer.send(outcome);
+                }
+            }
+        });
+        Self(sender)
+    }
+
+    pub async fn take(&self, event: WellFormed) -> Result<Taken, Refusal> {
+        let (answer, outcome) = oneshot::channel();
+        let _ = self.0.send((event, answer));
+        outcome
+            .await
+            .unwrap_or_else(|_| Err(Refusal::NotStored("the writer has stopped".into())))
+    }
+}

@@ -1,0 +1,274 @@
+//! Answering `REQ` and `COUNT`, and passing live events on.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Instant;
+
+use anyhow::Result;
+use countersign_core::json::quote;
+use countersign_core::relay::Scope;
+use serde_json::json;
+use serde_json::value::RawValue;
+
+use super::Client;
+use crate::filter::{Among, Filter};
+use crate::intake::Arrival;
+use crate::now;
+use crate::reader::Access;
+use crate::store::{Position, Tables};
+
+pub const MAX_SUBSCRIPTIONS: usize = 200;
+pub const MAX_FILTERS: usize = 20;
+pub const MAX_NAME_CHARS: usize = 64;
+/// Of JSON, in all of a connection's subscriptions together.
+const MAX_FILTER_BYTES: usize = 1 << 20;
+/// Stored events are read this many at a time, so that a slow client holds little memory and no database.
+const EVENTS_PER_READ: usize = 64;
+
+#[derive(Default)]
+pub struct Subscriptions {
+    by_name: HashMap<String, Subscription>,
+    /// A page asks for what is current several times over. This is the last answer, and the record's end at that time.
+    current: Option<(Among, Position)>,
+}
+
+struct Subscription {
+    filters: Vec<Filter>,
+    bytes: usize,
+    /// Everything up to here was stored when it began.
+    began_at: Position,
+}
+
+impl Subscriptions {
+    pub fn is_empty(&self) -> bool {
+        self.by_name.is_empty()
+    }
+
+    pub fn clear(&mut self) {
+        self.by_name.clear();
+    }
+
+    pub fn remove(&mut self, name: &str) {
+        self.by_name.remove(name);
+    }
+}
+
+/// Why a request for events did not get them all.
+pub enum NotServed {
+    Private,
+    Invalid(String),
+    Disk(rusqlite::Error),
+    ClientGone(anyhow::Error),
+}
+
+impl From<rusqlite::Error> for NotServed {
+    fn from(error: rusqlite::Error) -> Self {
+        Self::Disk(error)
+    }
+}
+
+impl From<anyhow::Error> for NotServed {
+    fn from(error: anyhow::Error) -> Self {
+        Self::ClientGone(error)
+    }
+}
+
+impl Client {
+    pub(super) async fn subscribe(
+        &mut self,
+        name: &str,
+        written: &[&RawValue],
+    ) -> Result<(), NotServed> {
+        self.subscriptions.remove(name);
+        let others = &self.subscriptions.by_name;
+        let bytes = written.iter().map(|filter| filter.get().len()).sum();
+        if others.len() >= MAX_SUBSCRIPTIONS
+            || others.values().map(|other| other.bytes).sum::<usize>() + bytes > MAX_FILTER_BYTES
+        {
+            return Err(NotServed::Invalid(format!(
+                "a connection may have {MAX_SUBSCRIPTIONS} subscriptions at most, with 1 MiB of filters"
+            )));
+        }
+        let filters = read_filters(name, written, self.access)?;
+        let (began_at, positions) = self.find(filters.clone())?;
+        self.send_stored(name, &positions).await?;
+        self.subscriptions.by_name.insert(
+            name.to_owned(),
+            Subscription {
+                filters,
+                bytes,
+                began_at,
+            },
+        );
+        Ok(self.send(json!(["EOSE", name])).await?)
+    }
+
+    pub(super) async fn count(
+        &mut self,
+        name: &str,
+        written: &[&RawValue],
+    ) -> Result<(), NotServed> {
+        let mut filters = read_filters(name, written, self.access)?;
+        for filter in &mut filters {
+            filter.limit = None;
+        }
+        let (_, positions) = self.find(filters)?;
+        Ok(self
+            .send(json!(["COUNT", name, { "count": positions.len() }]))
+            .await?)
+    }
+
+    /// Gives the record's end too.
+    fn find(&mut self, mut filters: Vec<Filter>) -> rusqlite::Result<(Position, Vec<Position>)> {
+        let mut current = self.subscriptions.current.take();
+        let found = self.read(|tables| {
+            let end = tables.last_position()?;
+            for filter in &mut filters {
+                filter.among = match filter.scope {
+                    Some(Scope::Current(after)) => Some(current_among(
+                        tables,
+                        after.cast_signed(),
+                        end,
+                        &mut current,
+                    )?),
+                    Some(Scope::Case(request)) => Some(Among {
+                        listed: tables.positions_beside(request)?.into(),
+                        after: end,
+                    }),
+                    None => continue,
+                };
+            }
+            Ok((end, tables.positions(&filters)?))
+        });
+        self.subscriptions.current = current;
+        found
+    }
+
+    fn read<T>(
+        &mut self,
+        read: impl FnOnce(&Tables) -> rusqlite::Result<T>,
+    ) -> rusqlite::Result<T> {
+        self.server.read(|tables| {
+            let began = Instant::now();
+            let found = read(tables);
+            self.pace.count(began.elapsed());
+            found
+        })
+    }
+
+    async fn send_stored(&mut self, name: &str, positions: &[Position]) -> Result<(), NotServed> {
+        for some in positions.chunks(EVENTS_PER_READ) {
+            if self.changes.has_changed().unwrap_or(true) {
+                self.check_access().await?;
+            }
+            // One that has gone meanwhile was replaced, and what replaced it will arrive live.
+            let events: Vec<_> = self.read(|tables| {
+                some.iter()
+                    .map(|position| tables.raw_at(*position))
+                    .collect()
+            })?;
+            for raw in events.into_iter().flatten() {
+                self.send_event(name, &raw).await?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn send_event(&mut self, subscription: &str, raw: &str) -> Result<()> {
+        self.send(format!(r#"["EVENT",{},{raw}]"#, quote(subscription)))
+            .await
+    }
+
+    pub(super) async fn pass_on(&mut self, arrival: &Arrival) -> Result<()> {
+        let mut wanting = Vec::new();
+        for (name, subscription) in &self.subscriptions.by_name {
+            let filter = subscription
+                .filters
+                .iter()
+                .find(|filter| filter.matches(&arrival.envelope));
+            if let Some(filter) =
+                filter.filter(|_| arrival.position.is_none_or(|at| at > subscription.began_at))
+            {
+                wanting.push((
+                    name.clone(),
+                    revives_case(arrival, filter).then_some(filter.share),
+                ));
+            }
+        }
+        for (name, share_of_case) in wanting {
+            if let (Some(share), Some(touch)) = (share_of_case, &arrival.touch) {
+                let earlier = self.read(|tables| {
+                    let among = Among {
+                        listed: tables.positions_of_case(&touch.case)?.into(),
+                        after: Position::MAX,
+                    };
+                    tables.positions(&[Filter {
+                        among: Some(among),
+                        share,
+                        ..Filter::default()
+                    }])
+                })?;
+                self.send_stored(&name, &earlier)
+                    .await
+                    .map_err(|_| anyhow::anyhow!("the case could not be sent"))?;
+            }
+            self.send_event(&name, &arrival.raw).await?;
+        }
+        Ok(())
+    }
+}
+
+/// Whether the event belongs to an old case, of which this subscriber may hold nothing. It then gets the rest too.
+fn revives_case(arrival: &Arrival, filter: &Filter) -> bool {
+    let previous = arrival.touch.as_ref().and_then(|touch| touch.previous);
+    matches!((filter.scope, previous), (Some(Scope::Current(after)), Some(previous)) if previous <= after.cast_signed())
+}
+
+fn current_among(
+    tables: &Tables,
+    after: Position,
+    end: Position,
+    last: &mut Option<(Among, Position)>,
+) -> rusqlite::Result<Among> {
+    if let Some((among, _)) = last
+        .as_ref()
+        .filter(|(among, ended_at)| among.after == after && *ended_at == end)
+    {
+        return Ok(among.clone());
+    }
+    let among = Among {
+        listed: Arc::from(tables.still_current(after, now())?),
+        after,
+    };
+    Ok(last.insert((among, end)).0.clone())
+}
+
+fn read_filters(
+    name: &str,
+    filters: &[&RawValue],
+    access: Access,
+) -> Result<Vec<Filter>, NotServed> {
+    let share = match access {
+        Access::Nothing => return Err(NotServed::Private),
+        Access::Part(share) => Some(share),
+        Access::Everything => None,
+    };
+    if !(1..=MAX_NAME_CHARS).contains(&name.chars().count()) {
+        return Err(NotServed::Invalid(format!(
+            "a subscription's id must have 1 to {MAX_NAME_CHARS} characters"
+        )));
+    }
+    if !(1..=MAX_FILTERS).contains(&filters.len()) {
+        return Err(NotServed::Invalid(format!(
+            "give 1 to {MAX_FILTERS} filters"
+        )));
+    }
+    let read = |raw: &&RawValue| {
+        let filter = Filter::read(&serde_json::from_str(raw.get()).unwrap_or_default());
+        Ok(Filter {
+            share,
+            ..filter.map_err(NotServed::Invalid)?
+        })
+    };
+    filters.iter().map(read).collect()
+}

@@ -1,0 +1,42 @@
+//! Getting what a view needs and the page may lack: older history, and the request that a link names.
+
+use countersign_core::EventId;
+use countersign_core::feed::{Depth, Job, PageMessage};
+use countersign_core::relay::Phase;
+use leptos::task::spawn_local;
+
+use super::deployment::use_settings;
+use super::store::use_store;
+use crate::platform::worker::use_worker;
+use crate::prelude::*;
+
+/// Only a long record on our own server is loaded in steps.
+pub fn need_history(depth: Depth) {
+    let store = use_store();
+    let depth = depth as usize;
+    if use_settings().recent.is_some() && store.depth.get_untracked() < depth {
+        store.depth.set(depth);
+        use_worker().send(&PageMessage::Deepen(depth));
+    }
+}
+
+/// Fetches a request ahead of the history, and again after an outage, for as long as the view lacks it.
+pub fn need_request(id: EventId) {
+    let store = use_store();
+    let worker = use_worker();
+    let is_partial = use_settings().recent.is_some();
+    let is_reachable = Memo::new(move |_| store.relays_phase.get() != Phase::Offline);
+    effect(move || {
+        let may_exist = is_partial || store.relays_phase.get_untracked() != Phase::Live;
+        if !is_reachable.get() || !may_exist || store.peek(|fold| fold.request(&id).is_some()) {
+            return;
+        }
+        *store.look_ups.write() += 1;
+        let fetched = worker.run(Job::Request(id.to_hex()));
+        spawn_local(async move {
+            let _ = fetched.await;
+            store.wake_readers();
+            *store.look_ups.write() -= 1;
+        });
+    });
+}

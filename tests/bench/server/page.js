@@ -1,0 +1,54 @@
+// The page on our own server: from a link to Approve, and a whole inbox.
+import { setTimeout as sleep } from "node:timers/promises";
+import { kill, serve } from "../../e2e/support/programs.js";
+import { Socket } from "../../e2e/support/socket.js";
+import { megabytes, once, withBrowser } from "../rig.js";
+import { totalBytes } from "../size.js";
+import { BYTES_PER_MS, slowLink } from "../slow-link.js";
+import { ADMIN, SIZES, grouped, median, print, record, repeated } from "./support.js";
+
+const RUNS = 3;
+const seconds = (runs, name) => `${(median(runs.map((run) => run[name])) / 1000).toFixed(2)} s`;
+const longestTask = (runs) =>
+  `longest task ${median(runs.map((run) => run.longestTask)) || "under 50"} ms`;
+
+async function visit(open, url, withMemory) {
+  const page = await open(url);
+  await once(page, () => window.seen.live && window.seen.pending === 200);
+  await sleep(500);
+  const seen = await page.evaluate(() => window.seen);
+  const memory = withMemory && (await megabytes(page));
+  await page.close();
+  return { ...seen, memory };
+}
+
+export async function page(t) {
+  for (const count of SIZES) {
+    const server = await serve(t, ADMIN, { data: await record(t, count) });
+    const inbox = await repeated(RUNS, () =>
+      withBrowser((open) => visit(open, `${server.page}?view=inbox`, true)),
+    );
+    const memory = median(inbox.map((run) => run.memory)).toFixed(0);
+    print(
+      `A complete inbox of 200, ${grouped(count)} stored`,
+      `${seconds(inbox, "live")}; ${memory} MB; ${longestTask(inbox)}`,
+    );
+
+    const [oldest] = await (await Socket.open(t, server.url)).query({ "#d": ["case-0"] });
+    const url = `${server.page}?request=${oldest.id}`;
+    const link = slowLink();
+    const slowUrl = await link.through(url);
+    const first = await repeated(RUNS, () => withBrowser((open) => visit(open, slowUrl)));
+    link.stop();
+    const bytes = (totalBytes / BYTES_PER_MS / 1000).toFixed(2);
+    print(
+      "… link to Approve, first visit, slow 4G",
+      `${seconds(first, "approvable")}; our bytes need ${bytes} s; ${longestTask(first)}`,
+    );
+    const again = (await withBrowser((open) => repeated(RUNS + 1, () => visit(open, url)))).slice(
+      1,
+    );
+    print("… return visit, loopback", `${seconds(again, "approvable")}; ${longestTask(again)}`);
+    await kill(server);
+  }
+}

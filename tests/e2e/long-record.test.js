@@ -1,0 +1,75 @@
+// On our own server, a long record loads in steps, and nothing that a view needs is missing.
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { admin, decision, deployer, now, request, tag } from "./support/people.js";
+import { countersign, filled, serve } from "./support/programs.js";
+import { Socket } from "./support/socket.js";
+import { detail, downloaded, figure, inState, row, sees, synced, visit } from "./support/stage.js";
+import { openTab } from "./support/team.js";
+
+const COUNT = 2000;
+
+test("a long record", async (t) => {
+  const server = await serve(t, ["--admin", admin.key], { data: await filled(t, COUNT) });
+  const socket = await Socket.open(t, server.url);
+  const stored = async (kind, number) =>
+    (await socket.query({ kinds: [kind], "#d": [`case-${number}`] }))[0];
+  const [oldestOpen, oldDecided] = [await stored(31402, 0), await stored(31402, 2)];
+
+  await t.test("gives what is open first, and little else", async () => {
+    const { recent } = await (await fetch(`${server.page}config.json`)).json();
+    const current = await socket.query({ kinds: [31402], current: recent.position });
+    const names = current.map((event) => tag(event, "d"));
+    assert.ok(names.includes("case-0") && !names.includes("case-2") && names.length < 500);
+    const env = { COUNTERSIGN_RELAY: server.url, COUNTERSIGN_ADMIN: admin.key };
+    assert.equal(
+      JSON.parse((await countersign(t, ["list", "--json"], { env }).exit).stdout).length,
+      200,
+    );
+  });
+
+  await t.test("has a whole inbox, and Decided, search and export reach the rest", async (t) => {
+    const { page } = await visit(t, `${server.page}?view=inbox`);
+    await figure(page, "pending", 200);
+    await page.evaluate(() => {
+      const root = document.querySelector("[data-sync]");
+      window.phases = [];
+      new MutationObserver(() => window.phases.push(root.dataset.sync)).observe(root, {
+        attributeFilter: ["data-sync"],
+      });
+    });
+    await openTab(page, "Decided");
+    await page.waitForFunction(() => window.phases.at(-1) === "live", null, { timeout: 60_000 });
+    assert.equal((await page.evaluate(() => window.phases))[0], "loading");
+    assert.equal((await downloaded(page, "Export CSV")).split("\r\n").length - 2, COUNT - 200);
+    await page.fill("[type=search]", "build 2 of service 2?");
+    await row(page, oldDecided).waitFor();
+    await figure(page, "pending", 200);
+  });
+
+  await t.test("shows an old request by its link, with its decision", async (t) => {
+    const { page } = await visit(t, `${server.page}?request=${oldDecided.id}`, { as: null });
+    await inState(detail(page, oldDecided), "approved");
+    await figure(page, "pending", 200);
+    await page.goto(`${server.page}?request=${"ab".repeat(32)}`);
+    await synced(page);
+  });
+
+  await t.test("lets the oldest open request be approved from its link", async (t) => {
+    const { page } = await visit(t, `${server.page}?request=${oldestOpen.id}`);
+    await page.click("[data-detail] [data-action=approve]");
+    await figure(page, "pending", 199);
+    assert.ok(await stored(31403, 0));
+  });
+
+  await t.test("brings an old case back whole when something happens to it", async (t) => {
+    const { page } = await visit(t, `${server.page}?view=overview`);
+    const [asked, approval] = [await stored(31402, 4), await stored(31403, 4)];
+    const tags = [["e", approval.id, "", "supersedes"]];
+    assert.equal(await socket.publish(decision(asked, "reject", { by: admin, tags })), "ok");
+    await sees(page, /Ship build 4 of/);
+    await figure(page, "pending", 199);
+    assert.equal(await socket.publish(request("case-6", { by: deployer, at: now() })), "ok");
+    await figure(page, "pending", 200);
+  });
+});
