@@ -1,19 +1,21 @@
 //! Getting what a view needs and the page may lack: older history, and the request that a link names.
 
-use countersign_core::EventId;
 use countersign_core::feed::{Depth, Job, PageMessage};
 use countersign_core::relay::Phase;
+use countersign_core::{EventId, Millis};
 use leptos::task::spawn_local;
 
 use super::deployment::use_settings;
 use super::store::use_store;
+use crate::platform::time;
 use crate::platform::worker::use_worker;
 use crate::prelude::*;
+
+const RETRY_MS: Millis = 2000;
 
 /// Only a long record on our own server is loaded in steps.
 pub fn need_history(depth: Depth) {
     let store = use_store();
-    let depth = depth as usize;
     if use_settings().recent.is_some() && store.depth.get_untracked() < depth {
         store.depth.set(depth);
         use_worker().send(&PageMessage::Deepen(depth));
@@ -32,9 +34,14 @@ pub fn need_request(id: EventId) {
             return;
         }
         *store.look_ups.write() += 1;
-        let fetched = worker.run(Job::Request(id.to_hex()));
         spawn_local(async move {
-            let _ = fetched.await;
+            // On any other relay, the history brings it too.
+            while worker.run(Job::Request(id.to_hex())).await.is_err()
+                && is_partial
+                && store.relays_phase.get_untracked() != Phase::Offline
+            {
+                time::sleep(RETRY_MS).await;
+            }
             store.wake_readers();
             *store.look_ups.write() -= 1;
         });

@@ -4,6 +4,7 @@
 //! read it again, so reactive nodes grow with the window and not with the data.
 
 use countersign_core::Seconds;
+use countersign_core::feed::Depth;
 use countersign_core::feed::{self, Sync};
 use countersign_core::fold::{Fold, Objection, Panel};
 use countersign_core::protocol::Address;
@@ -49,8 +50,8 @@ pub struct PanelRegistry {
     pub relays_phase: Memo<Phase>,
     /// The same, but not live while a view lacks something.
     pub phase: Memo<Phase>,
-    /// The greatest `Depth` that a view has needed, by its number.
-    pub depth: RwSignal<usize>,
+    /// The greatest that a view has needed.
+    pub depth: RwSignal<Depth>,
     /// How many requests are being fetched for a link.
     pub look_ups: RwSignal<usize>,
     /// Why the browser stores nothing, if that is so.
@@ -64,7 +65,7 @@ impl PanelRegistry {
     pub fn new(trust: Trust) -> Self {
         let sync = RwSignal::new(Sync::default());
         let has_old_settings = RwSignal::new(false);
-        let (depth, look_ups) = (RwSignal::new(0), RwSignal::new(0));
+        let (depth, look_ups) = (RwSignal::new(Depth::Current), RwSignal::new(0));
         let relays_phase = Memo::new(move |_| {
             let phases: Vec<Phase> = sync.read().relays.iter().map(|relay| relay.phase).collect();
             Phase::merged(&phases)

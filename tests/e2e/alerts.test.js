@@ -126,9 +126,10 @@ test("decisions that conflict have one alert", async (t) => {
   const place = await destination(t);
   const { publish } = await alerting(t, [json(place, { on: ["conflict", "crashed"] })]);
   const asked = request("disputed");
+  // The server takes both only if they come before their request, and one names the wrong agent.
   const [first, second] = [
     decision(asked, "approve", { by: admin, at: now() - 20 }),
-    decision(asked, "reject", { at: now() - 10 }),
+    decision({ ...asked, pubkey: admin.key }, "reject", { at: now() - 10 }),
   ];
   await publish(first, second, asked);
   await until(() => place.taken().length);

@@ -118,6 +118,21 @@ test("verify lists conflicts, late decisions and runs without approval, for the 
   );
 });
 
+test("export names a signer whose decisions it leaves out", async (t) => {
+  const asked = request("r1");
+  const relay = await MockRelay.start([asked, decision(asked, "approve", { by: admin2 })]);
+  t.after(() => relay.stop());
+  const { stderr } = await countersign(t, [
+    "export",
+    ...AROUND_NOW,
+    "--relay",
+    relay.url,
+    "--admin",
+    admin.key,
+  ]).exit;
+  assert.ok(stderr.includes(`decisions by ${admin2.npub} are left out`), stderr);
+});
+
 test("an archive that was altered proves nothing", async (t) => {
   const { run, archive } = await troubledArchive(t);
   const bytes = readFileSync(archive, "latin1");

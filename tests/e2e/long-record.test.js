@@ -1,10 +1,11 @@
 // On our own server, a long record loads in steps, and nothing that a view needs is missing.
 import assert from "node:assert/strict";
+import { join } from "node:path";
 import { test } from "node:test";
-import { admin, decision, deployer, now, request, tag } from "./support/people.js";
-import { countersign, filled, serve } from "./support/programs.js";
+import { admin, decision, deployer, many, now, report, request, tag } from "./support/people.js";
+import { countersign, filled, kill, scratch, serve } from "./support/programs.js";
 import { Socket } from "./support/socket.js";
-import { detail, downloaded, figure, inState, row, sees, synced, visit } from "./support/stage.js";
+import { detail, downloaded, figure, row, synced, visit } from "./support/stage.js";
 import { openTab } from "./support/team.js";
 
 const COUNT = 2000;
@@ -18,7 +19,7 @@ test("a long record", async (t) => {
 
   await t.test("gives what is open first, and little else", async () => {
     const { recent } = await (await fetch(`${server.page}config.json`)).json();
-    const current = await socket.query({ kinds: [31402], current: recent.position });
+    const current = await socket.query({ kinds: [31402], current: recent.after });
     const names = current.map((event) => tag(event, "d"));
     assert.ok(names.includes("case-0") && !names.includes("case-2") && names.length < 500);
     const env = { COUNTERSIGN_RELAY: server.url, COUNTERSIGN_ADMIN: admin.key };
@@ -42,14 +43,14 @@ test("a long record", async (t) => {
     await page.waitForFunction(() => window.phases.at(-1) === "live", null, { timeout: 60_000 });
     assert.equal((await page.evaluate(() => window.phases))[0], "loading");
     assert.equal((await downloaded(page, "Export CSV")).split("\r\n").length - 2, COUNT - 200);
-    await page.fill("[type=search]", "build 2 of service 2?");
+    await page.fill("[type=search]", JSON.parse(oldDecided.content).fields.commit);
     await row(page, oldDecided).waitFor();
     await figure(page, "pending", 200);
   });
 
   await t.test("shows an old request by its link, with its decision", async (t) => {
     const { page } = await visit(t, `${server.page}?request=${oldDecided.id}`, { as: null });
-    await inState(detail(page, oldDecided), "approved");
+    await detail(page, oldDecided).and(page.locator("[data-resolution=approved]")).waitFor();
     await figure(page, "pending", 200);
     await page.goto(`${server.page}?request=${"ab".repeat(32)}`);
     await synced(page);
@@ -66,10 +67,29 @@ test("a long record", async (t) => {
     const { page } = await visit(t, `${server.page}?view=overview`);
     const [asked, approval] = [await stored(31402, 4), await stored(31403, 4)];
     const tags = [["e", approval.id, "", "supersedes"]];
-    assert.equal(await socket.publish(decision(asked, "reject", { by: admin, tags })), "ok");
-    await sees(page, /Ship build 4 of/);
-    await figure(page, "pending", 199);
-    assert.equal(await socket.publish(request("case-6", { by: deployer, at: now() })), "ok");
+    assert.equal(await socket.publish(decision(asked, "defer", { by: admin, tags })), "ok");
     await figure(page, "pending", 200);
+    assert.equal(await socket.publish(request("case-6", { by: deployer, at: now() })), "ok");
+    await figure(page, "pending", 201);
+  });
+
+  await t.test("catches up on a restored server, also with what is dated long ago", async (t) => {
+    const data = await scratch(t);
+    await countersign(t, ["backup", "--data", server.data, join(data, "record.sqlite")]).exit;
+    const reports = many(450, (index) => report("started", { at: now() - 500 + index }));
+    for (const event of reports) assert.equal(await socket.publish(event), "ok");
+    const { page } = await visit(t, `${server.page}?view=inbox`);
+    await figure(page, "pending", 201);
+    const open = await stored(31402, 10);
+    await kill(server);
+
+    const elsewhere = await serve(t, ["--admin", admin.key], { data });
+    const approval = decision(open, "approve", { by: admin, at: now() - 8 * 86_400 });
+    assert.equal(await (await Socket.open(t, elsewhere.url)).publish(approval), "ok");
+    await kill(elsewhere);
+    await serve(t, ["--admin", admin.key], { data, port: server.port });
+    await page
+      .locator('[data-stat=pending][data-value="200"]')
+      .waitFor({ state: "attached", timeout: 60_000 });
   });
 });

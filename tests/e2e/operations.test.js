@@ -81,7 +81,7 @@ test("the metrics count what is open, how long deciding took, and refusals", asy
     "open_requests",
     "time_to_decide_seconds_count",
     "time_to_decide_seconds_sum",
-    'refusals_total{sort="restricted"}',
+    'refusals_total{sort="blocked"}',
   ];
   assert.deepEqual(
     names.map((name) => metric(text, name)),
@@ -193,7 +193,8 @@ test("subscriptions, frames and bodies are refused past their limits", async (t)
     who: admin,
     json: { name: "x".repeat(600_000) },
   });
-  assert.equal(large.status, 413);
+  assert.equal(large.status, 400);
+  assert.match(large.json().error, /80 KiB|limit/);
 });
 
 test("the page is served compressed, with cache and security headers", async (t) => {

@@ -1,6 +1,5 @@
 //! A run that starts in one process, and ends in another.
 
-use countersign_core::agent::GateState;
 use countersign_core::protocol::result::RunStatus;
 
 use crate::client::PATIENCE;
@@ -37,9 +36,9 @@ impl Agent {
                 .and_then(|request| gate.fold().last_report(request))
             {
                 Some(start) if start.status == RunStatus::Started => {
-                    return Ok(Some(Run::new(&line, &gate, request.id).begun_by(start)));
+                    return Ok(Some(Run::new(&line, &gate, request.id).begun_by(&start)));
                 }
-                _ if gate.state() == GateState::Released => break,
+                _ if gate.holds_approval() => break,
                 _ => {}
             }
         }

@@ -189,6 +189,15 @@ impl Gate {
         }
     }
 
+    /// Whether it would release, if no run had used the approval.
+    #[doc(hidden)]
+    pub fn holds_approval(&self) -> bool {
+        matches!(self.state(), GateState::Released | GateState::Used)
+            && !self
+                .request()
+                .is_some_and(|request| self.fold.rests_on_leavers(request))
+    }
+
     /// Nothing until the request is decided.
     pub fn outcome(&self) -> Option<Outcome> {
         let request = self.request()?;

@@ -68,7 +68,12 @@ impl Drop for Seat {
 }
 
 /// Ends when the server is stopping.
-pub async fn accept(server: Arc<Server>, listener: TcpListener, routes: Router) {
+pub async fn accept(
+    server: Arc<Server>,
+    listener: TcpListener,
+    connections: Connections,
+    routes: Router,
+) {
     loop {
         let accepted = tokio::select! {
             accepted = listener.accept() => accepted,
@@ -82,7 +87,7 @@ pub async fn accept(server: Arc<Server>, listener: TcpListener, routes: Router) 
                 continue;
             }
         };
-        let Some(seat) = server.connections.seat(from.ip()).map(Arc::new) else {
+        let Some(seat) = connections.seat(from.ip()).map(Arc::new) else {
             server.note_refusal(
                 "connection",
                 &format!("a connection from {}", from.ip()),

@@ -174,8 +174,14 @@ impl Filter {
                         kind.as_u64()?.try_into().ok()
                     })?)
                 }
+                "current" if *value == true => filter.scope = Some(Scope::Current(None)),
                 "current" => {
-                    filter.scope = Some(Scope::Current(number()?.min(Position::MAX as u64)))
+                    filter.scope = Some(Scope::Current(Some(
+                        value
+                            .as_str()
+                            .and_then(keys::event_id)
+                            .ok_or("current must be true, or an event id in hex")?,
+                    )))
                 }
                 "case" => {
                     filter.scope = Some(Scope::Case(

@@ -106,6 +106,12 @@ impl Intake {
         self.arrivals.subscribe()
     }
 
+    /// The same, once it has caught up with all that is stored.
+    pub(crate) fn authority_after_writes(&self) -> Authority {
+        let _in_order = self.meter.lock().unwrap_or_else(PoisonError::into_inner);
+        self.authority()
+    }
+
     pub(crate) fn newest_sign(&self, agent: &PublicKey) -> Option<VerifiedEvent> {
         self.newest_signs
             .lock()

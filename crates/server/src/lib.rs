@@ -198,15 +198,17 @@ impl Server {
         tokio::spawn(connections::accept(
             self.clone(),
             listener,
+            self.connections.clone(),
             routes.with_state(self.clone()).merge(more_routes),
         ));
     }
 
-    /// Serves the metrics and the health check to anyone who reaches this listener.
+    /// Serves the metrics and the health check to anyone who reaches this listener, however busy the other is.
     pub fn serve_metrics(self: &Arc<Self>, listener: TcpListener) {
         tokio::spawn(connections::accept(
             self.clone(),
             listener,
+            Default::default(),
             metrics::open_routes().with_state(self.clone()),
         ));
     }

@@ -107,16 +107,12 @@ async fn health(State(server): State<Arc<Server>>) -> impl IntoResponse {
 
 async fn metrics(State(server): State<Arc<Server>>) -> Result<impl IntoResponse, Failure> {
     let timeouts = &server.intake.authority().trust.timeouts;
-    let (pending, alerts) = server.read(|tables| {
-        Ok((
-            tables.pending_since(timeouts, now())?,
-            tables.count_alerts()?,
-        ))
-    })?;
+    let (pending, alerts) =
+        server.read(|tables| Ok((tables.pending(timeouts, now())?, tables.count_alerts()?)))?;
     let oldest = pending
         .iter()
         .min()
-        .map_or(0, |asked_at| now().saturating_sub(*asked_at));
+        .map_or(0, |(asked_at, _)| now().saturating_sub(*asked_at));
 
     let mut registry = Registry::with_prefix("countersign");
     registry.register(

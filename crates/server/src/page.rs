@@ -280,7 +280,7 @@ async fn settings(
             let mut settings = server
                 .site
                 .page_settings(&base_url, &authority.trust_for_pages());
-            // Only our own relay knows what that position means.
+            // Only our own relay knows what is current.
             if let Some(recent) = server
                 .read(|tables| tables.recent())?
                 .filter(|_| server.site.settings.get("relays").is_none())

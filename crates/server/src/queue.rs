@@ -1,5 +1,6 @@
 //! The line in which events wait for the disk. Those that come during one write all go into the next.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, mpsc};
 
 use tokio::sync::oneshot;
@@ -23,7 +24,9 @@ impl Queue {
                     .take(MAX_TOGETHER);
                 let (events, answers): (Vec<WellFormed>, Vec<oneshot::Sender<_>>) =
                     together.unzip();
-                for (answer, outcome) in answers.into_iter().zip(intake.take_all(&events, now())) {
+                // A fault that one event sets off must not end the only writer. Its transaction is undone.
+                let outcomes = catch_unwind(AssertUnwindSafe(|| intake.take_all(&events, now())));
+                for (answer, outcome) in answers.into_iter().zip(outcomes.unwrap_or_default()) {
                     let _ = answer.send(outcome);
                 }
             }
@@ -36,6 +39,6 @@ impl Queue {
         let _ = self.0.send((event, answer));
         outcome
             .await
-            .unwrap_or_else(|_| Err(Refusal::NotStored("the writer has stopped".into())))
+            .unwrap_or_else(|_| Err(Refusal::NotStored("a fault in the server".into())))
     }
 }

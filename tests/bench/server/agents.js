@@ -99,7 +99,7 @@ export async function gates(t) {
   const server = await serveFleet(t, { data: await filled(t, 5000) });
   const { recent } = await (await fetch(`${server.page}config.json`)).json();
   const pages = await Promise.all(many(100, () => Socket.open(t, server.url)));
-  await Promise.all(pages.map((page) => page.query({ current: recent.position })));
+  await Promise.all(pages.map((page) => page.query({ current: recent.after })));
   for (const page of pages) page.frames = [];
 
   const asks = await repeated(1000, async (index) => {

@@ -24,7 +24,7 @@ async function startOnce(t, data) {
   while (!/ws:\S+\n/.test(run.stdout)) await once(run.child.stdout, "data");
   const start = performance.now() - began;
   const { recent } = await (await fetch(`${run.stdout.match(/http:\S+/)[0]}config.json`)).json();
-  await (await Socket.open(t, run.stdout.match(/ws:\S+/)[0])).query({ current: recent.position });
+  await (await Socket.open(t, run.stdout.match(/ws:\S+/)[0])).query({ current: recent.after });
   const memory = peakMegabytes(run);
   await kill({ run });
   return { start, memory };

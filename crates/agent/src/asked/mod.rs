@@ -139,9 +139,8 @@ impl Asked {
         let approved_edits = |gate: &Gate| Some(gate.fold().verdict(gate.request()?).ruling?.edits);
         // The caller is about to act on the fields that its answer had.
         let answered_with = approved_edits(&self.gate);
-        let still_holds = |gate: &Gate| {
-            gate.state() == GateState::Released && approved_edits(gate) == answered_with
-        };
+        let still_holds =
+            |gate: &Gate| gate.holds_approval() && approved_edits(gate) == answered_with;
         self.fetch_results().await?;
         if self.last_status().is_some() {
             return Err(Error::AlreadyUsed);

@@ -4,6 +4,7 @@
 //! relay's gate, reveal agents. Everyone else is a stranger, and gets a small quota: enough for a
 //! misconfigured agent to be seen, too little for a flood.
 
+use super::Depth;
 use super::team::FollowedTeam;
 use crate::protocol::kind::{self, SignedBy};
 use crate::protocol::lifecycle;
@@ -49,8 +50,7 @@ pub(super) struct Authors {
     pub flooded: bool,
     /// Nothing unless the record is long, and on our own server.
     pub recent: Option<Recent>,
-    /// A [`Depth`](super::Depth), by its number.
-    pub depth: usize,
+    pub depth: Depth,
     /// The queries are out of date.
     pub changed: bool,
 }
@@ -69,7 +69,7 @@ impl Authors {
             strangers: Vec::new(),
             flooded: false,
             recent: settings.recent,
-            depth: 0,
+            depth: Depth::Current,
             changed: true,
         };
         for &agent in trust.agents.listed() {

@@ -50,14 +50,15 @@ impl Feed {
                     d,
                     target,
                 } => {
-                    let filters = refresh::filters(&agent, d, target);
+                    let filters =
+                        self.with_case_of(&target, &refresh::filters(&agent, d, target.clone()));
                     self.begin_refresh(ticket, &relays, &filters);
                 }
                 Job::Parts(ids) => self.begin_refresh(ticket, &self.urls(), &refresh::parts(&ids)),
                 Job::Request(id) => self.begin_refresh(
                     ticket,
                     &self.urls(),
-                    &refresh::request(id, self.authors.recent.is_some()),
+                    &self.with_case_of(&id, &refresh::request(&id)),
                 ),
                 Job::Keep { .. } | Job::ClearCache => return Some(DiskJob { ticket, job }),
             },

@@ -7,8 +7,9 @@ use crate::fold::Listening;
 use crate::relay::{Limits, RelayStatus, Reply};
 
 /// How much of a long record is loaded. It only grows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Depth {
+    #[default]
     Current,
     /// With all lifecycle reports.
     Reports,
@@ -41,8 +42,8 @@ pub enum PageMessage {
     Retry {
         sign_in: bool,
     },
-    /// A view needs this much history: a [`Depth`], by its number.
-    Deepen(usize),
+    /// A view needs this much history.
+    Deepen(Depth),
     /// Answered with [`WorkerMessage::Done`], under the same ticket.
     Job(u32, Job),
 }
@@ -101,8 +102,8 @@ pub enum WorkerMessage {
 pub struct Sync {
     pub relays: Vec<RelayStatus>,
     pub refused: Refusals,
-    /// The [`Depth`] that the statuses are about, by its number.
-    pub depth: usize,
+    /// What the statuses are about.
+    pub depth: Depth,
     /// How many signatures this visit has checked.
     pub verified: usize,
     /// Nothing while signs of life could be missed.

@@ -8,6 +8,7 @@ use crate::{Millis, keys};
 /// Once one relay has answered, a slow one gets this much longer.
 const PATIENCE: Millis = 1000;
 const LIMIT: usize = 200;
+const CASE_LIMIT: usize = 2000;
 
 pub(super) struct Refresh {
     ticket: u32,
@@ -54,23 +55,21 @@ pub(super) fn filters(agent: &str, d: String, target: String) -> [Filter; 3] {
 }
 
 /// The request comes last, so that it never shows without what has decided or replaced it.
-pub(super) fn request(id: String, asks_for_case: bool) -> Vec<Filter> {
-    let request = keys::named_event(&id);
+pub(super) fn request(id: &str) -> Vec<Filter> {
+    let request = keys::named_event(id);
     let kinds = |kinds| Filter {
         limit: LIMIT,
         ..Filter::kinds(kinds)
     };
-    let case = Filter {
-        scope: Some(Scope::Case(request)),
-        ..kinds(&kind::CASE_KINDS)
-    };
-    let mut filters = Vec::from_iter(asks_for_case.then_some(case));
-    filters.push(kinds(&[kind::DECISION, kind::DELETION, kind::RESULT]).tagged('e', &[id]));
-    filters.push(Filter {
-        ids: vec![request],
-        ..kinds(&[kind::REQUEST])
-    });
-    filters
+    let answers =
+        kinds(&[kind::DECISION, kind::DELETION, kind::RESULT]).tagged('e', &[id.to_owned()]);
+    vec![
+        answers,
+        Filter {
+            ids: vec![request],
+            ..kinds(&[kind::REQUEST])
+        },
+    ]
 }
 
 pub(super) fn parts(ids: &[String]) -> Vec<Filter> {
@@ -79,6 +78,17 @@ pub(super) fn parts(ids: &[String]) -> Vec<Filter> {
 }
 
 impl Feed {
+    /// Of a long record, no history will follow, so a request must come with its whole case.
+    pub(super) fn with_case_of(&self, request: &str, filters: &[Filter]) -> Vec<Filter> {
+        let scope = Some(Scope::Case(keys::named_event(request)));
+        let case = self.authors.recent.map(|_| Filter {
+            scope,
+            limit: CASE_LIMIT,
+            ..Filter::kinds(&kind::CASE_KINDS)
+        });
+        [case.as_slice(), filters].concat()
+    }
+
     pub(super) fn begin_refresh(&mut self, ticket: u32, relays: &[String], filters: &[Filter]) {
         let mut awaited = 0;
         for connection in self.connections_to(relays) {

@@ -47,7 +47,7 @@ pub use panels::Panel;
 pub use permission::{Place, Role, Signing};
 pub use problems::Problem;
 pub use request_state::RequestState;
-pub use results::{ResultState, Run};
+pub use results::{ResultState, Run, TROUBLE_LASTS};
 pub use review::{GRACE, ROW_CHARS, ROW_FIELDS, ROW_PRIORITY_CHARS, Review};
 pub use signs_of_life::{Listening, Presence};
 pub use summary::DaySummary;

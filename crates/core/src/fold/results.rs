@@ -10,7 +10,7 @@ use crate::{Event, EventId, Seconds};
 
 const NOT_THE_AUTHOR: &str = "Only a request's author can report its result.";
 /// For how long a request whose result needs a look stays on the overview.
-const TROUBLE_LASTS: Seconds = 7 * 24 * 3600;
+pub const TROUBLE_LASTS: Seconds = 7 * 24 * 3600;
 
 words!(ResultState {
     Waiting = "waiting",

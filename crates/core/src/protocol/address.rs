@@ -1,6 +1,7 @@
 //! The name of a panel or a case, which stays the same through its versions.
 
-use crate::{PublicKey, keys};
+use super::kind;
+use crate::{Event, PublicKey, keys};
 
 /// An author and a `d`, which together name a panel or a case.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -15,6 +16,11 @@ impl Address {
             author,
             d: d.to_owned(),
         }
+    }
+
+    /// The case of a request. Nothing for any other event.
+    pub fn of_request(event: &Event) -> Option<Self> {
+        (event.kind == kind::REQUEST).then_some(Self::new(event.author, event.d()?))
     }
 
     /// Reads `<author hex>:<d>`.

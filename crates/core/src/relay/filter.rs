@@ -22,8 +22,9 @@ pub struct Filter {
 /// A part of our server's record. It narrows what is stored, and leaves live events alone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
-    /// What is open or otherwise still matters, and all that came after this position in the record.
-    Current(u64),
+    /// What is open or otherwise still matters, and all that came after this event, if one is named.
+    /// A server that lacks the event, as after a restore, gives everything.
+    Current(Option<EventId>),
     /// The case of this request.
     Case(EventId),
 }
@@ -81,7 +82,10 @@ impl Filter {
             json.set(&format!("#{name}"), Json::Array(values.collect()));
         }
         match self.scope {
-            Some(Scope::Current(position)) => json.set("current", position.into()),
+            Some(Scope::Current(after)) => json.set(
+                "current",
+                after.map_or(Json::Bool(true), |id| id.to_hex().into()),
+            ),
             Some(Scope::Case(request)) => json.set("case", request.to_hex().into()),
             None => {}
         }

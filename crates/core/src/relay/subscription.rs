@@ -103,6 +103,12 @@ impl Subscription {
         let Some(from) = self.catch_up_from.take() else {
             return;
         };
+        // An event of any age may have become current meanwhile.
+        let from = if self.query.filter.scope.is_some() {
+            0
+        } else {
+            from
+        };
         let mut pager = Pager::new(from.saturating_sub(SWEEP), from.saturating_sub(CATCH_UP));
         pager.known_stored = self.known_stored.take();
         for sweep in self.pagers.extract_if(.., |earlier| !earlier.is_urgent()) {

@@ -13,7 +13,7 @@ pub use values::given;
 use crate::json::Json;
 use crate::protocol::flaw::closest;
 use crate::protocol::words;
-use crate::{Seconds, keys, text};
+use crate::{EventId, Seconds, keys, text};
 use values::{distinct, list};
 
 pub const KEYS: [&str; 13] = [
@@ -56,24 +56,23 @@ impl Session {
 /// Our own server gives this where its record is long. The page then loads older history only when a view needs it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Recent {
-    /// All events after this position in the record are loaded from the start.
-    pub position: u64,
+    /// All events after this one in the record are loaded from the start.
+    pub after: EventId,
     /// About when that was.
     pub since: Seconds,
 }
 
 impl Recent {
     fn read(json: &Json) -> Option<Self> {
-        let number = |key| json.get(key)?.plain().parse().ok();
         Some(Self {
-            position: number("position")?,
-            since: number("since")?,
+            after: keys::event_id(json.text("after")?)?,
+            since: json.get("since")?.plain().parse().ok()?,
         })
     }
 
     pub fn json(self) -> Json {
         Json::object([
-            ("position", self.position.into()),
+            ("after", self.after.to_hex().into()),
             ("since", self.since.into()),
         ])
     }

@@ -83,6 +83,7 @@ pub async fn keep_sending(server: Arc<Server>, destination: Destination) {
         destination,
         sent_at: VecDeque::new(),
         failures: 0,
+        faults: 0,
     };
     loop {
         let pause = sender.send_next().await.unwrap_or_else(|error| {
@@ -98,7 +99,9 @@ struct Sender {
     destination: Destination,
     /// Within the last minute.
     sent_at: VecDeque<Instant>,
+    /// Since the last alert that left the queue: all failures, and those that were about the alert.
     failures: u32,
+    faults: u32,
 }
 
 impl Sender {
@@ -116,7 +119,7 @@ impl Sender {
             return Ok(SECOND / 4);
         };
         let Err(failure) = send(&self.destination, &alert).await else {
-            self.failures = 0;
+            (self.failures, self.faults) = (0, 0);
             self.sent_at.push_back(Instant::now());
             return self
                 .server
@@ -125,6 +128,7 @@ impl Sender {
         };
 
         self.failures += 1;
+        self.faults += u32::from(failure.is_about_alert);
         self.server
             .metrics
             .count_alert_failure(self.destination.number);
@@ -132,9 +136,9 @@ impl Sender {
         if let Some(pause) = failure.retry_after {
             self.server
                 .write(|tables| tables.pause(&id, now() + pause.as_secs() + 1))?;
-        } else if failure.is_about_alert && self.failures >= ATTEMPTS_IF_FAULTY {
+        } else if self.faults >= ATTEMPTS_IF_FAULTY {
             tracing::error!(to = %self.destination, "an alert was given up");
-            self.failures = 0;
+            (self.failures, self.faults) = (0, 0);
             self.server
                 .write(|tables| tables.remove_alerts(&id, last_number))?;
         }

@@ -29,6 +29,7 @@ pub(super) enum Format {
 
 #[derive(Clone)]
 pub struct Destination {
+    /// Of its place and choices, and not its URL, so that what waits for a dead URL goes to the new one.
     pub(super) id: DestinationId,
     /// Its place in the file, from 1.
     pub(super) number: usize,
@@ -63,17 +64,10 @@ impl Destination {
             matches!(json, Json::Array(_)),
             "it must be a list, such as [{{\"url\": \"https://…\", \"format\": \"slack\"}}]"
         );
-        let mut destinations: Vec<Self> = Vec::new();
-        for (number, entry) in (1..).zip(json.items()) {
-            let destination =
-                Self::read(number, entry).with_context(|| format!("destination {number}"))?;
-            ensure!(
-                destinations.iter().all(|other| other.id != destination.id),
-                "destination {number} is there twice"
-            );
-            destinations.push(destination);
-        }
-        Ok(destinations)
+        let read = |(number, entry)| {
+            Self::read(number, entry).with_context(|| format!("destination {number}"))
+        };
+        (1..).zip(json.items()).map(read).collect()
     }
 
     fn read(number: usize, entry: &Json) -> Result<Self> {
@@ -113,10 +107,10 @@ impl Destination {
                 .ok()
                 .filter(|bytes| bytes.len() >= 24)
         });
-        let choice =
-            ["on", "priority"].map(|key| given(key).map(Json::to_string).unwrap_or_default());
+        let choice = ["on", "priority", "fields"]
+            .map(|key| given(key).map(Json::to_string).unwrap_or_default());
         Ok(Self {
-            id: Sha256::hash(format!("{url} {} {choice:?}", format as u8).as_bytes())
+            id: Sha256::hash(format!("{number} {} {choice:?}", format as u8).as_bytes())
                 .to_byte_array(),
             number,
             address: RelayAddress::of_web(url)
@@ -146,7 +140,7 @@ impl Destination {
     }
 
     /// The alert as this destination gets it, if it does.
-    pub(super) fn share_of(&self, alert: &Alert) -> Option<Alert> {
+    pub(super) fn version_of(&self, alert: &Alert) -> Option<Alert> {
         let is_waiting = matches!(alert.topic, Topic::Request | Topic::Deadline);
         // The most urgent level is the least.
         let is_minor = is_waiting

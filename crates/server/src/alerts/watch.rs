@@ -69,7 +69,7 @@ impl Found {
                 for alert in self
                     .alerts
                     .iter()
-                    .filter_map(|alert| destination.share_of(alert))
+                    .filter_map(|alert| destination.version_of(alert))
                 {
                     tables.queue_alert(&destination.id, &alert)?;
                 }
@@ -136,9 +136,15 @@ impl Watch<'_> {
     }
 
     fn read_request(&mut self, id: EventId) -> Result<()> {
-        if let Some((fold, request)) = self.load(id)?
-            && fold.state(&request) == RequestState::Pending
-        {
+        let Some((fold, request)) = self.load(id)? else {
+            return Ok(());
+        };
+        // Its decisions may have come before it.
+        if fold.verdict(&request).resolution() == Resolution::Conflict {
+            self.found
+                .new_reminders
+                .push((Topic::Conflict, id, Some(self.now)));
+        } else if fold.state(&request) == RequestState::Pending {
             self.tell_of_request(Topic::Request, id, &fold, &request);
             let near = |deadline: Seconds| {
                 deadline - (deadline.saturating_sub(request.created_at) / 4).min(NEAR)
@@ -331,7 +337,7 @@ impl Watch<'_> {
     }
 
     fn read_version(&mut self, id: EventId) {
-        let fold = self.fold();
+        let fold = self.server.intake.authority_after_writes().fold(self.now);
         let line = fold.chain().map_or(&[][..], |chain| chain.line());
         let Some([before, version]) = line.windows(2).find(|pair| pair[1].id == id) else {
             return;

@@ -7,6 +7,7 @@ use std::time::Instant;
 use anyhow::Result;
 use countersign_core::json::quote;
 use countersign_core::relay::Scope;
+use countersign_core::settings::Trust;
 use serde_json::json;
 use serde_json::value::RawValue;
 
@@ -89,8 +90,8 @@ impl Client {
                 "a connection may have {MAX_SUBSCRIPTIONS} subscriptions at most, with 1 MiB of filters"
             )));
         }
-        let filters = read_filters(name, written, self.access)?;
-        let (began_at, positions) = self.find(filters.clone())?;
+        let mut filters = read_filters(name, written, self.access)?;
+        let (began_at, positions) = self.find(&mut filters)?;
         self.send_stored(name, &positions).await?;
         self.subscriptions.by_name.insert(
             name.to_owned(),
@@ -112,25 +113,28 @@ impl Client {
         for filter in &mut filters {
             filter.limit = None;
         }
-        let (_, positions) = self.find(filters)?;
+        let (_, positions) = self.find(&mut filters)?;
         Ok(self
             .send(json!(["COUNT", name, { "count": positions.len() }]))
             .await?)
     }
 
-    /// Gives the record's end too.
-    fn find(&mut self, mut filters: Vec<Filter>) -> rusqlite::Result<(Position, Vec<Position>)> {
+    /// Works out each filter's scope, and gives the record's end too.
+    fn find(&mut self, filters: &mut [Filter]) -> rusqlite::Result<(Position, Vec<Position>)> {
         let mut current = self.subscriptions.current.take();
+        let authority = self.server.intake.authority();
         let found = self.read(|tables| {
             let end = tables.last_position()?;
-            for filter in &mut filters {
+            for filter in filters.iter_mut() {
                 filter.among = match filter.scope {
-                    Some(Scope::Current(after)) => Some(current_among(
-                        tables,
-                        after.cast_signed(),
-                        end,
-                        &mut current,
-                    )?),
+                    Some(Scope::Current(anchor)) => {
+                        let after = anchor.map_or(Ok(Some(end)), |id| tables.position_of(id))?;
+                        after
+                            .map(|after| {
+                                current_among(tables, &authority.trust, after, end, &mut current)
+                            })
+                            .transpose()?
+                    }
                     Some(Scope::Case(request)) => Some(Among {
                         listed: tables.positions_beside(request)?.into(),
                         after: end,
@@ -138,7 +142,7 @@ impl Client {
                     None => continue,
                 };
             }
-            Ok((end, tables.positions(&filters)?))
+            Ok((end, tables.positions(filters)?))
         });
         self.subscriptions.current = current;
         found
@@ -221,11 +225,18 @@ impl Client {
 /// Whether the event belongs to an old case, of which this subscriber may hold nothing. It then gets the rest too.
 fn revives_case(arrival: &Arrival, filter: &Filter) -> bool {
     let previous = arrival.touch.as_ref().and_then(|touch| touch.previous);
-    matches!((filter.scope, previous), (Some(Scope::Current(after)), Some(previous)) if previous <= after.cast_signed())
+    let among = filter
+        .among
+        .as_ref()
+        .filter(|_| matches!(filter.scope, Some(Scope::Current(_))));
+    previous
+        .zip(among)
+        .is_some_and(|(previous, among)| previous <= among.after)
 }
 
 fn current_among(
     tables: &Tables,
+    trust: &Trust,
     after: Position,
     end: Position,
     last: &mut Option<(Among, Position)>,
@@ -237,7 +248,7 @@ fn current_among(
         return Ok(among.clone());
     }
     let among = Among {
-        listed: Arc::from(tables.still_current(after, now())?),
+        listed: Arc::from(tables.still_current(after, &trust.timeouts, now())?),
         after,
     };
     Ok(last.insert((among, end)).0.clone())

@@ -20,7 +20,13 @@ impl Tables<'_> {
             |row| row.get::<_, DestinationId>(0),
         )?;
         for gone in known.iter().filter(|id| !destinations.contains(id)) {
-            self.execute("DELETE FROM alerts WHERE destination = ?", [gone])?;
+            let count = self.execute("DELETE FROM alerts WHERE destination = ?", [gone])?;
+            if count > 0 {
+                tracing::warn!(
+                    count,
+                    "alerts were dropped, since their destination has changed or gone"
+                );
+            }
             self.execute("DELETE FROM pauses WHERE destination = ?", [gone])?;
         }
         if destinations.is_empty() {

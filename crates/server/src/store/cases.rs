@@ -48,7 +48,7 @@ impl Tables<'_> {
             _ => None,
         };
         let Some((case, asked_at)) =
-            request.and_then(|request| Some((case_of(&request)?, request.created_at)))
+            request.and_then(|request| Some((Address::of_request(&request)?, request.created_at)))
         else {
             return Ok(None);
         };
@@ -74,14 +74,14 @@ impl Tables<'_> {
     }
 
     fn note_request(&self, event: &Event, position: Position, team: Team) -> Result<Option<Touch>> {
-        let Some(case) = case_of(event) else {
+        let Some(case) = Address::of_request(event) else {
             return Ok(None);
         };
         let previous = self.touched_and_settled(&case)?.map(|(touched, _)| touched);
         let mut fold = timeless_fold(team);
         apply(&mut fold, [event.clone()]);
         let deadline = fold.request(&event.id).and_then(|request| request.deadline);
-        let newest = "INSERT INTO cases VALUES (?1, ?2, ?3, ?4, FALSE, ?5, FALSE, ?6) \
+        let newest = "INSERT INTO cases VALUES (?1, ?2, ?3, ?4, FALSE, ?5, FALSE, ?6, ?6) \
             ON CONFLICT DO UPDATE SET request = ?3, created_at = ?4, deadline = ?5 \
             WHERE ?4 > created_at OR (?4 = created_at AND ?3 < request)";
         let deadline = deadline.unwrap_or(i64::MAX as Seconds);
@@ -98,11 +98,16 @@ impl Tables<'_> {
         )?;
 
         let id = event.id.to_hex();
+        let has_early_answers =
+            self.is_tag_used("e", &id)? || self.is_tag_used("a", &case.as_tag(kind::REQUEST))?;
+        if has_early_answers {
+            self.execute(
+                "UPDATE cases SET begun = 0 WHERE d = ? AND author = ?",
+                params![case.d, case.author.as_bytes()],
+            )?;
+        }
         // The usual request is the first event of its case, and then there is no more to do.
-        if previous.is_some()
-            || self.is_tag_used("e", &id)?
-            || self.is_tag_used("a", &case.as_tag(kind::REQUEST))?
-        {
+        if previous.is_some() || has_early_answers {
             for decision in self.events(&Filter::kinds(&[kind::DECISION]).tagged("e", &id))? {
                 self.note_decider(&decision.author, event.created_at)?;
             }
@@ -142,7 +147,11 @@ impl Tables<'_> {
             .tags_named("e")
             .filter_map(|tag| keys::event_id(tag.get(1)?))
         {
-            named.extend(self.request_event(id)?.as_ref().and_then(case_of));
+            named.extend(
+                self.request_event(id)?
+                    .as_ref()
+                    .and_then(Address::of_request),
+            );
         }
         let addresses = event
             .tags_named("a")
@@ -175,7 +184,11 @@ impl Tables<'_> {
 
     /// For a request whose resolution a new version of the team may have changed.
     pub(crate) fn settle_request(&self, id: EventId, team: Team) -> Result<()> {
-        let Some(case) = self.request_event(id)?.as_ref().and_then(case_of) else {
+        let Some(case) = self
+            .request_event(id)?
+            .as_ref()
+            .and_then(Address::of_request)
+        else {
             return Ok(());
         };
         let Some((touched, was_settled)) = self.touched_and_settled(&case)? else {
@@ -223,8 +236,4 @@ fn timeless_fold(team: Team) -> Fold {
         Some(chain) => fold.with_chain(chain.clone()),
         None => fold,
     }
-}
-
-pub(super) fn case_of(request: &Event) -> Option<Address> {
-    Some(Address::new(request.author, request.d()?))
 }

@@ -1,31 +1,30 @@
 //! The part of a long record that a page needs at first. Its size does not depend on how long the record is.
 
-use countersign_core::fold::GRACE;
+use countersign_core::fold::{GRACE, TROUBLE_LASTS};
 use countersign_core::protocol::{Address, kind};
 use countersign_core::settings::Recent;
 use countersign_core::{EventId, PublicKey, Seconds, retention};
 use rusqlite::{Result, params};
 
-use super::cases::case_of;
 use super::{Position, Tables};
 use crate::filter::Filter;
 
 /// With up to this many events of history, a page loads them all, and keeps them in its cache.
 const SHORT_RECORD: usize = 3000;
 const RECENT_EVENTS: usize = 400;
-const TROUBLED_CASES: usize = 50;
-const VERSIONS_PER_CASE: usize = 10;
-const REPORTS_PER_AGENT: usize = 30;
+const TROUBLED_CASES: usize = 1000;
+const VERSIONS_PER_CASE: usize = 500;
+const REPORTS_PER_AUTHOR: usize = 50;
 const PRESSES_PER_PANEL: usize = 100;
 
 impl Tables<'_> {
     /// Where the recent events begin. Nothing for a short record.
     pub fn recent(&self) -> Result<Option<Recent>> {
-        let sql = "SELECT position, created_at FROM events NOT INDEXED WHERE kind IN (?, ?, ?, ?) ORDER BY position DESC LIMIT 1 OFFSET ?";
+        let sql = "SELECT id, created_at FROM events NOT INDEXED WHERE kind IN (?, ?, ?, ?) ORDER BY position DESC LIMIT 1 OFFSET ?";
         let back_by = |count: usize| {
             let read = |row: &rusqlite::Row| {
                 Ok(Recent {
-                    position: row.get(0)?,
+                    after: EventId::from_byte_array(row.get(0)?),
                     since: row.get(1)?,
                 })
             };
@@ -50,25 +49,51 @@ impl Tables<'_> {
     }
 
     /// The events up to `recent` that still matter: those of cases that are open, troubled or touched since, the
-    /// panels and profiles, and the agents' latest reports.
-    pub fn still_current(&self, recent: Position, now: Seconds) -> Result<Vec<Position>> {
-        // A page's clock may be slow, and so still show a request that has expired.
-        let open_after = now.saturating_sub(2 * GRACE);
-        let sql = "SELECT author, d FROM cases INDEXED BY open_cases WHERE NOT is_settled AND deadline > ? \
-            UNION SELECT author, d FROM cases INDEXED BY cases_by_touch WHERE touched > ? \
-            UNION SELECT * FROM (SELECT author, d FROM cases WHERE is_troubled ORDER BY touched DESC LIMIT ?)";
-        let cases = self.rows(sql, params![open_after, recent, TROUBLED_CASES], |row| {
-            Ok(Address {
-                author: PublicKey::from_byte_array(row.get(0)?),
-                d: row.get(1)?,
-            })
-        })?;
+    /// panels and profiles, and the latest reports of each agent and owner.
+    pub(crate) fn still_current(
+        &self,
+        recent: Position,
+        timeouts: &[(String, Seconds)],
+        now: Seconds,
+    ) -> Result<Vec<Position>> {
+        let sql = "SELECT author, d FROM cases INDEXED BY cases_by_touch WHERE touched > ?1 AND begun <= ?1 \
+            UNION SELECT c.author, d FROM (SELECT author, d, touched FROM cases WHERE is_troubled ORDER BY touched DESC LIMIT ?2) c \
+            JOIN events e ON e.position = touched WHERE e.created_at > ?3";
+        let troubled_after = now.saturating_sub(TROUBLE_LASTS + GRACE);
+        let cases = self.rows(
+            sql,
+            params![recent, TROUBLED_CASES, troubled_after],
+            |row| {
+                Ok(Address {
+                    author: PublicKey::from_byte_array(row.get(0)?),
+                    d: row.get(1)?,
+                })
+            },
+        )?;
         let mut positions = self.positions(&self.filters_beside_cases()?)?;
         for case in cases {
             positions.extend(self.positions_of_case(&case)?);
         }
+        // A page's clock may be slow, and so still show a request that has expired.
+        for (_, request) in self.pending(timeouts, now.saturating_sub(2 * GRACE))? {
+            positions.extend(self.positions_beside(request)?);
+        }
         positions.retain(|position| *position <= recent);
+        positions.sort_unstable();
+        positions.dedup();
         Ok(positions)
+    }
+
+    pub(crate) fn position_of(&self, id: EventId) -> Result<Option<Position>> {
+        Ok(self.positions(&[Filter::id(id)])?.pop())
+    }
+
+    /// Everyone who has published here. It leaps through the index, from each to the next.
+    fn authors(&self) -> Result<Vec<PublicKey>> {
+        let sql = "WITH RECURSIVE found(key) AS (SELECT min(author) FROM events \
+            UNION ALL SELECT (SELECT min(author) FROM events WHERE author > key) FROM found WHERE key IS NOT NULL) \
+            SELECT key FROM found WHERE key IS NOT NULL";
+        self.rows(sql, [], |row| row.get(0).map(PublicKey::from_byte_array))
     }
 
     fn filters_beside_cases(&self) -> Result<Vec<Filter>> {
@@ -85,14 +110,12 @@ impl Tables<'_> {
                 Filter::kinds(&[kind::DELETION]).tagged("a", &panel.as_tag(kind::DEFINITION)),
             ]);
         }
-        // An owner may report for an agent.
-        let reports = Filter::kinds(&[kind::LIFECYCLE]);
-        filters.push(reports.clone().at_most(RECENT_EVENTS));
-        filters.extend(
-            self.registrations()?
-                .iter()
-                .map(|agent| reports.clone().by(agent.pubkey).at_most(REPORTS_PER_AGENT)),
-        );
+        let reports_by = |author| {
+            Filter::kinds(&[kind::LIFECYCLE])
+                .by(author)
+                .at_most(REPORTS_PER_AUTHOR)
+        };
+        filters.extend(self.authors()?.into_iter().map(reports_by));
         Ok(filters)
     }
 
@@ -122,7 +145,11 @@ impl Tables<'_> {
 
     /// The same for the case of this request.
     pub(crate) fn positions_beside(&self, request: EventId) -> Result<Vec<Position>> {
-        match self.request_event(request)?.as_ref().and_then(case_of) {
+        match self
+            .request_event(request)?
+            .as_ref()
+            .and_then(Address::of_request)
+        {
             Some(case) => self.positions_of_case(&case),
             None => Ok(Vec::new()),
         }

@@ -140,14 +140,14 @@ impl Tables<'_> {
         })
     }
 
-    /// When each pending request was asked. `timeouts` are the settings', which the table knows nothing of.
-    pub(crate) fn pending_since(
+    /// Each request that is pending at `now`, with when it was asked. `timeouts` are the settings', which the table knows nothing of.
+    pub(crate) fn pending(
         &self,
         timeouts: &[(String, Seconds)],
         now: Seconds,
-    ) -> Result<Vec<Seconds>> {
+    ) -> Result<Vec<(Seconds, EventId)>> {
         let sql = "SELECT created_at, request FROM cases INDEXED BY open_cases WHERE NOT is_settled AND deadline > ?";
-        let mut dates = Vec::new();
+        let mut pending = Vec::new();
         for (asked_at, id) in self.rows(sql, [now], |row| {
             Ok((row.get(0)?, EventId::from_byte_array(row.get(1)?)))
         })? {
@@ -159,10 +159,10 @@ impl Tables<'_> {
             let request =
                 event.map(|event| Request::read(&event, "", &Err(Unusable::NoObject), timeouts));
             if !request.is_some_and(|request| request.is_past_deadline(now)) {
-                dates.push(asked_at);
+                pending.push((asked_at, id));
             }
         }
-        Ok(dates)
+        Ok(pending)
     }
 
     /// The cases with this `d`, of any agent. The latest comes first.

@@ -36,7 +36,7 @@ INSERT INTO server VALUES (NULL, FALSE, NULL);
 -- What the health check writes.
 CREATE TABLE probe (filler BLOB NOT NULL) STRICT;
 
--- Alerts that wait to be sent, as JSON. `destination` is a hash of its settings, which hold secrets.
+-- Alerts that wait to be sent, as JSON. `destination` is a hash of its place in the file and its choices.
 CREATE TABLE alerts (number INTEGER PRIMARY KEY AUTOINCREMENT, destination BLOB NOT NULL, alert TEXT NOT NULL) STRICT;
 CREATE INDEX alerts_by_destination ON alerts (destination, number);
 
@@ -102,12 +102,13 @@ CREATE TABLE cases (
     deadline INTEGER NOT NULL,
     -- It was not picked up, has failed, or ran without approval.
     is_troubled INTEGER NOT NULL,
-    -- The position of its latest event.
+    -- The position of its latest event, and one that none of its events is before.
     touched INTEGER NOT NULL,
+    begun INTEGER NOT NULL,
     PRIMARY KEY (d, author)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX cases_by_age ON cases (created_at DESC, request, is_settled);
-CREATE INDEX cases_by_touch ON cases (touched);
+CREATE INDEX cases_by_touch ON cases (touched, begun);
 CREATE INDEX open_cases ON cases (deadline) WHERE NOT is_settled;
 CREATE INDEX troubled_cases ON cases (touched) WHERE is_troubled;
 

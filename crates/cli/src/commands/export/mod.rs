@@ -2,6 +2,7 @@
 
 mod spool;
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, BufWriter, IsTerminal, Seek, Write};
 use std::path::{Path, PathBuf};
@@ -18,7 +19,7 @@ use countersign_core::protocol::kind::CASE_KINDS;
 use countersign_core::relay::{Filter, Limits};
 use countersign_core::settings::Trust;
 use countersign_core::team::Role;
-use countersign_core::{Event, Seconds, text};
+use countersign_core::{Event, Seconds, keys, text};
 use tempfile::NamedTempFile;
 use tokio::time::timeout;
 
@@ -27,6 +28,7 @@ use crate::{dates, input, output};
 use spool::Spool;
 
 const DAY: Seconds = 24 * 3600;
+const SIGNERS_NAMED: usize = 10;
 const SILENCE_PATIENCE: Duration = Duration::from_secs(60);
 
 #[derive(Args)]
@@ -180,16 +182,26 @@ fn write_cases(auditor: &Auditor, spool: &Spool) -> Result<(usize, [File; 2])> {
     csv.write_all(Auditor::csv_head().as_bytes())?;
     let bar = output::progress_bar("Checking signatures", Some(spool.count_cases()?));
     let mut count = 0;
+    let mut uncounted = BTreeSet::new();
     spool.each_case(|case, held| {
         let fold = auditor.fold(held.into_iter().filter(Event::is_genuine));
         if let Some((lines, signed)) = auditor.entry(&fold, case) {
             count += auditor.requests(&fold, case).len();
+            uncounted.extend(
+                fold.problems()
+                    .iter()
+                    .filter(|problem| !problem.trusted)
+                    .map(|problem| problem.author),
+            );
             csv.write_all(lines.as_bytes())?;
             events.write_all(signed.as_bytes())?;
         }
         bar.inc(1);
         Ok(())
     })?;
+    for key in uncounted.iter().take(SIGNERS_NAMED) {
+        bar.suspend(|| output::say(format!("warning: decisions by {} are left out. If that is a former admin, give the page's --settings.", keys::npub(key))));
+    }
     Ok((count, [csv.into_inner()?, events.into_inner()?]))
 }
 

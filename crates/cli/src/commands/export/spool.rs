@@ -25,9 +25,8 @@ impl Spool {
     }
 
     pub fn add(&self, event: &Event) -> Result<()> {
-        if event.kind == kind::REQUEST {
-            let address =
-                Address::new(event.author, event.d().unwrap_or_default()).as_tag(kind::REQUEST);
+        if let Some(case) = Address::of_request(event) {
+            let address = case.as_tag(kind::REQUEST);
             let row = params![
                 address,
                 event.author.as_bytes(),

@@ -44,7 +44,7 @@ impl Approvals {
             .file_name()
             .unwrap_or_default();
         let server_name = options
-            .name
+            .server_name
             .clone()
             .unwrap_or_else(|| program.to_string_lossy().into_owned());
         scope.extend([

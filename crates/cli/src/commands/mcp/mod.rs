@@ -34,8 +34,8 @@ pub struct Options {
     #[arg(long, value_name = "PATTERN")]
     allow: Vec<Pattern>,
     /// What approvers know the server as, such as "shop, production" [default: its program]
-    #[arg(long)]
-    name: Option<String>,
+    #[arg(long = "name", value_name = "NAME")]
+    server_name: Option<String>,
     /// How long a call waits, before it tells the model to call again. Keep it under the client's own time-out
     #[arg(long, value_name = "TIME", default_value = "45s", value_parser = duration)]
     wait: Duration,

@@ -47,7 +47,7 @@ pub struct ListOptions {
 pub async fn list(options: ListOptions) -> Result<()> {
     let mut reading = Reading::as_reader(&options.source).await?;
     let is_ours = client::http::are_our_servers(&reading.login.relays, client::PATIENCE).await;
-    let only_current = (is_ours && !options.all).then_some(Scope::Current(i64::MAX as u64));
+    let only_current = (is_ours && !options.all).then_some(Scope::Current(None));
     reading
         .load(&[Filter {
             scope: only_current,

@@ -12,7 +12,7 @@ use bitcoin_hashes::Sha256;
 use countersign_core::audit::{self, Auditor, Manifest};
 use countersign_core::fold::{Fold, Resolution, ResultState};
 use countersign_core::protocol::Address;
-use countersign_core::protocol::kind::{self, CASE_KINDS};
+use countersign_core::protocol::kind::CASE_KINDS;
 use countersign_core::protocol::request::Request;
 use countersign_core::settings::Trust;
 use countersign_core::team::Chain;
@@ -237,17 +237,15 @@ fn read_case(line: &str) -> Result<(Address, Vec<Event>)> {
         .iter()
         .map(|raw| Event::parse(raw.get()))
         .collect::<Result<Vec<_>, _>>()?;
-    let case_of = |event: &Event| {
-        Some(Address::new(event.author, event.d()?)).filter(|_| event.kind == kind::REQUEST)
-    };
     let case = events
         .first()
-        .and_then(case_of)
+        .and_then(Address::of_request)
         .context("it does not start with a request")?;
     for event in &events {
         ensure!(event.is_genuine(), "the event {} was altered", event.id);
         ensure!(
-            CASE_KINDS.contains(&event.kind) && case_of(event).is_none_or(|its| its == case),
+            CASE_KINDS.contains(&event.kind)
+                && Address::of_request(event).is_none_or(|its| its == case),
             "the event {} is not of this case",
             event.id
         );
