@@ -133,7 +133,13 @@ fn byline(review: &Review, status: &RequestStatus) -> AnyView {
             let others = review.tally.approvers().len().saturating_sub(1);
             let others = (ruling.decision.approves() && others > 0)
                 .then(|| format!(" and {}", text::count(others, "other")));
-            view! { <span>"by " {name(ruling.decision.signer)} {others} " · asked by " {agent}</span> }
+            // It follows the result's badge, and "Failed by" would blame the approver.
+            let by = if status.result.is_some() {
+                "decided by "
+            } else {
+                "by "
+            };
+            view! { <span>{by} {name(ruling.decision.signer)} {others} " · asked by " {agent}</span> }
         }
         _ => view! {
             {(status.state == RequestState::Pending).then(|| priority_badge(review))}

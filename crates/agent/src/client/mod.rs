@@ -95,17 +95,29 @@ impl Heard {
 impl Client {
     /// Follows `filters` on each relay, through reconnects, with the history since about `checkpoint`.
     pub fn follow(login: &Login, filters: &[Filter], checkpoint: Seconds) -> (Self, Heard) {
-        let queries: Vec<Query> = filters.iter().cloned().map(Query::all_of).collect();
         let (sender, heard) = mpsc::unbounded_channel();
-        let spawn = |relay| relay_task::spawn(relay, login, &queries, checkpoint, sender.clone());
-        let relays = login.relays.iter().map(spawn).collect();
         (
-            Self {
-                relays,
-                round: Arc::default(),
-            },
+            Self::streaming(login, filters, checkpoint, move |event| {
+                _ = sender.send(event)
+            }),
             Heard(heard),
         )
+    }
+
+    /// The same, but a relay is read no faster than `hear` takes its events, so that none pile up.
+    pub fn streaming(
+        login: &Login,
+        filters: &[Filter],
+        checkpoint: Seconds,
+        hear: impl Fn(Event) + Send + Sync + 'static,
+    ) -> Self {
+        let queries: Vec<Query> = filters.iter().cloned().map(Query::all_of).collect();
+        let hear = Arc::new(hear);
+        let spawn = |relay| relay_task::spawn(relay, login, &queries, checkpoint, hear.clone());
+        Self {
+            relays: login.relays.iter().map(spawn).collect(),
+            round: Arc::default(),
+        }
     }
 
     /// Follows these filters in place of the others, each new one with all its history.

@@ -1,6 +1,7 @@
 //! The task that talks to one relay: the page's own connection logic, on a native socket.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use countersign_core::relay::{
@@ -41,6 +42,8 @@ struct Outgoing {
 
 /// With the words for why a fetch failed.
 type FetchOutcome = oneshot::Sender<Result<(), String>>;
+
+pub type Hearer = Arc<dyn Fn(Event) + Send + Sync>;
 
 enum Job {
     Publish(Outgoing),
@@ -91,13 +94,13 @@ impl RelayHandle {
     }
 }
 
-/// Starts following the queries on a relay. Each event that it sends goes to `heard`.
+/// Starts following the queries on a relay. Each event that it sends goes to `hear`.
 pub fn spawn(
     address: &RelayAddress,
     login: &Login,
     queries: &[Query],
     checkpoint: Seconds,
-    heard: mpsc::UnboundedSender<Event>,
+    hear: Hearer,
 ) -> RelayHandle {
     let (jobs, to_do) = mpsc::unbounded_channel();
     let (state_sender, state) = watch::channel(RelayState::default());
@@ -115,7 +118,7 @@ pub fn spawn(
         last_ticket: 0,
         round: 0,
         sign_in_at: None,
-        heard,
+        hear,
         state: state_sender,
     };
     tokio::spawn(task.run(to_do));
@@ -138,7 +141,7 @@ struct RelayTask {
     last_ticket: u32,
     round: u64,
     sign_in_at: Option<Millis>,
-    heard: mpsc::UnboundedSender<Event>,
+    hear: Hearer,
     state: watch::Sender<RelayState>,
 }
 
@@ -221,7 +224,7 @@ impl RelayTask {
         };
         self.connection.receive(clock::millis(), &frame, false);
         if let Frame::Event { event, .. } = frame {
-            let _ = self.heard.send(event);
+            (self.hear)(event);
         }
     }
 

@@ -40,7 +40,7 @@ impl fmt::Display for TeamError {
             Self::BadNeed(name) => {
                 write!(
                     f,
-                    "The rule “{name}” must need from 1 to {MAX_NEED} people."
+                    "The rule “{name}” must need from 1 to {MAX_NEED} people, as a plain whole number."
                 )
             }
             Self::NoOwner => f.write_str("A team needs an owner who has a device."),

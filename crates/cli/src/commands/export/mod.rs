@@ -6,11 +6,12 @@ use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, BufWriter, IsTerminal, Seek, Write};
 use std::path::{Path, PathBuf};
+use std::sync::mpsc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
-use countersign_agent::client::http;
+use countersign_agent::client::{Client, Login, http};
 use countersign_agent::clock;
 use countersign_core::audit::{self, Auditor, Manifest};
 use countersign_core::json::Json;
@@ -21,13 +22,14 @@ use countersign_core::settings::Trust;
 use countersign_core::team::Role;
 use countersign_core::{Event, Seconds, keys, text};
 use tempfile::NamedTempFile;
-use tokio::time::timeout;
+use tokio::task::block_in_place;
 
 use crate::reading::{Reading, Source};
 use crate::{dates, input, output};
 use spool::Spool;
 
 const DAY: Seconds = 24 * 3600;
+const EVENTS_IN_MEMORY: usize = 256;
 const SIGNERS_NAMED: usize = 10;
 const SILENCE_PATIENCE: Duration = Duration::from_secs(60);
 
@@ -64,8 +66,7 @@ pub async fn run(options: Options) -> Result<()> {
     check_reach(&reading).await?;
     let trust = trust(&options, reading.fold.trust())?;
 
-    let spool = Spool::new()?;
-    download(&mut reading, options.since, &spool).await?;
+    let spool = download(&reading.login, options.since)?;
     let agents = spool.agents()?;
     reading.load_names(&agents).await?;
     let manifest = Manifest {
@@ -149,28 +150,35 @@ fn trust(options: &Options, given: &Trust) -> Result<Trust> {
 }
 
 /// An answer may come long after the period, and may be dated a little before its request.
-async fn download(reading: &mut Reading, since: Seconds, spool: &Spool) -> Result<()> {
-    let Reading { client, heard, .. } = reading;
-    client.refollow(&[Filter {
+fn download(login: &Login, since: Seconds) -> Result<Spool> {
+    let filter = Filter {
         since: Some(since.saturating_sub(MAX_SECONDS_AHEAD)),
         ..Filter::kinds(&CASE_KINDS)
-    }]);
+    };
+    let (sender, events) = mpsc::sync_channel(EVENTS_IN_MEMORY);
+    // `None` marks the end.
+    let end = sender.clone();
+    let client = Client::streaming(login, &[filter], 0, move |event| {
+        _ = block_in_place(|| sender.send(Some(event)))
+    });
+    let trouble = client.clone();
+    tokio::spawn(async move {
+        client.whole_history().await;
+        block_in_place(|| end.send(None))
+    });
+
+    let spool = Spool::new()?;
     let bar = output::progress_bar("Fetching events", None);
-    let mut complete = std::pin::pin!(client.whole_history());
-    loop {
-        tokio::select! {
-            biased;
-            event = timeout(SILENCE_PATIENCE, heard.next()) => {
-                spool.add(&event.ok().flatten().with_context(|| format!("the history is not complete: {}", client.unreachable()))?)?;
-                bar.inc(1);
-            }
-            () = &mut complete => break,
-        }
+    let incomplete = || format!("the history is not complete: {}", trouble.unreachable());
+    while let Some(event) = events
+        .recv_timeout(SILENCE_PATIENCE)
+        .ok()
+        .with_context(incomplete)?
+    {
+        spool.add(&event)?;
+        bar.inc(1);
     }
-    heard
-        .take_all()
-        .iter()
-        .try_for_each(|event| spool.add(event))
+    Ok(spool)
 }
 
 /// Gives the number of requests, and `requests.csv` and `events.jsonl`.
