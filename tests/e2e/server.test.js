@@ -196,7 +196,7 @@ test("every frame gets an answer that says what became of it, and refusals are l
   await socket.publish(refused);
   await until(() =>
     server.run.stderr.includes(
-      `refused request ${refused.id} from ${stranger.npub}: blocked: pubkey not in agent registry`,
+      `refused sort="blocked" what="request ${refused.id} from ${stranger.npub}" cause="blocked: pubkey not in agent registry"`,
     ),
   );
 });

@@ -215,7 +215,7 @@ test("what changed covers tags and nested duplicate keys, and goes back to the d
   await row(page, first).waitFor();
   assert.match(
     await downloaded(page, "Export CSV"),
-    new RegExp(`\\n"${first.id}".*"amend".*"less","true","denied","false","false"\\r\\n$`),
+    new RegExp(`\\n"${first.id}".*"amend".*"less","true","denied","false","false"(,""){6}\\r\\n$`),
   );
 });
 

@@ -46,9 +46,12 @@ async function assertShowsHistory(page) {
   await row(page, released.asked).waitFor();
   const lines = (await downloaded(page, "Export CSV")).split("\r\n");
   for (const [name, resolution] of Object.entries(RESOLUTIONS)) {
+    const approver = ["approved", "conflict"].includes(resolution) ? '"[^"]+"' : '""';
     assert.match(
       lines.find((line) => line.startsWith(`"${released[name].id}"`)),
-      new RegExp(`"${resolution}","${name === "late"}","${name === "corrected"}"$`),
+      new RegExp(
+        `"${resolution}","${name === "late"}","${name === "corrected"}",${approver}(,""){5}$`,
+      ),
       name,
     );
   }

@@ -159,12 +159,12 @@ fn download(login: &Login, since: Seconds) -> Result<Spool> {
     // `None` marks the end.
     let end = sender.clone();
     let client = Client::streaming(login, &[filter], 0, move |event| {
-        _ = block_in_place(|| sender.send(Some(event)))
+        block_in_place(|| _ = sender.send(Some(event)))
     });
     let trouble = client.clone();
     tokio::spawn(async move {
         client.whole_history().await;
-        block_in_place(|| end.send(None))
+        block_in_place(|| _ = end.send(None))
     });
 
     let spool = Spool::new()?;
