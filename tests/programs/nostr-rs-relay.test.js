@@ -63,6 +63,6 @@ test("a decision that the relay drops as a duplicate of a newer one is not shown
   await client.publish(decision(namesake, "reject", { by: admin, at: now() + 60 }));
   release();
   await inState(detail(page, asked), "refused");
-  await sees(detail(page, asked), "does not hold this event");
+  await sees(detail(page, asked), "but does not hold it");
   await figure(page, "pending", 1);
 });
