@@ -27,6 +27,9 @@ self.openSocket = (url, listener) => {
   return socket;
 };
 
+// The first named time zone loads data that the worker shares with the page. There, it would be a long task.
+new Intl.DateTimeFormat(undefined, { timeZoneName: "short" }).format();
+
 addEventListener("message", async ({ data }) => {
   if (data instanceof WebAssembly.Module)
     return void (ready = init({ module_or_path: data })).catch(reportError);

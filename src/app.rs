@@ -253,7 +253,9 @@ impl Wiring {
 
     fn tick(self) {
         self.store.advance_clock();
-        self.store.wake_readers();
+        if !self.redraw.is_planned() {
+            self.store.wake_readers();
+        }
         self.send_queue.send_what_is_due();
         self.news.tell();
         self.store.trends.save_if_due();

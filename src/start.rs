@@ -14,6 +14,7 @@ use crate::platform::{browser, storage, time};
 use crate::prelude::*;
 use crate::state::address::AddressShare;
 use crate::state::deployment::Deployment;
+use crate::ui::soon;
 use crate::views::{BadSettings, Door, Setup, Shell, entrance};
 
 /// The mounted page. Freeing it takes the page down.
@@ -97,7 +98,9 @@ pub async fn mount(mounting: Mounting) -> Mounted {
         Err(error) => return refuse(error),
     };
 
+    let mut framers = browser::foreign_framers().into_iter();
     let deployment = Deployment {
+        foreign_frame: framers.find(|origin| !settings.frame_origins.contains(origin)),
         settings,
         address,
         is_embedded: mounting.embedded(),
@@ -109,7 +112,7 @@ pub async fn mount(mounting: Mounting) -> Mounted {
     time::sleep(0).await;
     let page = move || {
         wiring.run(text);
-        view! { <Shell /> }
+        soon(|| view! { <Shell /> })
     };
     contexts.with(|| show(root, page))
 }

@@ -1,7 +1,6 @@
 //! What the page keeps in local storage. Each key carries its format's version, and each value is a JSON string.
 
-use countersign_core::{EventId, PublicKey, Seconds, keys};
-use gloo_storage::{LocalStorage, Storage};
+use countersign_core::{EventId, PublicKey, Seconds, json, keys};
 use leptos::prelude::window;
 
 const PREFIX: &str = "countersign.1.";
@@ -29,8 +28,7 @@ fn storage() -> Option<web_sys::Storage> {
 }
 
 fn read(key: &str) -> Option<String> {
-    storage()?;
-    LocalStorage::get(key).ok()
+    serde_json::from_str(&storage()?.get_item(key).ok()??).ok()
 }
 
 /// With no value, it removes the key. Says whether storage took it.
@@ -38,7 +36,7 @@ fn put(key: &str, value: Option<&str>) -> bool {
     match (storage(), value) {
         (None, _) => false,
         (Some(storage), None) => storage.remove_item(key).is_ok(),
-        (Some(_), Some(value)) => LocalStorage::set(key, value).is_ok(),
+        (Some(storage), Some(value)) => storage.set_item(key, &json::serialize(&value)).is_ok(),
     }
 }
 

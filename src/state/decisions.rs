@@ -175,19 +175,26 @@ impl Decisions {
 
     /// What this tab knows of answering a request or a definition from `place`.
     fn signing(&self, target: &EventId, place: Place) -> Signing {
-        // The reason box is in sight beside a row, while that request is open.
-        let shows_reason = place != Place::Bulk && self.navigation.request.get() == Some(*target);
-        let hides_reason = !shows_reason && !self.drafts.reason(target).is_empty();
         Signing {
             signer: self.account.get(),
             place,
             is_offline: self.store.phase.get() == Phase::Offline,
             is_answering: self.progress(target).is_busy(),
-            has_draft: hides_reason
-                || self.drafts.has_edits(target)
-                || self.drafts.started_with_inputs(target).is_some(),
-            foreign_frame: self.deployment.foreign_frame(),
+            has_draft: self.hides_draft(target, place),
+            foreign_frame: self.deployment.foreign_frame.clone(),
         }
+    }
+
+    fn hides_draft(&self, target: &EventId, place: Place) -> bool {
+        let shows_reason = match place {
+            // The reason box is in sight beside a row, while that request is open.
+            Place::Row { .. } => self.navigation.request.get() == Some(*target),
+            Place::Bulk => false,
+            _ => return false,
+        };
+        (!shows_reason && !self.drafts.reason(target).is_empty())
+            || self.drafts.has_edits(target)
+            || self.drafts.started_with_inputs(target).is_some()
     }
 
     fn progress_in_outbox(&self, target: &EventId) -> Progress {
@@ -308,7 +315,7 @@ impl Decisions {
                 .filter(|account| *account == admin),
             is_offline,
             is_answering: untrack(|| self.progress_in_outbox(&submission.target).is_busy()),
-            foreign_frame: self.deployment.foreign_frame(),
+            foreign_frame: self.deployment.foreign_frame.clone(),
             ..Signing::default()
         };
         let d = &submission.address.d;

@@ -5,7 +5,6 @@ use countersign_core::settings::Settings;
 
 use super::address::AddressShare;
 use crate::platform::api_call::ApiCall;
-use crate::platform::browser;
 use crate::prelude::*;
 
 pub struct Deployment {
@@ -15,6 +14,8 @@ pub struct Deployment {
     pub address: AddressShare,
     /// The page's folder, if the settings are the ones that the set-up screen kept for it.
     pub setup_folder: Option<String>,
+    /// A site that frames the page without leave. It could lay its own page over ours, and trick an admin into a click.
+    pub foreign_frame: Option<String>,
 }
 
 impl Deployment {
@@ -24,13 +25,6 @@ impl Deployment {
             route,
             body,
         )
-    }
-
-    /// A site that frames the page without leave. It could lay its own page over ours, and trick an admin into a click.
-    pub fn foreign_frame(&self) -> Option<String> {
-        browser::foreign_framers()
-            .into_iter()
-            .find(|origin| !self.settings.frame_origins.contains(origin))
     }
 }
 

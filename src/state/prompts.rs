@@ -245,7 +245,7 @@ impl Prompts {
 
     /// Why nothing is signed in this frame, if that is so.
     pub fn why_framed(&self) -> Option<String> {
-        let origin = self.deployment.foreign_frame()?;
+        let origin = self.deployment.foreign_frame.clone()?;
         Some(self.store.explain(&Objection::Framed(origin)))
     }
 }

@@ -18,6 +18,10 @@ impl Redraw {
         self.take(step, draw);
     }
 
+    pub fn is_planned(self) -> bool {
+        self.0.read_value().is_waiting()
+    }
+
     fn take(self, step: Step, draw: impl Fn() + 'static) {
         match step {
             Step::Draw => self.draw(draw),

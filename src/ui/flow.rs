@@ -34,9 +34,15 @@ pub fn when<V: IntoAny>(condition: impl Make<bool>, view: impl Make<V>) -> AnyVi
 
 /// Builds the view in a task of its own. Code is compiled when it first runs, so a first draw is slow.
 pub fn soon<V: IntoAny>(view: impl Make<V>) -> AnyView {
+    let is_due = due_in_own_task();
+    when(move || is_due.get(), view)
+}
+
+/// False at first. It turns true in a later task, which does nothing else.
+pub fn due_in_own_task() -> RwSignal<bool> {
     let is_due = RwSignal::new(false);
     set_timeout(move || is_due.set(true), Duration::ZERO);
-    when(move || is_due.get(), view)
+    is_due
 }
 
 /// Builds a view once for each key, and keeps it for as long as the key is listed.

@@ -19,6 +19,7 @@ pub use display::*;
 pub use flow::*;
 pub use icon::{Icon, icon};
 pub use popup::popup;
+pub use resize::size_and_top;
 pub use sideways::sideways;
 pub use task::Task;
 pub use text::*;

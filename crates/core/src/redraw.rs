@@ -74,6 +74,11 @@ impl Schedule {
         Step::Draw
     }
 
+    /// Whether a draw will come without being asked for.
+    pub fn is_waiting(&self) -> bool {
+        self.is_waiting
+    }
+
     pub fn draw_began(&mut self) {
         self.is_drawing = true;
     }

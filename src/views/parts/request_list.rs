@@ -6,15 +6,13 @@ use std::time::Duration;
 use countersign_core::search::{Found, Search};
 use countersign_core::{EventId, text};
 use leptos::html;
-use wasm_bindgen::prelude::*;
-use web_sys::{HtmlElement, ResizeObserver};
 
 use super::request_row::RequestRow;
 use crate::prelude::*;
 use crate::state::navigation::use_navigation;
 use crate::state::selection::use_selection;
 use crate::state::store::use_store;
-use crate::ui::{keyed, slice, when};
+use crate::ui::{keyed, size_and_top, slice, when};
 
 /// Until the list is drawn, and the stylesheet's `--row-height` can be read.
 const USUAL_ROW_HEIGHT: usize = 92;
@@ -49,9 +47,10 @@ pub fn RequestList(
             ..first + size.get().1.max(MIN_HEIGHT) / row_height.get() + 1 + SPARE_ROWS
     });
     // A new search starts at the top.
-    effect(move || {
+    effect_with_last(move |has_run| {
         selection.forget_place();
         if search.map(|search| search.get()).is_some()
+            && has_run.is_some()
             && let Some(scroller) = scroller.get_untracked()
         {
             scroller.set_scroll_top(0);
@@ -137,6 +136,7 @@ fn held_list(
 ) -> (RwSignal<usize>, impl Fn(bool) + Copy) {
     let selection = use_selection();
     let store = use_store();
+    let navigation = use_navigation();
     let shown = selection.listed;
     let arrivals = RwSignal::new(0);
     shown.set(Default::default());
@@ -162,10 +162,12 @@ fn held_list(
     effect_with_last(move |last: Option<Option<Search>>| {
         found.track();
         let search = search.map(|search| search.get());
-        if last.as_ref() == Some(&search) {
+        let is_filled_beside_detail =
+            shown.read_untracked().is_empty() && navigation.request.get_untracked().is_some();
+        if last.as_ref() == Some(&search) && !is_filled_beside_detail {
             update(false);
         } else {
-            // A new list or a new search has had this task's share of time.
+            // A new list, a new search or the open request has had this task's share of time.
             set_timeout(move || update(true), Duration::ZERO);
         }
         search
@@ -196,7 +198,7 @@ fn keep_open_row_in_sight(
         ))
     });
     effect_with_last(move |last: Option<Option<(EventId, usize)>>| {
-        let height = size.get().1;
+        let height = Some(size.get().1).filter(|height| *height > 0)?;
         let (open, top) = open_row.get()?;
         let scroller = scroller.get()?;
         let scrolled = scroller.scroll_top().max(0) as usize;
@@ -211,7 +213,7 @@ fn keep_open_row_in_sight(
                 .min(top);
             queue_microtask(move || scroller.set_scroll_top(wanted as i32));
         }
-        (height > 0).then_some((open, top))
+        Some((open, top))
     });
 }
 
@@ -231,41 +233,4 @@ fn count_new(shown: &[EventId], found: &[EventId]) -> usize {
         .iter()
         .filter(|id| !held.contains(id))
         .count()
-}
-
-/// An element's width and height, and how far down the page it begins, kept up to date.
-fn size_and_top(element: NodeRef<html::Div>) -> (RwSignal<(usize, usize)>, RwSignal<usize>) {
-    let size = RwSignal::new((0, 0));
-    let top = RwSignal::new(0);
-    let measure = Closure::<dyn Fn()>::new(move || {
-        if let Some(element) = element.try_get_untracked().flatten() {
-            size.set((
-                element.client_width() as usize,
-                element.client_height() as usize,
-            ));
-            let parent = |child: &HtmlElement| child.offset_parent().map(JsCast::unchecked_into);
-            let lineage = std::iter::successors(Some(element.into()), parent);
-            top.set(lineage.map(|each| each.offset_top().max(0) as usize).sum());
-        }
-    });
-    let observer =
-        StoredHandle::new_local(ResizeObserver::new(measure.into_js_value().unchecked_ref()).ok());
-    effect(move || {
-        let Some(element) = element.get() else { return };
-        let Some(observer) = observer.get_value() else {
-            return;
-        };
-        // Whatever pushes the list down changes the size of one of these.
-        for name in ["div", "section", "main"] {
-            if let Ok(Some(ancestor)) = element.closest(name) {
-                observer.observe(&ancestor);
-            }
-        }
-    });
-    on_cleanup(move || {
-        if let Some(observer) = observer.try_get_value().flatten() {
-            observer.disconnect();
-        }
-    });
-    (size, top)
 }

@@ -26,7 +26,9 @@ use crate::state::route::Screen;
 use crate::state::selection::use_selection;
 use crate::state::store::use_store;
 use crate::ui::json_view::labelled;
-use crate::ui::{badge, capitalized, checkbox, is_first_click, safe, unseen, when};
+use crate::ui::{
+    badge, capitalized, checkbox, due_in_own_task, is_first_click, safe, unseen, when,
+};
 
 #[component]
 pub fn RequestRow(
@@ -44,8 +46,10 @@ pub fn RequestRow(
     let deadline = request.deadline;
     let (review, status) = watch(request);
     let lines = NodeRef::<html::Div>::new();
+    // The controls cost as much to build as the text, and do nothing until they have settled.
+    let are_controls_due = due_in_own_task();
     let can_decide = Memo::new(move |_| {
-        if status.read().state != RequestState::Pending {
+        if !are_controls_due.get() || status.read().state != RequestState::Pending {
             return false;
         }
         // Rejecting in the detail asks the least. If nothing can make even that possible, the row has no buttons.

@@ -69,9 +69,9 @@ pub fn Shell() -> impl IntoView {
     }
     // Each screen starts at its top.
     let main = NodeRef::<html::Main>::new();
-    effect(move || {
+    effect_with_last(move |has_run| {
         navigation.screen.get();
-        if let Some(main) = main.get() {
+        if let Some(main) = main.get_untracked().filter(|_| has_run.is_some()) {
             main.set_scroll_top(0);
         }
     });

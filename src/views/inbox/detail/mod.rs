@@ -23,7 +23,9 @@ use crate::state::cursor::use_cursor;
 use crate::state::history::need_request;
 use crate::state::route::Route;
 use crate::state::store::{Topic, use_store};
-use crate::ui::{Icon, capitalized, icon, icon_button, live, long, safe, state, unseen, when};
+use crate::ui::{
+    Icon, capitalized, icon, icon_button, live, long, safe, soon, state, unseen, when,
+};
 use crate::views::parts::{
     Nothing, age, agent_mark, approvals, countdown, empty, link, name, per_account, priority_badge,
     state_badges, watch,
@@ -133,8 +135,12 @@ fn opened(request: Arc<Request>) -> AnyView {
                 <Warnings review status />
                 {requirements(review)}
                 <Evidence review status />
-                <History review />
-                <CaseRecord review />
+                {soon(move || {
+                    view! {
+                        <History review />
+                        <CaseRecord review />
+                    }
+                })}
             </div>
             {per_account(move || view! { <DecisionBar review status /> })}
         </article>
