@@ -69,6 +69,21 @@ def test_the_same_call_joins_its_request_until_it_has_run(admin):
     asyncio.run(main())
 
 
+def test_one_gateway_never_uses_the_approval_of_another(admin):
+    async def main():
+        async with through_gateway("--wait=1s", "--name=staging") as client:
+            await call(client, order="a", amount=5)
+        [request] = admin.listed()
+        assert "staging" in request["title"] + request["reasoning"]
+        admin.decide(request, "approve")
+
+        async with through_gateway("--wait=1s", "--name=production") as client:
+            assert "call again" in (await call(client, order="a", amount=5))[1]
+            assert (await state(client))["paid"] == []
+
+    asyncio.run(main())
+
+
 def test_a_call_that_the_client_gave_up_on_or_that_cannot_be_asked_never_runs(admin):
     async def main():
         async with through_gateway("--timeout=20s", "--wait=4s") as client:

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use countersign_core::feed::{self, Job, PageMessage, WorkerMessage};
 use countersign_core::protocol::Address;
 use countersign_core::verified::VerifiedEvent;
-use countersign_core::{EventId, json};
+use countersign_core::{EventId, PublicKey, json};
 use futures::channel::oneshot;
 use wasm_bindgen::prelude::*;
 use web_sys::{MessageChannel, MessageEvent, Worker};
@@ -97,12 +97,14 @@ impl WorkerLink {
         relays: Vec<String>,
         address: &Address,
         target: EventId,
+        panels_author: PublicKey,
     ) -> Result<Vec<String>, String> {
         let job = Job::Refresh {
             relays,
             agent: address.author.to_hex(),
             d: address.d.clone(),
             target: target.to_hex(),
+            panels_author: panels_author.to_hex(),
         };
         Ok(self.run(job).await?.lines().map(str::to_owned).collect())
     }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use countersign_core::fold::Role;
+use countersign_core::fold::ApiRole;
 use countersign_core::json::Json;
 use countersign_core::{Event, keys};
 
@@ -119,7 +119,7 @@ impl Api {
         let reply = self.call("roles", "", None).await?;
         let role = |row: &Json| {
             let holder = keys::parse(row.text("pubkey")?).ok()?;
-            Some((holder, Role::from_word(row.text("role")?)?))
+            Some((holder, ApiRole::from_word(row.text("role")?)?))
         };
         let roles: Vec<_> = rows(&reply, "roles").iter().filter_map(role).collect();
         let count = roles.len();

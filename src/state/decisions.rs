@@ -21,7 +21,6 @@ use super::progress::{Attempts, Progress, RequestStatus, Stage};
 use super::prompts::{PromptError, Prompts, Turn};
 use super::send_queue::SendQueue;
 use super::store::{PanelRegistry, Topic};
-use crate::platform::time;
 use crate::platform::worker::WorkerLink;
 use crate::prelude::*;
 use crate::signer::Method;
@@ -51,9 +50,12 @@ struct Submission<'a> {
     supersedes: Option<EventId>,
     /// The turn of a bulk review that it is part of.
     turn: Option<&'a Turn>,
-    /// Checks that it may be signed, and builds it with a date no earlier than the one given.
-    prepare: &'a dyn Fn(&Fold, Signing, Seconds) -> Result<Draft, Objection>,
+    panels_author: PublicKey,
+    prepare: &'a Prepare<'a>,
 }
+
+/// Checks that it may be signed, and drafts it. It gets the date of the last such event in the outbox.
+type Prepare<'a> = dyn Fn(&Fold, Signing, Option<Seconds>) -> Result<Draft, Objection> + 'a;
 
 /// Why a submission did not reach the outbox.
 enum NotSigned {
@@ -100,14 +102,18 @@ impl Decisions {
         place: Place,
         turn: Option<&Turn>,
     ) -> bool {
-        let prepare = |fold: &Fold, signing: Signing, earliest: Seconds| {
-            let answer = fold.completed(&request, &answer, signing.signer);
-            fold.may_decide(&request, &answer.proposal(), &Signing { place, ..signing })?;
-            Ok(answer.draft(&request, request.date_for_answer(earliest)))
+        let prepare = |fold: &Fold, signing: Signing, last_unsent| {
+            fold.draft_answer(
+                &request,
+                &answer,
+                &Signing { place, ..signing },
+                last_unsent,
+            )
         };
         self.submit(Submission {
             address: &request.case,
             target: request.id,
+            panels_author: request.panels_author(),
             supersedes: answer.supersedes,
             turn,
             prepare: &prepare,
@@ -117,14 +123,13 @@ impl Decisions {
 
     /// Says whether the press was signed.
     pub async fn press(&self, panel: Address, definition: EventId, press: Press) -> bool {
-        let prepare = |fold: &Fold, signing: Signing, earliest: Seconds| {
-            fold.may_press(&panel, definition, &signing)?;
-            let defined_at = fold.panel(&panel).map_or(0, |live| live.defined_at());
-            Ok(press.draft(&panel, definition, earliest.max(defined_at)))
+        let prepare = |fold: &Fold, signing: Signing, last_unsent| {
+            fold.draft_press(&panel, definition, &press, &signing, last_unsent)
         };
         self.submit(Submission {
             address: &panel,
             target: definition,
+            panels_author: panel.author,
             supersedes: None,
             turn: None,
             prepare: &prepare,
@@ -289,7 +294,12 @@ impl Decisions {
         if phase_at_click != Phase::Live {
             let relays = self.deployment.settings.relays.clone();
             self.worker
-                .refresh(relays, submission.address, submission.target)
+                .refresh(
+                    relays,
+                    submission.address,
+                    submission.target,
+                    submission.panels_author,
+                )
                 .await
                 .map_err(NotSigned::NotChecked)?;
         }
@@ -318,15 +328,10 @@ impl Decisions {
             foreign_frame: self.deployment.foreign_frame.clone(),
             ..Signing::default()
         };
-        let d = &submission.address.d;
-        self.store.peek(|fold| {
-            // Other relays keep only an admin's newest event for each `d`, so each must be dated after the last.
-            let last_signed = fold
-                .last_signed(admin, d)
-                .max(self.send_queue.last_signed(&admin, d));
-            let earliest = last_signed.map_or(0, |last| last + 1).max(time::now());
-            (submission.prepare)(fold, signing, earliest).map_err(NotSigned::Objection)
-        })
+        let last_unsent = self.send_queue.last_signed(&admin, &submission.address.d);
+        self.store
+            .peek(|fold| (submission.prepare)(fold, signing, last_unsent))
+            .map_err(NotSigned::Objection)
     }
 
     /// Every relay must take it, since the agent may listen on any one.

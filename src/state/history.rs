@@ -16,7 +16,7 @@ const RETRY_MS: Millis = 2000;
 /// Only a long record on our own server is loaded in steps.
 pub fn need_history(depth: Depth) {
     let store = use_store();
-    if use_settings().recent.is_some() && store.depth.get_untracked() < depth {
+    if use_settings().cutoff.is_some() && store.depth.get_untracked() < depth {
         store.depth.set(depth);
         use_worker().send(&PageMessage::Deepen(depth));
     }
@@ -26,7 +26,8 @@ pub fn need_history(depth: Depth) {
 pub fn need_request(id: EventId) {
     let store = use_store();
     let worker = use_worker();
-    let is_partial = use_settings().recent.is_some();
+    let settings = use_settings();
+    let is_partial = settings.cutoff.is_some();
     let is_reachable = Memo::new(move |_| store.relays_phase.get() != Phase::Offline);
     effect(move || {
         let may_exist = is_partial || store.relays_phase.get_untracked() != Phase::Live;
@@ -43,6 +44,14 @@ pub fn need_request(id: EventId) {
                 time::sleep(RETRY_MS).await;
             }
             store.wake_readers();
+            // Only the request says where to look for a later version of it, or a withdrawal of its whole case.
+            if !is_partial && let Some(request) = store.peek(|fold| fold.request(&id).cloned()) {
+                let relays = settings.relays.clone();
+                let _ = worker
+                    .refresh(relays, &request.case, id, request.panels_author())
+                    .await;
+                store.wake_readers();
+            }
             *store.look_ups.write() -= 1;
         });
     });

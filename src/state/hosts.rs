@@ -7,7 +7,7 @@ use countersign_core::json::Json;
 use countersign_core::protocol::kind;
 use countersign_core::relay::Phase;
 use countersign_core::settings::{Settings, Trusted};
-use countersign_core::{Event, EventId, Millis, PublicKey, keys, text};
+use countersign_core::{Event, EventId, Millis, PublicKey, keys};
 use leptos::task::spawn_local;
 
 use super::api::Api;
@@ -200,7 +200,7 @@ impl Hosts {
         let Some(Json::Array(active)) = disclosure.get("agents") else {
             return Err(HttpError::NotJson);
         };
-        let active = active.iter().filter_map(|row| listing(row, false));
+        let active = active.iter().filter_map(|row| Listing::read(row, false));
 
         let about = match get(&format!("{host}/api/about")).await {
             Ok(about) if about.text("software") == Some("countersign") => about,
@@ -217,7 +217,7 @@ impl Hosts {
         }
         let revoked = rows(&about, "revoked")
             .iter()
-            .filter_map(|row| listing(row, true));
+            .filter_map(|row| Listing::read(row, true));
         Ok(active.chain(revoked).collect())
     }
 
@@ -262,16 +262,6 @@ async fn missing_at(host: &str, ids: &[EventId]) -> Result<Vec<EventId>, HttpErr
         missing.extend(ids.filter_map(keys::event_id));
     }
     Ok(missing)
-}
-
-fn listing(row: &Json, is_revoked: bool) -> Option<Listing> {
-    let key = |name| keys::parse(row.text(name)?).ok();
-    Some(Listing {
-        agent: key("pubkey")?,
-        name: text::shorten(row.text("name").unwrap_or_default(), 200),
-        registered_by: key("registered_by"),
-        is_revoked,
-    })
 }
 
 async fn get(url: &str) -> Result<Json, HttpError> {

@@ -92,7 +92,7 @@ impl Invitations {
         }
         let reply = self.sessions.call("links", Some(body)).await?;
         let mut url = reply.text("link").unwrap_or_default().to_owned();
-        // An agent gets its pin from the owner's page, which has checked it, and not from the server.
+        // An agent gets the newest version that the owner's page has checked.
         if purpose == Purpose::Agent {
             let pin = self.store.peek(|fold| Some(fold.chain()?.newest()?.id));
             url = format!("{url}.{}", pin.ok_or("The team is still loading.")?);

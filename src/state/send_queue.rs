@@ -164,7 +164,10 @@ impl SendQueue {
         let address = entry.address.clone();
         let target = entry.decision.target;
         spawn_local(async move {
-            let _ = self.worker.refresh(vec![relay], &address, target).await;
+            let _ = self
+                .worker
+                .refresh(vec![relay], &address, target, address.author)
+                .await;
         });
     }
 
@@ -185,7 +188,7 @@ impl SendQueue {
             } => spawn_local(async move {
                 let answered = self
                     .worker
-                    .refresh(relays, &address, target)
+                    .refresh(relays, &address, target, address.author)
                     .await
                     .unwrap_or_default();
                 self.outbox

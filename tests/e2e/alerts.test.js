@@ -204,6 +204,18 @@ test("alerts outlast an outage and a kill, follow Retry-After, and come once", a
   assert.doesNotMatch(first.run.stderr, /TOPSECRET/);
 });
 
+test("what waits goes to a destination's new address", async (t) => {
+  const gone = await destination(t, (response) => response.writeHead(503).end());
+  const first = await alerting(t, [json(gone)]);
+  await first.publish(request("one"));
+  await until(() => /an alert was not sent.*503/.test(first.run.stderr));
+  await kill(first);
+
+  const moved = await destination(t);
+  await alerting(t, [json(moved)], first);
+  await until(() => titles(moved).includes("Ship one?"));
+});
+
 test("a flood is one summary, and a destination that hangs holds up no other", async (t) => {
   const [hanging, place] = [await destination(t, () => {}), await destination(t)];
   const { publish } = await alerting(t, [json(hanging), json(place)]);

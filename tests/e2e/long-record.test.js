@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { admin, decision, deployer, many, now, report, request, tag } from "./support/people.js";
 import { countersign, filled, kill, scratch, serve } from "./support/programs.js";
+import { startProxy } from "./support/proxy.js";
 import { Socket } from "./support/socket.js";
 import { detail, downloaded, figure, row, synced, visit } from "./support/stage.js";
 import { openTab } from "./support/team.js";
@@ -54,6 +55,19 @@ test("a long record", async (t) => {
     await figure(page, "pending", 200);
     await page.goto(`${server.page}?request=${"ab".repeat(32)}`);
     await synced(page);
+  });
+
+  await t.test("asks for a link's request again after a refusal", async (t) => {
+    let refusals = 0;
+    const proxy = await startProxy(t);
+    const data = await scratch(t);
+    await countersign(t, ["backup", "--data", server.data, join(data, "record.sqlite")]).exit;
+    const behind = await serve(t, ["--admin", admin.key, "--public-url", proxy.url], { data });
+    proxy.target = `http://127.0.0.1:${behind.port}`;
+    proxy.refuses = ([verb, , filter]) => verb === "REQ" && filter.case && ++refusals === 1;
+    const { page } = await visit(t, `${behind.page}?request=${oldDecided.id}`, { as: null });
+    await detail(page, oldDecided).waitFor();
+    assert.ok(refusals > 1);
   });
 
   await t.test("lets the oldest open request be approved from its link", async (t) => {

@@ -1,6 +1,11 @@
 //! Where an agent asks, as whom, and whose answers count.
 
+use std::sync::Arc;
+
 use anyhow::Context;
+use countersign_core::Seconds;
+use countersign_core::fold::Fold;
+use countersign_core::settings::{Trust, Trusted};
 use countersign_core::team::Chain;
 use countersign_core::{Keys, PublicKey};
 
@@ -16,6 +21,19 @@ pub enum Deciders {
     Admins(Vec<PublicKey>),
     /// With those of its versions that are at hand.
     Team(Chain),
+}
+
+impl Deciders {
+    /// An empty fold in which these decide. `trust` gives the rest, such as the former admins.
+    pub fn fold(self, mut trust: Trust, now: Seconds) -> Fold {
+        match self {
+            Self::Admins(admins) => {
+                trust.admins = Trusted::Keys(admins);
+                Fold::new(trust, now)
+            }
+            Self::Team(chain) => Fold::new(trust, now).with_chain(Arc::new(chain)),
+        }
+    }
 }
 
 /// What an [`Agent`](crate::Agent) needs to know.

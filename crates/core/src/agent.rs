@@ -20,7 +20,6 @@ use crate::fold::Fold;
 use crate::json::Json;
 use crate::protocol::kind;
 use crate::settings::{Trust, Trusted};
-use crate::verified::VerifiedEvent;
 use crate::{Draft, Event, EventId, PublicKey, Seconds};
 
 pub use crate::fold::Resolution;
@@ -134,11 +133,7 @@ pub fn problem(event: &Event, now: Seconds) -> Option<String> {
         ..Trust::new(Trusted::Relay, Trusted::Keys(agents))
     };
     let mut fold = Fold::new(trust, now);
-    fold.apply(&VerifiedEvent {
-        event: event.clone(),
-        arrival: 0,
-        owner: None,
-    });
+    fold.apply_trusted(event.clone());
     let problems = fold.problems_but_missing_panels();
     problems.first().map(|problem| problem.message())
 }

@@ -12,7 +12,6 @@ use crate::protocol::Address;
 use crate::protocol::request::Request;
 use crate::settings::{Trust, Trusted};
 use crate::team::Chain;
-use crate::verified::VerifiedEvent;
 use crate::{Event, PublicKey, Seconds, keys};
 
 pub const FORMAT: &str = "countersign-audit";
@@ -126,11 +125,7 @@ impl Auditor {
         let mut author = None;
         for event in events {
             author = author.or(Some(event.author));
-            fold.apply(&VerifiedEvent {
-                event,
-                arrival: 0,
-                owner: None,
-            });
+            fold.apply_trusted(event);
         }
         let named = self
             .manifest

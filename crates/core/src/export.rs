@@ -150,6 +150,9 @@ pub fn signed_lines(fold: &Fold, request: &Request) -> String {
         for judged in fold.verdict(version).history {
             push_line(&mut lines, &judged.decision.raw);
         }
+        if let Some(withdrawal) = fold.withdrawal(version) {
+            push_line(&mut lines, withdrawal);
+        }
         for report in fold.run_reports(version) {
             push_line(&mut lines, &report.raw);
         }

@@ -8,7 +8,6 @@ use crate::protocol::request::Request;
 use crate::relay::Filter;
 use crate::settings::{Trust, Trusted};
 use crate::team::Chain;
-use crate::verified::VerifiedEvent;
 use crate::{Event, EventId, PublicKey, Seconds, keys, receipt};
 
 /// How a request was decided.
@@ -77,11 +76,7 @@ impl Gate {
     }
 
     fn from_fold(request: &Event, mut fold: Fold) -> Self {
-        fold.apply(&VerifiedEvent {
-            event: request.clone(),
-            arrival: 0,
-            owner: None,
-        });
+        fold.apply_trusted(request.clone());
         Self {
             fold,
             request: request.id,
@@ -105,23 +100,18 @@ impl Gate {
         let Some(request) = self.request() else {
             return Vec::new();
         };
-        let agent = [request.case.author];
-        let mut answers = vec![kind::DECISION, kind::DELETION];
-        if request.terms().expects_result {
-            answers.push(kind::RESULT);
+        let mut answers = Filter::answers_to(&[request.id]);
+        if !request.terms().expects_result {
+            answers.kinds.retain(|kind| *kind != kind::RESULT);
         }
         let later = Filter {
             since: Some(request.created_at),
-            ..Filter::kinds(&[kind::REQUEST])
+            ..Filter::versions_of(&request.case)
         };
         let mut filters = vec![
-            Filter::kinds(&answers).tagged('e', &[request.id.to_hex()]),
-            Filter::kinds(&[kind::DELETION])
-                .by(&agent)
-                .tagged('a', &[request.case.as_tag(kind::REQUEST)]),
-            later
-                .by(&agent)
-                .tagged('d', std::slice::from_ref(&request.case.d)),
+            answers,
+            Filter::deletions_of(kind::REQUEST, &request.case),
+            later,
         ];
         if let Some(chain) = self.fold.chain() {
             filters.extend(chain.filters());
@@ -153,9 +143,8 @@ impl Gate {
                 | kind::TEAM
                 | kind::RESULT
                 | kind::PART
-        ) && let Some(verified) = VerifiedEvent::verify(event, 0)
-        {
-            self.fold.apply(&verified);
+        ) {
+            self.fold.hear(event);
         }
     }
 

@@ -2,7 +2,7 @@
 
 mod support;
 
-use countersign_core::fold::{Flag, Fold, Listing, Objection, Place, Role, Signing, Unread};
+use countersign_core::fold::{ApiRole, Flag, Fold, Listing, Objection, Place, Signing, Unread};
 use countersign_core::protocol::Address;
 use countersign_core::protocol::decision::{Action, MIN_REASON_CHARS, Proposal, reason_shortfall};
 use countersign_core::settings::{Trust, Trusted};
@@ -216,8 +216,8 @@ fn a_higher_role_may_add_a_refusal_and_nothing_else() {
         Some(Objection::NoRightToSupersede)
     );
     fold.set_roles(vec![
-        (ADMIN.public_key(), Role::Owner),
-        (ADMIN2.public_key(), Role::Admin),
+        (ADMIN.public_key(), ApiRole::Owner),
+        (ADMIN2.public_key(), ApiRole::Admin),
     ]);
     assert_eq!(
         [to(&fold, Action::Reject), to(&fold, Action::Approve)],

@@ -2,7 +2,7 @@
 
 mod support;
 
-use countersign_core::fold::{Fold, Mark, Resolution, Role, Ruling, Verdict};
+use countersign_core::fold::{ApiRole, Fold, Mark, Resolution, Ruling, Verdict};
 use countersign_core::settings::{Settings, Trust, Trusted};
 use countersign_core::{Event, Keys, agent, export, receipt};
 use fastrand::Rng;
@@ -143,8 +143,8 @@ fn an_overruling_refusal_is_a_conflict_whatever_roles_a_tab_has_loaded() {
         (Resolution::Conflict, "reject")
     );
     fold.set_roles(vec![
-        (ADMIN.public_key(), Role::Admin),
-        (ADMIN2.public_key(), Role::Owner),
+        (ADMIN.public_key(), ApiRole::Admin),
+        (ADMIN2.public_key(), ApiRole::Owner),
     ]);
     assert_eq!(ruling(&fold, &asked()), Some(without_roles));
 }

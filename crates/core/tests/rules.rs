@@ -265,7 +265,7 @@ fn a_rejection_takes_the_place_of_its_signers_approval() {
     let fold = pinned_fold(&first, &events);
     let request = fold.request(&asked.id).unwrap();
     let rejection = fold
-        .completed(
+        .superseding_own_approval(
             request,
             &Answer::new(Action::Reject, ""),
             Some(PHONE.public_key()),

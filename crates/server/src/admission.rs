@@ -295,8 +295,7 @@ fn check_decision(
     let signing = Signing::by(event.author, Place::Server);
     let mut fold = authority.fold(now);
 
-    let permission = if let Some(request) = tables.load_request(&mut fold, decision.target)? {
-        tables.load_newest_version(&mut fold, &request.case)?;
+    let permission = if let Some(request) = tables.load_with_newest(&mut fold, decision.target)? {
         tables.load_agent(&mut fold, request.case.author)?;
         if let Some(panel) = &request.panel {
             tables.load_panels(&mut fold, panel.author)?;

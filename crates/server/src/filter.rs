@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bitcoin_hashes::Sha256;
 use countersign_core::protocol::{Address, kind};
-use countersign_core::relay::Scope;
+use countersign_core::relay::{self, Scope};
 use countersign_core::{Event, EventId, PublicKey, Seconds, keys};
 use serde_json::Value;
 
@@ -33,12 +33,12 @@ pub struct Filter {
     /// Our own keys `current` and `case`. They narrow what is stored, and leave live events alone.
     pub scope: Option<Scope>,
     /// The events that the scope comes to, once the store has been asked.
-    pub among: Option<Among>,
+    pub within: Option<Positions>,
 }
 
-/// The events at the `listed` positions, and all those after `after`.
+/// The events at the `listed` positions, and all after a further one.
 #[derive(Clone, Debug)]
-pub struct Among {
+pub struct Positions {
     pub listed: Arc<[Position]>,
     pub after: Position,
 }
@@ -103,6 +103,29 @@ pub fn tag_key(name: &str, value: &str) -> TagKey {
     let digest = Sha256::hash(format!("{name}{}", usual.as_deref().unwrap_or(value)).as_bytes())
         .to_byte_array();
     TagKey::from_be_bytes(std::array::from_fn(|at| digest[at]))
+}
+
+impl From<relay::Filter> for Filter {
+    fn from(filter: relay::Filter) -> Self {
+        fn unless_empty<T>(list: Vec<T>) -> Option<Vec<T>> {
+            (!list.is_empty()).then_some(list)
+        }
+        let keys = |(name, values): &(char, Vec<String>)| {
+            let name = name.to_string();
+            values.iter().map(|value| tag_key(&name, value)).collect()
+        };
+        Self {
+            tags: filter.tag.iter().map(keys).collect(),
+            ids: unless_empty(filter.ids),
+            authors: unless_empty(filter.authors),
+            kinds: unless_empty(filter.kinds),
+            since: filter.since,
+            until: filter.until,
+            limit: (filter.limit > 0).then_some(filter.limit),
+            scope: filter.scope,
+            ..Self::default()
+        }
+    }
 }
 
 impl Filter {

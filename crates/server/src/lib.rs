@@ -46,7 +46,7 @@ pub use admission::{Refusal, WellFormed};
 pub use alerts::Destination;
 pub use authority::Authority;
 pub use connections::MAX_CONNECTIONS;
-pub use filter::{Among, Envelope, Filter, Share};
+pub use filter::{Envelope, Filter, Positions, Share};
 pub use intake::{Intake, Taken};
 pub use page::{Encoding, File, PAGE_PATH, Site};
 pub use store::{Registration, Store, Tables, back_up};

@@ -281,11 +281,11 @@ async fn settings(
                 .site
                 .page_settings(&base_url, &authority.trust_for_pages());
             // Only our own relay knows what is current.
-            if let Some(recent) = server
-                .read(|tables| tables.recent())?
+            if let Some(cutoff) = server
+                .read(|tables| tables.cutoff())?
                 .filter(|_| server.site.settings.get("relays").is_none())
             {
-                settings.set("recent", recent.json());
+                settings.set("recent", cutoff.json());
             }
             settings
         }

@@ -104,9 +104,7 @@ fn check_requests(
     for id in requests {
         let mut folds = [before.fold(now), after.fold(now)];
         for fold in &mut folds {
-            if let Some(request) = tables.load_request(fold, id)? {
-                tables.load_newest_version(fold, &request.case)?;
-            }
+            tables.load_with_newest(fold, id)?;
         }
         if let Some(harm) = folds[0].harm_by_version(&folds[1], &id) {
             return Err(Refusal::Harmful(harm));

@@ -52,7 +52,7 @@ pub fn start(settings: &Settings) {
     let feed = Feed::new(settings);
     let relays = settings.relays.clone();
     // A cache would grow with the record, and hold requests without what has become of them.
-    let is_cached = settings.recent.is_none();
+    let is_cached = settings.cutoff.is_none();
     spawn_local(async move {
         let mut host = Host::restore(feed, relays, is_cached).await;
         host.run(alarm::now());

@@ -42,8 +42,8 @@ pub fn Figures(troubled: Memo<Vec<PublicKey>>) -> impl IntoView {
     };
     // Of a long record, the page starts with the latest events only.
     let is_partial = use_settings()
-        .recent
-        .is_some_and(|recent| recent.since + 24 * 3600 > time::now());
+        .cutoff
+        .is_some_and(|cutoff| cutoff.date + 24 * 3600 > time::now());
     let approved = move || match day.get() {
         Some(day) => (
             number(day.approved),

@@ -65,11 +65,7 @@ pub fn person_form() -> AnyView {
             .into_iter()
             .map(|device| form.device_box(device)),
     );
-    content.push(text_box(
-        "Add an extension's public key",
-        "npub1…",
-        form.new_key,
-    ));
+    content.push(text_box("Add a public key", "npub1…", form.new_key));
     if !is_new {
         content.push(form.link_button(task));
         let label = "Remove this person from the team".into_any();
@@ -104,7 +100,7 @@ impl Form {
                     .map_err(|error| format!("Check the key: {error}."))?;
                 devices.push(Device {
                     key,
-                    label: "Extension".into(),
+                    label: "Extension or terminal".into(),
                 });
             }
             if id.is_empty() {

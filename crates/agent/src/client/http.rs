@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 use base64::prelude::{BASE64_STANDARD, Engine};
+use countersign_core::Keys;
 use countersign_core::fold::Listing;
 use countersign_core::json::Json;
 use countersign_core::protocol::nip98::Call;
 use countersign_core::relay::Limits;
-use countersign_core::{Keys, keys};
 use http_body_util::{BodyExt, Limited};
 use hyper::body::Bytes;
 use hyper::header::{ACCEPT, AUTHORIZATION, HOST};
@@ -71,31 +71,22 @@ pub async fn call(
         .map_err(|_| anyhow!("no answer"))?
 }
 
-/// The agents that a relay's public list names. Nothing where it has none, or will not say.
-pub async fn listed_agents(relay: &RelayAddress, keys: &Keys) -> Vec<Listing> {
-    let url = format!(
-        "{}/api/agents/disclosure",
-        relay.http.to_string().trim_end_matches('/')
-    );
-    let body = call(relay, &url, String::new(), keys)
-        .await
-        .map(Response::into_body)
-        .unwrap_or_default();
-    let answer = Json::parse(&String::from_utf8_lossy(&body)).unwrap_or_default();
-    let listing = |agent: &Json| {
-        Some(Listing {
-            agent: keys::from_hex(agent.text("pubkey")?)?,
-            name: agent.text("name")?.to_owned(),
-            registered_by: None,
-            is_revoked: false,
-        })
+/// The agents that a relay's public list names, and those that our server has revoked. Nothing where it has no list, or will not say.
+pub async fn listed_agents(relay: &RelayAddress, keys: &Keys) -> Option<Vec<Listing>> {
+    let read = async |route: &str, key: &str, is_revoked: bool| {
+        let origin = relay.http.to_string();
+        let url = format!("{}/api/{route}", origin.trim_end_matches('/'));
+        let reply = call(relay, &url, String::new(), keys).await.ok()?;
+        let reply = Json::parse(&String::from_utf8_lossy(reply.body())).ok()?;
+        let rows = reply.get(key)?.items().iter();
+        Some(
+            rows.filter_map(|row| Listing::read(row, is_revoked))
+                .collect::<Vec<_>>(),
+        )
     };
-    answer
-        .get("agents")
-        .map_or(&[][..], Json::items)
-        .iter()
-        .filter_map(listing)
-        .collect()
+    let active = read("agents/disclosure", "agents", false).await?;
+    let revoked = read("about", "revoked", true).await.unwrap_or_default();
+    Some([active, revoked].concat())
 }
 
 /// The relay's NIP-11 document.

@@ -147,7 +147,7 @@ impl Client {
         Ok(())
     }
 
-    /// Waits until history is in.
+    /// Waits until one relay's history is in, and a moment longer for the others.
     pub async fn history(&self, patience: Duration) -> Result<(), ClientError> {
         let is_live = |state: &RelayState| self.is_live(state);
         let deadline = Instant::now() + patience;
@@ -181,6 +181,20 @@ impl Client {
             Ok(())
         } else {
             Err(self.unreachable())
+        }
+    }
+
+    pub async fn all_connected(&self, patience: Duration) -> Result<(), ClientError> {
+        self.all(patience, |state| state.is_connected).await;
+        let away = self
+            .relays
+            .iter()
+            .filter(|relay| !relay.state.borrow().is_connected);
+        let causes: Vec<String> = away.map(RelayHandle::trouble).collect();
+        if causes.is_empty() {
+            Ok(())
+        } else {
+            Err(ClientError::NotNow(causes.join("; ")))
         }
     }
 

@@ -11,7 +11,7 @@ use super::{Client, ClientError, PATIENCE, STRAGGLERS};
 
 /// What has become of the event on one relay.
 #[derive(Clone)]
-pub(super) enum Answer {
+pub(super) enum Delivery {
     Replied(Reply),
     /// It was not sent.
     TooLarge(TooLarge),
@@ -20,11 +20,11 @@ pub(super) enum Answer {
 /// Where one relay's answers go.
 pub(super) struct Answers {
     relay: usize,
-    sender: mpsc::UnboundedSender<(usize, Answer)>,
+    sender: mpsc::UnboundedSender<(usize, Delivery)>,
 }
 
 impl Answers {
-    pub fn send(&self, answer: Answer) {
+    pub fn send(&self, answer: Delivery) {
         let _ = self.sender.send((self.relay, answer));
     }
 
@@ -38,9 +38,9 @@ pub struct Publication {
     client: Client,
     event_id: EventId,
     /// It ends when every relay has given its last word.
-    incoming: mpsc::UnboundedReceiver<(usize, Answer)>,
+    incoming: mpsc::UnboundedReceiver<(usize, Delivery)>,
     /// The latest from each relay.
-    answers: Vec<Option<Answer>>,
+    answers: Vec<Option<Delivery>>,
 }
 
 impl Publication {
@@ -63,7 +63,7 @@ impl Publication {
         let latest = Instant::now() + at_most;
         let mut deadline = Instant::now() + PATIENCE;
         while let Ok(Some(answer)) = timeout_at(deadline.min(latest), self.next_answer()).await {
-            if let Answer::Replied(Reply::Accepted) = answer {
+            if let Delivery::Replied(Reply::Accepted) = answer {
                 return Ok(());
             }
             // The connection repeats the relay's words for as long as it holds the event back.
@@ -89,11 +89,14 @@ impl Publication {
     }
 
     pub fn was_refused_anywhere(&self) -> bool {
-        self.answers.iter().flatten().any(Answer::is_final_refusal)
+        self.answers
+            .iter()
+            .flatten()
+            .any(Delivery::is_final_refusal)
     }
 
     pub fn was_refused_with(&self, cause: &str) -> bool {
-        self.answers.iter().flatten().any(|answer| matches!(answer, Answer::Replied(Reply::Refused(words)) if words.contains(cause)))
+        self.answers.iter().flatten().any(|answer| matches!(answer, Delivery::Replied(Reply::Refused(words)) if words.contains(cause)))
     }
 
     pub fn event_id(&self) -> EventId {
@@ -101,23 +104,23 @@ impl Publication {
     }
 
     pub fn is_at_a_rate_limit(&self) -> bool {
-        self.answers.iter().flatten().any(Answer::is_rate_limit)
+        self.answers.iter().flatten().any(Delivery::is_rate_limit)
     }
 
     /// False if each relay has said that it does not have the event.
     pub fn may_have_arrived(&self) -> bool {
-        let is_in_doubt = |answer: &Option<Answer>| match answer {
-            None | Some(Answer::Replied(Reply::Accepted)) => true,
+        let is_in_doubt = |answer: &Option<Delivery>| match answer {
+            None | Some(Delivery::Replied(Reply::Accepted)) => true,
             // The connection's own words, such as "no answer", have no prefix.
-            Some(Answer::Replied(Reply::Later(words))) => {
+            Some(Delivery::Replied(Reply::Later(words))) => {
                 matches!(Cause::of(words), Cause::Final | Cause::Duplicate)
             }
-            Some(Answer::Replied(Reply::Refused(_)) | Answer::TooLarge(_)) => false,
+            Some(Delivery::Replied(Reply::Refused(_)) | Delivery::TooLarge(_)) => false,
         };
         self.answers.iter().any(is_in_doubt)
     }
 
-    async fn next_answer(&mut self) -> Option<Answer> {
+    async fn next_answer(&mut self) -> Option<Delivery> {
         let (relay, answer) = self.incoming.recv().await?;
         self.answers[relay] = Some(answer.clone());
         Some(answer)
@@ -137,7 +140,7 @@ impl Publication {
             });
         }
         let is_refused =
-            |answer: &Option<Answer>| answer.as_ref().is_some_and(Answer::is_final_refusal);
+            |answer: &Option<Delivery>| answer.as_ref().is_some_and(Delivery::is_final_refusal);
         if self.answers.iter().all(is_refused) {
             ClientError::Refused(causes.join("; "))
         } else {
@@ -146,7 +149,7 @@ impl Publication {
     }
 }
 
-impl Answer {
+impl Delivery {
     fn is_rate_limit(&self) -> bool {
         match self {
             Self::Replied(Reply::Later(words)) => {

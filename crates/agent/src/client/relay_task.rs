@@ -13,7 +13,7 @@ use tokio::sync::{mpsc, oneshot, watch};
 use tokio::time::sleep;
 use tokio_tungstenite::tungstenite::{self, Message};
 
-use super::publication::{Answer, Answers};
+use super::publication::{Answers, Delivery};
 use super::socket::{self, Socket};
 use super::{Login, RelayAddress};
 use crate::clock;
@@ -267,7 +267,7 @@ impl RelayTask {
             let fits = limits.check_event(&entry.event);
             match fits {
                 Ok(()) => self.connection.publish(&entry.event),
-                Err(limit) => entry.answers.send(Answer::TooLarge(limit)),
+                Err(limit) => entry.answers.send(Delivery::TooLarge(limit)),
             }
             fits.is_ok()
         });
@@ -294,7 +294,7 @@ impl RelayTask {
     fn answered(&mut self, id: EventId, reply: Reply, now: Millis) {
         for entry in &mut self.unanswered {
             if entry.event.id == id {
-                entry.answers.send(Answer::Replied(reply.clone()));
+                entry.answers.send(Delivery::Replied(reply.clone()));
                 entry.send_at = Some(now + RESEND_AFTER);
             }
         }

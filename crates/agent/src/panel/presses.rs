@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, HashSet};
 use std::fs::{self, File, OpenOptions};
 use std::io::Write;
 use std::path::Path;
-use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -20,7 +19,7 @@ use crate::client::PATIENCE;
 use crate::client::team::FORKED;
 use crate::line::Line;
 use crate::saved_agent::write_private;
-use crate::{Agent, Deciders, Error, NO_DECIDERS, clock, state_folder};
+use crate::{Agent, Error, NO_DECIDERS, clock, state_folder};
 
 /// The file's first line. Each further one is an id.
 const FORMAT: &str = "countersign-presses 1";
@@ -77,15 +76,8 @@ impl Presses {
         let began = clock::now();
         let panel = Address::new(agent.login().keys.public_key(), id);
         let mut line = Line::open(agent, PATIENCE).await?;
-        let fold = match agent.deciders().clone().context(NO_DECIDERS)? {
-            Deciders::Admins(admins) => {
-                Fold::new(Trust::new(Trusted::Keys(admins), Trusted::Relay), began)
-            }
-            Deciders::Team(chain) => {
-                Fold::new(Trust::new(Trusted::default(), Trusted::Relay), began)
-                    .with_chain(Arc::new(chain))
-            }
-        };
+        let deciders = agent.deciders().clone().context(NO_DECIDERS)?;
+        let fold = deciders.fold(Trust::new(Trusted::default(), Trusted::Relay), began);
         let same_id = Filter::kinds(&[kind::DECISION, kind::REQUEST]).tagged('d', &[id.to_owned()]);
         let mut filters = vec![same_id.clone()];
         filters.extend(fold.chain().iter().flat_map(|chain| chain.filters()));

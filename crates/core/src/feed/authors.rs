@@ -8,7 +8,7 @@ use super::Depth;
 use super::team::FollowedTeam;
 use crate::protocol::kind::{self, SignedBy};
 use crate::protocol::lifecycle;
-use crate::settings::{Recent, Settings, Trust, Trusted};
+use crate::settings::{Cutoff, Settings, Trust, Trusted};
 use crate::team::{Chain, Role};
 use crate::verified::VerifiedEvent;
 use crate::{Event, PublicKey, keys};
@@ -49,7 +49,7 @@ pub(super) struct Authors {
     /// Once strangers have used up their quota, relays are asked only for trusted authors.
     pub flooded: bool,
     /// Nothing unless the record is long, and on our own server.
-    pub recent: Option<Recent>,
+    pub cutoff: Option<Cutoff>,
     pub depth: Depth,
     /// The queries are out of date.
     pub changed: bool,
@@ -68,7 +68,7 @@ impl Authors {
             relay_keys: Vec::new(),
             strangers: Vec::new(),
             flooded: false,
-            recent: settings.recent,
+            cutoff: settings.cutoff,
             depth: Depth::Current,
             changed: true,
         };

@@ -1,6 +1,7 @@
 //! Doing what the page asks.
 
 use super::{Feed, Job, PageMessage, WorkerMessage, refresh};
+use crate::protocol::Address;
 use crate::relay::{Connection, Reply};
 use crate::verified::VerifiedEvent;
 use crate::{Event, EventId, Millis, keys};
@@ -49,17 +50,20 @@ impl Feed {
                     agent,
                     d,
                     target,
+                    panels_author,
                 } => {
-                    let filters =
-                        self.with_case_of(&target, &refresh::filters(&agent, d, target.clone()));
-                    self.begin_refresh(ticket, &relays, &filters);
+                    let (agent, panels_author) =
+                        keys::from_hex(&agent).zip(keys::from_hex(&panels_author))?;
+                    let target = keys::named_event(&target);
+                    let filters = refresh::filters(&Address::new(agent, &d), target, panels_author);
+                    self.begin_refresh(ticket, &relays, &self.with_case_of(target, &filters));
                 }
                 Job::Parts(ids) => self.begin_refresh(ticket, &self.urls(), &refresh::parts(&ids)),
-                Job::Request(id) => self.begin_refresh(
-                    ticket,
-                    &self.urls(),
-                    &self.with_case_of(&id, &refresh::request(&id)),
-                ),
+                Job::Request(id) => {
+                    let id = keys::named_event(&id);
+                    let filters = self.with_case_of(id, &refresh::request(id));
+                    self.begin_refresh(ticket, &self.urls(), &filters);
+                }
                 Job::Keep { .. } | Job::ClearCache => return Some(DiskJob { ticket, job }),
             },
         }

@@ -59,6 +59,7 @@ pub enum Job {
         agent: String,
         d: String,
         target: String,
+        panels_author: String,
     },
     /// Fetches parts of attachments by their ids, from every relay.
     Parts(Vec<String>),

@@ -154,7 +154,7 @@ impl Feed {
 
     fn update_queries(&mut self, now: Millis) {
         if self.authors.changed {
-            let wait = if self.is_following_all && self.authors.recent.is_none() {
+            let wait = if self.is_following_all && self.authors.cutoff.is_none() {
                 AUTHORS_SETTLE
             } else {
                 0

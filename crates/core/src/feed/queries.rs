@@ -42,9 +42,9 @@ impl Authors {
 
     /// Asks only for what is current, until the page needs this depth.
     fn down_to(&self, depth: Depth, kinds: &[u16]) -> Filter {
-        let recent = self.recent.filter(|_| self.depth < depth);
+        let cutoff = self.cutoff.filter(|_| self.depth < depth);
         Filter {
-            scope: recent.map(|recent| Scope::Current(Some(recent.after))),
+            scope: cutoff.map(|cutoff| Scope::Current(Some(cutoff.event))),
             ..Filter::kinds(kinds)
         }
     }

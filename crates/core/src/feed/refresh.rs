@@ -1,9 +1,9 @@
 //! Fetching the latest on one case or panel from several relays, before the page acts on it.
 
 use super::{Feed, Output, WorkerMessage};
-use crate::protocol::kind;
+use crate::protocol::{Address, kind};
 use crate::relay::{Filter, Scope};
-use crate::{Millis, keys};
+use crate::{EventId, Millis, PublicKey, keys};
 
 /// Once one relay has answered, a slow one gets this much longer.
 const PATIENCE: Millis = 1000;
@@ -40,36 +40,34 @@ impl Refresh {
     }
 }
 
-/// All that could have replaced, decided or withdrawn the target.
-pub(super) fn filters(agent: &str, d: String, target: String) -> [Filter; 3] {
-    let agent = keys::from_hex(agent);
-    let versions = Filter::kinds(&[kind::REQUEST, kind::DEFINITION, kind::RETIREMENT])
-        .by(agent.as_slice())
-        .tagged('d', &[d]);
-    let answers = Filter::kinds(&[kind::DECISION, kind::DELETION]).tagged('e', &[target]);
-    let withdrawals = Filter::kinds(&[kind::DELETION]).by(agent.as_slice());
-    [versions, answers, withdrawals].map(|filter| Filter {
-        limit: LIMIT,
-        ..filter
-    })
+/// All that could have replaced, decided or withdrawn the target, which is a request or a panel's definition.
+pub(super) fn filters(address: &Address, target: EventId, panels_author: PublicKey) -> Vec<Filter> {
+    // An agent with very many panels must not crowd this one out.
+    let own_panel = Filter::panels_by(address.author).tagged('d', std::slice::from_ref(&address.d));
+    limited(vec![
+        Filter::versions_of(address),
+        Filter::answers_to(&[target]),
+        Filter::deletions_of(kind::REQUEST, address),
+        Filter::deletions_of(kind::DEFINITION, address),
+        own_panel,
+        Filter::panels_by(panels_author),
+    ])
 }
 
-/// The request comes last, so that it never shows without what has decided or replaced it.
-pub(super) fn request(id: &str) -> Vec<Filter> {
-    let request = keys::named_event(id);
-    let kinds = |kinds| Filter {
-        limit: LIMIT,
-        ..Filter::kinds(kinds)
+/// The request comes last, so that it never shows without its decisions.
+pub(super) fn request(id: EventId) -> Vec<Filter> {
+    let itself = Filter {
+        ids: vec![id],
+        ..Filter::kinds(&[kind::REQUEST])
     };
-    let answers =
-        kinds(&[kind::DECISION, kind::DELETION, kind::RESULT]).tagged('e', &[id.to_owned()]);
-    vec![
-        answers,
-        Filter {
-            ids: vec![request],
-            ..kinds(&[kind::REQUEST])
-        },
-    ]
+    limited(vec![Filter::answers_to(&[id]), itself])
+}
+
+fn limited(mut filters: Vec<Filter>) -> Vec<Filter> {
+    for filter in &mut filters {
+        filter.limit = LIMIT;
+    }
+    filters
 }
 
 pub(super) fn parts(ids: &[String]) -> Vec<Filter> {
@@ -79,9 +77,9 @@ pub(super) fn parts(ids: &[String]) -> Vec<Filter> {
 
 impl Feed {
     /// Of a long record, no history will follow, so a request must come with its whole case.
-    pub(super) fn with_case_of(&self, request: &str, filters: &[Filter]) -> Vec<Filter> {
-        let scope = Some(Scope::Case(keys::named_event(request)));
-        let case = self.authors.recent.map(|_| Filter {
+    pub(super) fn with_case_of(&self, request: EventId, filters: &[Filter]) -> Vec<Filter> {
+        let scope = Some(Scope::Case(request));
+        let case = self.authors.cutoff.map(|_| Filter {
             scope,
             limit: CASE_LIMIT,
             ..Filter::kinds(&kind::CASE_KINDS)

@@ -8,9 +8,11 @@ use foldhash::HashMap;
 
 use super::Fold;
 use crate::PublicKey;
+use crate::json::Json;
 use crate::protocol::lifecycle::Report;
 use crate::settings::Trusted;
 use crate::sort::sorted;
+use crate::{keys, text};
 
 /// An agent in the relay's registry.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -20,6 +22,19 @@ pub struct Listing {
     pub registered_by: Option<PublicKey>,
     /// Its past stands, and it may publish nothing more.
     pub is_revoked: bool,
+}
+
+impl Listing {
+    /// Reads a row of a relay's public list.
+    pub fn read(row: &Json, is_revoked: bool) -> Option<Self> {
+        let key = |name| keys::parse(row.text(name)?).ok();
+        Some(Self {
+            agent: key("pubkey")?,
+            name: text::shorten(row.text("name").unwrap_or_default(), 200),
+            registered_by: key("registered_by"),
+            is_revoked,
+        })
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -54,6 +54,22 @@ impl From<Unusable> for ApplyError {
 }
 
 impl Fold {
+    /// Applies an event from outside, if it is genuine.
+    pub fn hear(&mut self, event: Event) {
+        if let Some(verified) = VerifiedEvent::verify(event, 0) {
+            self.apply(&verified);
+        }
+    }
+
+    /// Checks no signature. It is for an event that the caller has signed, or has verified before.
+    pub fn apply_trusted(&mut self, event: Event) {
+        self.apply(&VerifiedEvent {
+            event,
+            arrival: 0,
+            owner: None,
+        });
+    }
+
     pub fn apply(&mut self, verified: &VerifiedEvent) {
         let event = &verified.event;
         let Some(signed_by) = kind::signed_by(event.kind) else {

@@ -3,7 +3,6 @@
 use super::deciders::Deciders;
 use super::{Count, Fold, RequestState, Tally};
 use crate::edits::Edits;
-use crate::protocol::decision::{Action, Answer};
 use crate::protocol::request::{Request, Requirement};
 use crate::settings::Trusted;
 use crate::team::Role;
@@ -86,23 +85,6 @@ impl Fold {
             each.mark.is_in_force() && deciders.is_same_person(&each.decision.signer, person)
         })?;
         (!matches!(self.state(request), RequestState::Decided(_))).then_some(own.decision.id)
-    }
-
-    /// A rejection takes the place of its signer's own approval, which could otherwise count again later.
-    pub fn completed(
-        &self,
-        request: &Request,
-        answer: &Answer,
-        signer: Option<PublicKey>,
-    ) -> Answer {
-        let own = signer.and_then(|signer| self.own_approval(request, &signer));
-        match own.filter(|_| answer.action == Some(Action::Reject) && answer.supersedes.is_none()) {
-            Some(own) => Answer {
-                action: answer.action,
-                ..Answer::taking_back(own, &answer.reason)
-            },
-            None => answer.clone(),
-        }
     }
 
     /// What to know before approving with these edits, if they bring a further rule in.

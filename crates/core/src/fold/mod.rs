@@ -11,12 +11,14 @@ mod attachments;
 mod awaited;
 mod cases;
 mod deciders;
+mod drafting;
 mod editions;
 mod flags;
 mod lifecycle;
 mod lost;
 mod names;
 mod objection;
+mod panel_state;
 mod panels;
 mod permission;
 mod problems;
@@ -26,7 +28,6 @@ mod results;
 mod review;
 mod shards;
 mod signs_of_life;
-mod state;
 mod summary;
 mod tally;
 mod team;
@@ -44,7 +45,7 @@ pub use lifecycle::{LifecycleRow, Span};
 pub use names::Name;
 pub use objection::{Objection, Remedy, Unread};
 pub use panels::Panel;
-pub use permission::{Place, Role, Signing};
+pub use permission::{ApiRole, Place, Signing};
 pub use problems::Problem;
 pub use request_state::RequestState;
 pub use results::{ResultState, Run, TROUBLE_LASTS};
@@ -102,7 +103,7 @@ pub struct Fold {
     /// Events dated too far ahead. They count once the clock nears them.
     early: Vec<VerifiedEvent>,
     /// From another server's API. They widen what this tab offers to sign, and never change a resolution.
-    roles: Vec<(PublicKey, Role)>,
+    roles: Vec<(PublicKey, ApiRole)>,
     /// Requests and definitions that are held here, and that the server says it does not have.
     lost: HashSet<EventId>,
     changes: Changes,
@@ -146,11 +147,11 @@ impl Fold {
         }
     }
 
-    pub fn roles(&self) -> &[(PublicKey, Role)] {
+    pub fn roles(&self) -> &[(PublicKey, ApiRole)] {
         &self.roles
     }
 
-    pub fn set_roles(&mut self, roles: Vec<(PublicKey, Role)>) {
+    pub fn set_roles(&mut self, roles: Vec<(PublicKey, ApiRole)>) {
         self.roles = roles;
         self.changes.requests = true;
     }

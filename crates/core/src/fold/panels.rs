@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 
 use super::editions::Editions;
-use super::state::{Stamp, StampedMap};
+use super::panel_state::{Stamp, StampedMap};
 use super::{Fold, Problem};
 use crate::json::Json;
 use crate::protocol::decision::Decision;

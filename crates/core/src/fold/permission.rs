@@ -16,7 +16,7 @@ use crate::{Event, EventId, PublicKey, Seconds, keys, team};
 
 words!(
     /// A role in another server's API. The greater outranks the lesser.
-    Role { Reviewer = "reviewer", Moderator = "moderator", Admin = "admin", Owner = "owner" }
+    ApiRole { Reviewer = "reviewer", Moderator = "moderator", Admin = "admin", Owner = "owner" }
 );
 
 /// Where a decision is being made or passed on.

@@ -26,7 +26,7 @@ pub const MAX_BYTES: usize = 16 << 20;
 const MAX_EVENTS: usize = 2000;
 
 pub const DOES_NOT_PROVE: &str = "It does not prove that a relay took the decision, that the agent did as it reports, \
-    that no later version or decision exists, or that the signers' clocks were right.";
+    that no withdrawal and no later version or decision exists, or that the signers' clocks were right.";
 
 /// The receipt for a request: its versions up to this one, each followed by its decisions.
 pub fn write(fold: &Fold, request: &Request) -> String {

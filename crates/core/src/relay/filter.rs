@@ -30,6 +30,9 @@ pub enum Scope {
 }
 
 impl Filter {
+    /// Deployed relays refuse a list with many more.
+    pub const MAX_VALUES: usize = 80;
+
     pub fn kinds(kinds: &[u16]) -> Self {
         Self {
             kinds: kinds.to_vec(),

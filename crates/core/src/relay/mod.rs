@@ -5,6 +5,7 @@
 //! that history is complete without having paged through it.
 
 mod auth;
+mod case;
 mod cause;
 mod connection;
 mod crowded_second;

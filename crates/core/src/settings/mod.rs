@@ -55,25 +55,25 @@ impl Session {
 
 /// Our own server gives this where its record is long. The page then loads older history only when a view needs it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Recent {
+pub struct Cutoff {
     /// All events after this one in the record are loaded from the start.
-    pub after: EventId,
+    pub event: EventId,
     /// About when that was.
-    pub since: Seconds,
+    pub date: Seconds,
 }
 
-impl Recent {
+impl Cutoff {
     fn read(json: &Json) -> Option<Self> {
         Some(Self {
-            after: keys::event_id(json.text("after")?)?,
-            since: json.get("since")?.plain().parse().ok()?,
+            event: keys::event_id(json.text("after")?)?,
+            date: json.get("since")?.plain().parse().ok()?,
         })
     }
 
     pub fn json(self) -> Json {
         Json::object([
-            ("after", self.after.to_hex().into()),
-            ("since", self.since.into()),
+            ("after", self.event.to_hex().into()),
+            ("since", self.date.into()),
         ])
     }
 }
@@ -88,7 +88,7 @@ pub struct Settings {
     /// Other origins inside whose frames the page may sign.
     pub frame_origins: Vec<String>,
     pub session: Option<Session>,
-    pub recent: Option<Recent>,
+    pub cutoff: Option<Cutoff>,
     /// What is probably a mistake, but leaves the page able to run.
     pub warnings: Vec<SettingsError>,
 }
@@ -136,7 +136,7 @@ impl Settings {
             title,
             frame_origins,
             session: Session::read(&json),
-            recent: json.get("recent").and_then(Recent::read),
+            cutoff: json.get("recent").and_then(Cutoff::read),
             warnings,
         };
 

@@ -20,9 +20,17 @@ pub fn read_link(link: &str) -> Option<(Purpose, &str)> {
     Some((Purpose::from_word(word)?, token.trim()))
 }
 
-/// Six digits, such as "482 913". The newcomer's page and the owner's each work them out from the key itself.
+/// Such as "48291 30775 10462". The newcomer's page and the owner's each work it out from the key itself.
+///
+/// Whoever sees the key can search for another with the same code, so it is too long for that to be quick.
 pub fn code(key: &PublicKey) -> String {
-    let [a, b, c, d, ..] = sha256(&format!("countersign join code {key}"));
-    let number = u32::from_be_bytes([a, b, c, d]) % 1_000_000;
-    format!("{:03} {:03}", number / 1000, number % 1000)
+    let digest = sha256(&format!("countersign join code {key}"));
+    let (words, _) = digest.as_chunks::<4>();
+    let group = |word: &[u8; 4]| format!("{:05}", u32::from_be_bytes(*word) % 100_000);
+    words
+        .iter()
+        .take(3)
+        .map(group)
+        .collect::<Vec<_>>()
+        .join(" ")
 }

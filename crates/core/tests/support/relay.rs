@@ -237,6 +237,7 @@ impl World {
                 let job = feed::Job::Refresh {
                     relays,
                     agent: address.author.to_hex(),
+                    panels_author: address.author.to_hex(),
                     d: address.d,
                     target: target.to_hex(),
                 };

@@ -127,10 +127,9 @@ impl Watch<'_> {
 
     fn load(&self, id: EventId) -> Result<Option<(Fold, Arc<Request>)>> {
         let mut fold = self.fold();
-        let Some(request) = self.tables.load_request(&mut fold, id)? else {
+        let Some(request) = self.tables.load_with_newest(&mut fold, id)? else {
             return Ok(None);
         };
-        self.tables.load_newest_version(&mut fold, &request.case)?;
         self.tables.load_agent(&mut fold, request.case.author)?;
         Ok(Some((fold, request)))
     }

@@ -12,7 +12,7 @@ use serde_json::json;
 use serde_json::value::RawValue;
 
 use super::Client;
-use crate::filter::{Among, Filter};
+use crate::filter::{Filter, Positions};
 use crate::intake::Arrival;
 use crate::now;
 use crate::reader::Access;
@@ -30,7 +30,7 @@ const EVENTS_PER_READ: usize = 64;
 pub struct Subscriptions {
     by_name: HashMap<String, Subscription>,
     /// A page asks for what is current several times over. This is the last answer, and the record's end at that time.
-    current: Option<(Among, Position)>,
+    current: Option<(Positions, Position)>,
 }
 
 struct Subscription {
@@ -126,17 +126,23 @@ impl Client {
         let found = self.read(|tables| {
             let end = tables.last_position()?;
             for filter in filters.iter_mut() {
-                filter.among = match filter.scope {
+                filter.within = match filter.scope {
                     Some(Scope::Current(anchor)) => {
                         let after = anchor.map_or(Ok(Some(end)), |id| tables.position_of(id))?;
                         after
                             .map(|after| {
-                                current_among(tables, &authority.trust, after, end, &mut current)
+                                current_positions(
+                                    tables,
+                                    &authority.trust,
+                                    after,
+                                    end,
+                                    &mut current,
+                                )
                             })
                             .transpose()?
                     }
-                    Some(Scope::Case(request)) => Some(Among {
-                        listed: tables.positions_beside(request)?.into(),
+                    Some(Scope::Case(request)) => Some(Positions {
+                        listed: tables.positions_of_case_with(request)?.into(),
                         after: end,
                     }),
                     None => continue,
@@ -202,12 +208,12 @@ impl Client {
         for (name, share_of_case) in wanting {
             if let (Some(share), Some(touch)) = (share_of_case, &arrival.touch) {
                 let earlier = self.read(|tables| {
-                    let among = Among {
+                    let within = Positions {
                         listed: tables.positions_of_case(&touch.case)?.into(),
                         after: Position::MAX,
                     };
                     tables.positions(&[Filter {
-                        among: Some(among),
+                        within: Some(within),
                         share,
                         ..Filter::default()
                     }])
@@ -225,33 +231,33 @@ impl Client {
 /// Whether the event belongs to an old case, of which this subscriber may hold nothing. It then gets the rest too.
 fn revives_case(arrival: &Arrival, filter: &Filter) -> bool {
     let previous = arrival.touch.as_ref().and_then(|touch| touch.previous);
-    let among = filter
-        .among
+    let within = filter
+        .within
         .as_ref()
         .filter(|_| matches!(filter.scope, Some(Scope::Current(_))));
     previous
-        .zip(among)
-        .is_some_and(|(previous, among)| previous <= among.after)
+        .zip(within)
+        .is_some_and(|(previous, within)| previous <= within.after)
 }
 
-fn current_among(
+fn current_positions(
     tables: &Tables,
     trust: &Trust,
     after: Position,
     end: Position,
-    last: &mut Option<(Among, Position)>,
-) -> rusqlite::Result<Among> {
-    if let Some((among, _)) = last
+    last: &mut Option<(Positions, Position)>,
+) -> rusqlite::Result<Positions> {
+    if let Some((within, _)) = last
         .as_ref()
-        .filter(|(among, ended_at)| among.after == after && *ended_at == end)
+        .filter(|(within, ended_at)| within.after == after && *ended_at == end)
     {
-        return Ok(among.clone());
+        return Ok(within.clone());
     }
-    let among = Among {
+    let within = Positions {
         listed: Arc::from(tables.still_current(after, &trust.timeouts, now())?),
         after,
     };
-    Ok(last.insert((among, end)).0.clone())
+    Ok(last.insert((within, end)).0.clone())
 }
 
 fn read_filters(

@@ -2,8 +2,8 @@
 
 use countersign_core::fold::{GRACE, TROUBLE_LASTS};
 use countersign_core::protocol::{Address, kind};
-use countersign_core::settings::Recent;
-use countersign_core::{EventId, PublicKey, Seconds, retention};
+use countersign_core::settings::Cutoff;
+use countersign_core::{EventId, PublicKey, Seconds, relay, retention};
 use rusqlite::{Result, params};
 
 use super::{Position, Tables};
@@ -19,13 +19,13 @@ const PRESSES_PER_PANEL: usize = 100;
 
 impl Tables<'_> {
     /// Where the recent events begin. Nothing for a short record.
-    pub fn recent(&self) -> Result<Option<Recent>> {
+    pub fn cutoff(&self) -> Result<Option<Cutoff>> {
         let sql = "SELECT id, created_at FROM events NOT INDEXED WHERE kind IN (?, ?, ?, ?) ORDER BY position DESC LIMIT 1 OFFSET ?";
         let back_by = |count: usize| {
             let read = |row: &rusqlite::Row| {
-                Ok(Recent {
-                    after: EventId::from_byte_array(row.get(0)?),
-                    since: row.get(1)?,
+                Ok(Cutoff {
+                    event: EventId::from_byte_array(row.get(0)?),
+                    date: row.get(1)?,
                 })
             };
             self.rows(
@@ -48,11 +48,11 @@ impl Tables<'_> {
         }
     }
 
-    /// The events up to `recent` that still matter: those of cases that are open, troubled or touched since, the
+    /// The events up to `cutoff` that still matter: those of cases that are open, troubled or touched since, the
     /// panels and profiles, and the latest reports of each agent and owner.
     pub(crate) fn still_current(
         &self,
-        recent: Position,
+        cutoff: Position,
         timeouts: &[(String, Seconds)],
         now: Seconds,
     ) -> Result<Vec<Position>> {
@@ -62,7 +62,7 @@ impl Tables<'_> {
         let troubled_after = now.saturating_sub(TROUBLE_LASTS + GRACE);
         let cases = self.rows(
             sql,
-            params![recent, TROUBLED_CASES, troubled_after],
+            params![cutoff, TROUBLED_CASES, troubled_after],
             |row| {
                 Ok(Address {
                     author: PublicKey::from_byte_array(row.get(0)?),
@@ -70,15 +70,15 @@ impl Tables<'_> {
                 })
             },
         )?;
-        let mut positions = self.positions(&self.filters_beside_cases()?)?;
+        let mut positions = self.positions(&self.panel_and_report_filters()?)?;
         for case in cases {
             positions.extend(self.positions_of_case(&case)?);
         }
         // A page's clock may be slow, and so still show a request that has expired.
         for (_, request) in self.pending(timeouts, now.saturating_sub(2 * GRACE))? {
-            positions.extend(self.positions_beside(request)?);
+            positions.extend(self.positions_of_case_with(request)?);
         }
-        positions.retain(|position| *position <= recent);
+        positions.retain(|position| *position <= cutoff);
         positions.sort_unstable();
         positions.dedup();
         Ok(positions)
@@ -96,7 +96,7 @@ impl Tables<'_> {
         self.rows(sql, [], |row| row.get(0).map(PublicKey::from_byte_array))
     }
 
-    fn filters_beside_cases(&self) -> Result<Vec<Filter>> {
+    fn panel_and_report_filters(&self) -> Result<Vec<Filter>> {
         let mut filters = vec![Filter::kinds(&kind::numbers(|kind| {
             kind.kept == kind::Keep::WhileNewest
         }))];
@@ -107,7 +107,7 @@ impl Tables<'_> {
                     .tagged("d", &panel.d)
                     .at_most(PRESSES_PER_PANEL),
                 Filter::kinds(&[kind::DELETION]).tagged("e", &definition.id.to_hex()),
-                Filter::kinds(&[kind::DELETION]).tagged("a", &panel.as_tag(kind::DEFINITION)),
+                relay::Filter::deletions_of(kind::DEFINITION, &panel).into(),
             ]);
         }
         let reports_by = |author| {
@@ -121,30 +121,23 @@ impl Tables<'_> {
 
     /// The latest versions of a case, and all that answers them.
     pub(crate) fn positions_of_case(&self, case: &Address) -> Result<Vec<Position>> {
-        let versions = Filter::kinds(&[kind::REQUEST])
-            .by(case.author)
-            .tagged("d", &case.d)
-            .at_most(VERSIONS_PER_CASE);
+        let versions = Filter::from(relay::Filter::versions_of(case)).at_most(VERSIONS_PER_CASE);
         let mut positions = self.positions(&[versions])?;
-        let mut answers =
-            vec![Filter::kinds(&[kind::DELETION]).tagged("a", &case.as_tag(kind::REQUEST))];
+        let mut answers = vec![relay::Filter::deletions_of(kind::REQUEST, case).into()];
         for position in &positions {
             let ids = self.rows(
                 "SELECT id FROM events WHERE position = ?",
                 [position],
                 |row| row.get(0).map(EventId::from_byte_array),
             )?;
-            answers.extend(ids.iter().map(|id| {
-                Filter::kinds(&[kind::DECISION, kind::DELETION, kind::RESULT])
-                    .tagged("e", &id.to_hex())
-            }));
+            answers.push(relay::Filter::answers_to(&ids).into());
         }
         positions.extend(self.positions(&answers)?);
         Ok(positions)
     }
 
     /// The same for the case of this request.
-    pub(crate) fn positions_beside(&self, request: EventId) -> Result<Vec<Position>> {
+    pub(crate) fn positions_of_case_with(&self, request: EventId) -> Result<Vec<Position>> {
         match self
             .request_event(request)?
             .as_ref()

@@ -6,8 +6,7 @@ use std::sync::Arc;
 use countersign_core::fold::{Fold, GRACE};
 use countersign_core::protocol::request::Request;
 use countersign_core::protocol::{Address, Unusable, kind};
-use countersign_core::verified::VerifiedEvent;
-use countersign_core::{Event, EventId, PublicKey, Seconds, retention};
+use countersign_core::{Event, EventId, PublicKey, Seconds, relay, retention};
 use rusqlite::{Result, params};
 
 use super::query::event_in;
@@ -16,11 +15,7 @@ use crate::filter::Filter;
 
 pub(crate) fn apply(fold: &mut Fold, events: impl IntoIterator<Item = Event>) {
     for event in events {
-        fold.apply(&VerifiedEvent {
-            event,
-            arrival: 0,
-            owner: None,
-        });
+        fold.apply_trusted(event);
     }
 }
 
@@ -45,17 +40,28 @@ impl Tables<'_> {
 
     /// Loads the decisions, withdrawals and results that name a request by its id.
     pub(crate) fn load_answers(&self, fold: &mut Fold, id: EventId) -> Result<()> {
-        apply(
-            fold,
-            self.events(
-                &Filter::kinds(&[kind::DECISION, kind::DELETION, kind::RESULT])
-                    .tagged("e", &id.to_hex()),
-            )?,
-        );
+        apply(fold, self.events(&relay::Filter::answers_to(&[id]).into())?);
         Ok(())
     }
 
-    pub(crate) fn load_newest_version(
+    /// Loads a request, and the version that may have replaced it.
+    pub(crate) fn load_with_newest(
+        &self,
+        fold: &mut Fold,
+        id: EventId,
+    ) -> Result<Option<Arc<Request>>> {
+        let request = self.load_request(fold, id)?;
+        if let Some(request) = &request
+            && let Some(newest) = self
+                .newest_version(&request.case)?
+                .filter(|newest| *newest != id)
+        {
+            self.load_request(fold, newest)?;
+        }
+        Ok(request)
+    }
+
+    pub(super) fn load_newest_version(
         &self,
         fold: &mut Fold,
         case: &Address,
@@ -80,11 +86,7 @@ impl Tables<'_> {
         fold: &mut Fold,
         case: &Address,
     ) -> Result<Option<Arc<Request>>> {
-        for version in self.events(
-            &Filter::kinds(&[kind::REQUEST])
-                .by(case.author)
-                .tagged("d", &case.d),
-        )? {
+        for version in self.events(&relay::Filter::versions_of(case).into())? {
             self.load_request(fold, version.id)?;
         }
         Ok(fold.versions(case).last().cloned())
@@ -108,8 +110,7 @@ impl Tables<'_> {
 
     /// Loads how an author's panels are defined, without their state.
     pub(crate) fn load_panels(&self, fold: &mut Fold, author: PublicKey) -> Result<()> {
-        let events =
-            self.events(&Filter::kinds(&[kind::DEFINITION, kind::RETIREMENT]).by(author))?;
+        let events = self.events(&relay::Filter::panels_by(author).into())?;
         for definition in events.iter().filter(|event| event.kind == kind::DEFINITION) {
             let panel = Address::new(author, retention::subject(definition));
             apply(fold, self.events(&last_deletion(kind::DEFINITION, &panel))?);
@@ -213,10 +214,5 @@ impl Tables<'_> {
 
 /// Of the deletions that name an address, the newest covers all that the others do.
 fn last_deletion(kind: u16, address: &Address) -> Filter {
-    Filter {
-        limit: Some(1),
-        ..Filter::kinds(&[kind::DELETION])
-            .by(address.author)
-            .tagged("a", &address.as_tag(kind))
-    }
+    Filter::from(relay::Filter::deletions_of(kind, address)).at_most(1)
 }

@@ -8,7 +8,7 @@ use rusqlite::types::{Type, Value};
 use rusqlite::{Error, Result, Row, params_from_iter};
 
 use super::{Position, Tables};
-use crate::filter::{Among, Filter, answer_to};
+use crate::filter::{Filter, Positions, answer_to};
 
 impl Tables<'_> {
     pub fn holds(&self, id: &EventId) -> Result<bool> {
@@ -93,7 +93,7 @@ impl Query {
                 "events e INDEXED BY sqlite_autoindex_events_1 WHERE e.id",
                 ids.iter().map(|id| id.as_bytes().to_vec()),
             );
-        } else if let Some(Among { listed, after }) = &filter.among {
+        } else if let Some(Positions { listed, after }) = &filter.within {
             query.sql += "(SELECT value FROM json_each(?) UNION ALL SELECT position FROM events WHERE position > ?) \
                 CROSS JOIN events e ON e.position = value WHERE TRUE";
             query

@@ -18,14 +18,13 @@ use countersign_core::json::Json;
 use countersign_core::protocol::MAX_SECONDS_AHEAD;
 use countersign_core::protocol::kind::CASE_KINDS;
 use countersign_core::relay::{Filter, Limits};
-use countersign_core::settings::Trust;
 use countersign_core::team::Role;
 use countersign_core::{Event, Seconds, keys, text};
 use tempfile::NamedTempFile;
 use tokio::task::block_in_place;
 
-use crate::reading::{Reading, Source};
-use crate::{dates, input, output};
+use crate::reading::{Reading, ReadingOptions};
+use crate::{dates, output};
 use spool::Spool;
 
 const DAY: Seconds = 24 * 3600;
@@ -44,11 +43,8 @@ pub struct Options {
     /// The tar file to write [default: standard output, or on a terminal, audit.tar]
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
-    /// The page's settings, for its former admins and timeouts
-    #[arg(long, value_name = "FILE")]
-    settings: Option<PathBuf>,
     #[command(flatten)]
-    source: Source,
+    reading: ReadingOptions,
 }
 
 pub async fn run(options: Options) -> Result<()> {
@@ -62,9 +58,9 @@ pub async fn run(options: Options) -> Result<()> {
         "{} exists already",
         out.unwrap_or_default().display()
     );
-    let mut reading = Reading::as_reader(&options.source).await?;
+    let mut reading = Reading::as_reader(&options.reading).await?;
     check_reach(&reading).await?;
-    let trust = trust(&options, reading.fold.trust())?;
+    let trust = reading.fold.trust().clone();
 
     let spool = download(&reading.login, options.since)?;
     let agents = spool.agents()?;
@@ -127,26 +123,6 @@ async fn check_reach(reading: &Reading) -> Result<()> {
         }
     }
     Ok(())
-}
-
-fn trust(options: &Options, given: &Trust) -> Result<Trust> {
-    let Some(path) = &options.settings else {
-        return Ok(given.clone());
-    };
-    let mut settings = input::settings(path)?;
-    for key in ["admins", "agents"] {
-        settings.set(key, "relay".into());
-    }
-    let Trust {
-        former_admins,
-        timeouts,
-        ..
-    } = Trust::read(&settings).context("--settings")?;
-    Ok(Trust {
-        former_admins,
-        timeouts,
-        ..given.clone()
-    })
 }
 
 /// An answer may come long after the period, and may be dated a little before its request.

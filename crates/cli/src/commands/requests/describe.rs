@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use countersign_core::fold::Fold;
+use countersign_core::fold::{Fold, RequestState};
 use countersign_core::json::Json;
 use countersign_core::protocol::request::Request;
 use countersign_core::{code, keys, receipt, text};
@@ -13,6 +13,12 @@ use crate::dates::utc;
 fn standing(fold: &Fold, request: &Request) -> String {
     let state = fold.state(request).word();
     let mut words = match (fold.verdict(request).ruling, fold.tally(request).fraction()) {
+        (Some(ruling), _) if fold.state(request) == RequestState::Replaced => {
+            format!("{}, replaced", ruling.summary())
+        }
+        (Some(ruling), _) if fold.is_withdrawn(request) => {
+            format!("{}, withdrawn", ruling.summary())
+        }
         (Some(ruling), _) => ruling.summary(),
         (None, Some((has, needs))) => format!("{state} {has}/{needs}"),
         (None, None) => state.to_owned(),

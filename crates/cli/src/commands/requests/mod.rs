@@ -5,16 +5,14 @@ mod describe;
 use anyhow::{Context, Result, bail};
 use clap::Args;
 use countersign_agent::client::{self, RATE_LIMIT_PATIENCE};
-use countersign_agent::clock;
 use countersign_core::fold::{Place, Signing};
 use countersign_core::json::Json;
 use countersign_core::protocol::decision::{Action, Answer};
-use countersign_core::protocol::kind::CASE_KINDS;
+use countersign_core::protocol::kind::{CASE_KINDS, DECISION};
 use countersign_core::relay::{Filter, Scope};
-use countersign_core::verified::VerifiedEvent;
 use countersign_core::{EventId, keys, text};
 
-use crate::reading::{Reading, Source};
+use crate::reading::{Reading, ReadingOptions};
 use crate::{input, output};
 
 /// The id itself, or the request's link.
@@ -41,11 +39,11 @@ pub struct ListOptions {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    source: Source,
+    reading: ReadingOptions,
 }
 
 pub async fn list(options: ListOptions) -> Result<()> {
-    let mut reading = Reading::as_reader(&options.source).await?;
+    let mut reading = Reading::as_reader(&options.reading).await?;
     let is_ours = client::http::are_our_servers(&reading.login.relays, client::PATIENCE).await;
     let only_current = (is_ours && !options.all).then_some(Scope::Current(None));
     reading
@@ -88,11 +86,11 @@ pub struct ShowOptions {
     #[arg(long)]
     json: bool,
     #[command(flatten)]
-    source: Source,
+    reading: ReadingOptions,
 }
 
 pub async fn show(options: ShowOptions) -> Result<()> {
-    let mut reading = Reading::as_reader(&options.source).await?;
+    let mut reading = Reading::as_reader(&options.reading).await?;
     let request = reading.load_request(options.id).await?;
     if options.json {
         return print_json(&describe::in_full_as_json(&reading.fold, &request));
@@ -115,7 +113,7 @@ pub struct DecideOptions {
     )]
     reason: String,
     #[command(flatten)]
-    source: Source,
+    reading: ReadingOptions,
 }
 
 #[derive(Args)]
@@ -142,34 +140,32 @@ pub async fn reject(options: DecideOptions) -> Result<()> {
 
 /// It signs only what the page would let this person sign.
 async fn decide(options: &DecideOptions, answer: Answer) -> Result<()> {
-    let mut reading = Reading::open(&options.source, options.source.login.login()?).await?;
+    let login = options.reading.source.login.login()?;
+    let signer = login.keys.public_key();
+    let mut reading = Reading::as_signer(&options.reading, login).await?;
     let request = reading.load_request(options.id).await?;
-    let Reading {
-        login,
-        client,
-        fold,
-        ..
-    } = &mut reading;
-    let signing = Signing::by(login.keys.public_key(), Place::Detail);
-    let answer = fold.completed(&request, &answer, signing.signer);
-    if let Err(objection) = fold.may_decide(&request, &answer.proposal(), &signing) {
-        bail!(
-            "nothing was signed. {}",
-            text::spelled_out(&fold.explain(&objection))
-        );
-    }
-    let event = answer
-        .draft(&request, request.date_for_answer(clock::now()))
-        .sign(&login.keys);
-    client
+    // Its date must follow theirs, even if they answer another agent's case of the same name.
+    let signed_before = Filter::kinds(&[DECISION])
+        .by(&[signer])
+        .tagged('d', std::slice::from_ref(&request.case.d));
+    let filters = [reading.fold.filters_for(&request), vec![signed_before]].concat();
+    reading.load(&filters).await?;
+
+    let fold = &mut reading.fold;
+    let event =
+        match fold.draft_answer(&request, &answer, &Signing::by(signer, Place::Detail), None) {
+            Ok(draft) => draft.sign(&reading.login.keys),
+            Err(objection) => bail!(
+                "nothing was signed. {}",
+                text::spelled_out(&fold.explain(&objection))
+            ),
+        };
+    reading
+        .client
         .publish(&event, RATE_LIMIT_PATIENCE)
         .await
         .context("the decision was not published")?;
-    fold.apply(&VerifiedEvent {
-        event,
-        arrival: 0,
-        owner: None,
-    });
+    fold.apply_trusted(event);
     output::say(describe::as_row(fold, &request).trim_end());
     Ok(())
 }

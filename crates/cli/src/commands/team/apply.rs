@@ -4,17 +4,18 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
+use countersign_agent::Deciders;
+use countersign_agent::client::{self, Login, PATIENCE};
 use countersign_core::json::Json;
+use countersign_core::protocol::kind;
 use countersign_core::settings::{Trust, Trusted};
 use countersign_core::team::{Role, Team, changes};
 use countersign_core::{PublicKey, keys, text};
 
-use super::record::Record;
-use super::{Source, file};
+use super::{Source, file, publishing};
 use crate::commands::move_pin;
+use crate::reading::Reading;
 use crate::{input, output};
-use countersign_agent::Deciders;
-use countersign_agent::client::{self, Login, PATIENCE};
 
 #[derive(Args)]
 pub struct Options {
@@ -38,9 +39,11 @@ pub async fn run(options: Options) -> Result<()> {
     let source = &options.source;
     let login = source.login.login()?;
     let saved = source.login.saved()?;
-    let record = match source.deciders.or_saved(saved.as_ref())? {
+    let reading = match source.deciders.or_saved(saved.as_ref())? {
         Some(Deciders::Team(chain)) => {
-            change(&options, &json, Record::of_team(login, chain).await?).await?
+            let trust = Trust::new(Trusted::default(), Trusted::Relay);
+            let reading = publishing::read_everything(login, trust, Some(chain)).await?;
+            change(&options, &json, reading).await?
         }
         Some(Deciders::Admins(admins)) => found(&options, &json, login, admins).await?,
         None => found(&options, &json, login, Vec::new()).await?,
@@ -48,14 +51,14 @@ pub async fn run(options: Options) -> Result<()> {
     if options.dry_run {
         return Ok(());
     }
-    let chain = record.fold.chain().context("the team was not founded")?;
+    let chain = reading.fold.chain().context("the team was not founded")?;
     move_pin(saved.as_ref(), chain);
     let pin = chain.newest().context("the team has no version")?.id;
     output::print(&format!("{pin}\n")).context("cannot write the pin")
 }
 
-async fn change(options: &Options, json: &Json, mut record: Record) -> Result<Record> {
-    let today = record
+async fn change(options: &Options, json: &Json, mut reading: Reading) -> Result<Reading> {
+    let today = reading
         .fold
         .team()
         .cloned()
@@ -63,10 +66,10 @@ async fn change(options: &Options, json: &Json, mut record: Record) -> Result<Re
     let wanted = file::team_in(json, Some(&today))?;
     describe(Some(&today), &wanted);
     if !options.dry_run {
-        check_owner(&today, &record)?;
-        record.change_to(&wanted).await?;
+        check_owner(&today, &reading)?;
+        publishing::change_to(&mut reading, &wanted).await?;
     }
-    Ok(record)
+    Ok(reading)
 }
 
 async fn found(
@@ -74,7 +77,7 @@ async fn found(
     json: &Json,
     login: Login,
     flagged: Vec<PublicKey>,
-) -> Result<Record> {
+) -> Result<Reading> {
     let wanted = file::team_in(json, None)?;
     let mut trust = Trust::new(Trusted::Keys(flagged), Trusted::Relay);
     if let Some(path) = &options.settings {
@@ -92,18 +95,23 @@ async fn found(
     if client::http::are_our_servers(&login.relays, PATIENCE).await {
         trust.admins = Trusted::Relay;
     }
-    let mut record = Record::of_admins(login, trust).await?;
+    let mut reading = publishing::read_everything(login, trust, None).await?;
     ensure!(
-        options.new || !record.has_versions,
+        options.new || !reading.has_any(kind::TEAM).await?,
         "the relay has a team already. To change it, give --team with its pin. To found another, add --new"
     );
     ensure!(
-        are_admins_named || record.fold.problems().iter().all(|problem| problem.trusted),
+        are_admins_named
+            || reading
+                .fold
+                .problems()
+                .iter()
+                .all(|problem| problem.trusted),
         "the relay has past decisions. Say whose count, with --admin or --settings"
     );
 
-    let has_past = record.fold.deciders().next().is_some();
-    let before = has_past.then(|| record.fold.team_before(&wanted, &admins));
+    let has_past = reading.fold.deciders().next().is_some();
+    let before = has_past.then(|| reading.fold.team_before(&wanted, &admins));
     if let Some(before) = &before {
         output::say("First, so that past decisions keep their resolutions:");
         describe(None, before);
@@ -111,15 +119,15 @@ async fn found(
     }
     describe(before.as_ref(), &wanted);
     if !options.dry_run {
-        check_owner(&wanted, &record)?;
-        record.found(before.as_ref(), &wanted).await?;
+        check_owner(&wanted, &reading)?;
+        publishing::found(&mut reading, before.as_ref(), &wanted).await?;
     }
-    Ok(record)
+    Ok(reading)
 }
 
-fn check_owner(team: &Team, record: &Record) -> Result<()> {
+fn check_owner(team: &Team, reading: &Reading) -> Result<()> {
     ensure!(
-        team.is_at_least(Role::Owner, &record.signer()),
+        team.is_at_least(Role::Owner, &reading.login.keys.public_key()),
         "only an owner can sign a version of the team. Give an owner's key with --key-file"
     );
     Ok(())

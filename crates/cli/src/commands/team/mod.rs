@@ -2,7 +2,7 @@
 
 mod apply;
 mod file;
-mod record;
+mod publishing;
 mod show;
 
 use anyhow::Result;

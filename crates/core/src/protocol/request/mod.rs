@@ -120,6 +120,11 @@ impl Request {
         (self.priority as u64) << 56 | self.created_at
     }
 
+    /// Whose panel it belongs to: the one that it names, or else its agent's.
+    pub fn panels_author(&self) -> crate::PublicKey {
+        self.panel.as_deref().unwrap_or(&self.case).author
+    }
+
     /// An answer is dated no earlier than its request, unless no relay or reader would take that date.
     pub fn date_for_answer(&self, now: Seconds) -> Seconds {
         if self.created_at > now + super::MAX_SECONDS_AHEAD {
