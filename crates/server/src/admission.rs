@@ -5,7 +5,7 @@ use std::fmt;
 use countersign_core::fold::{Harm, MAX_LEAD, Objection, Place, Signing};
 use countersign_core::json::Json;
 use countersign_core::protocol::attachment::Part;
-use countersign_core::protocol::decision::Decision;
+use countersign_core::protocol::decision::{Decision, Press};
 use countersign_core::protocol::kind::SignedBy;
 use countersign_core::protocol::lifecycle::Report;
 use countersign_core::protocol::request::Request;
@@ -308,7 +308,7 @@ fn check_decision(
             .unwrap_or(PublicKey::from_byte_array([0; 32]));
         let address = Address::new(agent, d);
         tables.load_agent(&mut fold, agent)?;
-        if content.get("outcome").is_none() && fold.has_heard_of_panel(&address) {
+        if Press::may_be(&content) && fold.has_heard_of_panel(&address) {
             tables.load_replaced_definition(&mut fold, decision.target)?;
             fold.may_press(&address, decision.target, &signing)
         } else {

@@ -5,7 +5,7 @@ use std::fmt;
 use super::cases::Deletion;
 use super::{Fold, Problem};
 use crate::protocol::attachment::Part;
-use crate::protocol::decision::{Decision, DecisionError};
+use crate::protocol::decision::{Decision, DecisionError, Press};
 use crate::protocol::kind::SignedBy;
 use crate::protocol::lifecycle::{self, Report, ReportError};
 use crate::protocol::request::{self, Request};
@@ -240,8 +240,9 @@ impl Fold {
         let decision = self.cases.add_decision(decision, d, self.now);
         self.changes.requests = true;
 
-        let may_be_press = content.get("outcome").is_none();
-        if may_be_press && let Some(agent) = event.tag("p").and_then(keys::from_hex) {
+        if Press::may_be(&content)
+            && let Some(agent) = event.tag("p").and_then(keys::from_hex)
+        {
             self.change_panel(Address::new(agent, d), |panel| panel.note_press(decision));
         }
         Ok(())

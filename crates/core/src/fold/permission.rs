@@ -9,7 +9,7 @@ use super::deciders::Deciders;
 use super::objection::{Objection, Unread};
 use super::resolution::fault_of_approval;
 use super::{Fault, Fold, GRACE, RequestState, Review};
-use crate::protocol::decision::{Action, Decision, Proposal, reason_shortfall};
+use crate::protocol::decision::{Action, Decision, Press, Proposal, reason_shortfall};
 use crate::protocol::request::{Level, Request};
 use crate::protocol::{self, Address, kind, words};
 use crate::{Event, EventId, PublicKey, Seconds, keys, team};
@@ -133,7 +133,7 @@ impl Fold {
         is_addressed
             && answers_no_request
             && content.text("action").is_some()
-            && content.get("outcome").is_none()
+            && Press::may_be(&content)
             && !self.is_forked()
             && self.is_at_least(team::Role::Approver, &event.author)
             && self

@@ -6,7 +6,7 @@ use super::state::State;
 use crate::fold::{Fold, Objection};
 use crate::json::{self, Json};
 use crate::protocol::Address;
-use crate::protocol::decision::Decision;
+use crate::protocol::decision::{Decision, Press};
 use crate::relay::Reply;
 use crate::{Event, keys};
 
@@ -75,7 +75,7 @@ impl Entry {
         Some(Self {
             decision: Decision::read(&event, &content).ok()?,
             address: Address::new(agent, event.d()?),
-            is_press: content.get("outcome").is_none(),
+            is_press: Press::may_be(&content),
             event: raw,
             replies: Vec::new(),
             state: State::queued(0),

@@ -15,6 +15,11 @@ pub struct Press {
 }
 
 impl Press {
+    /// Presses and answers share a kind. Content with an `outcome` is an answer.
+    pub fn may_be(content: &Json) -> bool {
+        content.get("outcome").is_none()
+    }
+
     pub fn draft(&self, panel: &Address, definition: EventId, created_at: Seconds) -> Draft {
         let reasoning = reason_or_default(&self.reason, &self.action);
         let mut content = Json::object([
