@@ -23,7 +23,9 @@ function instruments() {
   const find = (selector) => document.querySelector(selector);
   new MutationObserver(() => {
     if (find("[data-request]")) seen.firstRow ??= performance.now();
-    if (find("[data-detail] [data-action=approve]:enabled")) seen.approvable ??= performance.now();
+    const approve = find("[data-detail] [data-action=approve]:enabled");
+    if (approve) seen.approveShown ??= performance.now();
+    if (approve && approve.ariaDisabled !== "true") seen.approveWorks ??= performance.now();
     if (find("[data-sync=live]")) seen.live ??= performance.now();
     const pending = Number(find("[data-stat=pending]")?.dataset.value);
     if (pending !== seen.pending)
@@ -32,7 +34,7 @@ function instruments() {
   }).observe(document, {
     subtree: true,
     childList: true,
-    attributeFilter: ["data-sync", "data-value", "disabled"],
+    attributeFilter: ["data-sync", "data-value", "disabled", "aria-disabled"],
   });
 }
 

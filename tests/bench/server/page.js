@@ -11,11 +11,13 @@ const RUNS = 3;
 const seconds = (runs, name) => `${(median(runs.map((run) => run[name])) / 1000).toFixed(2)} s`;
 const longestTask = (runs) =>
   `longest task ${median(runs.map((run) => run.longestTask)) || "under 50"} ms`;
+const untilApprove = (runs) =>
+  `shown after ${seconds(runs, "approveShown")}, and works after ${seconds(runs, "approveWorks")}`;
 
 async function visit(open, url, withMemory) {
   const page = await open(url);
   await once(page, () => window.seen.live && window.seen.pending === 200);
-  await sleep(500);
+  await sleep(1000);
   const seen = await page.evaluate(() => window.seen);
   const memory = withMemory && (await megabytes(page));
   await page.close();
@@ -43,12 +45,12 @@ export async function page(t) {
     const bytes = (totalBytes / BYTES_PER_MS / 1000).toFixed(2);
     print(
       "… link to Approve, first visit, slow 4G",
-      `${seconds(first, "approvable")}; our bytes need ${bytes} s; ${longestTask(first)}`,
+      `${untilApprove(first)}; our bytes need ${bytes} s; ${longestTask(first)}`,
     );
     const again = (await withBrowser((open) => repeated(RUNS + 1, () => visit(open, url)))).slice(
       1,
     );
-    print("… return visit, loopback", `${seconds(again, "approvable")}; ${longestTask(again)}`);
+    print("… return visit, loopback", `${untilApprove(again)}; ${longestTask(again)}`);
     await kill(server);
   }
 }
