@@ -225,6 +225,8 @@ test("doctor passes a sound agent, and names what is wrong with another", async 
     sound.stdout.match(/^\w+ +\w+/gm).map((line) => line.replace(/ +/, " ")),
     ["ok key", "ok server", "ok clock", "ok registration", "ok team"],
   );
+  const byPerson = await doctor(admin);
+  assert.deepEqual([byPerson.code, /is Finance lead's/.test(byPerson.stdout)], [0, true]);
   for (const [who, env, fault] of [
     [stranger, {}, /FAILED (registration|server)/],
     [deployer, { COUNTERSIGN_TEAM: "ab".repeat(32) }, /FAILED team/],

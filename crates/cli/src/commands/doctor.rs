@@ -51,7 +51,7 @@ pub async fn run(source: Source) -> ExitCode {
 
 async fn check_all(source: &Source, login: &Login, checks: &mut Checks) {
     checks.tell("key", Ok(keys::npub(&login.keys.public_key())));
-    let mut is_reachable = false;
+    let mut reached = Vec::new();
     for relay in &login.relays {
         let client = Client::for_publishing(&Login {
             relays: vec![relay.clone()],
@@ -60,14 +60,31 @@ async fn check_all(source: &Source, login: &Login, checks: &mut Checks) {
         });
         let connected = client.connected(PATIENCE).await.map(|()| relay.to_string());
         if checks.tell("server", connected.map_err(Into::into)) {
-            is_reachable = true;
             checks.tell("clock", check_clock(&client).await);
-            checks.tell("registration", check_registration(&client, login).await);
+            reached.push(client);
         }
     }
-    if is_reachable {
-        checks.tell("team", check_team(source, login).await);
+    if reached.is_empty() {
+        return;
     }
+    let deciders = newest_deciders(source, login).await;
+    let person = match &deciders {
+        Ok(Deciders::Team(chain)) => chain
+            .newest()
+            .and_then(|newest| newest.team.person(&login.keys.public_key())),
+        _ => None,
+    };
+    for client in &reached {
+        let outcome = match person {
+            Some(person) => Ok(format!("this key is {}'s, and no agent's", person.name)),
+            None => check_registration(client, login).await,
+        };
+        checks.tell("registration", outcome);
+    }
+    checks.tell(
+        "team",
+        deciders.and_then(|deciders| check_team(deciders, login)),
+    );
 }
 
 async fn check_clock(client: &Client) -> Result<String> {
@@ -105,12 +122,20 @@ async fn check_registration(client: &Client, login: &Login) -> Result<String> {
     Ok("the server takes this agent's events".into())
 }
 
-async fn check_team(source: &Source, login: &Login) -> Result<String> {
-    match source
+async fn newest_deciders(source: &Source, login: &Login) -> Result<Deciders> {
+    let saved = source.login.saved()?;
+    let mut deciders = source
         .deciders
-        .or_saved(source.login.saved()?.as_ref())?
-        .context(NO_DECIDERS)?
-    {
+        .or_saved(saved.as_ref())?
+        .context(NO_DECIDERS)?;
+    if let Deciders::Team(chain) = &mut deciders {
+        client::team::update(chain, login, PATIENCE).await?;
+    }
+    Ok(deciders)
+}
+
+fn check_team(deciders: Deciders, login: &Login) -> Result<String> {
+    match deciders {
         Deciders::Admins(admins) => {
             ensure!(
                 admins != [login.keys.public_key()],
@@ -118,8 +143,7 @@ async fn check_team(source: &Source, login: &Login) -> Result<String> {
             );
             Ok(format!("none, and {}", text::count(admins.len(), "admin")))
         }
-        Deciders::Team(mut chain) => {
-            client::team::update(&mut chain, login, PATIENCE).await?;
+        Deciders::Team(chain) => {
             let newest = chain.newest().context("the team has no version")?;
             let pin = if newest.id == chain.pin() {
                 "The pin is the newest".into()

@@ -68,7 +68,12 @@ pub async fn list(options: ListOptions) -> Result<()> {
         ));
     }
     if requests.is_empty() {
-        output::say("Nothing is waiting.");
+        let is_person = fold.person(&reading.login.keys.public_key()).is_some();
+        output::say(if is_ours && fold.team().is_some() && !is_person {
+            "Nothing is waiting. A private server shows an agent only its own requests."
+        } else {
+            "Nothing is waiting."
+        });
     }
     let rows: String = requests
         .iter()
