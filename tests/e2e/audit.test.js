@@ -118,6 +118,19 @@ test("verify lists conflicts, late decisions and runs without approval, for the 
   );
 });
 
+test("verify lists a run whose approval was superseded afterwards", async (t) => {
+  const asked = request("regretted", { at: now() - 300 });
+  const approval = decision(asked, "approve", { at: now() - 200 });
+  const ran = deployer.sign(4411, [["e", asked.id]], { status: "succeeded", run: "1" }, now() - 100);
+  const refusal = decision(asked, "reject", { tags: [["e", approval.id, "", "supersedes"]] });
+  const relay = await MockRelay.start([asked, approval, ran, refusal]);
+  t.after(() => relay.stop());
+  const env = { COUNTERSIGN_RELAY: relay.url, COUNTERSIGN_ADMIN: admin2.key };
+  const run = (args) => countersign(t, args, { env });
+  const { stdout } = await run(["verify", await exported(t, run)]).exit;
+  assert.match(stdout, /1 exception.*\n.*overturned after run .* Ship regretted/);
+});
+
 test("export names a signer whose decisions it leaves out", async (t) => {
   const asked = request("r1");
   const relay = await MockRelay.start([asked, decision(asked, "approve", { by: admin2 })]);

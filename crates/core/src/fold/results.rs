@@ -97,6 +97,14 @@ impl Fold {
         })
     }
 
+    /// It ran on an approval that was taken back or refused afterwards.
+    pub fn was_overturned_after_run(&self, request: &Request) -> bool {
+        let has_run_on_approval = self
+            .result(request)
+            .is_some_and(|result| result != ResultState::Unapproved);
+        has_run_on_approval && self.verdict(request).resolution() != Resolution::Approved
+    }
+
     /// Such as "Failed, with exit code 1: Saved plan is stale".
     pub fn result_in_words(&self, request: &Request) -> Option<String> {
         let mut words = self.result(request)?.label().to_owned();

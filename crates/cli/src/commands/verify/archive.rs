@@ -157,6 +157,10 @@ fn exceptions_of(
         ),
         ("ran more than once", fold.runs(request).len() > 1),
         (
+            "overturned after run",
+            fold.was_overturned_after_run(request),
+        ),
+        (
             "judged otherwise today",
             by_later_team.is_some_and(|later| later.verdict(request).ruling != ruling),
         ),

@@ -115,6 +115,9 @@ pub fn run(options: Options) -> Result<ExitCode> {
                 ReceiptError::PinNotLinked => output::say(
                     "For a newer pin, add --versions with what `countersign team show --versions` writes.",
                 ),
+                ReceiptError::Unreadable(_) if holds_a_receipt(&file) => output::say(
+                    "It looks like what --json prints. Give only its `receipt`, as in: jq .receipt FILE | countersign verify -",
+                ),
                 _ => {}
             }
             return Ok(ExitCode::FAILURE);
@@ -146,6 +149,11 @@ pub fn run(options: Options) -> Result<ExitCode> {
         return Ok(ExitCode::FAILURE);
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// Nobody has signed what stands around it, so such a file is not passed as a whole.
+fn holds_a_receipt(file: &str) -> bool {
+    Json::parse(file).is_ok_and(|json| json.get("receipt").is_some())
 }
 
 /// The lines to print, each as a label and a value.
