@@ -83,6 +83,15 @@ test("an agent that loops comes first, and no old or offline status poses as cur
   await sees(page.locator("[data-panel]"), "last reported crashed");
 });
 
+test("a stopped agent is no warning on a request that is settled", async (t) => {
+  const [open, settled] = [request("open"), request("settled")];
+  const events = [open, settled, decision(settled, "reject"), report("stopped")];
+  const { page } = await stage(t, { events, query: "?view=inbox" });
+  await sees(row(page, open), "agent stopped");
+  await page.getByRole("link", { name: "Decided" }).click();
+  assert.doesNotMatch(await row(page, settled).innerText(), /agent stopped/);
+});
+
 test("each type has its own sentence, and rows filter by agent, channel and type", async (t) => {
   const types = [
     "started",

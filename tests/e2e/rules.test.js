@@ -55,7 +55,7 @@ test("two people in two browsers approve an edited refund, and the script gets 2
   await until(() => /Approved by Finance lead. Awaiting Controller/.test(asking.stderr));
   assert.equal(asking.code, undefined);
 
-  await sees(controller.page, "Someone has approved it with changes");
+  await sees(controller.page, "It has an approval with changes");
   assert.equal(await controller.page.inputValue("[data-edit=amount]"), "240");
   await press(controller.page, /Approve with changes/);
   const { code, stdout } = await asking.exit;
@@ -77,6 +77,13 @@ test("two people in two browsers approve an edited refund, and the script gets 2
   assert.equal(verified.code, 0, verified.stderr);
   assert.match(verified.stdout, /needed +2 of 2 from finance.*Finance lead, Controller/);
   assert.match(verified.stdout, /edit +amount: 1200 -> 240/);
+  const whole = await agent(["verify", "-"], { input: stdout }).exit;
+  assert.deepEqual([whole.code, /Give only its `receipt`/.test(whole.stderr)], [1, true]);
+  assert.match((await agent(["list"]).exit).stderr, /shows an agent only its own requests/);
+
+  await sees(lead.page, "Approved with changes by Finance lead and Controller.");
+  await lead.page.goto(`${server.page}?view=decided&q=240`);
+  await sees(lead.page.locator("[data-request]"), "amount: 1200 → 240");
 });
 
 test("an owner writes a rule, and sees what it would have matched and whether it can be met", async (t) => {
@@ -131,6 +138,36 @@ test("the inbox starts with what needs me, and an approval can be taken back fro
   await page.locator('[data-detail][data-approvals="0/2"][data-state=pending]').waitFor();
   await page.locator("[data-detail] [data-action=approve]").waitFor();
 });
+
+for (const [place, width] of [
+  ["detail", 1280],
+  ["detail", 360],
+  ["row", 1280],
+])
+  test(`a second tap on Approve signs nothing while others are awaited: ${place}, ${width} px`, async (t) => {
+    const first = version(withRule, [], { at: now() - 1000 });
+    const large = refund("large", 1200, first);
+    const { page, signer } = await stage(t, {
+      events: [first, large],
+      config: pinnedTo(first),
+      query: place === "row" ? "?view=inbox" : `?request=${large.id}`,
+    });
+    await page.setViewportSize({ width, height: 800 });
+    if (place === "row") await press(page, "All waiting");
+    const scope = place === "row" ? row(page, large) : page.locator("[data-detail]");
+    const approve = scope.locator("[data-action=approve]");
+    await approve.click({ trial: true });
+    const box = await approve.boundingBox();
+    const tap = () => page.mouse.click(box.x + box.width / 2, box.y + box.height / 2);
+    await tap();
+    await approve.waitFor({ state: "detached" });
+    await scope.locator("[data-action=reject]").click({ trial: true });
+    const signed = signer.prompts.length;
+    await tap();
+    await sees(scope, "1 of 2");
+    await page.waitForTimeout(500);
+    assert.equal(signer.prompts.length, signed);
+  });
 
 test("--need asks for more than the rules do, and --editable needs a way to get the values", async (t) => {
   const server = await serveTeam(t, { agents: [deployer] });

@@ -47,6 +47,11 @@ impl Edits {
         &self.0
     }
 
+    pub fn get(&self, field: &str) -> Option<&Json> {
+        let (_, value) = self.0.iter().find(|(name, _)| name == field)?;
+        Some(value)
+    }
+
     pub fn json(&self) -> Json {
         Json::Object(self.0.clone())
     }

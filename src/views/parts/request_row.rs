@@ -199,8 +199,10 @@ fn summary(review: &Review) -> AnyView {
             let pairs = labelled(object, &review.declared)
                 .into_iter()
                 .take(ROW_FIELDS);
-            let pairs =
-                pairs.map(|(field, value)| view! { <span>{line(&field.name)} ": " {line(&on_one_line(value))}</span> });
+            let pairs = pairs.map(|(field, value)| {
+                let value = with_approved_edit(review, &field.name, value);
+                view! { <span>{line(&field.name)} ": " {line(&value)}</span> }
+            });
             view! {
                 {pairs.collect_view()}
                 {(entries.len() > ROW_FIELDS).then_some("…")}
@@ -213,6 +215,15 @@ fn summary(review: &Review) -> AnyView {
         <p class="title">{link("", move |route| route.with_request(&id), line(&body.title))}</p>
         <p class="reasoning">{flags} {delegate} {risk} {category} {line(&body.reasoning)}</p>
         <p class="pairs">{command} {fields} {attached}</p>
+    }
+}
+
+/// Such as `1200 → 240`, where the agent was to act on another value than it asked for.
+fn with_approved_edit(review: &Review, field: &str, asked: &Json) -> String {
+    let asked = on_one_line(asked);
+    match review.tally.edits.get(field) {
+        Some(edit) if review.tally.is_met() => format!("{asked} → {}", on_one_line(edit)),
+        _ => asked,
     }
 }
 

@@ -25,5 +25,4 @@ pub fn unknown_device_note(key: Option<PublicKey>) -> AnyView {
     note("warning", vec![paragraph("", UNKNOWN_DEVICE), live(next)])
 }
 
-pub const UNKNOWN_DEVICE: &str =
-    "The team does not have the key that this passkey gives on this device.";
+pub const UNKNOWN_DEVICE: &str = "The team does not have the key that this passkey gives on this device. It is new, or an owner has removed it.";

@@ -1,6 +1,6 @@
 //! The warnings that a request is shown with.
 
-use super::{Fold, Panel, RequestState, Tally};
+use super::{Fold, Panel, RequestState, ResultState, Tally};
 use crate::protocol::definition::Field;
 use crate::protocol::lifecycle::AgentStatus;
 use crate::protocol::request::{Body, Request, Requirement};
@@ -110,6 +110,7 @@ impl Fold {
         }
         if let (status, Some(at)) = self.status(agent)
             && matches!(status, AgentStatus::Crashed | AgentStatus::Stopped)
+            && self.is_agent_still_to_act(request)
         {
             flags.push(Flag::AgentDown(status, at));
         }
@@ -123,6 +124,10 @@ impl Fold {
             self.add_flags_of_requirements(request, tally, &mut flags);
         }
         flags
+    }
+
+    fn is_agent_still_to_act(&self, request: &Request) -> bool {
+        self.verdict(request).ruling.is_none() || self.result(request) == Some(ResultState::Waiting)
     }
 
     fn add_flags_of_requirements(&self, request: &Request, tally: &Tally, flags: &mut Vec<Flag>) {

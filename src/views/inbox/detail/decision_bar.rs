@@ -1,5 +1,6 @@
 //! The foot of a request: the form for answering it, or else how it was decided, or why it cannot be.
 
+use countersign_core::PublicKey;
 use countersign_core::fold::{Fault, Objection, Remedy, RequestState, Resolution, Review, Ruling};
 use countersign_core::outbox::Delivery;
 use countersign_core::protocol::decision::Action;
@@ -24,7 +25,7 @@ pub fn DecisionBar(review: Memo<Review>, status: Memo<RequestStatus>) -> impl In
     let store = use_store();
     let answer = AnswerDraft::open(review);
 
-    // Superseding, and an action with inputs, each put a button with another meaning under the pointer.
+    // Superseding, an action with inputs and one's own approval each put a button with another meaning under the pointer.
     // So does someone else's edit, which the inputs take up.
     let others_edits = Memo::new(move |_| review.read().tally.edits.clone());
     let edit_count = Memo::new(move |last: Option<&usize>| {
@@ -35,7 +36,8 @@ pub fn DecisionBar(review: Memo<Review>, status: Memo<RequestStatus>) -> impl In
         let has_inputs = drafts.started_with_inputs(&answer.id).is_some();
         usize::from(answer.supersedes.get().is_some())
             + 2 * usize::from(has_inputs)
-            + 4 * edit_count.get()
+            + 4 * usize::from(answer.own_approval().is_some())
+            + 8 * edit_count.get()
     });
     let is_taken = Memo::new(move |_| status.read().progress == Progress::Signed(Delivery::Taken));
     effect_with_last(move |was_taken: Option<bool>| {
@@ -61,7 +63,11 @@ pub fn DecisionBar(review: Memo<Review>, status: Memo<RequestStatus>) -> impl In
             return None;
         }
         if let Some(approval) = answer.own_approval() {
-            let take_back = button("", "Take it back", move || answer.take_back(approval));
+            let take_back = button("", "Take it back", move || {
+                if is_ready.get() {
+                    answer.take_back(approval);
+                }
+            });
             return Some(note(
                 "",
                 vec![
@@ -104,13 +110,13 @@ fn decided(answer: AnswerDraft, ruling: &Ruling) -> AnyView {
     note(
         tone,
         view! {
-            {ruling_in_words(ruling)}
+            {ruling_in_words(ruling, answer.review.read().tally.approvers())}
             {supersede_button(answer, ruling)}
         },
     )
 }
 
-fn ruling_in_words(ruling: &Ruling) -> AnyView {
+fn ruling_in_words(ruling: &Ruling, approvers: Vec<PublicKey>) -> AnyView {
     if ruling.resolution == Resolution::Conflict {
         return view! {
             <span>
@@ -120,6 +126,11 @@ fn ruling_in_words(ruling: &Ruling) -> AnyView {
         };
     }
     let signer = ruling.decision.signer;
+    let is_beside_signer = |key: &PublicKey| {
+        ruling.decision.approves() && !use_store().peek(|fold| fold.is_same_person(key, &signer))
+    };
+    let others = approvers.into_iter().filter(is_beside_signer);
+    let others = others.map(|key| view! { {name(key)} " and " });
     let former = use_store().read(&[Topic::Team], |fold| {
         let words = if fold.chain().is_some() {
             ", who no longer decides"
@@ -135,6 +146,7 @@ fn ruling_in_words(ruling: &Ruling) -> AnyView {
                 {ruling_label(ruling)} {(!ruling.edits.is_empty()).then_some(" with changes")}
             </strong>
             " by "
+            {others.collect_view()}
             {name(signer)}
             {former}
             {late}

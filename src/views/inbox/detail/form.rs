@@ -1,6 +1,6 @@
 //! The reason box, the menus, and the buttons that sign.
 
-use countersign_core::fold::Remedy;
+use countersign_core::fold::{Remedy, ResultState};
 use countersign_core::protocol::decision::{Action, reason_shortfall};
 use countersign_core::text;
 use leptos::ev::MouseEvent;
@@ -26,6 +26,8 @@ const NOTHING_STARTED: &str =
     "Choose an action first: Tab to its button, and press Ctrl+Enter there.";
 const SUPERSEDES: &str =
     "This supersedes an earlier decision. The agent may already have acted on that one.";
+const SUPERSEDES_AFTER_RUN: &str =
+    "This supersedes an earlier decision. The agent has already acted, and this does not undo it.";
 
 #[derive(Clone, Copy)]
 struct Form {
@@ -77,10 +79,14 @@ pub fn AnswerForm(
     };
     let superseding = move || {
         let cancel = move || button("", "Cancel", move || answer.stop_superseding());
+        let words = move || match status.read().result {
+            None | Some(ResultState::Waiting) => SUPERSEDES,
+            Some(_) => SUPERSEDES_AFTER_RUN,
+        };
         note(
             "warning",
             view! {
-                <span>{SUPERSEDES}</span>
+                <span>{words}</span>
                 {when(move || !is_busy(), cancel)}
             },
         )
@@ -195,7 +201,11 @@ impl Form {
             None if offers_approval.get() => {
                 vec![self.button(Action::Reject), self.button(Action::Approve)]
             }
-            None => vec![self.button(Action::Reject)],
+            // Approve keeps its place, or a second tap on it would land on Reject.
+            None => vec![
+                self.button(Action::Reject),
+                view! { <button class="primary" disabled>{icon(Icon::Check)} "Approve"</button> },
+            ],
         })
     }
 

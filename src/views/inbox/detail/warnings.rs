@@ -65,7 +65,7 @@ fn explained(flag: &Flag) -> AnyView {
             "This agent knows nothing of the team's rules, and may act on the first approval."
         }
         Flag::Edited => {
-            "Someone has approved it with changes. Yours adds to theirs only with the same values."
+            "It has an approval with changes. Approvals add up only with the same values."
         }
         Flag::Unregistered => "This agent is not in the server's registry any more.",
         Flag::OpenToMembers => {

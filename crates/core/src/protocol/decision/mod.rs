@@ -166,7 +166,14 @@ fn searchable(action: Option<Action>, content: &Json) -> Box<str> {
     let reason = reason_in(content);
     let typed = Some(reason).filter(|reason| *reason != stock_reason(action_word(content)));
     let argument = action.and_then(|action| action.argument(content));
-    let parts: Vec<&str> = typed.into_iter().chain(argument).collect();
+    let mut parts: Vec<String> = typed
+        .into_iter()
+        .chain(argument)
+        .map(str::to_owned)
+        .collect();
+    if let Some(edits) = content.get("edits") {
+        edits.each_text(&mut |piece| parts.push(piece.to_owned()));
+    }
     parts.join("\n").to_lowercase().into()
 }
 
