@@ -121,7 +121,12 @@ test("verify lists conflicts, late decisions and runs without approval, for the 
 test("verify lists a run whose approval was superseded afterwards", async (t) => {
   const asked = request("regretted", { at: now() - 300 });
   const approval = decision(asked, "approve", { at: now() - 200 });
-  const ran = deployer.sign(4411, [["e", asked.id]], { status: "succeeded", run: "1" }, now() - 100);
+  const ran = deployer.sign(
+    4411,
+    [["e", asked.id]],
+    { status: "succeeded", run: "1" },
+    now() - 100,
+  );
   const refusal = decision(asked, "reject", { tags: [["e", approval.id, "", "supersedes"]] });
   const relay = await MockRelay.start([asked, approval, ran, refusal]);
   t.after(() => relay.stop());

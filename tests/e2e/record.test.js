@@ -213,12 +213,8 @@ test("a new browser has the same history as one that saw everything live", async
     decision(delegated, "delegate", { at, delegate_to: admin.key }),
     decision(delegated, "approve"),
   );
-  await publish(
-    kept,
-    deployer.sign(5, [["e", deleted.id]], ""),
-    admin2.sign(5, [["e", kept.id]], ""),
-    deployer.sign(5, [["e", withdrawn.id]], ""),
-  );
+  const withdrawals = [deleted, withdrawn].map(({ id }) => deployer.sign(5, [["e", id]], ""));
+  await publish(kept, withdrawals[0], admin2.sign(5, [["e", kept.id]], ""), withdrawals[1]);
 
   const fresh = await visit(t, `${server.page}?view=decided`);
   const exports = [];
@@ -233,8 +229,9 @@ test("a new browser has the same history as one that saw everything live", async
   assert.deepEqual(exports[1], exports[0]);
   assert.deepEqual(
     exports[1].map((text) => text.trim().split("\n").length),
-    [8, 16],
+    [8, 18],
   );
+  for (const { sig } of withdrawals) assert.ok(exports[1][1].includes(sig));
 
   const { page } = fresh;
   await page
