@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { brotliCompressSync } from "node:zlib";
 import { dist } from "../e2e/support/site.js";
 
-const LIMIT_BYTES = 535_000;
+const LIMIT_BYTES = 536_000;
 
 export const compressed = new Map(
   readdirSync(dist).map((name) => [name, brotliCompressSync(readFileSync(join(dist, name)))]),

@@ -13,7 +13,7 @@ use crate::state::drafts::use_drafts;
 use crate::state::focus::use_focus;
 use crate::state::progress::{Progress, RequestStatus};
 use crate::state::store::{Topic, use_store};
-use crate::ui::{button, live, note, paragraph, safe, when};
+use crate::ui::{button, is_first_click, live, note, paragraph, safe, when};
 use crate::views::parts::{name, progress_note, ruling_label, settled};
 
 const EXPIRED: &str = "By this computer's clock, the deadline has passed. The agent may have given up, and a decision is labelled late.";
@@ -63,16 +63,21 @@ pub fn DecisionBar(review: Memo<Review>, status: Memo<RequestStatus>) -> impl In
             return None;
         }
         if let Some(approval) = answer.own_approval() {
-            let take_back = button("", "Take it back", move || {
-                if is_ready.get() {
+            let take_back = move |event| {
+                if is_ready.get() && is_first_click(&event) {
                     answer.take_back(approval);
                 }
-            });
+            };
+            let is_blocked = move || (!is_ready.get()).then_some("true");
             return Some(note(
                 "",
                 vec![
                     paragraph("", &store.explain(&Objection::AlreadyApproved)),
-                    take_back,
+                    view! {
+                        <button aria-disabled=is_blocked on:click=take_back>
+                            "Take it back"
+                        </button>
+                    },
                 ],
             ));
         }
@@ -130,7 +135,12 @@ fn ruling_in_words(ruling: &Ruling, approvers: Vec<PublicKey>) -> AnyView {
         ruling.decision.approves() && !use_store().peek(|fold| fold.is_same_person(key, &signer))
     };
     let others = approvers.into_iter().filter(is_beside_signer);
-    let others = others.map(|key| view! { {name(key)} " and " });
+    let others = others.map(|key| {
+        view! {
+            {name(key)}
+            " and "
+        }
+    });
     let former = use_store().read(&[Topic::Team], |fold| {
         let words = if fold.chain().is_some() {
             ", who no longer decides"
